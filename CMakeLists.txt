@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.25)
+project(ringside LANGUAGES CXX)
+
+option(RINGSIDE_DEVELOPER "Also build the tests, the benchmarks and the fitter of defaults" OFF)
+option(RINGSIDE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(RINGSIDE_WERROR "Treat compiler warnings as errors" OFF)
+
+include(cmake/build_settings.cmake)
+
+find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(tomlplusplus REQUIRED)
+
+add_subdirectory(core)
+add_subdirectory(topology)
+add_subdirectory(model)
+add_subdirectory(report)
+add_subdirectory(cli)
+
+if(RINGSIDE_DEVELOPER)
+  enable_testing()
+  add_subdirectory(calibrate)
+  add_subdirectory(bench)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+namespace ringside {
+
+/// An empty cell is null in JSON.
+using Cell = std::variant<std::monostate, bool, std::int64_t, double, std::string>;
+
+struct Column {
+  std::string key;    ///< in CSV and JSON
+  std::string title;  ///< in text, which leaves out a column without one
+  std::string unit;
+  int decimals = 2;  ///< in text
+};
+
+struct Table {
+  std::string key;  ///< in JSON; tables that share a key have the same columns and form one list
+  std::string title;
+  std::vector<Column> columns;
+  std::vector<std::vector<Cell>> rows;
+  std::vector<std::string> notes;  ///< under the table, in text
+  bool in_text = true;
+};
+
+/// A command's result, before it takes a format.
+struct Document {
+  std::vector<std::string> heading;                 ///< in text
+  std::vector<std::pair<std::string, Cell>> facts;  ///< in JSON
+  std::vector<Table> tables;                        ///< CSV holds those with the key of the first
+  std::vector<std::string> warnings;
+};
+
+}  // namespace ringside

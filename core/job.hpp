@@ -1,0 +1,38 @@
+#pragma once
+
+#include <vector>
+
+#include "core/collective.hpp"
+#include "core/datatype.hpp"
+#include "core/setting.hpp"
+#include "core/sweep.hpp"
+
+namespace ringside {
+
+/// How many hosts and GPUs a job may ask for.
+struct JobLimits {
+  int nodes = 1;
+  int gpus_per_node = 1;
+};
+
+/// What is run, in the terms of nccl-tests.
+struct Job {
+  std::vector<Collective> collectives{Collective::all_reduce};
+  int nodes = 1;
+  int ranks_per_node = 1;
+  int gpus_per_thread = 1;
+  Datatype datatype = Datatype::float32;
+  Reduction reduction = Reduction::sum;
+  /// nccl-tests times a queue of calls; false means one call alone.
+  bool back_to_back = true;
+  Sweep sweep;
+
+  [[nodiscard]] int ranks() const { return nodes * ranks_per_node; }
+  /// The `size` column of each row.
+  [[nodiscard]] std::vector<Bytes> sizes(Collective collective) const;
+};
+
+/// Reads the keys of a [job] table that say what is run; the model reads those that say how.
+[[nodiscard]] Job read_job(const Setting& table, JobLimits limits, Warnings& warnings);
+
+}  // namespace ringside

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/error.hpp"
+#include "core/names.hpp"
+#include "core/units.hpp"
+
+namespace ringside {
+
+/// A value of a configuration file, with its key and place. Each accessor checks the type and the range, and
+/// throws an InputError that names both.
+struct Setting {
+  enum class Kind : std::uint8_t { table, list, text, integer, real, boolean };
+
+  Kind kind = Kind::table;
+  std::string key;   ///< within its table
+  std::string path;  ///< dotted, from the root
+  Place place;
+  std::string spelling;           ///< a scalar, as text
+  std::vector<Setting> children;  ///< a table's or a list's, in the order of the file
+
+  /// Refuses every key of this table that is not listed.
+  void allow_only(std::span<const std::string_view> keys) const;
+  void allow_only(std::initializer_list<std::string_view> keys) const { allow_only({keys.begin(), keys.size()}); }
+
+  [[nodiscard]] const Setting* find(std::string_view name) const;
+  /// `example` is a value to show when the key is missing.
+  [[nodiscard]] const Setting& require(std::string_view name, std::string_view example) const;
+  [[nodiscard]] const std::vector<Setting>& entries() const;
+  /// A list's items; a single value counts as a list of one.
+  [[nodiscard]] std::span<const Setting> items() const;
+
+  /// Any scalar, as text.
+  [[nodiscard]] const std::string& text() const;
+  [[nodiscard]] int integer(int least, int most) const;
+  [[nodiscard]] double real(double least, double most) const;
+  [[nodiscard]] bool boolean() const;
+  [[nodiscard]] Bytes size() const { return parse_size(text(), place); }
+  [[nodiscard]] Bandwidth bandwidth() const { return parse_bandwidth(text(), place); }
+  [[nodiscard]] Seconds duration() const { return parse_duration(text(), place); }
+
+  template <class Enum, std::size_t Count>
+  [[nodiscard]] Enum choice(const Names<Enum, Count>& names) const {
+    return names.parse(text(), place);
+  }
+
+  /// Throws "<path> <complaint>" at this value's place.
+  [[noreturn]] void refuse(std::string_view complaint) const;
+
+  /// Puts `value` at a dotted path below this table, adding tables as needed. A number in the path indexes a list.
+  void assign(std::string_view dotted_path, Setting value);
+  void erase(std::string_view name);
+};
+
+}  // namespace ringside

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "core/setting.hpp"
+
+namespace ringside {
+
+/// `source` names the text in messages.
+[[nodiscard]] Setting parse_toml(std::string_view text, std::string_view source);
+[[nodiscard]] Setting read_toml(const std::filesystem::path& file);
+
+/// A value from the command line: a TOML list, inline table or quoted string, or else plain text.
+[[nodiscard]] Setting parse_toml_value(std::string_view text, const Place& place);
+
+}  // namespace ringside
