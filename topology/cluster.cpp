@@ -1,0 +1,121 @@
+#include "topology/cluster.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace ringside {
+namespace {
+
+constexpr int gpus_per_socket = 4;
+
+int divide_up(int count, int divisor) { return (count + divisor - 1) / divisor; }
+
+Network read_network(const Setting& table, Warnings& warnings) {
+  table.allow_only({"kind", "nics_per_node", "nic_rate", "nic_names", "sharp"});
+  Network network;
+  const Setting& kind = table.require("kind", "\"ib\"");
+  network.kind = folded(kind.text()) == "infiniband" ? NetworkKind::ib : kind.choice(network_names);
+  network.nics_per_node = table.require("nics_per_node", "8").integer(1, most_nics_per_node);
+  const Setting& rate = table.require("nic_rate", "\"400 Gb/s\"");
+  network.nic_rate = rate.bandwidth();
+  if (network.nic_rate > pcie_line_rate(newest_pcie_gen, full_pcie_width)) {
+    warnings.add(rate.place,
+                 fmt::format("'{}' is {:g} Gb/s, more than a PCIe slot carries; Gb/s is bits and GB/s is bytes",
+                             rate.text(), 8 * in_gigabytes_per_second(network.nic_rate)));
+  }
+  network.sharp = network.kind == NetworkKind::ib;
+  if (const Setting* sharp = table.find("sharp")) network.sharp = sharp->boolean();
+  if (const Setting* names = table.find("nic_names")) {
+    for (const Setting& name : names->items()) network.nic_names.push_back(name.text());
+    if (std::ssize(network.nic_names) != network.nics_per_node) {
+      names->refuse(fmt::format("has {}; give one for each of the {}", counted(std::ssize(network.nic_names), "name"),
+                                counted(network.nics_per_node, "NIC")));
+    }
+  }
+  return network;
+}
+
+const Setting& key_or_table(const Setting& table, std::string_view name) {
+  const Setting* key = table.find(name);
+  return key != nullptr ? *key : table;
+}
+
+void check_gpu_links(const Setting& table, const GpuPreset& host) {
+  if (host.intra == Intra::pcie) return;
+  const bool amd = host.generation == Generation::cdna;
+  const Setting& blamed = key_or_table(table, "intra");
+  if (host.links == 0 || amd != (host.intra == Intra::xgmi)) {
+    const std::string_view own = amd ? "xgmi" : "nvswitch";
+    throw InputError{blamed.place, fmt::format("{} has no links for intra = \"{}\"; use \"{}\"", host.name,
+                                               intra_names[host.intra], host.links == 0 ? "pcie" : own)};
+  }
+  const int meshed =
+      host.intra == Intra::nvlink_bridge ? std::min(host.bridge_size, host.gpus_per_node) : host.gpus_per_node;
+  const bool cube = host.intra == Intra::nvlink_mesh && meshed == 8;
+  if (host.intra != Intra::nvswitch && !cube && meshed - 1 > host.links) {
+    throw InputError{blamed.place,
+                     fmt::format("{} has {}, too few to join {} GPUs directly; use fewer GPUs or another intra",
+                                 host.name, counted(host.links, "link"), meshed)};
+  }
+}
+
+void check_domain(const Setting& table, GpuPreset& host) {
+  const Setting* domain = table.find("nvlink_domain");
+  const bool spans_hosts = host.intra == Intra::nvswitch && host.nvlink_domain % host.gpus_per_node == 0;
+  if (spans_hosts) return;
+  if (domain != nullptr && host.nvlink_domain != host.gpus_per_node) {
+    domain->refuse(host.intra != Intra::nvswitch ? "needs intra = \"nvswitch\"; set that or remove the domain"
+                                                 : fmt::format("is {}; give a multiple of the {} on a node",
+                                                               host.nvlink_domain, counted(host.gpus_per_node, "GPU")));
+  }
+  host.nvlink_domain = 0;
+}
+
+/// The usual build of each class of host; docs/scenario.md lists them.
+int usual_pcie_switches(const Cluster& cluster) {
+  const GpuPreset& host = cluster.host;
+  const int pairs = divide_up(host.gpus_per_node, 2);
+  if (host.c2c_rate > Bandwidth{}) return 0;
+  if (host.intra == Intra::pcie || host.intra == Intra::nvlink_bridge) {
+    // Before generation 5, two sockets have too few lanes for more than four cards and their NICs.
+    return host.gpus_per_node > gpus_per_socket && host.pcie_gen < 5 ? pairs : 0;
+  }
+  const bool slingshot = cluster.network && cluster.network->kind == NetworkKind::slingshot;
+  if (slingshot && host.intra == Intra::nvlink_mesh) return 0;
+  return cluster.nics_per_node() >= host.gpus_per_node ? host.gpus_per_node : std::max(pairs, cluster.nics_per_node());
+}
+
+}  // namespace
+
+int Cluster::hosts_per_domain() const { return std::max(1, host.nvlink_domain / host.gpus_per_node); }
+
+int Cluster::cpus_per_node() const {
+  if (host.gpus_per_cpu > 0) return divide_up(host.gpus_per_node, host.gpus_per_cpu);
+  return host.gpus_per_node > gpus_per_socket ? 2 : 1;
+}
+
+Cluster read_cluster(const Setting& table, const GpuCatalog& catalog, Warnings& warnings) {
+  table.allow_only({"nodes", "gpu", "gpus_per_node", "intra", "nvlink_domain", "bridge_size", "pcie_gen", "pcie_lanes",
+                    "pcie_switches", "p2p", "cpu", "gpus_per_cpu", "network"});
+  const Setting& gpu = table.require("gpu", "\"H100\"");
+  if (folded(gpu.text()) == "none") gpu.refuse("is \"none\", but this version predicts GPU clusters only; name a GPU");
+
+  Cluster cluster{.host = catalog.require(gpu)};
+  read_host_keys(table, cluster.host);
+  cluster.nodes = table.require("nodes", "2").integer(1, most_gpus / cluster.host.gpus_per_node);
+  check_gpu_links(table, cluster.host);
+  check_domain(table, cluster.host);
+  if (const Setting* network = table.find("network")) cluster.network = read_network(*network, warnings);
+
+  cluster.pcie_switches = usual_pcie_switches(cluster);
+  if (const Setting* switches = table.find("pcie_switches")) {
+    cluster.pcie_switches = switches->integer(0, cluster.host.gpus_per_node);
+    if (cluster.pcie_switches > 0 && cluster.host.c2c_rate > Bandwidth{}) {
+      switches->refuse(fmt::format("must be 0, because a {} is joined straight to its CPU", cluster.host.name));
+    }
+  }
+  return cluster;
+}
+
+}  // namespace ringside

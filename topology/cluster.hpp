@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/setting.hpp"
+#include "topology/gpu_catalog.hpp"
+
+namespace ringside {
+
+inline constexpr int most_gpus = 262'144;
+inline constexpr int most_nics_per_node = 64;
+
+/// A non-blocking, rail-optimised network.
+struct Network {
+  NetworkKind kind = NetworkKind::ib;
+  int nics_per_node = 1;
+  Bandwidth nic_rate;
+  std::vector<std::string> nic_names;  ///< as the host calls them; empty where unknown
+  bool sharp = false;                  ///< whether the switches can reduce
+};
+
+/// Identical hosts, with every assumption filled in.
+struct Cluster {
+  int nodes = 1;
+  GpuPreset host;         ///< the preset under the scenario's overrides
+  int pcie_switches = 0;  ///< per host; with none, GPUs and NICs hang off the CPUs
+  std::optional<Network> network;
+
+  [[nodiscard]] int nics_per_node() const { return network ? network->nics_per_node : 0; }
+  [[nodiscard]] int hosts_per_domain() const;
+  [[nodiscard]] int cpus_per_node() const;
+};
+
+[[nodiscard]] Cluster read_cluster(const Setting& table, const GpuCatalog& catalog, Warnings& warnings);
+
+}  // namespace ringside

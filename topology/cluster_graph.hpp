@@ -1,0 +1,12 @@
+#pragma once
+
+#include "topology/cluster.hpp"
+#include "topology/topology.hpp"
+
+namespace ringside {
+
+/// The graph of a whole cluster. The NVSwitches of a domain are one vertex, and so are each rail's switches and the
+/// spine above them: all are non-blocking.
+[[nodiscard]] Topology build_topology(const Cluster& cluster);
+
+}  // namespace ringside

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/setting.hpp"
+#include "topology/hardware.hpp"
+
+namespace ringside {
+
+inline constexpr int most_gpus_per_node = 64;
+inline constexpr int largest_nvlink_domain = 1024;
+
+/// A GPU model, and the host that it usually comes in.
+struct GpuPreset {
+  std::string name;
+  std::vector<std::string> aliases;
+  Generation generation = Generation::volta;
+  Bandwidth memory_bandwidth;
+  Intra intra = Intra::pcie;
+  int gpus_per_node = 1;
+  int links = 0;  ///< NVLinks or xGMI links
+  Bandwidth link_rate;
+  int bridge_size = 2;    ///< GPUs under one NVLink bridge
+  int nvlink_domain = 0;  ///< GPUs that share NVLink across hosts; 0 where it ends at the host
+  int pcie_gen = oldest_pcie_gen;
+  int pcie_lanes = full_pcie_width;
+  bool p2p = true;  ///< over PCIe
+  CpuVendor cpu = CpuVendor::intel;
+  Bandwidth c2c_rate;    ///< to a Grace CPU; 0 where the GPU is on PCIe
+  int gpus_per_cpu = 0;  ///< 0 for the usual one or two sockets
+  bool measured = false;
+};
+
+class GpuCatalog {
+ public:
+  /// The presets that ship with the program.
+  [[nodiscard]] static const GpuCatalog& built_in();
+
+  /// Adds a preset for each entry of a table. An entry that names a known GPU overrides the keys that it gives.
+  void extend(const Setting& table);
+
+  /// Matches names as people and nvidia-smi write them: "h100", "NVIDIA H100 80GB HBM3".
+  [[nodiscard]] const GpuPreset* find(std::string_view name) const;
+  [[nodiscard]] const GpuPreset& require(const Setting& name) const;
+  [[nodiscard]] const std::vector<GpuPreset>& presets() const { return presets_; }
+
+ private:
+  void add(const Setting& entry);
+
+  std::vector<GpuPreset> presets_;
+  std::vector<std::pair<std::string, std::size_t>> index_by_model_;
+};
+
+/// Reads the keys about the host that both a preset and [cluster] take.
+void read_host_keys(const Setting& table, GpuPreset& preset);
+
+}  // namespace ringside

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/names.hpp"
+#include "core/units.hpp"
+
+namespace ringside {
+
+/// GPUs of a generation share their model parameters. As in NCCL's tuning, Turing counts as volta and Ada as ampere.
+enum class Generation : std::uint8_t { volta, ampere, hopper, blackwell, cdna };
+inline constexpr Names<Generation, 5> generation_names{"generation",
+                                                       {"volta", "ampere", "hopper", "blackwell", "cdna"}};
+template <class Item>
+using PerGeneration = EnumArray<Generation, Item, generation_names.words.size()>;
+
+/// How the GPUs of a host are joined.
+enum class Intra : std::uint8_t { nvswitch, nvlink_mesh, nvlink_bridge, pcie, xgmi };
+inline constexpr Names<Intra, 5> intra_names{"intra", {"nvswitch", "nvlink-mesh", "nvlink-bridge", "pcie", "xgmi"}};
+
+enum class NetworkKind : std::uint8_t { ib, roce, efa, slingshot, tcpx, tcp };
+inline constexpr Names<NetworkKind, 6> network_names{"network kind", {"ib", "roce", "efa", "slingshot", "tcpx", "tcp"}};
+
+enum class CpuVendor : std::uint8_t { intel, amd, arm };
+inline constexpr Names<CpuVendor, 3> cpu_names{"cpu", {"intel", "amd", "arm"}};
+
+inline constexpr int oldest_pcie_gen = 3;
+inline constexpr int newest_pcie_gen = 6;
+inline constexpr int full_pcie_width = 16;
+
+/// Generation 3 is 8 GT/s a lane with 128b/130b coding, and each later one doubles it.
+[[nodiscard]] constexpr Bandwidth pcie_line_rate(int generation, int lanes) {
+  return gigabytes_per_second(128.0 / 130) * lanes * (1 << (generation - oldest_pcie_gen));
+}
+
+}  // namespace ringside

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "topology/topology.hpp"
+
+namespace ringside {
+
+/// NCCL's classes of path, best first.
+enum class PathType : std::uint8_t { loc, nvl, nvb, c2c, pix, pxb, p2c, pxn, phb, sys, net };
+inline constexpr Names<PathType, 11> path_type_names{
+    "path type", {"LOC", "NVL", "NVB", "C2C", "PIX", "PXB", "P2C", "PXN", "PHB", "SYS", "NET"}};
+
+/// Links of host 0; Topology::on_host moves them to another.
+struct Path {
+  std::vector<LinkId> links;
+  PathType type = PathType::loc;
+
+  /// Continues along another path, taking the worse of the two types.
+  Path& then(const Path& next);
+};
+
+/// The shortest paths inside a host, searched once for the whole cluster. GPUs and NICs are given by index.
+class HostPaths {
+ public:
+  explicit HostPaths(const Topology& topology);
+
+  [[nodiscard]] DeviceId gpu(int index) const { return gpus_.at(index); }
+  [[nodiscard]] DeviceId nic(int index) const { return nics_.at(index); }
+
+  /// Over NVLink or xGMI: directly, through the switch, or relayed by one other GPU.
+  [[nodiscard]] std::optional<Path> over_gpu_links(int from, int to) const;
+  /// Over PCIe, C2C and the links between CPUs. One end must be a GPU or a NIC.
+  [[nodiscard]] Path over_pcie(DeviceId from, DeviceId to) const;
+  /// The CPU or the memory closest to a GPU.
+  [[nodiscard]] DeviceId nearest(DeviceKind kind, int gpu_index) const;
+
+  /// A GPU's link to its NVSwitch, if it has one.
+  [[nodiscard]] std::optional<LinkId> switch_link(int gpu_index) const;
+  /// From a NIC to its rail.
+  [[nodiscard]] LinkId cable(int nic_index) const;
+  /// From a NIC's rail to the spine, which exists where there are several rails. Not a link of any host.
+  [[nodiscard]] LinkId rail_uplink(int nic_index) const { return uplinks_.at(nic_index); }
+
+ private:
+  using Arrivals = std::map<DeviceId, LinkId>;
+
+  [[nodiscard]] std::optional<LinkId> link_to(DeviceId from, DeviceKind kind) const;
+  [[nodiscard]] std::vector<LinkId> trace_back(const Arrivals& arrivals, DeviceId to) const;
+  [[nodiscard]] PathType pcie_type(const std::vector<LinkId>& links) const;
+
+  const Topology& topology_;
+  std::vector<DeviceId> gpus_;
+  std::vector<DeviceId> nics_;
+  std::vector<Arrivals> gpu_link_trees_;
+  std::map<DeviceId, Arrivals> pcie_trees_;
+  std::vector<LinkId> cables_;
+  std::vector<LinkId> uplinks_;
+};
+
+}  // namespace ringside
