@@ -1,0 +1,12 @@
+ringside_library(model
+  algorithms/algorithm.cpp algorithms/binomial.cpp algorithms/direct.cpp algorithms/hypercube.cpp
+  algorithms/in_switch.cpp algorithms/layout.cpp algorithms/pat.cpp algorithms/ring.cpp algorithms/tree.cpp
+  analytic/compile.cpp analytic/engine.cpp analytic/link_loads.cpp
+  nccl/availability.cpp nccl/channels.cpp nccl/choice_lists.cpp nccl/environment.cpp nccl/graphs.cpp
+  nccl/link_assumptions.cpp nccl/ring_packer.cpp nccl/ring_search.cpp nccl/settings.cpp nccl/tuning.cpp
+  nccl/tuning_constants.cpp nccl/version.cpp
+  parameters/catalog.cpp parameters/registrar.cpp
+  routing/nic_access.cpp routing/router.cpp
+  schedule/checker.cpp schedule/pattern.cpp schedule/patterns.cpp
+  candidates.cpp job_model.cpp predictor.cpp scenario.cpp)
+target_link_libraries(ringside_model PUBLIC ringside_topology)

@@ -1,0 +1,67 @@
+#include "model/algorithms/algorithm.hpp"
+
+#include <cassert>
+
+#include "model/algorithms/builders.hpp"
+
+namespace ringside {
+namespace {
+
+using enum Collective;
+
+struct Description {
+  void (*build)(Schedule&, const Layout&) = nullptr;
+  unsigned collectives = 0;
+  /// Different schedules for each distinct channel of the layout; 0 where all channels share every transfer.
+  int variants = 0;
+};
+
+template <class... Collectives>
+constexpr unsigned set_of(Collectives... collectives) {
+  return ((1U << static_cast<unsigned>(collectives)) | ...);
+}
+
+constexpr PerAlgorithm<Description> descriptions{{{
+    {build_tree, set_of(all_reduce), 2},
+    {build_ring, set_of(all_reduce, all_gather, reduce_scatter, broadcast, reduce), 1},
+    {build_collnet_direct, set_of(all_reduce, all_gather, reduce_scatter)},
+    {build_collnet_chain, set_of(all_reduce), 1},
+    {build_nvls, set_of(all_reduce, all_gather, reduce_scatter)},
+    {build_nvls_tree, set_of(all_reduce)},
+    {build_pat, set_of(all_gather, reduce_scatter)},
+    {build_direct, set_of(alltoall, scatter, gather, sendrecv)},
+    {build_recursive_doubling, set_of(all_reduce, all_gather, hypercube)},
+    {build_halving_doubling, set_of(all_reduce, reduce_scatter)},
+    {build_binomial, set_of(all_reduce, broadcast, reduce, scatter, gather)},
+}}};
+
+}  // namespace
+
+bool implements(Algorithm algorithm, Collective collective) {
+  return (descriptions[algorithm].collectives & set_of(collective)) != 0;
+}
+
+int representative_channels(Algorithm algorithm, const Layout& layout, int channels) {
+  const int period = descriptions[algorithm].variants * layout.distinct_channels();
+  if (period == 0) return 1;
+  return channels % period == 0 ? period : channels;
+}
+
+Schedule make_schedule(Algorithm algorithm, Collective collective, const Layout& layout, int channels) {
+  assert(implements(algorithm, collective));
+  const Description& description = descriptions[algorithm];
+  Schedule schedule{.collective = collective,
+                    .ranks = layout.ranks(),
+                    .shares = splits_by_rank(collective) ? layout.ranks() : 1,
+                    .stripes = description.variants > 0 ? channels : 1};
+  description.build(schedule, layout);
+  return schedule;
+}
+
+std::vector<int> doubling_distances(int ranks) {
+  std::vector<int> distances;
+  for (int distance = 1; distance < ranks; distance *= 2) distances.push_back(distance);
+  return distances;
+}
+
+}  // namespace ringside

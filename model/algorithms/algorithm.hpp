@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/collective.hpp"
+#include "model/algorithms/layout.hpp"
+#include "model/schedule/schedule.hpp"
+
+namespace ringside {
+
+/// NCCL's seven come first, in the order of its ids, which breaks its ties.
+enum class Algorithm : std::uint8_t {
+  tree,
+  ring,
+  collnet_direct,
+  collnet_chain,
+  nvls,
+  nvls_tree,
+  pat,
+  direct,
+  recursive_doubling,
+  halving_doubling,
+  binomial,
+};
+inline constexpr Names<Algorithm, 11> algorithm_names{
+    "algorithm",
+    {"Tree", "Ring", "CollNetDirect", "CollNetChain", "NVLS", "NVLSTree", "PAT", "Direct", "RecursiveDoubling",
+     "HalvingDoubling", "Binomial"}};
+template <class Item>
+using PerAlgorithm = EnumArray<Algorithm, Item, algorithm_names.words.size()>;
+
+/// Whether NCCL has a kernel for it. The others are made of sends and receives.
+[[nodiscard]] constexpr bool is_native(Algorithm algorithm) { return algorithm <= Algorithm::pat; }
+
+enum class Protocol : std::uint8_t { ll, ll128, simple };
+inline constexpr Names<Protocol, 3> protocol_names{"protocol", {"LL", "LL128", "Simple"}};
+template <class Item>
+using PerProtocol = EnumArray<Protocol, Item, protocol_names.words.size()>;
+
+/// An algorithm with a protocol.
+struct Option {
+  Algorithm algorithm = Algorithm::ring;
+  Protocol protocol = Protocol::simple;
+
+  bool operator==(const Option&) const = default;
+};
+
+[[nodiscard]] bool implements(Algorithm algorithm, Collective collective);
+
+/// The fewest channels whose schedule loads the links as `channels` of them do.
+[[nodiscard]] int representative_channels(Algorithm algorithm, const Layout& layout, int channels);
+
+/// Requires `implements`. Across islands, NVLS and CollNetDirect gather and scatter only where every rank is a head.
+[[nodiscard]] Schedule make_schedule(Algorithm algorithm, Collective collective, const Layout& layout, int channels);
+
+}  // namespace ringside

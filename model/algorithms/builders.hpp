@@ -1,0 +1,29 @@
+#pragma once
+
+#include "model/algorithms/layout.hpp"
+#include "model/schedule/schedule.hpp"
+
+namespace ringside {
+
+// Each builder gets a schedule with its collective, ranks and stripes, and adds the rest.
+
+void build_ring(Schedule& schedule, const Layout& layout);
+void build_tree(Schedule& schedule, const Layout& layout);
+void build_collnet_direct(Schedule& schedule, const Layout& layout);
+void build_collnet_chain(Schedule& schedule, const Layout& layout);
+void build_nvls(Schedule& schedule, const Layout& layout);
+void build_nvls_tree(Schedule& schedule, const Layout& layout);
+void build_pat(Schedule& schedule, const Layout& layout);
+void build_direct(Schedule& schedule, const Layout& layout);
+void build_recursive_doubling(Schedule& schedule, const Layout& layout);
+void build_halving_doubling(Schedule& schedule, const Layout& layout);
+void build_binomial(Schedule& schedule, const Layout& layout);
+
+/// 1, 2, 4, ... below `ranks`.
+[[nodiscard]] std::vector<int> doubling_distances(int ranks);
+
+/// The rounds of a Bruck all-gather, or of the reduce-scatter that mirrors it, for any number of ranks. The largest
+/// messages go to the nearest peers.
+void add_bruck_rounds(Schedule& schedule, Dependency dependency);
+
+}  // namespace ringside

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+#include "model/schedule/patterns.hpp"
+
+namespace ringside {
+
+/// Consecutive ranks that reach each other without the network; NCCL calls this a node.
+struct Island {
+  Rank first = 0;
+  int size = 1;
+  int design = 0;  ///< index into Layout::designs
+};
+
+/// How channels cross islands of one shape. Ranks count from the island's first.
+struct IslandDesign {
+  /// For each distinct channel, the GPUs from the one that receives from the network to the one that sends.
+  std::vector<std::vector<int>> orders;
+  /// One GPU for each NIC; all GPUs where there is no network.
+  std::vector<int> heads;
+};
+
+/// What algorithms need to know about where the ranks are.
+struct Layout {
+  std::vector<Island> islands;
+  std::vector<IslandDesign> designs;
+  NicChoice ring_exit = NicChoice::own;
+
+  [[nodiscard]] int ranks() const { return islands.back().first + islands.back().size; }
+  [[nodiscard]] int island_count() const { return static_cast<int>(islands.size()); }
+  /// After this many, channels repeat.
+  [[nodiscard]] int distinct_channels() const;
+  /// The number of heads that every island has.
+  [[nodiscard]] int head_count() const;
+  [[nodiscard]] bool every_rank_is_a_head() const;
+
+  [[nodiscard]] Rank head(const Island& island, int index) const;
+  [[nodiscard]] std::vector<Rank> order(const Island& island, int channel) const;
+};
+
+/// The islands joined by one of NCCL's two complementary binary trees: each with its parent, parents first. The root
+/// comes first and is its own parent.
+[[nodiscard]] std::vector<std::pair<int, int>> binary_tree(int islands, bool second);
+
+}  // namespace ringside

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+#include "model/algorithms/algorithm.hpp"
+#include "model/routing/router.hpp"
+
+namespace ringside {
+
+/// The busiest link of a class. Shares are of the collective's size.
+struct ClassLoad {
+  LinkClass link_class = LinkClass::pcie;
+  LinkId link = 0;
+  Bandwidth rate;            ///< the line rate, less any fault
+  double share = 0;          ///< what crosses it
+  double reverse_share = 0;  ///< what crosses it the other way
+  double reduced_share = 0;  ///< what crosses it and is reduced on arrival
+  double crowding = 1;       ///< how much slower the class is when one channel carries everything
+};
+
+/// Phases that are pipelined into each other, reduced to a few numbers.
+struct Stage {
+  std::vector<ClassLoad> loads;
+  Chain chain;
+  double message_share = 0;  ///< the largest message of a hop, all channels together
+  double kernel_share = 0;   ///< what the busiest GPU's kernel moves
+  double reduced_share = 0;  ///< what the busiest GPU reduces
+  int peers = 0;             ///< of the busiest GPU
+  int network_peers = 0;
+  bool staged = false;     ///< some traffic lacks GPUDirect RDMA
+  bool multicast = false;  ///< an NVSwitch reduces or multicasts
+};
+
+/// A schedule on a topology, independent of size and parameters. Its stages run one after another.
+struct CompiledSchedule {
+  Algorithm algorithm = Algorithm::ring;
+  Collective collective = Collective::all_reduce;
+  int ranks = 1;
+  std::vector<Stage> stages;
+};
+
+/// Takes time about linear in ranks.
+[[nodiscard]] CompiledSchedule compile(Algorithm algorithm, Collective collective, const Layout& layout, int channels,
+                                       const Router& router);
+
+}  // namespace ringside

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/job.hpp"
+#include "model/analytic/compile.hpp"
+#include "model/analytic/timing.hpp"
+#include "model/nccl/channels.hpp"
+#include "model/parameters/catalog.hpp"
+
+namespace ringside {
+
+/// The hardware classes and habits of a job: all that the engine needs besides a compiled schedule.
+struct Conditions {
+  ChannelRules channels;
+  Generation generation = Generation::volta;
+  int pcie_gen = oldest_pcie_gen;
+  NetworkKind network = NetworkKind::ib;
+  Bandwidth memory_bandwidth;
+  int gpus_per_thread = 1;
+  bool back_to_back = true;
+};
+
+/// The mean time of one call; docs/model.md gives the equations. Links are taken to be shared fairly and without loss.
+/// `protocol` does not apply to algorithms made of sends and receives, which choose their own.
+[[nodiscard]] Timing evaluate(const CompiledSchedule& schedule, Protocol protocol, Bytes size,
+                              const Conditions& conditions, const Parameters& parameters);
+
+/// A call that moves nothing between GPUs: one of size 0, or one on a single rank, which copies its input.
+[[nodiscard]] Timing evaluate_local(Bytes size, const Conditions& conditions, const Parameters& parameters);
+
+}  // namespace ringside

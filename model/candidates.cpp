@@ -1,0 +1,128 @@
+#include "model/candidates.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/nccl/availability.hpp"
+
+namespace ringside {
+namespace {
+
+using Mode = Selection::Mode;
+
+class CandidateList {
+ public:
+  CandidateList(const JobModel& model, Collective collective, Warnings& warnings)
+      : scenario_{model.scenario()},
+        selection_{scenario_.selection},
+        collective_{collective},
+        availability_{model.graphs(), scenario_.nccl, scenario_.cluster, scenario_.job, collective},
+        warnings_{warnings} {}
+
+  std::vector<Candidate> build(const Tuning& tuning) && {
+    for (const Algorithm algorithm : algorithm_names.values()) {
+      if (availability_.impossible(algorithm)) continue;
+      for (const Protocol protocol : protocol_names.values()) {
+        const Option option{algorithm, protocol};
+        if (!has_kernel(option)) continue;
+        Candidate& candidate = candidates_.emplace_back(Candidate{option, in_nccl(option), eligible(option)});
+        if (is_native(algorithm)) candidate.tuning = tuning.entry(option);
+      }
+    }
+    if (std::ranges::none_of(candidates_, &Candidate::eligible)) resolve_dead_end();
+    warn_about_idle_choices();
+    return std::move(candidates_);
+  }
+
+ private:
+  [[nodiscard]] bool listed(Algorithm algorithm) const {
+    return scenario_.nccl.algorithms.allows(collective_, algorithm).value_or(true);
+  }
+
+  [[nodiscard]] bool nccl_has(Algorithm algorithm) const {
+    if (!is_point_to_point(collective_)) return !availability_.withheld(algorithm) && listed(algorithm);
+    return algorithm == (collective_ == Collective::hypercube ? Algorithm::recursive_doubling : Algorithm::direct);
+  }
+
+  [[nodiscard]] bool in_nccl(Option option) const {
+    return nccl_has(option.algorithm) && (!is_native(option.algorithm) || availability_.allows(option.protocol));
+  }
+
+  [[nodiscard]] bool eligible(Option option) const {
+    if (selection_.mode == Mode::nccl && !nccl_has(option.algorithm)) return false;
+    if (selection_.mode == Mode::named && std::ranges::count(selection_.named, option.algorithm) == 0) return false;
+    if (!is_native(option.algorithm)) return true;
+    return selection_.protocol ? option.protocol == *selection_.protocol : availability_.allows(option.protocol);
+  }
+
+  [[nodiscard]] std::string why_not(Algorithm algorithm) const {
+    auto obstacle = availability_.impossible(algorithm);
+    if (!obstacle && selection_.mode == Mode::nccl) obstacle = availability_.withheld(algorithm);
+    return fmt::format("{}: {}", algorithm_names[algorithm],
+                       obstacle.value_or("it has no kernel for the protocols allowed"));
+  }
+
+  [[nodiscard]] std::string usable_algorithms() const {
+    std::vector<std::string_view> names;
+    for (const Candidate& candidate : candidates_) {
+      const Algorithm algorithm = candidate.option.algorithm;
+      const bool usable = selection_.mode != Mode::nccl || !availability_.withheld(algorithm);
+      if (usable && candidate.option.protocol == Protocol::simple) names.push_back(algorithm_names[algorithm]);
+    }
+    return fmt::format("{}", fmt::join(names, ", "));
+  }
+
+  /// Before 2.24, NCCL falls back to Ring where its lists leave nothing; all other dead ends are errors.
+  void resolve_dead_end() {
+    const bool named = selection_.mode == Mode::named;
+    std::vector<std::string> reasons;
+    for (const Algorithm algorithm : algorithm_names.values()) {
+      const bool wanted =
+          named ? std::ranges::count(selection_.named, algorithm) > 0 : is_native(algorithm) && listed(algorithm);
+      if (wanted) reasons.push_back(why_not(algorithm));
+    }
+    std::string_view key = scenario_.find("job.env.NCCL_ALGO") != nullptr ? "job.env.NCCL_ALGO" : "job.env.NCCL_PROTO";
+    if (named) key = "job.algorithm";
+    const std::string complaint = fmt::format(
+        "{} leaves nothing to run {} with ({})", key.substr(key.rfind('.') + 1), collective_names[collective_],
+        reasons.empty() ? "it excludes all" : fmt::format("{}", fmt::join(reasons, "; ")));
+    if (selection_.mode != Mode::nccl || scenario_.nccl.version.since(24)) {
+      throw InputError{scenario_.place_of(key),
+                       fmt::format("{}; what can run here: {}", complaint, usable_algorithms())};
+    }
+    warnings_.add(scenario_.place_of(key), complaint + "; NCCL before 2.24 falls back to Ring");
+    const Option fallback{Algorithm::ring, selection_.protocol.value_or(Protocol::simple)};
+    for (Candidate& candidate : candidates_) candidate.in_nccl = candidate.eligible = candidate.option == fallback;
+  }
+
+  void warn_about_idle_choices() {
+    if (const Setting* list = scenario_.find("job.env.NCCL_ALGO"); list != nullptr && selection_.mode != Mode::nccl) {
+      warnings_.add(list->place, "NCCL_ALGO has no effect, because job.algorithm takes the choice from NCCL");
+    }
+    const bool all_sends = std::ranges::none_of(candidates_, [](const Candidate& candidate) {
+      return candidate.eligible && is_native(candidate.option.algorithm);
+    });
+    if (selection_.protocol && all_sends) {
+      warnings_.add(scenario_.place_of("job.protocol"),
+                    fmt::format("job.protocol has no effect on {}: sends and receives choose their own",
+                                collective_names[collective_]));
+    }
+  }
+
+  const Scenario& scenario_;
+  const Selection& selection_;
+  Collective collective_;
+  Availability availability_;
+  Warnings& warnings_;
+  std::vector<Candidate> candidates_;
+};
+
+}  // namespace
+
+std::vector<Candidate> list_candidates(const JobModel& model, const Tuning& tuning, Collective collective,
+                                       Warnings& warnings) {
+  return CandidateList{model, collective, warnings}.build(tuning);
+}
+
+}  // namespace ringside

@@ -1,0 +1,47 @@
+#include "model/job_model.hpp"
+
+#include <fmt/core.h>
+
+namespace ringside {
+namespace {
+
+NcclGraphs connected_graphs(const Scenario& scenario, const Router& router) {
+  if (!router.has_network()) {
+    const std::vector<Island> islands = find_islands(router);
+    if (islands.front().size < scenario.job.ranks_per_node) {
+      throw InputError{scenario.place_of("job.env.NCCL_SHM_DISABLE"),
+                       "without shared memory, the GPUs of a node cannot reach each other; remove NCCL_SHM_DISABLE or "
+                       "add a [cluster.network] table"};
+    }
+    if (islands.size() > 1) {
+      throw InputError{
+          scenario.place_of(scenario.find("job.nodes") != nullptr ? "job.nodes" : "cluster.nodes"),
+          fmt::format("a job on {} nodes needs a network; add a [cluster.network] table with kind, "
+                      "nics_per_node and nic_rate, or use {}",
+                      scenario.job.nodes, counted(islands.front().size / scenario.job.ranks_per_node, "node"))};
+    }
+  }
+  return search_graphs(router, scenario.cluster.host, scenario.nccl);
+}
+
+}  // namespace
+
+JobModel::JobModel(const Scenario& scenario)
+    : scenario_{scenario},
+      router_{scenario.topology, Communicator::packed(scenario.job.nodes, scenario.job.ranks_per_node),
+              scenario.nccl.transports, scenario.cluster.hosts_per_domain()},
+      graphs_{connected_graphs(scenario, router_)},
+      conditions_{.channels = {graphs_, scenario.nccl, scenario.cluster.host.generation},
+                  .generation = scenario.cluster.host.generation,
+                  .pcie_gen = scenario.cluster.host.pcie_gen,
+                  .network = scenario.nccl.network,
+                  .memory_bandwidth = scenario.cluster.host.memory_bandwidth,
+                  .gpus_per_thread = scenario.job.gpus_per_thread,
+                  .back_to_back = scenario.job.back_to_back} {}
+
+Reach JobModel::reach() const {
+  if (graphs_.layout.island_count() > 1) return Reach::network;
+  return graphs_.local_type <= PathType::nvb ? Reach::gpu_link : Reach::host;
+}
+
+}  // namespace ringside

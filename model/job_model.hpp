@@ -1,0 +1,27 @@
+#pragma once
+
+#include "model/analytic/engine.hpp"
+#include "model/scenario.hpp"
+
+namespace ringside {
+
+/// A scenario's job placed on its cluster: the routes, and what NCCL would find there. The scenario must outlive it.
+class JobModel {
+ public:
+  /// Throws an InputError where the ranks cannot reach each other.
+  explicit JobModel(const Scenario& scenario);
+
+  [[nodiscard]] const Scenario& scenario() const { return scenario_; }
+  [[nodiscard]] const Router& router() const { return router_; }
+  [[nodiscard]] const NcclGraphs& graphs() const { return graphs_; }
+  [[nodiscard]] const Conditions& conditions() const { return conditions_; }
+  [[nodiscard]] Reach reach() const;
+
+ private:
+  const Scenario& scenario_;
+  Router router_;
+  NcclGraphs graphs_;
+  Conditions conditions_;
+};
+
+}  // namespace ringside

@@ -1,0 +1,74 @@
+#include "model/nccl/availability.hpp"
+
+namespace ringside {
+
+using enum Algorithm;
+
+Availability::Obstacle Availability::collnet_obstacle() const {
+  if (!crosses_network()) return "it needs a job that crosses the network";
+  if (!cluster_.network || !cluster_.network->sharp) return "it needs switches that reduce (cluster.network.sharp)";
+  if (settings_.network == NetworkKind::tcp) return "it does not run over sockets";
+  if (collective_ != Collective::all_reduce && !graphs_.layout.every_rank_is_a_head())
+    return "it needs a NIC for each GPU";
+  return std::nullopt;
+}
+
+Availability::Obstacle Availability::nvls_obstacle(Algorithm algorithm) const {
+  const Generation generation = cluster_.host.generation;
+  if (generation != Generation::hopper && generation != Generation::blackwell)
+    return "it needs Hopper or Blackwell GPUs";
+  if (graphs_.nvls.channels == 0) return "it needs at least two GPUs on each NVSwitch";
+  if (reduces(collective_)) {
+    const bool sum_only = job_.datatype == Datatype::float32 || job_.datatype == Datatype::float64;
+    const bool orders = job_.reduction == Reduction::min || job_.reduction == Reduction::max;
+    const bool supported = job_.reduction == Reduction::sum || (orders && !sum_only);
+    if (!supported || element_size(job_.datatype) == bytes(1)) return "an NVSwitch cannot do this op on this datatype";
+  }
+  if (algorithm == nvls) return crosses_network() ? collnet_obstacle() : std::nullopt;
+  return crosses_network() ? Obstacle{} : "it needs a job that crosses the network";
+}
+
+Availability::Obstacle Availability::impossible(Algorithm algorithm) const {
+  if (!implements(algorithm, collective_)) return "it does not implement this collective";
+  if (algorithm == nvls || algorithm == nvls_tree) return nvls_obstacle(algorithm);
+  if (algorithm == collnet_direct && graphs_.nvls.channels == 0) return "it needs at least two GPUs on each NVSwitch";
+  if (algorithm == collnet_direct || algorithm == collnet_chain) return collnet_obstacle();
+  return std::nullopt;
+}
+
+Availability::Obstacle Availability::withheld(Algorithm algorithm) const {
+  constexpr std::string_view too_old = "this release of NCCL lacks it";
+  constexpr int most_direct_peers = 8;
+  const NcclVersion version = settings_.version;
+  const bool all_reduce = collective_ == Collective::all_reduce;
+  const int per_island = graphs_.layout.islands.front().size;
+  const bool in_network =
+      algorithm == collnet_direct || algorithm == collnet_chain || (algorithm == nvls && crosses_network());
+  if (in_network && !settings_.collnet) return "it needs NCCL_COLLNET_ENABLE=1";
+  switch (algorithm) {
+    case tree: return version.since(4) ? Obstacle{} : too_old;
+    case collnet_direct:
+      if (per_island > most_direct_peers) return "NCCL runs it on at most 8 GPUs a node";
+      return version.since(all_reduce ? 14 : 20) ? Obstacle{} : too_old;
+    case nvls:
+    case nvls_tree:
+      if (!settings_.nvls) return "NCCL_NVLS_ENABLE is 0";
+      if (graphs_.nvls.channels < 2) return "NCCL runs it only with two NICs or more";
+      if (per_island < 3 && !version.since(28, 4)) return "this release of NCCL needs three GPUs a node for it";
+      if (!all_reduce) return version.since(19) ? Obstacle{} : too_old;
+      return version.since(algorithm == nvls ? 17 : 18) ? Obstacle{} : too_old;
+    case pat:
+      if (graphs_.layout.ranks() != graphs_.layout.island_count()) return "NCCL runs it only with one GPU a node";
+      if (reduces(collective_) && job_.reduction >= Reduction::avg) return "NCCL does not run it with this op";
+      return version.since(23) ? Obstacle{} : too_old;
+    default: return is_native(algorithm) ? Obstacle{} : "NCCL does not have it";
+  }
+}
+
+bool Availability::allows(Protocol protocol) const {
+  if (const auto listed = settings_.protocols.allows(collective_, protocol)) return *listed;
+  const PathType worst_to_nic = cluster_.host.generation >= Generation::hopper ? PathType::pxn : PathType::pxb;
+  return protocol != Protocol::ll128 || (graphs_.local_type <= PathType::nvb && graphs_.network_type <= worst_to_nic);
+}
+
+}  // namespace ringside

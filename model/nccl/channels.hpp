@@ -1,0 +1,45 @@
+#pragma once
+
+#include "model/algorithms/algorithm.hpp"
+#include "model/nccl/graphs.hpp"
+
+namespace ringside {
+
+/// How one call cuts up its data.
+struct Slicing {
+  Protocol protocol = Protocol::simple;
+  int channels = 1;  ///< CUDA blocks at work on the busiest GPU
+  Bytes slice;       ///< what one of them hands to a peer at a time
+};
+
+/// NCCL's rules for how many channels a communicator has, and how many of them a call uses.
+class ChannelRules {
+ public:
+  ChannelRules(const NcclGraphs& graphs, const NcclSettings& settings, Generation generation);
+
+  /// The most that an algorithm can use.
+  [[nodiscard]] int channels(Algorithm algorithm) const;
+
+  /// For a native algorithm. `message` is the largest that a hop carries, before it is divided among channels.
+  [[nodiscard]] Slicing slice_collective(Option option, Collective collective, Bytes size, Bytes message) const;
+  /// For a group of sends and receives, in which the busiest GPU has `peers` of `message` each.
+  [[nodiscard]] Slicing slice_sends(Bytes message, int peers) const;
+
+ private:
+  [[nodiscard]] int active_channels(Option option, Collective collective, Bytes size) const;
+  [[nodiscard]] Bytes largest_slice(Option option, Collective collective, Bytes per_channel) const;
+
+  int ranks_;
+  int islands_;
+  int channels_;
+  int nvls_channels_;
+  int send_channels_;
+  int most_per_peer_;
+  int least_per_peer_;
+  Bytes slot_;
+  Bytes send_chunk_;
+  Bytes simple_ring_threshold_;
+  Bytes least_traffic_;
+};
+
+}  // namespace ringside

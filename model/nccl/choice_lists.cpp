@@ -1,0 +1,125 @@
+#include "model/nccl/choice_lists.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
+namespace ringside {
+namespace {
+
+bool take(std::string_view& text, char mark) {
+  const bool marked = text.starts_with(mark);
+  if (marked) text.remove_prefix(1);
+  return marked;
+}
+
+unsigned read_mask(std::string_view list, const Setting& variable, std::span<const std::string_view> words, bool strict,
+                   Warnings& warnings) {
+  const bool inverted = take(list, '^');
+  unsigned mask = 0;
+  for (const std::string_view word : split(list, ",")) {
+    // Before NCCL 2.14 there was one CollNet, which the prefix gives to both.
+    const bool prefix = !strict && folded(word) == "collnet";
+    unsigned matches = 0;
+    for (std::size_t id = 0; id < words.size(); ++id) {
+      const std::string known = folded(words[id]);
+      if (prefix ? known.starts_with(folded(word)) : known == lower_case(word)) matches |= 1U << id;
+    }
+    mask |= matches;
+    if (matches != 0) continue;
+    const std::string complaint = fmt::format("{} has the unknown word '{}', which NCCL {}; {}", variable.key, word,
+                                              strict ? "refuses" : "ignores before 2.24", suggestion(word, words));
+    if (strict) throw InputError{variable.place, complaint};
+    warnings.add(variable.place, complaint);
+  }
+  return inverted ? ~mask : mask;
+}
+
+struct NicFilter {
+  bool excludes = false;
+  bool exact = false;
+  std::vector<std::string_view> entries;
+
+  [[nodiscard]] bool matches(std::string_view entry, std::string_view name) const {
+    return exact ? name == entry : name.starts_with(entry);
+  }
+
+  [[nodiscard]] std::vector<int> apply(std::span<const std::string> names) const {
+    std::vector<int> selected;
+    for (int nic = 0; nic < std::ssize(names); ++nic) {
+      const bool listed =
+          std::ranges::any_of(entries, [&](std::string_view entry) { return matches(entry, names[nic]); });
+      if (listed != excludes) selected.push_back(nic);
+    }
+    return selected;
+  }
+};
+
+NicFilter read_filter(std::string_view list) {
+  NicFilter filter;
+  filter.excludes = take(list, '^');
+  filter.exact = take(list, '=');
+  for (const std::string_view entry : split(list, ",")) filter.entries.push_back(entry.substr(0, entry.find(':')));
+  return filter;
+}
+
+/// Without the NICs' names: the usual ones if they fit the list, else one NIC for each name in it.
+std::vector<int> guess_nics(const NicFilter& filter, int count) {
+  std::vector<std::string> usual(count);
+  for (int nic = 0; nic < count; ++nic) usual[nic] = fmt::format("mlx5_{}", nic);
+  const auto is_usual = [&](std::string_view entry) {
+    return std::ranges::any_of(usual, [&](const std::string& name) { return filter.matches(entry, name); });
+  };
+  if (filter.excludes || std::ranges::all_of(filter.entries, is_usual)) return filter.apply(usual);
+
+  const bool names_a_family = !filter.exact && std::ranges::any_of(filter.entries, [](std::string_view entry) {
+    return entry.empty() || std::isdigit(static_cast<unsigned char>(entry.back())) == 0;
+  });
+  std::vector<int> selected(names_a_family ? count : std::min<std::size_t>(count, filter.entries.size()));
+  for (std::size_t index = 0; index < selected.size(); ++index)
+    selected[index] = static_cast<int>(index * count / selected.size());
+  return selected;
+}
+
+}  // namespace
+
+ChoiceList::ChoiceList(const Setting& variable, std::span<const std::string_view> words, NcclVersion version,
+                       Warnings& warnings) {
+  const bool strict = version.since(24);
+  bool first = true;
+  for (const std::string_view entry : split(variable.text(), strict ? ";" : "")) {
+    const std::size_t colon = strict ? entry.find(':') : std::string_view::npos;
+    if (colon != std::string_view::npos) {
+      const Collective collective = parse_collective(entry.substr(0, colon), variable.place);
+      if (is_point_to_point(collective)) {
+        variable.refuse(
+            fmt::format("names {}, which it does not govern; remove that entry", collective_names[collective]));
+      }
+      masks_[collective] = read_mask(trimmed(entry.substr(colon + 1)), variable, words, strict, warnings);
+    } else if (first) {
+      masks_.items.fill(read_mask(entry, variable, words, strict, warnings));
+    } else {
+      variable.refuse(
+          fmt::format("has '{0}' after a ';'; name its collective, as in allreduce:{0}, or use a comma", entry));
+    }
+    first = false;
+  }
+}
+
+std::vector<int> select_nics(const Setting& variable, std::span<const std::string> names, int count,
+                             Warnings& warnings) {
+  const NicFilter filter = read_filter(variable.text());
+  std::vector<int> selected = names.empty() ? guess_nics(filter, count) : filter.apply(names);
+  if (selected.empty()) {
+    variable.refuse("leaves no NIC; change it, or name the NICs in cluster.network.nic_names");
+  }
+  if (names.empty() && std::ssize(selected) < count) {
+    warnings.add(variable.place,
+                 fmt::format("{} is taken to leave {} of {} NICs; name them in cluster.network.nic_names to be sure",
+                             variable.key, selected.size(), count));
+  }
+  return selected;
+}
+
+}  // namespace ringside

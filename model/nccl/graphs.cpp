@@ -1,0 +1,144 @@
+#include "model/nccl/graphs.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "model/nccl/ring_packer.hpp"
+#include "model/nccl/ring_search.hpp"
+
+namespace ringside {
+namespace {
+
+constexpr int most_nvls_heads = 32;
+
+std::vector<int> find_heads(const Router& router, const Island& island, bool crosses_network) {
+  std::vector<int> heads;
+  for (int member = 0; member < island.size; ++member) {
+    const int slot = router.communicator().slot_of(island.first + member);
+    if (!crosses_network || router.nics().head_of(slot) == slot) heads.push_back(member);
+  }
+  return heads.empty() ? std::vector{0} : heads;
+}
+
+void note_path_types(const Router& router, const Island& island, const RingSet& rings, NcclGraphs& graphs) {
+  Route route;
+  for (const std::vector<int>& order : rings.orders) {
+    graphs.same_order = graphs.same_order && order == rings.orders.front();
+    for (std::size_t place = 1; place < order.size(); ++place) {
+      router.trace({island.first + order[place - 1]}, {island.first + order[place]}, NicChoice::own, route);
+      graphs.local_type = std::max(graphs.local_type, route.type);
+      graphs.through_shared_memory = graphs.through_shared_memory || route.transport == Transport::shared_memory;
+    }
+    if (graphs.layout.island_count() == 1) continue;
+    router.trace_exit(island.first + order.back(), router.communicator().slot_of(island.first + order.front()),
+                      rings.exit, route);
+    graphs.network_type = std::max(graphs.network_type, route.type);
+    graphs.staged = graphs.staged || route.staged;
+  }
+}
+
+/// NCCL splits fast channels in two, because one CUDA block cannot fill them.
+SearchedGraph split_fast_channels(SearchedGraph graph, Generation generation) {
+  const bool fast = graph.local >= gigabytes_per_second(25);
+  const bool plenty = generation > Generation::ampere && graph.local < gigabytes_per_second(50) && graph.channels > 4;
+  if (!fast || plenty || graph.channels == RingPacker::most_rings) return graph;
+  return {std::min(2 * graph.channels, RingPacker::most_rings), graph.local / 2, graph.network / 2};
+}
+
+/// The assumed capacity of a route's tightest link.
+Bandwidth capacity_of(const Route& route, const Router& router, const LinkAssumptions& assumptions) {
+  Bandwidth least{HUGE_VAL};
+  for (const auto* half : {&route.outbound, &route.inbound}) {
+    for (const auto& [link, weight] : *half)
+      least = std::min(least, assumptions.capacity(router.topology().link(link)) / weight);
+  }
+  return least;
+}
+
+/// A tree has as many channels as the ring. Inside an island it is a chain, which is one hop shorter than a ring, so
+/// its channels may be faster there, by up to twice the network's rate.
+SearchedGraph tree_graph(const NcclGraphs& graphs, const Router& router, const LinkAssumptions& assumptions) {
+  const SearchedGraph& ring = graphs.ring;
+  const Island& island = graphs.layout.islands.front();
+  const bool crosses_network = graphs.layout.island_count() > 1;
+  Bandwidth room = 2 * ring.network;
+  if (island.size > 1) {
+    Route route;
+    router.trace({0}, {1}, NicChoice::own, route);
+    const Bandwidth per_channel = std::max(ring.local, capacity_of(route, router, assumptions) / ring.channels);
+    room = std::min(room, per_channel * island.size / (island.size - 1));
+  }
+  const Bandwidth local = std::max(ring.local, std::min(room, assumptions.rung_within(room, crosses_network)));
+  return {ring.channels, local, crosses_network ? ring.network : local};
+}
+
+SearchedGraph nvls_graph(const Layout& layout, const Router& router, const LinkAssumptions& assumptions) {
+  const bool switched = std::ranges::all_of(layout.islands, [&](const Island& island) {
+    return island.size > 1 && router.joined_by_nvswitch(island.first, island.first + 1);
+  });
+  if (!switched) return {};
+  const int heads = std::min(layout.head_count(), most_nvls_heads);
+  Route route;
+  router.trace({0}, {1}, NicChoice::own, route);
+  // Each GPU's link carries every head's channel once, and its own once more.
+  const Bandwidth local = assumptions.rung_within(capacity_of(route, router, assumptions) / (heads + 1), false);
+  if (layout.island_count() == 1) return {heads, local, assumptions.rung_within(2 * local, false)};
+  router.trace_entry(layout.head(layout.islands.front(), 0), route);
+  return {heads, local, assumptions.rung_within(capacity_of(route, router, assumptions), true)};
+}
+
+int links_to_farthest_peer(const Router& router, const GpuPreset& host) {
+  int fewest = host.links;
+  Route route;
+  for (Rank peer = 1; peer < std::min(router.communicator().ranks(), router.communicator().slots() + 1); ++peer) {
+    if (router.transport(0, peer) != Transport::gpu_link) return 1;
+    router.trace({0}, {peer}, NicChoice::own, route);
+    const Bandwidth rate = router.topology().link(route.outbound.front().link).line_rate;
+    fewest = std::min(fewest, static_cast<int>(std::lround(rate / host.link_rate)));
+  }
+  return std::max(1, fewest);
+}
+
+}  // namespace
+
+std::vector<Island> find_islands(const Router& router) {
+  std::vector<Island> islands{Island{}};
+  for (Rank rank = 1; rank < router.communicator().ranks(); ++rank) {
+    Island& last = islands.back();
+    bool joined = false;
+    for (Rank member = rank - 1; member >= last.first && !joined; --member) {
+      joined = router.transport(member, rank) != Transport::network;
+    }
+    joined ? static_cast<void>(++last.size) : islands.push_back({.first = rank});
+  }
+  return islands;
+}
+
+NcclGraphs search_graphs(const Router& router, const GpuPreset& host, const NcclSettings& settings) {
+  const LinkAssumptions assumptions{host, settings.version};
+  NcclGraphs graphs{.layout = {.islands = find_islands(router)}};
+  Layout& layout = graphs.layout;
+  const bool crosses_network = layout.island_count() > 1;
+
+  Bandwidth rate{HUGE_VAL};
+  std::map<std::pair<int, int>, int> design_of_shape;
+  for (Island& island : layout.islands) {
+    const std::pair shape{router.communicator().slot_of(island.first), island.size};
+    const auto [known, is_new] = design_of_shape.emplace(shape, static_cast<int>(layout.designs.size()));
+    island.design = known->second;
+    if (!is_new) continue;
+    RingSet rings = search_rings(router, assumptions, {island, crosses_network, settings.cross_nic});
+    note_path_types(router, island, rings, graphs);
+    rate = std::min(rate, rings.rate);
+    layout.ring_exit = std::max(layout.ring_exit, rings.exit);
+    layout.designs.push_back({std::move(rings.orders), find_heads(router, island, crosses_network)});
+  }
+  graphs.ring = split_fast_channels({layout.distinct_channels(), rate, rate}, host.generation);
+  graphs.tree = tree_graph(graphs, router, assumptions);
+  graphs.nvls = nvls_graph(layout, router, assumptions);
+  graphs.links_to_farthest_peer = links_to_farthest_peer(router, host);
+  return graphs;
+}
+
+}  // namespace ringside

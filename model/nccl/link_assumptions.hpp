@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+
+#include "model/nccl/version.hpp"
+#include "topology/gpu_catalog.hpp"
+#include "topology/topology.hpp"
+
+namespace ringside {
+
+/// The link rates that NCCL's search assumes, and the rates for one channel that it tries. These are constants of NCCL,
+/// not measurements: they decide how many channels there are and which algorithm runs, never what it costs.
+class LinkAssumptions {
+ public:
+  LinkAssumptions(const GpuPreset& host, NcclVersion version) : host_{host}, version_{version} {}
+
+  /// NCCL does not see faults, so this follows the line rate.
+  [[nodiscard]] Bandwidth capacity(const Link& link) const;
+  /// In GB/s, from the highest down.
+  [[nodiscard]] std::span<const double> ladder(bool network) const;
+  /// The highest rate of the ladder that is at most `limit`, or else the lowest.
+  [[nodiscard]] Bandwidth rung_within(Bandwidth limit, bool network) const;
+
+ private:
+  [[nodiscard]] double gpu_link_share() const;
+  [[nodiscard]] Bandwidth socket_rate() const;
+
+  const GpuPreset& host_;
+  NcclVersion version_;
+};
+
+}  // namespace ringside

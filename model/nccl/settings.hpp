@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+
+#include "model/nccl/choice_lists.hpp"
+#include "model/routing/transport_rules.hpp"
+#include "topology/cluster.hpp"
+
+namespace ringside {
+
+inline constexpr Bytes default_buffer_size = mebibytes(4);
+
+/// NCCL's version, and what its environment variables come to on a cluster.
+struct NcclSettings {
+  NcclVersion version = newest_nccl;
+  ChoiceList algorithms;
+  ChoiceList protocols;
+  std::optional<int> min_channels;
+  std::optional<int> max_channels;
+  std::optional<int> channels_per_network_peer;
+  bool nvls = true;
+  bool collnet = false;
+  bool cross_nic = true;
+  Bytes buffer_size = default_buffer_size;
+  NetworkKind network = NetworkKind::ib;  ///< tcp where the settings turn RDMA off
+  TransportRules transports;
+};
+
+/// Reads a [job.env] table. Variables without an effect on timing pass; any other that is not modelled gets a warning.
+[[nodiscard]] NcclSettings read_nccl_settings(const Setting& table, NcclVersion version, const Cluster& cluster,
+                                              int ranks_per_node, Warnings& warnings);
+
+}  // namespace ringside

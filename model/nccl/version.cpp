@@ -1,0 +1,48 @@
+#include "model/nccl/version.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+
+namespace ringside {
+namespace {
+
+/// The numbers between the dots; empty if there is anything else.
+std::vector<int> numbers_of(std::string_view text) {
+  if (text.starts_with('v')) text.remove_prefix(1);
+  std::vector<int> numbers;
+  for (const std::string_view part : split(text.substr(0, text.find_first_of("+-")), ".")) {
+    const auto [end, failure] = std::from_chars(part.data(), part.data() + part.size(), numbers.emplace_back());
+    if (failure != std::errc{} || end != part.data() + part.size()) return {};
+  }
+  if (numbers.size() != 1) return numbers;
+  const int code = numbers.front();
+  const int per_major = code >= 10'000 ? 10'000 : 1'000;
+  return {code / per_major, code % per_major / 100, code % 100};
+}
+
+}  // namespace
+
+std::string NcclVersion::text() const {
+  return patch == last_patch ? fmt::format("2.{}", minor) : fmt::format("2.{}.{}", minor, patch);
+}
+
+NcclVersion read_nccl_version(const Setting& setting, Warnings& warnings) {
+  const std::vector<int> numbers = numbers_of(setting.text());
+  // As a number, 2.20 cannot be told from 2.2.
+  if (setting.kind == Setting::Kind::real && numbers.size() == 2 && numbers[1] < 10) {
+    setting.refuse(
+        fmt::format(R"(is a number, which drops trailing zeros; write "{0}" or "{0}0" in quotes)", setting.spelling));
+  }
+  if (numbers.size() < 2 || numbers.size() > 3 || numbers[0] != 2) {
+    setting.refuse(fmt::format(R"(is '{}'; give a release of NCCL 2, such as "2.21.5" or "2.21")", setting.spelling));
+  }
+  const NcclVersion version{numbers[1], numbers.size() == 3 ? numbers[2] : NcclVersion::last_patch};
+  if (version.minor > newest_nccl.minor) {
+    warnings.add(setting.place, fmt::format("NCCL {} is newer than the model; its choices are predicted as those of {}",
+                                            version.text(), newest_nccl.text()));
+  }
+  return version;
+}
+
+}  // namespace ringside

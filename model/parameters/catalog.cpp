@@ -1,0 +1,285 @@
+#include "model/parameters/catalog.hpp"
+
+#include <fmt/core.h>
+
+#include "model/parameters/registrar.hpp"
+
+namespace ringside {
+namespace {
+
+constexpr std::string_view published_rates = "rates that NCCL's maintainers and users report, over the line rate";
+constexpr std::string_view nccl_latencies = "NCCL's tuning constants, rounded towards typical nccl-tests figures";
+constexpr std::string_view typical = "estimate from typical nccl-tests figures";
+constexpr std::string_view estimate = "estimate from how the mechanism works";
+
+// Spreads of priors: how far a fit may move a number without much evidence.
+constexpr double fixed = 0;
+constexpr double tight = 0.08;
+constexpr double firm = 0.25;
+constexpr double loose = 0.6;
+
+constexpr Prior efficiency(double value, double spread = tight) { return {value, 0.02, 1, spread}; }
+constexpr Prior latency(double value, double spread = firm) { return {value, 0, 10'000, spread}; }
+constexpr Prior rate(double value, double spread = firm) { return {value, 0.01, 100'000, spread}; }
+constexpr Prior share(double value, double spread = loose) { return {value, 0, 4, spread}; }
+
+LinkParameters add_link(const Registrar& link, Prior payload, Prior duplex = share(0, fixed),
+                        Prior reduce = share(0, fixed)) {
+  return {
+      link.add<double>("efficiency", payload, "Payload rate of large transfers over the line rate", published_rates),
+      link.add<double>("duplex_cost", duplex, "Load that a byte puts on the opposite direction", estimate),
+      link.add<double>("reduce_cost", reduce, "Extra time of a byte that is reduced on arrival, over its wire time",
+                       estimate)};
+}
+
+struct GpuPriors {
+  double kernel_latency;
+  PerProtocol<double> channel_rate;
+  double send_channel_rate;
+  double reduce_rate;
+  PerProtocol<double> link_latency;
+  double link_efficiency;
+  double multicast_efficiency;  ///< 0 where the switch cannot multicast
+};
+
+constexpr PerGeneration<GpuPriors> gpu_priors{{{
+    {7, {{4, 10, 12}}, 10, 900, {{1, 2, 4}}, 0.84, 0},
+    {7, {{5.5, 12, 15}}, 12, 2000, {{1, 2, 4}}, 0.78, 0},
+    {5, {{6, 20, 24}}, 20, 3000, {{0.8, 1.9, 3.4}}, 0.82, 0.69},
+    {7, {{7, 24, 30}}, 21, 7000, {{1.2, 1.9, 3.4}}, 0.78, 0.58},
+    {10, {{5, 12, 15}}, 12, 5000, {{1.2, 2.5, 4}}, 0.70, 0},
+}}};
+
+GpuParameters add_gpu(const Registrar& root, Generation generation) {
+  const GpuPriors& priors = gpu_priors[generation];
+  const Registrar gpu = root.under("gpu").under(generation_names[generation]);
+  const Registrar link = generation == Generation::cdna ? root.under("link.xgmi")
+                                                        : root.under("link.nvlink").under(generation_names[generation]);
+  GpuParameters ids{.kernel_latency = gpu.add<Seconds>("kernel_latency", latency(priors.kernel_latency),
+                                                       "A kernel's start and end on the GPU", nccl_latencies),
+                    .send_channel_rate = gpu.add<Bandwidth>("send_channel_rate", rate(priors.send_channel_rate),
+                                                            "What one channel moves in sends and receives", typical),
+                    .reduce_rate = gpu.add<Bandwidth>("reduce_rate", rate(priors.reduce_rate, fixed),
+                                                      "The rate at which a GPU reads the second operand of a reduction",
+                                                      "memory bandwidth in data sheets"),
+                    .link = add_link(link, efficiency(priors.link_efficiency))};
+  for (const Protocol protocol : protocol_names.values()) {
+    const std::string_view name = protocol_names[protocol];
+    ids.channel_rate[protocol] = gpu.under(name).add<Bandwidth>("channel_rate", rate(priors.channel_rate[protocol]),
+                                                                "What one channel of a ring moves", typical);
+    ids.link_latency[protocol] = link.under(name).add<Seconds>("latency", latency(priors.link_latency[protocol]),
+                                                               "One hop between GPUs", nccl_latencies);
+  }
+  ids.multicast_efficiency =
+      priors.multicast_efficiency == 0
+          ? ids.link.efficiency
+          : link.add<double>("multicast_efficiency", efficiency(priors.multicast_efficiency),
+                             "As efficiency, when the switch reduces and multicasts (NVLS)", published_rates);
+  return ids;
+}
+
+struct NetworkPriors {
+  double efficiency;
+  double latency;
+  double bulk_latency;
+  double message_gap;
+  double peer_cost;
+  double nic_limit;  ///< 0 where only the wire limits a NIC
+};
+
+constexpr EnumArray<NetworkKind, NetworkPriors, 6> network_priors{{{
+    {0.96, 5.5, 4, 1.5, 4, 0},
+    {0.95, 6.5, 4, 1.5, 4, 0},
+    {0.93, 20, 10, 3, 8, 0},
+    {0.92, 6, 12, 4, 8, 0},
+    {0.93, 25, 10, 4, 10, 0},
+    {0.90, 45, 40, 15, 25, 3.5},
+}}};
+
+NetworkParameters add_network(const Registrar& root, NetworkKind kind) {
+  const NetworkPriors& priors = network_priors[kind];
+  const Registrar link = root.under("link").under(network_names[kind]);
+  return {.link = add_link(link, efficiency(priors.efficiency, tight / 2)),
+          .latency =
+              link.add<Seconds>("latency", latency(priors.latency), "One hop of a tiny message, GPU to GPU", typical),
+          .bulk_latency = link.add<Seconds>("bulk_latency", latency(priors.bulk_latency, loose),
+                                            "What a hop adds once a message is no longer tiny", estimate),
+          .message_gap = link.add<Seconds>("message_gap", latency(priors.message_gap, loose),
+                                           "The least time between two slices on one NIC", estimate),
+          .peer_cost = link.add<Seconds>("peer_cost", latency(priors.peer_cost),
+                                         "What each further peer adds to a group of sends", typical),
+          .nic_limit =
+              link.add<Bandwidth>("nic_limit", priors.nic_limit > 0 ? rate(priors.nic_limit) : rate(100'000, fixed),
+                                  "The most that the host's software moves through one NIC", typical),
+          .send_efficiency = link.add<double>("send_efficiency", efficiency(0.9),
+                                              "The share of the efficiency that sends and receives keep", typical)};
+}
+
+struct ProtocolPriors {
+  double payload;
+  double startup;
+  double pcie_latency;
+  double network_latency;
+  double forwarding;
+};
+
+constexpr PerProtocol<ProtocolPriors> protocol_priors{{{
+    {0.5, 0, 1.5, 0, 0.5},
+    {120.0 / 128, 4, 2.5, 2, 0.3},
+    {1, 5, 6, 6, 0.8},
+}}};
+
+ProtocolParameters add_protocol(const Registrar& root, Protocol id) {
+  const ProtocolPriors& priors = protocol_priors[id];
+  const std::string_view name = protocol_names[id];
+  const Registrar protocol = root.under("protocol").under(name);
+  const double beyond_ll = id == Protocol::ll ? fixed : loose;
+  return {
+      .payload = protocol.add<double>("payload", efficiency(priors.payload, fixed),
+                                      "Data bytes over data and flag bytes", "NCCL's wire format"),
+      .startup = protocol.add<Seconds>("startup", latency(priors.startup, beyond_ll),
+                                       "What a kernel's start takes beyond LL's", nccl_latencies),
+      .pcie_latency =
+          root.under("link.pcie")
+              .under(name)
+              .add<Seconds>("latency", latency(priors.pcie_latency), "One hop between GPUs over PCIe", nccl_latencies),
+      .shared_memory_latency = root.under("link.memory")
+                                   .under(name)
+                                   .add<Seconds>("latency", latency(1.3 * priors.pcie_latency),
+                                                 "One hop between GPUs through host memory", estimate),
+      .network_latency = protocol.add<Seconds>("network_latency", latency(priors.network_latency, beyond_ll),
+                                               "What a network hop takes beyond LL's", nccl_latencies),
+      .bulk_latency = protocol.add<Seconds>("bulk_latency", latency(0.5, loose),
+                                            "What a hop inside a host adds once a slice is no longer tiny", estimate),
+      .local_forwarding = protocol.add<double>(
+          "local_forwarding", share(priors.forwarding),
+          "The part of a slice's time that a hop inside a host waits before passing it on", estimate),
+      .network_forwarding =
+          protocol.add<double>("network_forwarding", share(1), "The same for a network hop", estimate),
+      .exposed_fill =
+          protocol.add<double>("exposed_fill", {0.05, 0, 1, loose},
+                               "The part of a rooted pipeline's filling that back-to-back calls do not hide",
+                               "one in nccl-tests' 20 iterations")};
+}
+
+AlgorithmParameters add_algorithm(const Registrar& algorithm, Prior startup, Prior channel_rate, Prior hop) {
+  return {algorithm.add<Seconds>("startup", startup, "What its kernel's start takes beyond a ring's", nccl_latencies),
+          algorithm.add<double>("channel_rate_share", channel_rate, "Its channels' rate over a ring's", estimate),
+          algorithm.add<double>("hop_factor", hop, "Its hops' latency inside a host over a ring's", estimate)};
+}
+
+void add_algorithms(const Registrar& root, Catalog& all) {
+  using enum Algorithm;
+  const Registrar family = root.under("algorithm");
+  const auto factor = [](double value, double spread) { return Prior{value, 0.05, 20, spread}; };
+  all.algorithm[ring] = add_algorithm(family.under("ring"), latency(0, fixed), factor(1, fixed), factor(1, fixed));
+  all.algorithm[tree] = add_algorithm(family.under("tree"), latency(1, loose), factor(1, firm), factor(1, firm));
+  all.algorithm[nvls] = add_algorithm(family.under("nvls"), latency(8, loose), factor(1.2, firm), factor(1, fixed));
+  all.algorithm[nvls_tree] =
+      add_algorithm(family.under("nvls_tree"), latency(15, loose), factor(1.2, firm), factor(1, fixed));
+  all.algorithm[collnet_chain] =
+      add_algorithm(family.under("collnet"), latency(10, loose), factor(1, firm), factor(1, fixed));
+  all.algorithm[collnet_direct] = all.algorithm[collnet_chain];
+  all.algorithm[pat] = add_algorithm(family.under("pat"), latency(2, loose), factor(0.75, firm), factor(1, fixed));
+  all.algorithm[direct] =
+      add_algorithm(family.under("send_recv"), latency(0.5, loose), factor(1, fixed), factor(1, firm));
+  all.algorithm[recursive_doubling] = all.algorithm[halving_doubling] = all.algorithm[binomial] = all.algorithm[direct];
+  all.pat_rank_cost =
+      family.add<Seconds>("pat.rank_cost", latency(2.8), "PAT's bookkeeping for each rank", "NCCL's tuning constants");
+  all.local_peer_cost = family.add<Seconds>("send_recv.peer_cost", latency(0.3, loose),
+                                            "What each further peer inside a host adds to a group of sends", estimate);
+  all.ring_overlap =
+      family.add<double>("ring.overlap", {2, 1, 16, firm},
+                         "How a ring's latency and transfer time combine: 1 adds them, 16 takes the larger", estimate);
+}
+
+void add_host_links(const Registrar& root, Catalog& all) {
+  const Registrar link = root.under("link");
+  all.c2c = add_link(link.under("c2c"), efficiency(0.8, fixed));
+  all.pcie = add_link(link.under("pcie"), efficiency(0.85, fixed), share(0.03, fixed));
+  all.pcie_root = add_link(link.under("pcie_root"), efficiency(0.72), share(0.2, firm), share(0.05));
+  all.socket = add_link(link.under("socket"), efficiency(0.35, firm));
+  for (int generation = oldest_pcie_gen; generation <= newest_pcie_gen; ++generation) {
+    all.memory.at(generation - oldest_pcie_gen) =
+        add_link(link.under(fmt::format("memory.gen{}", generation)), efficiency(0.22, firm));
+  }
+  all.staging_efficiency =
+      link.add<double>("pcie_root.staging_efficiency", efficiency(0.85, fixed),
+                       "The share of the efficiency that is kept without GPUDirect RDMA",
+                       "two A100 hosts measured with it on and off (thomaslie210/NCCL_Test_Results)");
+  all.switch_skew =
+      link.add<Seconds>("nvlink.switch_skew", latency(8, loose),
+                        "Behind an NVSwitch, the last channel ends sqrt(this x the transfer time) late", estimate);
+  all.local_bulk_size = link.add<Bytes>("local_bulk_size", {2, 0.1, 1024, loose},
+                                        "The slice that adds half of the bulk latency inside a host", estimate);
+  all.network_bulk_size = link.add<Bytes>("network_bulk_size", {4, 0.1, 1024, loose},
+                                          "The slice that adds half of a network's bulk latency", estimate);
+}
+
+void add_shared(const Registrar& root, Catalog& all) {
+  all.ll_network_channel_rate =
+      root.add<Bandwidth>("protocol.ll.network_channel_rate", rate(2, loose),
+                          "What one LL channel sends over the network, its flags being polled by the CPU", estimate);
+  all.copy_efficiency = root.add<double>("gpu.copy_efficiency", efficiency(0.8, fixed),
+                                         "A copy's reads and writes over the memory bandwidth", estimate);
+  all.limit_sharpness = root.add<double>(
+      "gpu.limit_sharpness", {8, 1, 64, firm},
+      "How the limits of links and channels combine: 1 adds their times, 64 takes the larger", estimate);
+  const Registrar launch = root.under("launch");
+  all.launch_per_gpu = launch.add<Seconds>("per_gpu", latency(4.5), "Host time to launch a call on one GPU", typical);
+  all.launch_per_peer =
+      launch.add<Seconds>("per_peer", latency(0.15, loose), "Host time to queue a send and a receive", estimate);
+  all.launch_empty = launch.add<Seconds>("empty", {0.3, 0.001, 10'000, fixed},
+                                         "Host time of a call of size 0, which NCCL discards", typical);
+  all.launch_sharpness = launch.add<double>(
+      "sharpness", {4, 1, 64, firm}, "How launch and GPU time combine: 1 adds them, 64 takes the larger", estimate);
+}
+
+void add_intervals(const Registrar& root, Catalog& all) {
+  const Registrar interval = root.under("interval");
+  for (const Reach reach : reach_names.values()) {
+    for (const Regime regime : regime_names.values()) {
+      all.interval[reach][regime] = interval.under(reach_names[reach])
+                                        .add<double>(regime_names[regime], {1.5, 1, 100, fixed},
+                                                     "The factor either way that holds 90% of measurements",
+                                                     "errors on systems left out of the fit");
+    }
+  }
+  all.unmeasured_widening = interval.add<double>(
+      "unmeasured", {1.5, 1, 10, fixed}, "The power of that factor where no measurement backs the GPU or the algorithm",
+      "a judgement");
+}
+
+Catalog make_catalog() {
+  Catalog all;
+  const Registrar root{all.registry, ""};
+  for (const Generation generation : generation_names.values()) all.gpu[generation] = add_gpu(root, generation);
+  for (const NetworkKind kind : network_names.values()) all.network[kind] = add_network(root, kind);
+  for (const Protocol protocol : protocol_names.values()) all.protocol[protocol] = add_protocol(root, protocol);
+  add_algorithms(root, all);
+  add_host_links(root, all);
+  add_shared(root, all);
+  add_intervals(root, all);
+  return all;
+}
+
+}  // namespace
+
+LinkParameters Catalog::link(LinkClass link_class, Generation generation, int pcie_gen, NetworkKind kind) const {
+  switch (link_class) {
+    case LinkClass::c2c: return c2c;
+    case LinkClass::pcie: return pcie;
+    case LinkClass::pcie_root: return pcie_root;
+    case LinkClass::socket: return socket;
+    case LinkClass::memory: return memory.at(pcie_gen - oldest_pcie_gen);
+    case LinkClass::network: return network[kind].link;
+    default: return gpu[generation].link;
+  }
+}
+
+const Catalog& catalog() {
+  static const Catalog all = make_catalog();
+  return all;
+}
+
+}  // namespace ringside

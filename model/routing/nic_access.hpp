@@ -1,0 +1,48 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "model/routing/transport_rules.hpp"
+#include "model/schedule/pattern.hpp"
+
+namespace ringside {
+
+/// A link, and the part of a flow that crosses it.
+struct LinkShare {
+  LinkId link = 0;
+  double weight = 1;
+};
+
+/// The way between a GPU and the network, cables included, in links of host 0.
+struct NicLeg {
+  std::vector<LinkShare> links;
+  std::vector<int> nics;  ///< traffic is spread evenly over them
+  PathType type = PathType::loc;
+  bool staged = false;  ///< through host memory, for want of GPUDirect RDMA
+};
+
+/// Which NICs each of a job's GPUs uses, and how it reaches them. A GPU takes its part of the nearest NICs, so a job
+/// on part of a host leaves the far ones idle. GPUs are given by slot.
+class NicAccess {
+ public:
+  /// Requires at least one NIC in `rules`.
+  NicAccess(const HostPaths& paths, std::span<const int> gpus, const TransportRules& rules);
+
+  [[nodiscard]] const NicLeg& sending(int from, int to, NicChoice choice) const;
+  [[nodiscard]] const NicLeg& receiving(int slot) const { return receiving_[slot]; }
+
+  /// Whether no other GPU of the job is nearer to this one's NICs.
+  [[nodiscard]] bool is_near(int slot) const { return distances_[slot] == distances_[heads_[slot]]; }
+  /// The GPU that stands for this one's NICs: the first of those nearest to them.
+  [[nodiscard]] int head_of(int slot) const { return heads_[slot]; }
+
+ private:
+  std::vector<PathType> distances_;
+  std::vector<int> heads_;
+  std::vector<NicLeg> receiving_;
+  std::vector<std::vector<NicLeg>> sending_;  ///< [from][the slot whose NICs send]
+  bool pxn_for_send_recv_;
+};
+
+}  // namespace ringside

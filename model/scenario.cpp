@@ -1,0 +1,114 @@
+#include "model/scenario.hpp"
+
+#include <fmt/core.h>
+
+#include "model/parameters/catalog.hpp"
+#include "topology/cluster_graph.hpp"
+#include "topology/fault.hpp"
+
+namespace ringside {
+namespace {
+
+constexpr int scenario_format = 1;
+
+Selection read_selection(const Setting& job) {
+  Selection selection;
+  if (const Setting* protocol = job.find("protocol")) selection.protocol = protocol->choice(protocol_names);
+  const Setting* algorithm = job.find("algorithm");
+  const std::string word = algorithm != nullptr ? folded(algorithm->text()) : "nccl";
+  if (word == "nccl" || word == "auto") return selection;
+  selection.mode = word == "best" ? Selection::Mode::best : Selection::Mode::named;
+  if (word == "hypercube") selection.named = {Algorithm::recursive_doubling, Algorithm::halving_doubling};
+  if (const auto named = algorithm_names.find(word)) selection.named = {*named};
+  if (selection.mode == Selection::Mode::named && selection.named.empty()) {
+    std::vector<std::string_view> known{"nccl", "best", "Hypercube"};
+    known.insert(known.end(), algorithm_names.words.begin(), algorithm_names.words.end());
+    throw InputError{algorithm->place,
+                     fmt::format("unknown algorithm '{}'; {}", algorithm->text(), suggestion(word, known))};
+  }
+  return selection;
+}
+
+void check_top_level(const Setting& root) {
+  if (const Setting* format = root.find("format");
+      format != nullptr && format->text() != std::to_string(scenario_format)) {
+    format->refuse(fmt::format("is {}, but this version reads format {}; use a newer predict-cli", format->text(),
+                               scenario_format));
+  }
+  if (const Setting* workload = root.find("workload")) {
+    workload->refuse("describes a training job, which this version cannot plan; remove the table");
+  }
+  if (const Setting* network = root.find("network")) network->refuse("belongs to the cluster; write [cluster.network]");
+  if (const Setting* env = root.find("env")) env->refuse("belongs to the job; write [job.env]");
+  root.allow_only({"format", "cluster", "job", "fault", "gpus", "parameters"});
+  if (root.find("cluster") == nullptr) {
+    throw InputError{root.place, "there is no [cluster] table; add one with at least nodes = 1 and gpu = \"H100\""};
+  }
+}
+
+void check_job_keys(const Setting& job) {
+  for (const Setting& entry : job.entries()) {
+    if (entry.key.starts_with("NCCL_")) entry.refuse("is an environment variable; move it below a line [job.env]");
+  }
+  job.allow_only({"collectives", "nodes", "ranks_per_node", "gpus_per_thread", "backend", "nccl", "sizes", "datatype",
+                  "op", "back_to_back", "algorithm", "protocol", "env"});
+  if (const Setting* backend = job.find("backend"); backend != nullptr && folded(backend->text()) != "nccl") {
+    backend->refuse(
+        fmt::format(R"(is '{}', but this version predicts NCCL and RCCL only; use "nccl")", backend->text()));
+  }
+}
+
+const Setting& table_or_empty(const Setting& parent, std::string_view name) {
+  static const Setting empty;
+  const Setting* table = parent.find(name);
+  return table != nullptr ? *table : empty;
+}
+
+}  // namespace
+
+const Setting* Scenario::find(std::string_view dotted_key) const {
+  const Setting* setting = &source;
+  for (const std::string_view name : split(dotted_key, ".")) {
+    if (setting != nullptr) setting = setting->find(name);
+  }
+  return setting;
+}
+
+Place Scenario::place_of(std::string_view dotted_key) const {
+  if (const Setting* setting = find(dotted_key)) return setting->place;
+  const std::size_t dot = dotted_key.rfind('.');
+  return place_of(dot == std::string_view::npos ? "cluster" : dotted_key.substr(0, dot));
+}
+
+GpuCatalog read_gpus(const Setting& root) {
+  GpuCatalog gpus = GpuCatalog::built_in();
+  gpus.extend(table_or_empty(root, "gpus"));
+  return gpus;
+}
+
+Parameters read_parameters(const Setting& root) {
+  Parameters parameters = default_parameters();
+  parameters.apply(table_or_empty(root, "parameters"));
+  return parameters;
+}
+
+Scenario read_scenario(Setting root, Warnings& warnings) {
+  check_top_level(root);
+  Cluster cluster = read_cluster(table_or_empty(root, "cluster"), read_gpus(root), warnings);
+
+  const Setting& table = table_or_empty(root, "job");
+  check_job_keys(table);
+  Job job = read_job(table, {cluster.nodes, cluster.host.gpus_per_node}, warnings);
+  const Setting* release = table.find("nccl");
+  const NcclVersion version = release != nullptr ? read_nccl_version(*release, warnings) : newest_nccl;
+  NcclSettings nccl = read_nccl_settings(table_or_empty(table, "env"), version, cluster, job.ranks_per_node, warnings);
+  Selection selection = read_selection(table);
+  Parameters parameters = read_parameters(root);
+
+  Topology topology = build_topology(cluster);
+  if (const Setting* faults = root.find("fault")) topology = with_faults(topology, *faults);
+  return {std::move(cluster),   std::move(topology),   std::move(job), std::move(nccl),
+          std::move(selection), std::move(parameters), std::move(root)};
+}
+
+}  // namespace ringside

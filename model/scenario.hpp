@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/job.hpp"
+#include "core/parameters.hpp"
+#include "model/nccl/settings.hpp"
+#include "topology/cluster.hpp"
+#include "topology/topology.hpp"
+
+namespace ringside {
+
+/// Who chooses the algorithm of each point.
+struct Selection {
+  enum class Mode : std::uint8_t { nccl, best, named };
+
+  Mode mode = Mode::nccl;
+  std::vector<Algorithm> named;  ///< more than one for a family, of which the fastest runs
+  std::optional<Protocol> protocol;
+};
+
+/// A cluster, a job and the parameters, checked and with all defaults filled in.
+struct Scenario {
+  Cluster cluster;
+  Topology topology;
+  Job job;
+  NcclSettings nccl;
+  Selection selection;
+  Parameters parameters;
+  Setting source;  ///< what was read, so that later errors can name their place
+
+  /// The place of a dotted key, or of the nearest table above it that was given.
+  [[nodiscard]] Place place_of(std::string_view dotted_key) const;
+  /// The setting at a dotted key, if it was given.
+  [[nodiscard]] const Setting* find(std::string_view dotted_key) const;
+};
+
+/// The built-in GPUs with those of a scenario's [gpus] table.
+[[nodiscard]] GpuCatalog read_gpus(const Setting& root);
+/// The defaults under a scenario's [parameters] table.
+[[nodiscard]] Parameters read_parameters(const Setting& root);
+[[nodiscard]] Scenario read_scenario(Setting root, Warnings& warnings);
+
+}  // namespace ringside

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "core/names.hpp"
+
+namespace ringside {
+
+using Rank = int;
+
+/// What carries a hop.
+enum class Transport : std::uint8_t { gpu_link, pcie, shared_memory, network };
+inline constexpr Names<Transport, 4> transport_names{"transport", {"GPU link", "PCIe", "shared memory", "network"}};
+template <class Item>
+using PerTransport = EnumArray<Transport, Item, transport_names.words.size()>;
+
+/// A rank, or a switch that reduces and multicasts.
+struct Endpoint {
+  enum class Kind : std::uint8_t { rank, nvswitch, network_switch };
+
+  int index = 0;
+  Kind kind = Kind::rank;
+
+  [[nodiscard]] bool is_rank() const { return kind == Kind::rank; }
+  auto operator<=>(const Endpoint&) const = default;
+};
+
+/// Which NIC sends a hop that leaves the host.
+enum class NicChoice : std::uint8_t {
+  own,
+  rail,           ///< the one on the receiver's rail, however far it is
+  rail_by_relay,  ///< the one on the receiver's rail if PXN reaches it, else the sender's own
+};
+
+/// A buffer is cut into equal shares, and each share into one stripe for each channel; a piece is a block. These are
+/// the blocks of shares first, first + stride, ..., modulo the number of shares.
+struct Blocks {
+  int first = 0;
+  int count = 1;
+  int stride = 1;
+  int stripe = 0;
+};
+
+/// One message. It carries what its sender held before this step, and depends on the transfers that put it there.
+struct Transfer {
+  Endpoint from;
+  Endpoint to;
+  Blocks blocks;
+  bool reduces = false;  ///< the receiver combines it with what it holds, instead of replacing that
+  int step = 0;
+  NicChoice nic = NicChoice::own;
+  std::optional<int> lands_in;  ///< the receiver's share, where it differs from the sender's
+};
+
+/// All that one endpoint sends to another in a pattern: `messages` of `blocks` blocks each.
+struct Flow {
+  Endpoint from;
+  Endpoint to;
+  int blocks = 1;
+  int messages = 1;
+  bool reduces = false;
+  NicChoice nic = NicChoice::own;
+};
+
+/// A sequence of dependent hops.
+struct Chain {
+  PerTransport<int> hops;
+
+  [[nodiscard]] static Chain of(Transport transport);
+  Chain& operator+=(const Chain& other);
+  friend Chain operator+(Chain a, const Chain& b) { return a += b; }
+  bool operator==(const Chain&) const = default;
+};
+
+/// The chain that takes longer at typical latencies. It is chosen before the parameters are known.
+[[nodiscard]] Chain longer(const Chain& a, const Chain& b);
+
+/// Receives a pattern's traffic and says what carries it.
+class DemandSink {
+ public:
+  virtual ~DemandSink() = default;
+  virtual Transport add(const Flow& flow) = 0;
+  /// One block from every rank to every other; returns the slowest hop.
+  virtual Chain add_all_pairs(NicChoice nic) = 0;
+};
+
+using TransferSink = std::function<void(const Transfer&)>;
+
+/// A building block of schedules, with two views that a property test holds equal.
+class Pattern {
+ public:
+  virtual ~Pattern() = default;
+  /// Every transfer, in order of step.
+  virtual void transfers(const TransferSink& sink) const = 0;
+  /// The same traffic summed by pair, in time about linear in ranks. Returns the longest chain of dependencies.
+  virtual Chain demand(DemandSink& sink) const = 0;
+};
+
+}  // namespace ringside

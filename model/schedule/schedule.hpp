@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/collective.hpp"
+#include "model/schedule/pattern.hpp"
+
+namespace ringside {
+
+/// How a phase follows the one before it.
+enum class Dependency : std::uint8_t {
+  pipelined,  ///< slice by slice, so both load the links at once
+  barrier,    ///< after all of it, in a launch of its own
+};
+
+/// Patterns that run side by side, on different blocks or different ranks.
+struct Phase {
+  std::vector<std::unique_ptr<const Pattern>> patterns;
+  Dependency dependency = Dependency::pipelined;
+
+  template <class Concrete>
+  void add(Concrete pattern) {
+    patterns.push_back(std::make_unique<Concrete>(std::move(pattern)));
+  }
+};
+
+/// An algorithm as data. Rank 0 is the root, and share r belongs to rank r where the collective has shares.
+struct Schedule {
+  Collective collective = Collective::all_reduce;
+  int ranks = 1;
+  int shares = 1;
+  int stripes = 1;
+  /// Bytes that the busiest GPU's kernel moves for each byte of the size; 0 where that is just what it sends.
+  double kernel_passes = 0;
+  std::vector<Phase> phases;
+
+  Phase& add_phase(Dependency dependency = Dependency::pipelined) {
+    return phases.emplace_back(Phase{.dependency = dependency});
+  }
+};
+
+}  // namespace ringside
