@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "core/parameters.hpp"
+
+namespace ringside {
+
+struct Sample {
+  std::function<Seconds(const Parameters&)> predict;
+  Seconds measured;
+  double weight = 1;  ///< in units of a prior, which has weight 1
+};
+
+/// Samples that depend on the same parameters, such as the sizes of one sweep. Grouping them only saves time.
+using Curve = std::vector<Sample>;
+
+struct FitOptions {
+  /// The error in log time beyond which a sample's pull fades: the scale of a Cauchy loss.
+  double outlier_scale = 0.1;
+  int most_iterations = 60;
+  /// The fit ends when a step lowers the cost by less than this share.
+  double tolerance = 1e-5;
+};
+
+/// Minimises a robust loss of log(predicted / measured) plus each parameter's log-normal prior, within its bounds, by
+/// Levenberg-Marquardt. Parameters without a spread keep their value in `start`; the others start at their priors.
+[[nodiscard]] Parameters fit_parameters(Parameters start, std::span<const Curve> curves,
+                                        const FitOptions& options = {});
+
+}  // namespace ringside

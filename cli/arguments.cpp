@@ -1,0 +1,158 @@
+#include "cli/arguments.hpp"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "core/names.hpp"
+
+namespace ringside {
+namespace {
+
+constexpr Names<Command, 3> command_names{"command", {"predict", "presets", "parameters"}};
+
+struct Shorthand {
+  const char* names;
+  const char* key;
+  const char* value;
+  const char* help;
+};
+
+constexpr auto shorthands = std::to_array<Shorthand>({
+    {"--collective", "job.collectives", "NAMES", "Collectives, separated by commas, or 'all'"},
+    {"-b,--minbytes", "job.sizes.min", "SIZE", "The first size, such as 8, 64K or 1G"},
+    {"-e,--maxbytes", "job.sizes.max", "SIZE", "The last size"},
+    {"-f,--stepfactor", "job.sizes.factor", "N", "The factor between sizes"},
+    {"-i,--stepbytes", "job.sizes.step", "SIZE", "The step between sizes"},
+    {"-d,--datatype", "job.datatype", "TYPE", "float, half, bfloat16, int8, ..."},
+    {"--op", "job.op", "OP", "sum, prod, max, min, avg or mulsum"},
+    {"-g,--ngpus", "job.gpus_per_thread", "N", "GPUs that each thread drives"},
+    {"--algorithm", "job.algorithm", "NAME", "nccl (its own choice), best, or one such as ring, tree, nvls, hypercube"},
+    {"--protocol", "job.protocol", "NAME", "LL, LL128 or Simple"},
+});
+
+void add_common_options(CLI::App& command, Arguments& arguments) {
+  command.add_option("--set")
+      ->description("Override a key of the scenario, such as cluster.nodes=4; repeatable")
+      ->type_name("KEY=VALUE")
+      ->take_all()
+      ->each([&arguments](const std::string& text) {
+        const std::size_t sign = text.find('=');
+        const std::string spelling = "--set " + text;
+        if (sign == std::string::npos) throw InputError{{spelling}, "write KEY=VALUE, as in cluster.nodes=4"};
+        arguments.overrides.push_back({text.substr(0, sign), text.substr(sign + 1), spelling});
+      });
+  command.add_option("--gpus", arguments.gpus_file, "A file of [gpus.NAME] tables that add or override presets")
+      ->type_name("FILE");
+  command.add_option("--format", arguments.format, "text, csv or json")->type_name("FORMAT");
+  command.add_option("--report", arguments.report, "Also write the result to a .txt, .csv or .json file")
+      ->type_name("FILE");
+}
+
+void add_shorthand(CLI::App& command, const Shorthand& shorthand, Arguments& arguments) {
+  const auto record = [&arguments, &shorthand](const std::vector<std::string>& values) {
+    // Collectives add up; of any other repeated option, the last wins.
+    const std::string value = shorthand.key == shorthands.front().key ? CLI::detail::join(values) : values.back();
+    arguments.overrides.push_back(
+        {shorthand.key, value, std::string{split(shorthand.names, ",").front()} + " " + value});
+  };
+  command.add_option_function<std::vector<std::string>>(shorthand.names, record, shorthand.help)
+      ->type_name(shorthand.value)
+      ->expected(1)
+      ->allow_extra_args(false)
+      ->take_all();
+}
+
+void add_predict(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = *app.add_subcommand("predict", "Predict the collectives of a scenario (the default command)");
+  command.add_option("SCENARIO", arguments.scenario, "A TOML file that describes a cluster and a job")->type_name("");
+  add_common_options(command, arguments);
+  for (const Shorthand& shorthand : shorthands) add_shorthand(command, shorthand, arguments);
+  command.add_option("--explain")
+      ->description("Take one point apart; without a size, the sweep's largest")
+      ->type_name("[SIZE]")
+      ->expected(0, 1);
+  command.add_flag("--all-algorithms", arguments.all_algorithms, "Show every candidate and the crossover sizes");
+  command.add_option("--engine")->description("analytic")->type_name("NAME")->each([](const std::string& name) {
+    if (name != "analytic") throw InputError{{"--engine " + name}, "this version has only the engine 'analytic'"};
+  });
+  command.footer("Example: predict-cli scenarios/dgx_h100.toml --collective all_gather -b 1M -e 1G --set job.nodes=2");
+}
+
+void add_listing(CLI::App& app, Command id, const std::string& summary, Arguments& arguments) {
+  const std::string name{command_names[id]};
+  CLI::App& command = *app.add_subcommand(name, summary);
+  command.add_option("SCENARIO", arguments.scenario, "Include this scenario's overrides")->type_name("");
+  add_common_options(command, arguments);
+  command.footer("Example: predict-cli " + name + " --format csv");
+  command.callback([&arguments, id] { arguments.command = id; });
+}
+
+/// Arguments that name no command belong to `predict`.
+void insert_default_command(std::vector<std::string>& words) {
+  if (words.empty())
+    throw InputError{{}, "name a scenario, as in 'predict-cli scenarios/8gpu_2node.toml', or see --help"};
+  const std::string& first = words.front();
+  if (first == "-h" || first == "--help" || std::ranges::count(command_names.words, first) > 0) return;
+  std::error_code unreadable;
+  if (first.find_first_of("-./") == std::string::npos && !std::filesystem::exists(first, unreadable)) {
+    throw InputError{{}, "'" + first + "' is neither a file nor a command; " + suggestion(first, command_names.words)};
+  }
+  words.insert(words.begin(), "predict");
+}
+
+void refuse_extras(const CLI::App& command) {
+  if (command.remaining().empty()) return;
+  const std::string extra = command.remaining().front();
+  std::vector<std::string_view> known;
+  for (const CLI::Option* option : command.get_options())
+    known.insert(known.end(), option->get_lnames().begin(), option->get_lnames().end());
+  const auto near = extra.starts_with("--") ? closest(extra, known) : std::nullopt;
+  throw InputError{{},
+                   "unexpected argument '" + extra + "'; " +
+                       (near ? "did you mean --" + std::string{*near} + "?"
+                             : "see 'predict-cli " + command.get_name() + " --help'")};
+}
+
+void finish_predict(const CLI::App& command, Arguments& arguments) {
+  if (const CLI::Option& explain = *command.get_option("--explain"); !explain.empty()) {
+    arguments.explain = explain.results().back();
+    // In "--explain cluster.toml" the word is the scenario, not a size.
+    if (arguments.scenario.empty()) std::swap(arguments.scenario, *arguments.explain);
+  }
+  if (arguments.scenario.empty()) throw InputError{{}, "name a scenario, such as scenarios/8gpu_2node.toml"};
+}
+
+}  // namespace
+
+std::optional<Arguments> parse_arguments(std::vector<std::string> words, std::ostream& out) {
+  Arguments arguments;
+  CLI::App app{"Ringside predicts the time and bandwidth of NCCL collectives from a cluster's topology.",
+               "predict-cli"};
+  app.allow_extras()->require_subcommand(1);
+  app.footer(
+      "Example: predict-cli scenarios/8gpu_2node.toml\n'predict-cli predict --help' lists the options of a "
+      "prediction.");
+  add_predict(app, arguments);
+  add_listing(app, Command::presets, "List the GPU presets", arguments);
+  add_listing(app, Command::parameters, "List the model's parameters", arguments);
+
+  insert_default_command(words);
+  std::ranges::reverse(words);
+  try {
+    app.parse(words);
+  } catch (const CLI::CallForHelp&) {
+    out << app.help();
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw InputError{{}, std::string{error.what()} + "; see 'predict-cli predict --help'"};
+  }
+  const CLI::App& command = *app.get_subcommands().front();
+  refuse_extras(command);
+  refuse_extras(app);
+  if (arguments.command == Command::predict) finish_predict(command, arguments);
+  return arguments;
+}
+
+}  // namespace ringside

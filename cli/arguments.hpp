@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <iosfwd>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ringside {
+
+enum class Command : std::uint8_t { predict, presets, parameters };
+
+/// An option that stands for a key of the scenario.
+struct Override {
+  std::string key;
+  std::string value;
+  std::string spelling;  ///< as it was typed, for messages
+};
+
+struct Arguments {
+  Command command = Command::predict;
+  std::string scenario;
+  std::vector<Override> overrides;  ///< later ones win
+  std::string gpus_file;
+  std::string format = "text";
+  std::string report;
+  std::optional<std::string> explain;  ///< a size, or empty for the sweep's largest
+  bool all_algorithms = false;
+};
+
+/// Returns nothing after printing help. Throws an InputError for bad usage.
+[[nodiscard]] std::optional<Arguments> parse_arguments(std::vector<std::string> words, std::ostream& out);
+
+}  // namespace ringside

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "cli/arguments.hpp"
+#include "core/document.hpp"
+#include "core/error.hpp"
+
+namespace ringside {
+
+[[nodiscard]] Document predict(const Arguments& arguments, Warnings& warnings);
+[[nodiscard]] Document list_presets(const Arguments& arguments);
+[[nodiscard]] Document list_parameters(const Arguments& arguments);
+
+}  // namespace ringside

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <iosfwd>
+
+#include "cli/arguments.hpp"
+#include "report/format.hpp"
+
+namespace ringside {
+
+/// Where a command's result goes. The formats are checked before any work is done.
+class Output {
+ public:
+  explicit Output(const Arguments& arguments);
+  void write(const Document& document, std::ostream& out) const;
+
+ private:
+  Format format_;
+  std::filesystem::path report_;
+  Format report_format_;
+};
+
+}  // namespace ringside

@@ -1,0 +1,67 @@
+#include "cli/prediction_table.hpp"
+
+#include <fmt/core.h>
+
+namespace ringside {
+
+std::vector<Column> prediction_columns() {
+  return {{"collective"},
+          {"nodes"},
+          {"ranks"},
+          {"size_bytes", "size", "B"},
+          {"count", "count", "elements"},
+          {"type", "type"},
+          {"redop", "redop"},
+          {"root", "root"},
+          {"time_us", "time", "us"},
+          {"algbw_GBps", "algbw", "GB/s"},
+          {"busbw_GBps", "busbw", "GB/s"},
+          {"time_us_low", "low", "us", 1},
+          {"time_us_high", "high", "us", 1},
+          {"algorithm", "algorithm"},
+          {"protocol", "protocol"},
+          {"channels"},
+          {"bottleneck", "bottleneck"},
+          {"launch_us"},
+          {"latency_us"},
+          {"transfer_us"},
+          {"reduction_us"}};
+}
+
+std::vector<Cell> prediction_row(const JobModel& model, Collective collective, const Prediction& prediction) {
+  const Job& job = model.scenario().job;
+  const Timing& timing = prediction.timing;
+  const double algbw =
+      in_gigabytes_per_second(algorithm_bandwidth(collective, prediction.size, prediction.time(), job.ranks()));
+  const std::string bottleneck = timing.bottleneck == Bottleneck::link && timing.busiest
+                                     ? model.scenario().topology.link_name(timing.busiest->link)
+                                     : std::string{bottleneck_names[timing.bottleneck]};
+  return {std::string{collective_names[collective]},
+          job.nodes,
+          job.ranks(),
+          whole_bytes(prediction.size),
+          element_count(collective, prediction.size, element_size(job.datatype), job.ranks()),
+          std::string{datatype_names[job.datatype]},
+          std::string{reduces(collective) ? reduction_names[job.reduction] : "none"},
+          is_rooted(collective) ? 0 : -1,
+          in_microseconds(prediction.time()),
+          algbw,
+          algbw * bus_factor(collective, job.ranks()),
+          in_microseconds(prediction.low),
+          in_microseconds(prediction.high),
+          std::string{prediction.algorithm ? algorithm_names[*prediction.algorithm] : "none"},
+          std::string{prediction.algorithm ? protocol_names[timing.protocol] : "none"},
+          timing.channels,
+          bottleneck,
+          in_microseconds(timing.launch),
+          in_microseconds(timing.latency),
+          in_microseconds(timing.transfer),
+          in_microseconds(timing.reduction)};
+}
+
+std::string option_name(Option option) {
+  const std::string algorithm{algorithm_names[option.algorithm]};
+  return is_native(option.algorithm) ? fmt::format("{}/{}", algorithm, protocol_names[option.protocol]) : algorithm;
+}
+
+}  // namespace ringside

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "core/document.hpp"
+#include "model/predictor.hpp"
+
+namespace ringside {
+
+/// The columns of nccl-tests, then the interval, the algorithm and the bottleneck.
+[[nodiscard]] std::vector<Column> prediction_columns();
+[[nodiscard]] std::vector<Cell> prediction_row(const JobModel& model, Collective collective,
+                                               const Prediction& prediction);
+
+/// "Ring/LL128". An algorithm made of sends and receives goes by its name alone.
+[[nodiscard]] std::string option_name(Option option);
+
+/// --explain: the parts of one point's time, its limiting link, and how its busbw relates to the wires.
+[[nodiscard]] Table explanation(const JobModel& model, Collective collective, Predictor& predictor,
+                                const Prediction& prediction);
+
+/// --all-algorithms: every candidate at every size.
+[[nodiscard]] Table candidate_table(const JobModel& model, Collective collective, Predictor& predictor,
+                                    std::span<const Bytes> sizes);
+/// --all-algorithms: the sizes at which the choice, and the fastest candidate, change.
+[[nodiscard]] Table crossover_table(const JobModel& model, Collective collective, Predictor& predictor,
+                                    std::span<const Bytes> sizes);
+
+}  // namespace ringside

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+namespace ringside {
+
+/// The whole of predict-cli, given its arguments without the program's name. Returns the exit status.
+[[nodiscard]] int run(std::vector<std::string> words, std::ostream& out, std::ostream& err);
+
+}  // namespace ringside

@@ -1,0 +1,2 @@
+ringside_library(report csv.cpp format.cpp json.cpp text.cpp)
+target_link_libraries(ringside_report PUBLIC ringside_core PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,45 @@
+#include <fmt/format.h>
+
+#include "report/format.hpp"
+
+namespace ringside {
+namespace {
+
+std::string quoted(std::string text) {
+  // A spreadsheet would run text that starts like a formula.
+  if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
+  if (text.find_first_of(",;\"\r\n") == std::string::npos) return text;
+  std::string field = "\"";
+  for (const char letter : text) field.append(letter == '"' ? 2 : 1, letter);
+  return field + "\"";
+}
+
+std::string field(const Cell& cell) {
+  if (const auto* flag = std::get_if<bool>(&cell)) return *flag ? "true" : "false";
+  if (const auto* count = std::get_if<std::int64_t>(&cell)) return std::to_string(*count);
+  if (const auto* number = std::get_if<double>(&cell)) return fmt::format("{:.9g}", *number);
+  if (const auto* text = std::get_if<std::string>(&cell)) return quoted(*text);
+  return "";
+}
+
+template <class Items, class ToField>
+std::string line(const Items& items, ToField to_field) {
+  std::vector<std::string> fields;
+  fields.reserve(items.size());
+  for (const auto& item : items) fields.push_back(to_field(item));
+  return fmt::format("{}\n", fmt::join(fields, ","));
+}
+
+}  // namespace
+
+std::string render_csv(const Document& document) {
+  const Table& first = document.tables.at(0);
+  std::string text = line(first.columns, [](const Column& column) { return column.key; });
+  for (const Table& table : document.tables) {
+    if (table.key != first.key) continue;
+    for (const auto& row : table.rows) text += line(row, field);
+  }
+  return text;
+}
+
+}  // namespace ringside

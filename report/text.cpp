@@ -1,0 +1,69 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/format.hpp"
+
+namespace ringside {
+namespace {
+
+using Line = std::vector<std::string>;
+
+/// A line break in user text must not start a line that looks like a row.
+std::string on_one_line(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' '; }, ' ');
+  return text;
+}
+
+std::string comment(const std::string& text) { return text.empty() ? "#\n" : "# " + on_one_line(text) + "\n"; }
+
+std::string cell_text(const Cell& cell, int decimals) {
+  if (const auto* flag = std::get_if<bool>(&cell)) return *flag ? "yes" : "no";
+  if (const auto* count = std::get_if<std::int64_t>(&cell)) return std::to_string(*count);
+  if (const auto* number = std::get_if<double>(&cell)) return fmt::format("{:.{}f}", *number, decimals);
+  if (const auto* text = std::get_if<std::string>(&cell)) return on_one_line(*text);
+  return "-";
+}
+
+/// Appends one column to each line: its title, its unit, then its cells.
+void add_column(const Table& table, std::size_t index, std::vector<std::string>& lines) {
+  const Column& column = table.columns[index];
+  Line cells{column.title, column.unit.empty() ? "" : "(" + column.unit + ")"};
+  bool is_text = false;
+  for (const auto& row : table.rows) {
+    cells.push_back(cell_text(row.at(index), column.decimals));
+    is_text = is_text || std::holds_alternative<std::string>(row.at(index));
+  }
+  const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
+  for (std::size_t line = 0; line < lines.size(); ++line) {
+    lines[line] += is_text ? fmt::format("  {:<{}}", cells[line], width) : fmt::format("  {:>{}}", cells[line], width);
+  }
+}
+
+std::string table_text(const Table& table) {
+  std::vector<std::string> lines{"#", "#"};
+  lines.resize(table.rows.size() + 2, " ");
+  for (std::size_t index = 0; index < table.columns.size(); ++index) {
+    if (!table.columns[index].title.empty()) add_column(table, index, lines);
+  }
+  std::string text = table.title.empty() ? "" : comment(table.title);
+  for (std::string& line : lines) {
+    line.erase(line.find_last_not_of(' ') + 1);
+    if (line != "#" && !table.rows.empty()) text += line + "\n";
+  }
+  for (const std::string& note : table.notes) text += comment(note);
+  return text;
+}
+
+}  // namespace
+
+std::string render_text(const Document& document) {
+  std::string text;
+  for (const std::string& line : document.heading) text += comment(line);
+  for (const Table& table : document.tables) {
+    if (table.in_text) text += (text.empty() ? "" : comment("")) + table_text(table);
+  }
+  return text;
+}
+
+}  // namespace ringside

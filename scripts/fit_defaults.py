@@ -1,0 +1,180 @@
+#!/usr/bin/env python3
+"""Fits the model's default parameters to measured systems. docs/accuracy.md gives the method.
+
+SYSTEMS is a folder of NAME.toml (a [cluster] table) and NAME.csv (its nccl-tests times).
+Run scripts/test first: it builds the numerical half, fit-defaults.
+"""
+
+import argparse
+import csv
+import json
+import math
+import re
+import statistics
+import subprocess
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+ROOT = Path(__file__).resolve().parent.parent
+FITTER = ROOT / "build/release/bin/fit-defaults"
+FITTED = ROOT / "model/parameters/fitted.inc"
+PAGE = ROOT / "docs/accuracy.md"
+
+LARGE = 128 << 20
+# A system's points share its quirks, so all of them together count as only this many independent observations.
+OBSERVATIONS_PER_SYSTEM = 12
+COVERAGE = 0.9
+JOB_COLUMNS = ("collective", "nodes", "ranks", "gpus_per_thread", "nccl", "env")
+
+Job = tuple[str, ...]
+Key = TypeVar("Key")
+
+
+@dataclass
+class Point:
+    system: str
+    job: Job
+    size: int
+    measured_us: float
+    fitted_us: float = 0
+    left_out_us: float = 0
+    interval: str = ""
+    how: str = ""
+
+
+def fitted_error(point: Point) -> float:
+    return abs(math.log(point.fitted_us / point.measured_us))
+
+
+def left_out_error(point: Point) -> float:
+    return abs(math.log(point.left_out_us / point.measured_us))
+
+
+def grouped(points: Iterable[Point], key: Callable[[Point], Key]) -> dict[Key, list[Point]]:
+    groups = defaultdict(list)
+    for point in points:
+        groups[key(point)].append(point)
+    return groups
+
+
+def read_points(table: Path) -> list[Point]:
+    """Repeats count once, as their median."""
+    times = defaultdict(list)
+    with table.open(newline="") as rows:
+        for row in csv.DictReader(rows):
+            times[tuple(row[column] for column in JOB_COLUMNS), int(row["size_bytes"])].append(float(row["time_us"]))
+    return [Point(table.stem, job, size, statistics.median(times[job, size])) for job, size in sorted(times)]
+
+
+def job_table(job: Job, sizes: list[int]) -> str:
+    collective, nodes, ranks, gpus_per_thread, nccl, env = job
+    keys = {
+        "collectives": collective,
+        "nodes": int(nodes),
+        "ranks_per_node": int(ranks) // int(nodes),
+        "gpus_per_thread": int(gpus_per_thread),
+        "sizes": sizes,
+        "nccl": nccl,
+    }
+    keys |= {f"env.{name}": value for name, value in re.findall(r"(\w+)=(.*?)(?=;\w+=|$)", env)}
+    return "\n[job]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items() if value)
+
+
+def fitter_jobs(cluster: str, points: list[Point]) -> list[dict[str, object]]:
+    """A third of a system's weight goes to its large sizes alone, by which clusters are judged."""
+    large = sum(point.size >= LARGE for point in points)
+
+    def weight(point: Point) -> float:
+        return OBSERVATIONS_PER_SYSTEM / 3 * (2 / len(points) + (1 / large if point.size >= LARGE else 0))
+
+    return [
+        {
+            "scenario": cluster + job_table(job, [point.size for point in curve]),
+            "times_us": [point.measured_us for point in curve],
+            "weights": [weight(point) for point in curve],
+        }
+        for job, curve in grouped(points, lambda point: point.job).items()
+    ]
+
+
+def fit(folder: Path, leave_one_out: bool) -> tuple[dict[str, float], list[Point]]:
+    points, systems = [], []
+    for cluster in sorted(folder.glob("*.toml")):
+        own = read_points(cluster.with_suffix(".csv"))
+        systems.append(fitter_jobs(cluster.read_text(), own))
+        points += own
+    request = json.dumps({"leave_one_out": leave_one_out, "systems": systems})
+    reply = json.loads(subprocess.run([FITTER], input=request, stdout=subprocess.PIPE, text=True, check=True).stdout)
+    for point, record in zip(points, reply["points"], strict=True):
+        vars(point).update(record)
+    moved = (each for each in reply["parameters"] if not math.isclose(each["value"], each["prior"], rel_tol=1e-4))
+    return {each["name"]: each["value"] for each in moved}, points
+
+
+def interval_factor(points: list[Point]) -> float:
+    """The factor that holds COVERAGE of the left-out errors, each system weighing the same."""
+    counts = Counter(point.system for point in points)
+    covered = 0.0
+    for point in sorted(points, key=left_out_error):
+        covered += 1 / counts[point.system] / len(counts)
+        if covered >= COVERAGE:
+            break
+    return math.exp(left_out_error(point))
+
+
+def error_table(points: list[Point]) -> str:
+    def medians(own: list[Point]) -> list[float | None]:
+        bands = (own, [point for point in own if point.size >= LARGE])
+        errors = (fitted_error, left_out_error)
+        return [statistics.median(map(error, band)) if band else None for error in errors for band in bands]
+
+    def line(name: str, count: int, errors: Iterable[float | None]) -> str:
+        cells = ("-" if error is None else f"{100 * math.expm1(error):.1f}%" for error in errors)
+        return f"| {name} | {count} | {' | '.join(cells)} |\n"
+
+    systems = grouped(points, lambda point: point.system)
+    rows = {name: medians(own) for name, own in systems.items()}
+    means = [statistics.mean(each for each in column if each is not None) for column in zip(*rows.values(), strict=True)]
+    return (
+        "| System | Points | Median | Large | Left out: median | Left out: large |\n|---|--:|--:|--:|--:|--:|\n"
+        + "".join(line(name, len(systems[name]), errors) for name, errors in rows.items())
+        + line(f"**All {len(rows)}**", len(points), means)
+    )
+
+
+def write_up(values: dict[str, float], points: list[Point]) -> None:
+    bins = grouped(points, lambda point: point.interval)
+    values = values | {name: interval_factor(own) for name, own in sorted(bins.items())}
+    entries = "".join(f'{{"{name}", {value:.4g}}},\n' for name, value in values.items())
+    FITTED.write_text("// Written by scripts/fit_defaults.py, in seconds, bytes and bytes a second.\n" + entries)
+    PAGE.write_text(re.sub(r"\| System \|.*?\n\n", error_table(points) + "\n", PAGE.read_text(), count=1, flags=re.S))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("systems", type=Path, metavar="SYSTEMS")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--write", action="store_true", help="update the defaults and the table in docs/accuracy.md")
+    mode.add_argument("--quick", action="store_true", help="leave no system out; the last two columns then repeat")
+    parser.add_argument("--points", action="store_true", help="print each point's residual and how it was predicted")
+    args = parser.parse_args()
+    if not any(args.systems.glob("*.toml")):
+        parser.error(f"{args.systems} holds no system")
+
+    values, points = fit(args.systems, leave_one_out=not args.quick)
+    if args.points:
+        for name, value in values.items():
+            print(f"{name} = {value:.4g}")
+        for point in points:
+            ratio = point.fitted_us / point.measured_us
+            print(point.system, *point.job, point.size, f"{point.measured_us:g} us x{ratio:.2f}", point.how, sep="\t")
+    print(error_table(points), end="")
+    if args.write:
+        write_up(values, points)
+
+
+if __name__ == "__main__":
+    main()
