@@ -54,8 +54,10 @@ Table candidate_table(const JobModel& model, Collective collective, Predictor& p
     for (const auto& [prediction, candidate] : ranking) {
       std::vector<Cell>& row = table.rows.emplace_back(prediction_row(model, collective, prediction));
       const auto estimate = candidate->in_nccl ? predictor.nccl_estimate(*candidate, size) : std::nullopt;
-      row.insert(row.end(), {candidate->in_nccl, estimate ? Cell{in_microseconds(*estimate)} : Cell{},
-                             candidate->option == chosen});
+      row.emplace_back(candidate->in_nccl);
+      row.emplace_back();
+      if (estimate) row.back() = in_microseconds(*estimate);
+      row.emplace_back(candidate->option == chosen);
     }
   }
   return table;

@@ -38,7 +38,8 @@ void add_caveats(const JobModel& model, std::vector<std::string>& lines) {
     lines.emplace_back(
         "Some GPUs talk through host memory, without P2P (see cluster.p2p, cluster.pcie_switches, NCCL_P2P_LEVEL).");
   if (graphs.staged && scenario.nccl.network == NetworkKind::tcp) {
-    lines.emplace_back("The network traffic goes over TCP sockets.");
+    lines.emplace_back(fmt::format("Network traffic goes over TCP sockets, on {} a node (see NCCL_SOCKET_IFNAME).",
+                                   counted(std::ssize(scenario.nccl.transports.nics), "NIC")));
   } else if (graphs.staged) {
     lines.emplace_back(
         "Network traffic passes through host memory, without GPUDirect RDMA (see cluster.pcie_switches, "

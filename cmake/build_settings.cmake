@@ -12,6 +12,10 @@ endif()
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 reports overlaps inside std::string that cannot happen.
+  add_compile_options(-Wno-restrict)
+endif()
 if(RINGSIDE_WERROR)
   add_compile_options(-Werror)
 endif()

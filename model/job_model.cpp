@@ -36,6 +36,8 @@ JobModel::JobModel(const Scenario& scenario)
                   .pcie_gen = scenario.cluster.host.pcie_gen,
                   .network = scenario.nccl.network,
                   .memory_bandwidth = scenario.cluster.host.memory_bandwidth,
+                  .domain_spans_hosts = graphs_.layout.islands.front().size > scenario.job.ranks_per_node,
+                  .fetches_work_from_host = !scenario.nccl.version.since(13),
                   .gpus_per_thread = scenario.job.gpus_per_thread,
                   .back_to_back = scenario.job.back_to_back} {}
 

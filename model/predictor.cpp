@@ -69,12 +69,15 @@ Prediction Predictor::predict(Option option, Bytes size, const Parameters& param
 
 Prediction Predictor::with_interval(Prediction prediction, const Parameters& parameters) const {
   const Catalog& ids = catalog();
-  double factor = parameters[ids.interval[model_.reach()][regime_of(prediction.timing)]];
-  if (!model_.scenario().cluster.host.measured || !prediction.algorithm || !is_measured(*prediction.algorithm)) {
-    factor = std::pow(factor, parameters[ids.unmeasured_widening]);
-  }
-  prediction.low = std::clamp(prediction.timing.wire, prediction.time() / factor, prediction.time());
-  prediction.high = prediction.time() * factor;
+  const IntervalParameters& bin = ids.interval[model_.reach()][regime_of(prediction.timing)];
+  const bool backed =
+      model_.scenario().cluster.host.measured && prediction.algorithm && is_measured(*prediction.algorithm);
+  const auto factor = [&](Ratio side) {
+    return backed ? parameters[side] : std::pow(parameters[side], parameters[ids.unmeasured_widening]);
+  };
+  const Seconds time = prediction.time();
+  prediction.low = std::clamp(prediction.timing.wire, time / factor(bin.faster), time);
+  prediction.high = time * factor(bin.slower);
   return prediction;
 }
 

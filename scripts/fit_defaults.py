@@ -6,7 +6,9 @@ Run scripts/test first: it builds the numerical half, fit-defaults.
 """
 
 import argparse
+import bisect
 import csv
+import itertools
 import json
 import math
 import re
@@ -26,7 +28,9 @@ PAGE = ROOT / "docs/accuracy.md"
 LARGE = 128 << 20
 # A system's points share its quirks, so all of them together count as only this many independent observations.
 OBSERVATIONS_PER_SYSTEM = 12
-COVERAGE = 0.9
+TAIL = 0.05
+# Repeats of one run differ by about 3%, so no side of an interval is narrower than this.
+LEAST_FACTOR = 1.05
 JOB_COLUMNS = ("collective", "nodes", "ranks", "gpus_per_thread", "nccl", "env")
 
 Job = tuple[str, ...]
@@ -114,15 +118,17 @@ def fit(folder: Path, leave_one_out: bool) -> tuple[dict[str, float], list[Point
     return {each["name"]: each["value"] for each in moved}, points
 
 
-def interval_factor(points: list[Point]) -> float:
-    """The factor that holds COVERAGE of the left-out errors, each system weighing the same."""
+def interval_factors(points: list[Point]) -> dict[str, float]:
+    """Quantiles of measured / predicted with the point's system left out, each system weighing the same."""
     counts = Counter(point.system for point in points)
-    covered = 0.0
-    for point in sorted(points, key=left_out_error):
-        covered += 1 / counts[point.system] / len(counts)
-        if covered >= COVERAGE:
-            break
-    return math.exp(left_out_error(point))
+    factors = {}
+    for name, own in sorted(grouped(points, lambda point: point.interval).items()):
+        ranked = sorted((point.measured_us / point.left_out_us, 1 / counts[point.system]) for point in own)
+        weights = list(itertools.accumulate(weight for _, weight in ranked))
+        low, high = (ranked[bisect.bisect(weights, share * weights[-1])][0] for share in (TAIL, 1 - TAIL))
+        factors[f"{name}.faster"] = max(1 / low, LEAST_FACTOR)
+        factors[f"{name}.slower"] = max(high, LEAST_FACTOR)
+    return factors
 
 
 def error_table(points: list[Point]) -> str:
@@ -146,8 +152,7 @@ def error_table(points: list[Point]) -> str:
 
 
 def write_up(values: dict[str, float], points: list[Point]) -> None:
-    bins = grouped(points, lambda point: point.interval)
-    values = values | {name: interval_factor(own) for name, own in sorted(bins.items())}
+    values = values | interval_factors(points)
     entries = "".join(f'{{"{name}", {value:.4g}}},\n' for name, value in values.items())
     FITTED.write_text("// Written by scripts/fit_defaults.py, in seconds, bytes and bytes a second.\n" + entries)
     PAGE.write_text(re.sub(r"\| System \|.*?\n\n", error_table(points) + "\n", PAGE.read_text(), count=1, flags=re.S))

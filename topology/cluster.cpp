@@ -78,8 +78,9 @@ int usual_pcie_switches(const Cluster& cluster) {
   const int pairs = divide_up(host.gpus_per_node, 2);
   if (host.c2c_rate > Bandwidth{}) return 0;
   if (host.intra == Intra::pcie || host.intra == Intra::nvlink_bridge) {
-    // Before generation 5, two sockets have too few lanes for more than four cards and their NICs.
-    return host.gpus_per_node > gpus_per_socket && host.pcie_gen < 5 ? pairs : 0;
+    // Generation 3 has too few lanes for more than four cards, and 4 has none left for a data centre's NICs.
+    const bool short_of_lanes = host.pcie_gen == 3 || (host.pcie_gen == 4 && host.p2p);
+    return host.gpus_per_node > gpus_per_socket && short_of_lanes ? pairs : 0;
   }
   const bool slingshot = cluster.network && cluster.network->kind == NetworkKind::slingshot;
   if (slingshot && host.intra == Intra::nvlink_mesh) return 0;

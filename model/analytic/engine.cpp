@@ -72,11 +72,17 @@ class StageModel {
  private:
   [[nodiscard]] int hops(Transport transport) const { return stage_.chain.hops[transport]; }
 
+  /// How often each channel passes a slice on.
+  [[nodiscard]] double rounds() const {
+    return std::max(1.0, size_ * stage_.kernel_share / (slicing_.slice * slicing_.channels * slicing_.heads));
+  }
+
   [[nodiscard]] bool feeds_network(const ClassLoad& load) const {
     return !joins_gpus(load.link_class) && hops(Transport::pcie) + hops(Transport::shared_memory) == 0;
   }
 
   [[nodiscard]] LinkParameters link_ids(const ClassLoad& load) const {
+    if (load.link_class == LinkClass::pcie_root && stage_.staged) return ids_.pcie_staged;
     return ids_.link(load.link_class, conditions_.generation, conditions_.pcie_gen, conditions_.network);
   }
 
@@ -84,8 +90,10 @@ class StageModel {
     const LinkParameters link = link_ids(load);
     const bool multicast = stage_.multicast && load.link_class == LinkClass::nvswitch;
     Bandwidth rate = load.rate * p_[multicast ? gpu_.multicast_efficiency : link.efficiency];
+    if (multicast && conditions_.domain_spans_hosts) rate = rate * p_[ids_.domain_multicast_share];
+    if (multicast && hops(Transport::network) > 0) rate = rate * p_[ids_.network_multicast_share];
     if (load.link_class == LinkClass::network) rate = std::min(rate, p_[network_.nic_limit]);
-    if (load.link_class == LinkClass::pcie_root && stage_.staged) rate = rate * p_[ids_.staging_efficiency];
+
     if (sends_ && stage_.network_peers > 0 && !joins_gpus(load.link_class)) rate = rate * p_[network_.send_efficiency];
     return rate * p_[protocol_.payload] / (1 + p_[link.duplex_cost] * load.reverse_share / load.share);
   }
@@ -104,7 +112,8 @@ class StageModel {
 
   [[nodiscard]] Limit kernel_limit() const {
     const Bandwidth ring_rate = p_[gpu_.channel_rate[slicing_.protocol]];
-    const Bandwidth each = sends_ && slicing_.protocol == Protocol::simple ? p_[gpu_.send_channel_rate] : ring_rate;
+    Bandwidth each = sends_ && slicing_.protocol == Protocol::simple ? p_[gpu_.send_channel_rate] : ring_rate;
+    if (stage_.staged) each = each * p_[ids_.staged_channel_share];
     const Seconds reducing = size_ * stage_.reduced_share / p_[gpu_.reduce_rate];
     const Seconds moving = size_ * stage_.kernel_share / (each * p_[algorithm_.channel_rate_share] * slicing_.channels);
     return {moving + reducing, reducing, Bottleneck::channels};
@@ -114,12 +123,18 @@ class StageModel {
   [[nodiscard]] Seconds skewed(Seconds stream) const {
     const bool drifts = slicing_.protocol == Protocol::simple && hops(Transport::network) == 0 &&
                         stage_.loads.front().link_class == LinkClass::nvswitch;
-    return drifts ? stream + Seconds{std::sqrt(stream.value() * p_[ids_.switch_skew].value())} : stream;
+    if (!drifts) return stream;
+    return stream + Seconds{std::sqrt(stream.value() * p_[algorithm_.switch_skew].value() * (1 - 1 / rounds()))};
   }
 
   [[nodiscard]] Seconds startup() const {
     const int local_peers = stage_.peers - stage_.network_peers;
-    Seconds time = p_[gpu_.kernel_latency] + p_[protocol_.startup] + p_[algorithm_.startup];
+    const bool simple_sends = sends_ && slicing_.protocol == Protocol::simple;
+    Seconds time = p_[gpu_.kernel_latency] + p_[simple_sends ? ids_.send_simple_startup : protocol_.startup] +
+                   p_[algorithm_.startup];
+    const bool spans_hosts = conditions_.domain_spans_hosts || hops(Transport::network) > 0;
+    if (stage_.multicast && spans_hosts) time += p_[ids_.nvls_head_cost] * slicing_.heads;
+    if (conditions_.fetches_work_from_host) time += p_[ids_.work_fetch] * (slicing_.channels - 1);
     if (schedule_.algorithm == Algorithm::pat) time += p_[ids_.pat_rank_cost] * schedule_.ranks;
     if (sends_) {
       time += p_[ids_.local_peer_cost] * std::max(0, local_peers - 1) +
@@ -142,18 +157,16 @@ class StageModel {
 
   /// Adds the time that one slice takes along the longest chain, as far as the other slices do not hide it.
   [[nodiscard]] Seconds with_fill(Seconds stream, Seconds local_stream, Seconds network_stream) const {
-    const double slices = std::max(1.0, size_ * stage_.kernel_share / slicing_.channels / slicing_.slice);
     Seconds chain;
-    Seconds slowest_hop;
+
     for (const Transport transport : transport_names.values()) {
       if (hops(transport) == 0) continue;
       const Seconds waiting = transport == Transport::network ? network_stream * p_[protocol_.network_forwarding]
                                                               : local_stream * p_[protocol_.local_forwarding];
-      const Seconds hop = hop_latency(transport) + waiting / slices;
+      const Seconds hop = hop_latency(transport) + waiting * p_[algorithm_.fill_factor] / rounds();
       chain += hop * hops(transport);
-      slowest_hop = std::max(slowest_hop, hop_latency(transport));
     }
-    if (sends_) return stream + chain;
+
     // In a ring every rank starts at once, so the links are busy while a slice travels.
     if (schedule_.algorithm == Algorithm::ring && !is_rooted(schedule_.collective))
       return soft_max(stream, chain, p_[ids_.ring_overlap]);

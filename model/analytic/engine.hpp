@@ -15,6 +15,8 @@ struct Conditions {
   int pcie_gen = oldest_pcie_gen;
   NetworkKind network = NetworkKind::ib;
   Bandwidth memory_bandwidth;
+  bool domain_spans_hosts = false;
+  bool fetches_work_from_host = false;  ///< each channel does, before NCCL 2.13
   int gpus_per_thread = 1;
   bool back_to_back = true;
 };

@@ -67,7 +67,12 @@ Availability::Obstacle Availability::withheld(Algorithm algorithm) const {
 
 bool Availability::allows(Protocol protocol) const {
   if (const auto listed = settings_.protocols.allows(collective_, protocol)) return *listed;
-  const PathType worst_to_nic = cluster_.host.generation >= Generation::hopper ? PathType::pxn : PathType::pxb;
+  const bool recent = cluster_.host.generation >= Generation::hopper;
+  // The EFA of hosts before Hopper does not keep writes in order, so its plugin allows only Simple.
+  if (crosses_network() && settings_.network == NetworkKind::efa && !recent) return protocol == Protocol::simple;
+  // Before 2.27, the way through a Grace CPU counts as PHB.
+  const bool through_grace = graphs_.network_type == PathType::p2c && !settings_.version.since(27);
+  const PathType worst_to_nic = recent && !through_grace ? PathType::pxn : PathType::pxb;
   return protocol != Protocol::ll128 || (graphs_.local_type <= PathType::nvb && graphs_.network_type <= worst_to_nic);
 }
 

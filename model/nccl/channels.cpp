@@ -25,7 +25,8 @@ int clamped_count(double count, int most) { return static_cast<int>(std::clamp<d
 
 int collective_channels(const NcclGraphs& graphs, const NcclSettings& settings, Generation generation) {
   int channels = 2 * graphs.ring.channels;
-  const bool fast = graphs.layout.island_count() > 1 && graphs.ring.local > gigabytes_per_second(45) && channels < 16;
+  const bool fast = graphs.layout.island_count() > 1 && graphs.ring.local > gigabytes_per_second(45) &&
+                    channels < (settings.version.since(20) ? 16 : 32);
   // RCCL runs more blocks on each ring than NCCL does.
   if ((generation >= Generation::hopper && fast) || generation == Generation::cdna) channels *= 2;
   channels = std::max(std::min(channels, settings.max_channels.value_or(channels)), settings.min_channels.value_or(1));
@@ -52,6 +53,7 @@ int channels_per_peer(const NcclGraphs& graphs, const NcclSettings& settings, in
 ChannelRules::ChannelRules(const NcclGraphs& graphs, const NcclSettings& settings, Generation generation)
     : ranks_{graphs.layout.ranks()},
       islands_{graphs.layout.island_count()},
+      heads_{std::max(1, graphs.nvls.channels)},
       channels_{collective_channels(graphs, settings, generation)},
       nvls_channels_{nvls_channels(graphs, settings, generation)},
       send_channels_{power_of_two_from(channels_)},
@@ -101,8 +103,12 @@ Bytes ChannelRules::largest_slice(Option option, Collective collective, Bytes pe
 
 Slicing ChannelRules::slice_collective(Option option, Collective collective, Bytes size, Bytes message) const {
   const int active = active_channels(option, collective, size);
-  const Bytes per_channel = message / active;
-  return {option.protocol, active, std::min(per_channel, largest_slice(option, collective, per_channel))};
+  const Algorithm algorithm = option.algorithm;
+  const bool has_heads =
+      algorithm == Algorithm::nvls || algorithm == Algorithm::nvls_tree || algorithm == Algorithm::collnet_direct;
+  const int heads = has_heads ? heads_ : 1;
+  const Bytes per_channel = (has_heads ? size / heads : message) / active;
+  return {option.protocol, active, std::min(per_channel, largest_slice(option, collective, per_channel)), heads};
 }
 
 Slicing ChannelRules::slice_sends(Bytes message, int peers) const {

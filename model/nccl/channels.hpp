@@ -10,6 +10,7 @@ struct Slicing {
   Protocol protocol = Protocol::simple;
   int channels = 1;  ///< CUDA blocks at work on the busiest GPU
   Bytes slice;       ///< what one of them hands to a peer at a time
+  int heads = 1;     ///< how many slices it hands out side by side, one for each head
 };
 
 /// NCCL's rules for how many channels a communicator has, and how many of them a call uses.
@@ -31,6 +32,7 @@ class ChannelRules {
 
   int ranks_;
   int islands_;
+  int heads_;
   int channels_;
   int nvls_channels_;
   int send_channels_;

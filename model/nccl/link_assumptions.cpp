@@ -18,6 +18,8 @@ constexpr auto blackwell_network =
     std::to_array<double>({96, 48, 45.1, 42, 40, 30, 24, 22, 20, 17.5, 15, 12, 6, 3, 2.4, 1.2, 0.24, 0.12});
 
 constexpr double pcie_share = gigabytes_per_second(12) / pcie_line_rate(oldest_pcie_gen, full_pcie_width);
+/// RCCL's figure for one link, whatever its line rate.
+constexpr Bandwidth xgmi_rate = gigabytes_per_second(48);
 constexpr Bandwidth unlimited = gigabytes_per_second(5000);
 
 }  // namespace
@@ -37,6 +39,7 @@ Bandwidth LinkAssumptions::capacity(const Link& link) const {
   switch (link.link_class) {
     case LinkClass::pcie:
     case LinkClass::pcie_root: return link.line_rate * pcie_share;
+    case LinkClass::xgmi: return xgmi_rate;
     case LinkClass::socket: return socket_rate();
     case LinkClass::memory: return unlimited;
     default: return link.line_rate * (joins_gpus(link.link_class) ? gpu_link_share() : 1);
@@ -46,8 +49,8 @@ Bandwidth LinkAssumptions::capacity(const Link& link) const {
 std::span<const double> LinkAssumptions::ladder(bool network) const {
   using Rates = std::span<const double>;
   if (host_.generation == Generation::blackwell) return network ? Rates{blackwell_network} : Rates{blackwell_local};
-  if (host_.generation >= Generation::hopper) return network ? Rates{hopper_network} : Rates{hopper_local};
-  return network ? Rates{older_network} : Rates{older_local};
+  if (host_.generation == Generation::hopper) return network ? Rates{hopper_network} : Rates{hopper_local};
+  return network || host_.generation == Generation::cdna ? Rates{older_network} : Rates{older_local};
 }
 
 Bandwidth LinkAssumptions::rung_within(Bandwidth limit, bool network) const {

@@ -45,7 +45,7 @@ TuningEntry Tuning::entry(Option option) const {
 Seconds Tuning::cost(const TuningEntry& entry, Bytes size, int channels) const {
   const auto [algorithm, protocol] = entry.option;
   const bool corrected_like_tree =
-      algorithm == nvls_tree && version_.since(30) && generation_ == Generation::blackwell && cpu_ != CpuVendor::arm;
+      algorithm == nvls_tree && version_.since(29) && generation_ == Generation::blackwell && cpu_ != CpuVendor::arm;
   const double correction = algorithm == tree || corrected_like_tree ? tree_correction(protocol, size) : 1;
   const bool on_plateau = algorithm == ring && protocol == simple && islands_ > 1 &&
                           collective_ == Collective::all_reduce && size >= bytes(64) * channels * ranks_;

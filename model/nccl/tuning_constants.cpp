@@ -32,7 +32,7 @@ Caps caps_of(NcclVersion version, Generation generation) {
   Caps caps = hopper;
   if (!version.since(19)) caps.ll = ampere.ll;
   if (generation == Generation::blackwell) caps = version.since(28) ? blackwell : early_blackwell;
-  if (generation == Generation::blackwell && version.since(30)) {
+  if (generation == Generation::blackwell && version.since(29)) {
     caps.ring_ll128.fill(40);
     caps.nvls_tree.back() = 80;
   }

@@ -18,6 +18,9 @@ constexpr double tight = 0.08;
 constexpr double firm = 0.25;
 constexpr double loose = 0.6;
 
+/// Headers take 1.5% of the largest packets.
+constexpr double most_network_efficiency = 0.985;
+
 constexpr Prior efficiency(double value, double spread = tight) { return {value, 0.02, 1, spread}; }
 constexpr Prior latency(double value, double spread = firm) { return {value, 0, 10'000, spread}; }
 constexpr Prior rate(double value, double spread = firm) { return {value, 0.01, 100'000, spread}; }
@@ -99,7 +102,7 @@ constexpr EnumArray<NetworkKind, NetworkPriors, 6> network_priors{{{
 NetworkParameters add_network(const Registrar& root, NetworkKind kind) {
   const NetworkPriors& priors = network_priors[kind];
   const Registrar link = root.under("link").under(network_names[kind]);
-  return {.link = add_link(link, efficiency(priors.efficiency, tight / 2)),
+  return {.link = add_link(link, {priors.efficiency, 0.02, most_network_efficiency, tight / 2}),
           .latency =
               link.add<Seconds>("latency", latency(priors.latency), "One hop of a tiny message, GPU to GPU", typical),
           .bulk_latency = link.add<Seconds>("bulk_latency", latency(priors.bulk_latency, loose),
@@ -165,7 +168,12 @@ ProtocolParameters add_protocol(const Registrar& root, Protocol id) {
 AlgorithmParameters add_algorithm(const Registrar& algorithm, Prior startup, Prior channel_rate, Prior hop) {
   return {algorithm.add<Seconds>("startup", startup, "What its kernel's start takes beyond a ring's", nccl_latencies),
           algorithm.add<double>("channel_rate_share", channel_rate, "Its channels' rate over a ring's", estimate),
-          algorithm.add<double>("hop_factor", hop, "Its hops' latency inside a host over a ring's", estimate)};
+          algorithm.add<double>("hop_factor", hop, "Its hops' latency inside a host over a ring's", estimate),
+          algorithm.add<double>("fill_factor", {1, 0.05, 20, channel_rate.spread > 0 ? firm : hop.spread},
+                                "How long its hops hold a slice, over a ring's", estimate),
+          algorithm.add<Seconds>("switch_skew", latency(6, loose),
+                                 "Behind an NVSwitch, its last channel ends sqrt(this x the transfer time) late",
+                                 estimate)};
 }
 
 void add_algorithms(const Registrar& root, Catalog& all) {
@@ -173,10 +181,10 @@ void add_algorithms(const Registrar& root, Catalog& all) {
   const Registrar family = root.under("algorithm");
   const auto factor = [](double value, double spread) { return Prior{value, 0.05, 20, spread}; };
   all.algorithm[ring] = add_algorithm(family.under("ring"), latency(0, fixed), factor(1, fixed), factor(1, fixed));
-  all.algorithm[tree] = add_algorithm(family.under("tree"), latency(1, loose), factor(1, firm), factor(1, firm));
-  all.algorithm[nvls] = add_algorithm(family.under("nvls"), latency(8, loose), factor(1.2, firm), factor(1, fixed));
+  all.algorithm[tree] = add_algorithm(family.under("tree"), latency(1, loose), factor(1.5, firm), factor(1, firm));
+  all.algorithm[nvls] = add_algorithm(family.under("nvls"), latency(3, loose), factor(1.2, firm), factor(1, fixed));
   all.algorithm[nvls_tree] =
-      add_algorithm(family.under("nvls_tree"), latency(15, loose), factor(1.2, firm), factor(1, fixed));
+      add_algorithm(family.under("nvls_tree"), latency(6, loose), factor(1.2, firm), factor(1, fixed));
   all.algorithm[collnet_chain] =
       add_algorithm(family.under("collnet"), latency(10, loose), factor(1, firm), factor(1, fixed));
   all.algorithm[collnet_direct] = all.algorithm[collnet_chain];
@@ -184,6 +192,12 @@ void add_algorithms(const Registrar& root, Catalog& all) {
   all.algorithm[direct] =
       add_algorithm(family.under("send_recv"), latency(0.5, loose), factor(1, fixed), factor(1, firm));
   all.algorithm[recursive_doubling] = all.algorithm[halving_doubling] = all.algorithm[binomial] = all.algorithm[direct];
+  all.nvls_head_cost =
+      family.add<Seconds>("nvls.head_cost", latency(3, loose),
+                          "What each head adds to the start of NVLS and NVLSTree across hosts", estimate);
+  all.send_simple_startup =
+      family.add<Seconds>("send_recv.simple_startup", latency(1.5, loose),
+                          "What sends and receives take to start under Simple, beyond LL", typical);
   all.pat_rank_cost =
       family.add<Seconds>("pat.rank_cost", latency(2.8), "PAT's bookkeeping for each rank", "NCCL's tuning constants");
   all.local_peer_cost = family.add<Seconds>("send_recv.peer_cost", latency(0.3, loose),
@@ -199,17 +213,20 @@ void add_host_links(const Registrar& root, Catalog& all) {
   all.pcie = add_link(link.under("pcie"), efficiency(0.85, fixed), share(0.03, fixed));
   all.pcie_root = add_link(link.under("pcie_root"), efficiency(0.72), share(0.2, firm), share(0.05));
   all.socket = add_link(link.under("socket"), efficiency(0.35, firm));
+  // About 14, 40, 55 and 110 GB/s a socket: a few memory channels' worth, since NCCL's buffers sit in one NUMA node.
+  constexpr std::array memory_efficiencies{0.22, 0.32, 0.22, 0.22};
   for (int generation = oldest_pcie_gen; generation <= newest_pcie_gen; ++generation) {
     all.memory.at(generation - oldest_pcie_gen) =
-        add_link(link.under(fmt::format("memory.gen{}", generation)), efficiency(0.22, firm));
+        add_link(link.under(fmt::format("memory.gen{}", generation)),
+                 efficiency(memory_efficiencies.at(generation - oldest_pcie_gen), firm / 2));
   }
-  all.staging_efficiency =
-      link.add<double>("pcie_root.staging_efficiency", efficiency(0.85, fixed),
-                       "The share of the efficiency that is kept without GPUDirect RDMA",
-                       "two A100 hosts measured with it on and off (thomaslie210/NCCL_Test_Results)");
-  all.switch_skew =
-      link.add<Seconds>("nvlink.switch_skew", latency(8, loose),
-                        "Behind an NVSwitch, the last channel ends sqrt(this x the transfer time) late", estimate);
+  all.pcie_staged = add_link(link.under("pcie_root.staged"), efficiency(0.78));
+  all.domain_multicast_share =
+      link.add<double>("nvlink.domain_multicast_share", efficiency(0.85),
+                       "The share of the multicast efficiency that is kept where the GPUs span hosts", published_rates);
+  all.network_multicast_share = link.add<double>(
+      "nvlink.network_multicast_share", efficiency(0.92),
+      "The share of the multicast efficiency that is kept where the heads also drive the network", published_rates);
   all.local_bulk_size = link.add<Bytes>("local_bulk_size", {2, 0.1, 1024, loose},
                                         "The slice that adds half of the bulk latency inside a host", estimate);
   all.network_bulk_size = link.add<Bytes>("network_bulk_size", {4, 0.1, 1024, loose},
@@ -220,6 +237,10 @@ void add_shared(const Registrar& root, Catalog& all) {
   all.ll_network_channel_rate =
       root.add<Bandwidth>("protocol.ll.network_channel_rate", rate(2, loose),
                           "What one LL channel sends over the network, its flags being polled by the CPU", estimate);
+  all.staged_channel_share =
+      root.add<double>("gpu.staged_channel_share", efficiency(0.5, fixed),
+                       "The share of a channel's rate that is kept without GPUDirect RDMA",
+                       "two A100 hosts measured with it on and off (thomaslie210/NCCL_Test_Results)");
   all.copy_efficiency = root.add<double>("gpu.copy_efficiency", efficiency(0.8, fixed),
                                          "A copy's reads and writes over the memory bandwidth", estimate);
   all.limit_sharpness = root.add<double>(
@@ -229,6 +250,8 @@ void add_shared(const Registrar& root, Catalog& all) {
   all.launch_per_gpu = launch.add<Seconds>("per_gpu", latency(4.5), "Host time to launch a call on one GPU", typical);
   all.launch_per_peer =
       launch.add<Seconds>("per_peer", latency(0.15, loose), "Host time to queue a send and a receive", estimate);
+  all.work_fetch = launch.add<Seconds>("per_channel_before_2_13", latency(1, loose),
+                                       "What each further channel adds to a kernel's start before NCCL 2.13", estimate);
   all.launch_empty = launch.add<Seconds>("empty", {0.3, 0.001, 10'000, fixed},
                                          "Host time of a call of size 0, which NCCL discards", typical);
   all.launch_sharpness = launch.add<double>(
@@ -239,15 +262,18 @@ void add_intervals(const Registrar& root, Catalog& all) {
   const Registrar interval = root.under("interval");
   for (const Reach reach : reach_names.values()) {
     for (const Regime regime : regime_names.values()) {
-      all.interval[reach][regime] = interval.under(reach_names[reach])
-                                        .add<double>(regime_names[regime], {1.5, 1, 100, fixed},
-                                                     "The factor either way that holds 90% of measurements",
-                                                     "errors on systems left out of the fit");
+      const Registrar bin = interval.under(reach_names[reach]).under(regime_names[regime]);
+      constexpr Prior factor{1.5, 1, 100, fixed};
+      constexpr std::string_view origin = "a placeholder for the errors on systems left out of the fit";
+      all.interval[reach][regime] = {
+          bin.add<double>("faster", factor, "5% of measurements are faster than predicted by more than this factor",
+                          origin),
+          bin.add<double>("slower", factor, "5% are slower by more than this factor", origin)};
     }
   }
   all.unmeasured_widening = interval.add<double>(
-      "unmeasured", {1.5, 1, 10, fixed}, "The power of that factor where no measurement backs the GPU or the algorithm",
-      "a judgement");
+      "unmeasured", {1.5, 1, 10, fixed},
+      "The power of those factors where no measurement backs the GPU or the algorithm", "a judgement");
 }
 
 Catalog make_catalog() {

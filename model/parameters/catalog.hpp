@@ -56,6 +56,8 @@ struct AlgorithmParameters {
   Time startup;
   Ratio channel_rate_share;
   Ratio hop_factor;
+  Ratio fill_factor;
+  Time switch_skew;
 };
 
 /// Where a job's slowest hops are, and what its time consists of. Errors differ between these.
@@ -63,6 +65,11 @@ enum class Reach : std::uint8_t { gpu_link, host, network };
 enum class Regime : std::uint8_t { latency, mixed, bandwidth };
 inline constexpr Names<Reach, 3> reach_names{"reach", {"gpu_link", "host", "network"}};
 inline constexpr Names<Regime, 3> regime_names{"regime", {"latency", "mixed", "bandwidth"}};
+
+struct IntervalParameters {
+  Ratio faster;
+  Ratio slower;
+};
 
 /// Every parameter of the model. `predict-cli parameters` lists their meanings.
 struct Catalog {
@@ -76,12 +83,17 @@ struct Catalog {
   LinkParameters c2c;
   LinkParameters pcie;
   LinkParameters pcie_root;
+  LinkParameters pcie_staged;
   LinkParameters socket;
   std::array<LinkParameters, newest_pcie_gen - oldest_pcie_gen + 1> memory;
-  Ratio staging_efficiency;
+  Ratio staged_channel_share;
+  Ratio domain_multicast_share;
+  Ratio network_multicast_share;
   Ratio copy_efficiency;
   Rate ll_network_channel_rate;
-  Time switch_skew;
+  Time nvls_head_cost;
+  Time send_simple_startup;
+  Time work_fetch;
   Time local_peer_cost;
   Time pat_rank_cost;
   Parameter<Bytes> local_bulk_size;
@@ -94,7 +106,7 @@ struct Catalog {
   Ratio limit_sharpness;
   Ratio ring_overlap;
 
-  EnumArray<Reach, EnumArray<Regime, Ratio, 3>, 3> interval;
+  EnumArray<Reach, EnumArray<Regime, IntervalParameters, 3>, 3> interval;
   Ratio unmeasured_widening;
 
   [[nodiscard]] LinkParameters link(LinkClass link_class, Generation generation, int pcie_gen, NetworkKind kind) const;

@@ -1,7 +1,7 @@
 #include "model/parameters/registrar.hpp"
 
 #include <algorithm>
-#include <initializer_list>
+#include <array>
 
 namespace ringside {
 namespace {
@@ -11,9 +11,9 @@ struct FittedValue {
   double value;
 };
 
-constexpr std::initializer_list<FittedValue> fitted_values{
+constexpr auto fitted_values = std::to_array<FittedValue>({
 #include "model/parameters/fitted.inc"
-};
+});
 
 double in_base_units(ParameterUnit unit, double value) {
   switch (unit) {
