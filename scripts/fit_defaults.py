@@ -143,7 +143,9 @@ def error_table(points: list[Point]) -> str:
 
     systems = grouped(points, lambda point: point.system)
     rows = {name: medians(own) for name, own in systems.items()}
-    means = [statistics.mean(each for each in column if each is not None) for column in zip(*rows.values(), strict=True)]
+    means = [
+        statistics.mean(each for each in column if each is not None) for column in zip(*rows.values(), strict=True)
+    ]
     return (
         "| System | Points | Median | Large | Left out: median | Left out: large |\n|---|--:|--:|--:|--:|--:|\n"
         + "".join(line(name, len(systems[name]), errors) for name, errors in rows.items())

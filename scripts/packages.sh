@@ -1,0 +1,40 @@
+# shellcheck shell=bash
+# The Debian packages that each task needs, and how to get the missing ones. Sourced by the other scripts.
+
+# shellcheck disable=SC2034
+build_packages=(g++ cmake ninja-build ccache libboost-dev libcli11-dev libfmt-dev nlohmann-json3-dev
+  libtomlplusplus-dev)
+test_packages=("${build_packages[@]}" libeigen3-dev libgtest-dev libgmock-dev libbenchmark-dev python3)
+lint_packages=("${test_packages[@]}" git clang-format-22 clang-tidy-22 shellcheck python3-venv)
+
+# Writes to standard error only. Away from Debian it names the packages and lets the build try its luck.
+install_missing() {
+  if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
+    echo "This is not a Debian system. If the build fails, install the equivalents of: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  local remedy="Install the missing packages as root, then try again: apt-get install ${missing[*]}"
+  if [[ $(id -u) == 0 ]]; then
+    echo "Installing ${missing[*]}" >&2
+  elif command -v sudo >/dev/null; then
+    echo "Installing through sudo, which may ask for your password: ${missing[*]}" >&2
+    as_root=(sudo)
+  else
+    echo "$remedy" >&2
+    return 2
+  fi
+  # One unreachable source fails the update, but need not fail the installation.
+  "${as_root[@]}" apt-get update --quiet=2 >&2 </dev/null || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install --quiet=2 --yes --no-install-recommends \
+    "${missing[@]}" >&2 </dev/null || {
+    echo "$remedy" >&2
+    return 2
+  }
+}
