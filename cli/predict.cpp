@@ -29,7 +29,8 @@ std::string job_line(const Scenario& scenario) {
 }
 
 /// What the user did not say and would not expect, where it weighs on the result.
-void add_caveats(const JobModel& model, std::vector<std::string>& lines) {
+std::vector<std::string> assumptions(const JobModel& model) {
+  std::vector<std::string> lines;
   const Scenario& scenario = model.scenario();
   const NcclGraphs& graphs = model.graphs();
   if (!scenario.cluster.host.measured)
@@ -44,6 +45,15 @@ void add_caveats(const JobModel& model, std::vector<std::string>& lines) {
     lines.emplace_back(
         "Network traffic passes through host memory, without GPUDirect RDMA (see cluster.pcie_switches, "
         "NCCL_NET_GDR_LEVEL).");
+  }
+  return lines;
+}
+
+void note_unmeasured_algorithms(std::span<const Prediction> predictions, Table& results) {
+  for (const Algorithm algorithm : algorithm_names.values()) {
+    if (is_measured(algorithm) || std::ranges::count(predictions, algorithm, &Prediction::algorithm) == 0) continue;
+    results.notes.push_back(
+        fmt::format("Few or no measurements back {}, so its intervals are widened.", algorithm_names[algorithm]));
   }
 }
 
@@ -65,7 +75,11 @@ Document predict(const Arguments& arguments, Warnings& warnings) {
                 {"gpu", scenario.cluster.host.name},
                 {"gpu_measured", scenario.cluster.host.measured},
                 {"nccl", scenario.nccl.version.text()}}};
-  add_caveats(model, document.heading);
+  Table assumed{.key = "assumptions", .columns = {{"text"}}, .in_text = false};
+  for (const std::string& line : assumptions(model)) {
+    document.heading.push_back(line);
+    assumed.rows.push_back({line});
+  }
 
   for (const Collective collective : scenario.job.collectives) {
     Predictor predictor{model, collective, warnings};
@@ -79,13 +93,17 @@ Document predict(const Arguments& arguments, Warnings& warnings) {
                                            .title = std::string{collective_names[collective]},
                                            .columns = prediction_columns(),
                                            .in_text = !arguments.all_algorithms || predictor.candidates().empty()});
-    for (const Bytes size : sizes)
-      results.rows.push_back(prediction_row(model, collective, predictor.predict(size, scenario.parameters)));
+    std::vector<Prediction> predictions;
+    for (const Bytes size : sizes) {
+      predictions.push_back(predictor.predict(size, scenario.parameters));
+      results.rows.push_back(prediction_row(model, collective, predictions.back()));
+    }
+    note_unmeasured_algorithms(predictions, results);
     if (arguments.explain) {
-      document.tables.push_back(
-          explanation(model, collective, predictor, predictor.predict(sizes.front(), scenario.parameters)));
+      document.tables.push_back(explanation(model, collective, predictor, predictions.front()));
     }
   }
+  document.tables.push_back(std::move(assumed));
   return document;
 }
 

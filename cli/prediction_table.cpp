@@ -22,6 +22,7 @@ std::vector<Column> prediction_columns() {
           {"protocol", "protocol"},
           {"channels"},
           {"bottleneck", "bottleneck"},
+          {"limiting_link"},
           {"launch_us"},
           {"latency_us"},
           {"transfer_us"},
@@ -33,9 +34,7 @@ std::vector<Cell> prediction_row(const JobModel& model, Collective collective, c
   const Timing& timing = prediction.timing;
   const double algbw =
       in_gigabytes_per_second(algorithm_bandwidth(collective, prediction.size, prediction.time(), job.ranks()));
-  const std::string bottleneck = timing.bottleneck == Bottleneck::link && timing.busiest
-                                     ? model.scenario().topology.link_name(timing.busiest->link)
-                                     : std::string{bottleneck_names[timing.bottleneck]};
+  const Cell link = timing.busiest ? Cell{model.scenario().topology.link_name(timing.busiest->link)} : Cell{};
   return {std::string{collective_names[collective]},
           job.nodes,
           job.ranks(),
@@ -52,7 +51,8 @@ std::vector<Cell> prediction_row(const JobModel& model, Collective collective, c
           std::string{prediction.algorithm ? algorithm_names[*prediction.algorithm] : "none"},
           std::string{prediction.algorithm ? protocol_names[timing.protocol] : "none"},
           timing.channels,
-          bottleneck,
+          timing.bottleneck == Bottleneck::link ? link : std::string{bottleneck_names[timing.bottleneck]},
+          link,
           in_microseconds(timing.launch),
           in_microseconds(timing.latency),
           in_microseconds(timing.transfer),

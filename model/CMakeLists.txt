@@ -1,7 +1,7 @@
 ringside_library(model
   algorithms/algorithm.cpp algorithms/binomial.cpp algorithms/direct.cpp algorithms/hypercube.cpp
   algorithms/in_switch.cpp algorithms/layout.cpp algorithms/pat.cpp algorithms/ring.cpp algorithms/tree.cpp
-  analytic/compile.cpp analytic/engine.cpp analytic/link_loads.cpp
+  analytic/compile.cpp analytic/engine.cpp analytic/link_loads.cpp analytic/stage_timing.cpp
   nccl/availability.cpp nccl/channels.cpp nccl/choice_lists.cpp nccl/environment.cpp nccl/graphs.cpp
   nccl/link_assumptions.cpp nccl/ring_packer.cpp nccl/ring_search.cpp nccl/settings.cpp nccl/tuning.cpp
   nccl/tuning_constants.cpp nccl/version.cpp

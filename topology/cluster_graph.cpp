@@ -21,7 +21,7 @@ Topology build_topology(const Cluster& cluster) {
   if (cluster.network && rails.size() > 1) {
     const DeviceId spine = builder.add({DeviceKind::spine_switch, no_host, 0});
     for (const DeviceId rail : rails)
-      builder.connect(rail, spine, LinkClass::network, cluster.network->nic_rate * cluster.nodes);
+      builder.connect(rail, spine, LinkClass::uplink, cluster.network->nic_rate * cluster.nodes);
   }
   return std::move(builder).finish();
 }

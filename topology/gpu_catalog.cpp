@@ -82,7 +82,8 @@ void GpuCatalog::add(const Setting& entry) {
   entry.allow_only({"base", "aliases", "generation", "memory_bandwidth", "links", "link_rate", "c2c_rate", "measured",
                     "intra", "gpus_per_node", "bridge_size", "nvlink_domain", "pcie_gen", "pcie_lanes", "p2p", "cpu",
                     "gpus_per_cpu"});
-  const GpuPreset* known = find(entry.key);
+  // With a base, "V100-SXM3" is a preset of its own; without, "A100-SXM4-80GB" overrides the preset that it names.
+  const GpuPreset* known = entry.find("base") != nullptr ? find_model(model_of(entry.key)) : find(entry.key);
   GpuPreset preset;
   if (const Setting* base = entry.find("base")) {
     preset = require(*base);
@@ -101,23 +102,23 @@ void GpuCatalog::add(const Setting& entry) {
     entry.refuse("has links; add link_rate = \"25 GB/s\" or the like");
 
   const std::size_t index = known != nullptr ? known - presets_.data() : presets_.size();
-  index_by_model_.emplace_back(model_of(preset.name), index);
-  for (const std::string& alias : preset.aliases) index_by_model_.emplace_back(model_of(alias), index);
+  index_by_model_[model_of(preset.name)] = index;
+  for (const std::string& alias : preset.aliases) index_by_model_[model_of(alias)] = index;
   presets_.resize(std::max(presets_.size(), index + 1));
   presets_[index] = std::move(preset);
 }
 
+const GpuPreset* GpuCatalog::find_model(const std::string& model) const {
+  const auto match = index_by_model_.find(model);
+  return match == index_by_model_.end() ? nullptr : &presets_[match->second];
+}
+
 const GpuPreset* GpuCatalog::find(std::string_view name) const {
-  const auto lookup = [this](const std::string& model) -> const GpuPreset* {
-    const auto match = std::find_if(index_by_model_.rbegin(), index_by_model_.rend(),
-                                    [&](const auto& entry) { return entry.first == model; });
-    return match == index_by_model_.rend() ? nullptr : &presets_[match->second];
-  };
   const std::string model = model_of(name);
-  if (const GpuPreset* exact = lookup(model)) return exact;
+  if (const GpuPreset* exact = find_model(model)) return exact;
   // The socket's number (SXM4, SXM5) follows from the GPU, except where a preset spells it out.
   const std::size_t socket = model.find("sxm");
-  return socket != std::string::npos && socket + 4 == model.size() ? lookup(model.substr(0, socket + 3)) : nullptr;
+  return socket != std::string::npos && socket + 4 == model.size() ? find_model(model.substr(0, socket + 3)) : nullptr;
 }
 
 const GpuPreset& GpuCatalog::require(const Setting& name) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -48,9 +49,10 @@ class GpuCatalog {
 
  private:
   void add(const Setting& entry);
+  [[nodiscard]] const GpuPreset* find_model(const std::string& model) const;
 
   std::vector<GpuPreset> presets_;
-  std::vector<std::pair<std::string, std::size_t>> index_by_model_;
+  std::map<std::string, std::size_t> index_by_model_;
 };
 
 /// Reads the keys about the host that both a preset and [cluster] take.

@@ -87,7 +87,8 @@ std::string Topology::link_name(LinkId id) const {
     case LinkClass::pcie_root:
       return lower + (device(upward.from).kind == DeviceKind::pcie_switch ? "/uplink" : "/pcie");
     case LinkClass::memory:
-    case LinkClass::network: return lower;
+    case LinkClass::network:
+    case LinkClass::uplink: return lower;
     default: return lower + "-" + short_name(device(upward.to));
   }
 }

@@ -29,14 +29,9 @@ enum class LinkClass : std::uint8_t {
   pcie_root,  ///< to a CPU's root complex
   socket,     ///< between CPUs
   memory,     ///< a CPU's path to the host buffers that GPUs share
-  network,
+  network,    ///< a NIC's cable
+  uplink,     ///< between switches
 };
-inline constexpr std::size_t link_class_count = 9;
-inline constexpr Names<LinkClass, link_class_count> link_class_names{
-    "link class", {"nvswitch", "nvlink", "xgmi", "c2c", "pcie", "pcie_root", "socket", "memory", "network"}};
-
-template <class Item>
-using PerLinkClass = EnumArray<LinkClass, Item, link_class_count>;
 
 [[nodiscard]] constexpr bool joins_gpus(LinkClass link) { return link <= LinkClass::xgmi; }
 

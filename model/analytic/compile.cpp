@@ -11,20 +11,28 @@ namespace {
 /// Of links that are equally busy but for rounding, the first is named.
 constexpr double rounding = 1e-9;
 
+std::pair<LinkClass, double> class_of(const ClassLoad& load) { return {load.link_class, load.health}; }
+
+/// How much longer `a` takes than `b`.
+double slowness(const ClassLoad& a, const ClassLoad& b) { return a.share / b.share * (b.line_rate / a.line_rate); }
+
 std::vector<ClassLoad> busiest_links(const LinkLoads& loads, const Topology& topology, double block) {
-  PerLinkClass<ClassLoad> busiest;
+  std::vector<ClassLoad> busiest;
   for (LinkId id = 0; id < std::ssize(loads.links()); ++id) {
     const auto [blocks, reduced] = loads.links()[id];
     if (blocks == 0) continue;
     const Link& link = topology.link(id);
-    ClassLoad& worst = busiest[link.link_class];
-    if (worst.share > 0 && blocks * block <= worst.share * (link.rate() / worst.rate) * (1 + rounding)) continue;
-    worst = {link.link_class, id, link.rate(), blocks * block, loads.links()[reversed(id)].blocks * block,
-             reduced * block};
+    const double reverse = loads.links()[reversed(id)].blocks;
+    const ClassLoad load{link.link_class, id, link.line_rate, link.health, blocks * block, reverse * block,
+                         reduced * block};
+    const auto rival = std::ranges::find(busiest, class_of(load), class_of);
+    if (rival == busiest.end()) {
+      busiest.push_back(load);
+    } else if (slowness(load, *rival) > 1 + rounding) {
+      *rival = load;
+    }
   }
-  std::vector<ClassLoad> used;
-  std::ranges::copy_if(busiest.items, std::back_inserter(used), [](const ClassLoad& load) { return load.share > 0; });
-  return used;
+  return busiest;
 }
 
 Stage compile_stage(const Schedule& schedule, std::span<const Phase> phases, const Router& router) {
@@ -46,6 +54,7 @@ Stage compile_stage(const Schedule& schedule, std::span<const Phase> phases, con
   stage.message_share = static_cast<double>(loads.largest_message()) / schedule.shares;
   stage.kernel_share = schedule.kernel_passes > 0 ? schedule.kernel_passes : stage.peers * stage.message_share;
   stage.staged = loads.staged();
+  stage.through_nvswitch = std::ranges::count(stage.loads, LinkClass::nvswitch, &ClassLoad::link_class) > 0;
   stage.multicast = loads.uses_multicast();
   return stage;
 }
@@ -73,8 +82,8 @@ CompiledSchedule compile(Algorithm algorithm, Collective collective, const Layou
   const std::vector<Stage> narrow = compile_stages(make_schedule(algorithm, collective, layout, 1), router);
   for (std::size_t index = 0; index < narrow.size(); ++index) {
     for (ClassLoad& load : compiled.stages[index].loads) {
-      const auto twin = std::ranges::find(narrow[index].loads, load.link_class, &ClassLoad::link_class);
-      if (twin != narrow[index].loads.end()) load.crowding = twin->share / load.share * (load.rate / twin->rate);
+      const auto twin = std::ranges::find(narrow[index].loads, class_of(load), class_of);
+      if (twin != narrow[index].loads.end()) load.crowding = slowness(*twin, load);
     }
   }
   return compiled;

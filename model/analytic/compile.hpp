@@ -7,11 +7,12 @@
 
 namespace ringside {
 
-/// The busiest link of a class. Shares are of the collective's size.
+/// The busiest link of a class; links that a fault slows are classes of their own. Shares are of the collective's size.
 struct ClassLoad {
   LinkClass link_class = LinkClass::pcie;
   LinkId link = 0;
-  Bandwidth rate;            ///< the line rate, less any fault
+  Bandwidth line_rate;
+  double health = 1;
   double share = 0;          ///< what crosses it
   double reverse_share = 0;  ///< what crosses it the other way
   double reduced_share = 0;  ///< what crosses it and is reduced on arrival
@@ -27,7 +28,8 @@ struct Stage {
   double reduced_share = 0;  ///< what the busiest GPU reduces
   int peers = 0;             ///< of the busiest GPU
   int network_peers = 0;
-  bool staged = false;     ///< some traffic lacks GPUDirect RDMA
+  bool staged = false;  ///< some traffic lacks GPUDirect RDMA
+  bool through_nvswitch = false;
   bool multicast = false;  ///< an NVSwitch reduces or multicasts
 };
 

@@ -62,10 +62,13 @@ SearchedGraph tree_graph(const NcclGraphs& graphs, const Router& router, const L
   const SearchedGraph& ring = graphs.ring;
   const Island& island = graphs.layout.islands.front();
   const bool crosses_network = graphs.layout.island_count() > 1;
+  if (!crosses_network && !router.joined_by_nvswitch(0, island.size - 1)) return ring;
+
   Bandwidth room = 2 * ring.network;
-  if (island.size > 1) {
-    Route route;
-    router.trace({0}, {1}, NicChoice::own, route);
+  const std::vector<Rank> chain = graphs.layout.order(island, 0);
+  Route route;
+  for (int place = 1; place < island.size; ++place) {
+    router.trace({chain[place - 1]}, {chain[place]}, NicChoice::own, route);
     const Bandwidth per_channel = std::max(ring.local, capacity_of(route, router, assumptions) / ring.channels);
     room = std::min(room, per_channel * island.size / (island.size - 1));
   }

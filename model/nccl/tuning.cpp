@@ -59,7 +59,7 @@ Tuning::Hops Tuning::hops(Option option) const {
   const HopLatencies& table = constants_.latencies[option.algorithm];
   const HopLatencies& across = ranks_ == islands_ && option.algorithm == ring ? constants_.latencies[tree] : table;
   Hops result{(all_nvlink_ ? table.nvlink : table.pcie)[option.protocol], across.network[option.protocol]};
-  if (!version_.since(17) && islands_ > 1 && option.protocol == ll) result.local *= 1.8;
+  if (!version_.since(13) && islands_ > 1 && option.protocol == ll) result.local *= 1.8;
   return result;
 }
 
@@ -70,7 +70,7 @@ double Tuning::ring_latency(Protocol protocol) const {
     const Hops each = protocol == simple ? hops({tree, simple}) : Hops{local, network};
     return ranks_ * (islands_ > 1 ? each.network : each.local);
   }
-  if (islands_ > 1 && version_.since(17)) {
+  if (islands_ > 1 && version_.since(13)) {
     local = std::max(local, (cpu_ == CpuVendor::amd ? 2.0 : 1.0) * (protocol == simple ? 3 : 1));
   }
   const int passes = collective_ == Collective::all_reduce ? 2 : 1;
@@ -105,7 +105,7 @@ double Tuning::ranks_per_step() const {
 
 double Tuning::ring_bandwidth(Protocol protocol) const {
   double rate = total_rate(ring_);
-  if (!version_.since(17) && generation_ == Generation::ampere) rate = std::min(rate, 235.0);
+  if (!version_.since(13) && generation_ == Generation::ampere) rate = std::min(rate, 235.0);
   if (protocol == ll) {
     const bool busy = islands_ > 1 || collective_ == Collective::all_reduce || collective_ == Collective::reduce;
     const double old_divisor = busy ? 4 : 3;
@@ -122,7 +122,7 @@ double Tuning::tree_bandwidth(Protocol protocol) const {
   if (protocol == ll) rate = std::min(rate / 3.8, constants_.ll_cap);
   if (protocol == ll128)
     rate = std::min(rate * (islands_ == 1 ? 7.0 / 9 : 15.0 / 16), tree_.channels * constants_.tree_ll128_cap);
-  return rate / 2 * (ranks_ == islands_ && version_.since(17) ? 0.85 : 1);
+  return rate / 2 * (ranks_ == islands_ && version_.since(13) ? 0.85 : 1);
 }
 
 double Tuning::nvls_bandwidth(Algorithm algorithm) const {

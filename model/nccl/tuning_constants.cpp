@@ -57,13 +57,13 @@ PerAlgorithm<HopLatencies> latencies_of(NcclVersion version) {
   if (version.since(22)) return table;
 
   table[tree].base[simple] = 0;
-  if (version.since(17) && !version.since(19)) {
+  if (version.since(13) && !version.since(19)) {
     table[tree].pcie[simple] = 6;
     table[nvls] = simple_only(0, 23, 0);
     return table;
   }
   table[tree].nvlink[simple] = table[tree].pcie[simple] = table[tree].network[simple] = 28;
-  if (version.since(17)) return table;
+  if (version.since(13)) return table;
 
   table[tree].base = {{4.4, 4.4, 0}};
   table[ring].base = {{3.6, 10, 8.4}};

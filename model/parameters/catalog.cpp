@@ -111,6 +111,9 @@ NetworkParameters add_network(const Registrar& root, NetworkKind kind) {
                                            "The least time between two slices on one NIC", estimate),
           .peer_cost = link.add<Seconds>("peer_cost", latency(priors.peer_cost),
                                          "What each further peer adds to a group of sends", typical),
+          .inline_cost =
+              link.add<Seconds>("inline_cost", kind == NetworkKind::slingshot ? latency(10) : latency(0, fixed),
+                                "What a send adds when it is so small that the CPU copies it out of the GPU", typical),
           .nic_limit =
               link.add<Bandwidth>("nic_limit", priors.nic_limit > 0 ? rate(priors.nic_limit) : rate(100'000, fixed),
                                   "The most that the host's software moves through one NIC", typical),
@@ -227,6 +230,9 @@ void add_host_links(const Registrar& root, Catalog& all) {
   all.network_multicast_share = link.add<double>(
       "nvlink.network_multicast_share", efficiency(0.92),
       "The share of the multicast efficiency that is kept where the heads also drive the network", published_rates);
+  all.inline_size =
+      link.add<Bytes>("inline_size", {192.0 / 1024, 0, 1024, fixed}, "The largest send that has the inline cost",
+                      "on Slingshot, sends of 128 B have it and sends of 256 B do not");
   all.local_bulk_size = link.add<Bytes>("local_bulk_size", {2, 0.1, 1024, loose},
                                         "The slice that adds half of the bulk latency inside a host", estimate);
   all.network_bulk_size = link.add<Bytes>("network_bulk_size", {4, 0.1, 1024, loose},
@@ -298,7 +304,8 @@ LinkParameters Catalog::link(LinkClass link_class, Generation generation, int pc
     case LinkClass::pcie_root: return pcie_root;
     case LinkClass::socket: return socket;
     case LinkClass::memory: return memory.at(pcie_gen - oldest_pcie_gen);
-    case LinkClass::network: return network[kind].link;
+    case LinkClass::network:
+    case LinkClass::uplink: return network[kind].link;
     default: return gpu[generation].link;
   }
 }

@@ -36,6 +36,7 @@ struct NetworkParameters {
   Time bulk_latency;
   Time message_gap;
   Time peer_cost;
+  Time inline_cost;
   Rate nic_limit;
   Ratio send_efficiency;
 };
@@ -98,6 +99,7 @@ struct Catalog {
   Time pat_rank_cost;
   Parameter<Bytes> local_bulk_size;
   Parameter<Bytes> network_bulk_size;
+  Parameter<Bytes> inline_size;
 
   Time launch_per_gpu;
   Time launch_per_peer;

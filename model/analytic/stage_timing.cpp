@@ -1,0 +1,216 @@
+#include "model/analytic/stage_timing.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ringside {
+namespace {
+
+/// How long something takes to pass all of a stage's data.
+struct Limit {
+  Seconds time;
+  Seconds reducing;  ///< the part of it that is owed to reduction
+  Bottleneck cause = Bottleneck::link;
+};
+
+Limit tighter(const Limit& a, const Limit& b) { return b.time > a.time ? b : a; }
+
+struct LinkLimits {
+  Limit links;
+  Limit messages;
+  std::optional<BusiestLink> busiest;
+  Seconds wire;
+  // Without faults, which slow one hop of a chain and not all of them.
+  Seconds healthy_local;
+  Seconds healthy_network;
+};
+
+class StageModel {
+ public:
+  StageModel(const CompiledSchedule& schedule, const Stage& stage, Protocol protocol, Bytes size,
+             const Conditions& conditions, const Parameters& parameters)
+      : schedule_{schedule},
+        stage_{stage},
+        size_{size},
+        conditions_{conditions},
+        values_{parameters},
+        sends_{!is_native(schedule.algorithm)},
+        slicing_{sends_ ? conditions.channels.slice_sends(size * stage.message_share, stage.peers)
+                        : conditions.channels.slice_collective({schedule.algorithm, protocol}, schedule.collective,
+                                                               size, size * stage.message_share)},
+        gpu_{ids_.gpu[conditions.generation]},
+        network_{ids_.network[conditions.network]},
+        protocol_{ids_.protocol[slicing_.protocol]},
+        algorithm_{ids_.algorithm[schedule.algorithm]} {}
+
+  [[nodiscard]] Timing timing() const {
+    const LinkLimits limits = link_limits();
+    const Limit wires = tighter(limits.links, limits.messages);
+    const Limit kernel = kernel_limit();
+    const Limit tightest = tighter(wires, kernel);
+    const Seconds stream = with_skew(soft_max(wires.time, kernel.time, values_[ids_.limit_sharpness]));
+    const Seconds chain = chain_time(std::max(limits.healthy_local, kernel.time), limits.healthy_network);
+    const Seconds reduction = stream * (tightest.reducing / tightest.time);
+    return {.latency = startup() + exposed(chain, stream),
+            .transfer = stream - reduction,
+            .reduction = reduction,
+            .wire = limits.wire,
+            .protocol = slicing_.protocol,
+            .channels = slicing_.channels,
+            .limit = tightest.cause,
+            .busiest = limits.busiest};
+  }
+
+ private:
+  [[nodiscard]] int hops(Transport transport) const { return stage_.chain.hops[transport]; }
+  [[nodiscard]] bool crosses_network() const { return hops(Transport::network) > 0; }
+  [[nodiscard]] bool simple_sends() const { return sends_ && slicing_.protocol == Protocol::simple; }
+
+  /// How often each channel passes a slice on.
+  [[nodiscard]] double rounds() const {
+    return std::max(1.0, size_ * stage_.kernel_share / (slicing_.slice * slicing_.channels * slicing_.heads));
+  }
+
+  /// PCIe belongs to the network hops unless GPUs use it among themselves.
+  [[nodiscard]] bool serves_network(LinkClass link) const {
+    return link >= LinkClass::network ||
+           (!joins_gpus(link) && hops(Transport::pcie) + hops(Transport::shared_memory) == 0);
+  }
+
+  [[nodiscard]] LinkParameters link_ids(LinkClass link) const {
+    if (link == LinkClass::pcie_root && stage_.staged) return ids_.pcie_staged;
+    return ids_.link(link, conditions_.generation, conditions_.pcie_gen, conditions_.network);
+  }
+
+  [[nodiscard]] double multicast_efficiency() const {
+    return values_[gpu_.multicast_efficiency] *
+           (conditions_.domain_spans_hosts ? values_[ids_.domain_multicast_share] : 1) *
+           (crosses_network() ? values_[ids_.network_multicast_share] : 1);
+  }
+
+  [[nodiscard]] Bandwidth healthy_payload_rate(const ClassLoad& load, const LinkParameters& link) const {
+    const bool multicast = stage_.multicast && load.link_class == LinkClass::nvswitch;
+    Bandwidth rate = load.line_rate * (multicast ? multicast_efficiency() : values_[link.efficiency]);
+    if (load.link_class == LinkClass::network) rate = std::min(rate, values_[network_.nic_limit]);
+    if (sends_ && crosses_network() && !joins_gpus(load.link_class)) rate = rate * values_[network_.send_efficiency];
+    return rate * values_[protocol_.payload] / (1 + values_[link.duplex_cost] * load.reverse_share / load.share);
+  }
+
+  [[nodiscard]] LinkLimits link_limits() const {
+    LinkLimits limits;
+    for (const ClassLoad& load : stage_.loads) {
+      const LinkParameters link = link_ids(load.link_class);
+      const Bytes carried = size_ * load.share * std::max(1.0, load.crowding / slicing_.channels);
+      const Bandwidth usable = healthy_payload_rate(load, link) * load.health;
+      const Seconds reducing = carried / usable * (values_[link.reduce_cost] * load.reduced_share / load.share);
+      const Seconds time = carried / usable + reducing;
+      if (time > limits.links.time) {
+        limits.links = {time, reducing};
+        limits.busiest = {load.link, carried, usable};
+      }
+      if (load.link_class == LinkClass::network) limits.messages = tighter(limits.messages, message_limit(carried));
+      limits.wire = std::max(limits.wire, size_ * load.share / (load.line_rate * load.health));
+      Seconds& healthy = serves_network(load.link_class) ? limits.healthy_network : limits.healthy_local;
+      healthy = std::max(healthy, time * load.health);
+    }
+    return limits;
+  }
+
+  /// The CPU's proxy thread posts every slice, and under LL checks every flag in it first.
+  [[nodiscard]] Limit message_limit(Bytes through_nic) const {
+    Seconds time = values_[network_.message_gap] * (through_nic / slicing_.slice);
+    if (slicing_.protocol == Protocol::ll) {
+      time += size_ * stage_.kernel_share / (values_[ids_.ll_network_channel_rate] * slicing_.channels);
+    }
+    return {.time = time, .cause = Bottleneck::messages};
+  }
+
+  [[nodiscard]] Limit kernel_limit() const {
+    const Bandwidth each = values_[simple_sends() ? gpu_.send_channel_rate : gpu_.channel_rate[slicing_.protocol]] *
+                           values_[algorithm_.channel_rate_share] *
+                           (stage_.staged ? values_[ids_.staged_channel_share] : 1);
+    const Seconds reducing = size_ * stage_.reduced_share / values_[gpu_.reduce_rate];
+    return {size_ * stage_.kernel_share / (each * slicing_.channels) + reducing, reducing, Bottleneck::channels};
+  }
+
+  /// Channels that contend in an NVSwitch drift apart like a random walk, and the call ends with the last of them.
+  [[nodiscard]] Seconds with_skew(Seconds stream) const {
+    if (slicing_.protocol != Protocol::simple || crosses_network() || !stage_.through_nvswitch) return stream;
+    return stream + Seconds{std::sqrt(stream.value() * values_[algorithm_.switch_skew].value() * (1 - 1 / rounds()))};
+  }
+
+  [[nodiscard]] Seconds startup() const {
+    Seconds time = values_[gpu_.kernel_latency] + values_[algorithm_.startup] +
+                   values_[simple_sends() ? ids_.send_simple_startup : protocol_.startup];
+    const bool spans_hosts = conditions_.domain_spans_hosts || crosses_network();
+    if (stage_.multicast && spans_hosts) time += values_[ids_.nvls_head_cost] * slicing_.heads;
+    if (conditions_.fetches_work_from_host) time += values_[ids_.work_fetch] * (slicing_.channels - 1);
+    if (schedule_.algorithm == Algorithm::pat) time += values_[ids_.pat_rank_cost] * schedule_.ranks;
+    if (sends_) {
+      time += values_[ids_.local_peer_cost] * std::max(0, stage_.peers - stage_.network_peers - 1);
+      time += values_[network_.peer_cost] * std::max(0, stage_.network_peers - 1);
+      if (slicing_.slice <= values_[ids_.inline_size]) time += values_[network_.inline_cost] * stage_.network_peers;
+    }
+    return time;
+  }
+
+  [[nodiscard]] Seconds hop_latency(Transport transport) const {
+    const auto bulk = [&](Parameter<Bytes> half_way) { return slicing_.slice / (slicing_.slice + values_[half_way]); };
+    if (transport == Transport::network) {
+      return values_[network_.latency] + values_[protocol_.network_latency] +
+             values_[network_.bulk_latency] * bulk(ids_.network_bulk_size);
+    }
+    const PerTransport<Time> alphas{
+        {gpu_.link_latency[slicing_.protocol], protocol_.pcie_latency, protocol_.shared_memory_latency}};
+    return (values_[alphas[transport]] + values_[protocol_.bulk_latency] * bulk(ids_.local_bulk_size)) *
+           values_[algorithm_.hop_factor];
+  }
+
+  /// One slice's way along the longest chain, given the time that all slices take on each kind of hop.
+  [[nodiscard]] Seconds chain_time(Seconds local_stream, Seconds network_stream) const {
+    Seconds chain;
+    for (const Transport transport : transport_names.values()) {
+      const Seconds held = transport == Transport::network ? network_stream * values_[protocol_.network_forwarding]
+                                                           : local_stream * values_[protocol_.local_forwarding];
+      chain += (hop_latency(transport) + held * values_[algorithm_.fill_factor] / rounds()) * hops(transport);
+    }
+    return chain;
+  }
+
+  [[nodiscard]] Seconds exposed(Seconds chain, Seconds stream) const {
+    // The root starts the next call while this one is still on its way.
+    if (is_rooted(schedule_.collective))
+      return chain * (conditions_.back_to_back ? values_[protocol_.exposed_fill] : 1);
+    // In a ring every rank starts at once, so the links are busy while a slice travels.
+    return schedule_.algorithm == Algorithm::ring ? soft_max(stream, chain, values_[ids_.ring_overlap]) - stream
+                                                  : chain;
+  }
+
+  const Catalog& ids_ = catalog();
+  const CompiledSchedule& schedule_;
+  const Stage& stage_;
+  Bytes size_;
+  const Conditions& conditions_;
+  const Parameters& values_;
+  bool sends_;
+  Slicing slicing_;
+  const GpuParameters& gpu_;
+  const NetworkParameters& network_;
+  const ProtocolParameters& protocol_;
+  const AlgorithmParameters& algorithm_;
+};
+
+}  // namespace
+
+Seconds soft_max(Seconds a, Seconds b, double sharpness) {
+  const Seconds larger = std::max(a, b);
+  const Seconds smaller = std::min(a, b);
+  return smaller.value() <= 0 ? larger : larger * std::pow(1 + std::pow(smaller / larger, sharpness), 1 / sharpness);
+}
+
+Timing time_stage(const CompiledSchedule& schedule, const Stage& stage, Protocol protocol, Bytes size,
+                  const Conditions& conditions, const Parameters& parameters) {
+  return StageModel{schedule, stage, protocol, size, conditions, parameters}.timing();
+}
+
+}  // namespace ringside

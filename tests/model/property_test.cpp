@@ -1,0 +1,133 @@
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <map>
+#include <random>
+
+#include "model/analytic/link_loads.hpp"
+#include "model/schedule/checker.hpp"
+#include "tests/support/case.hpp"
+
+namespace ringside {
+namespace {
+
+std::string random_scenario(int seed) {
+  std::mt19937 random(seed);
+  const auto any = [&]<class Item>(std::initializer_list<Item> items) {
+    return items.begin()[random() % items.size()];
+  };
+  const auto [gpu, gpus, more] = any({std::tuple{"H100", 8, ""},
+                                      {"A100", 4, "intra = 'nvlink-mesh'"},
+                                      {"V100", 8, ""},
+                                      {"GB200", 2, "nvlink_domain = 4"},
+                                      {"GH200", 4, ""},
+                                      {"L40S", 8, ""},
+                                      {"RTX 4090", 3, ""},
+                                      {"H100-NVL", 4, ""},
+                                      {"MI300X", 4, ""}});
+  const int nodes = any({1, 2, 3, 5});
+  const int nic_count = any({1, 2, 3, 8, 16});
+  const int gigabits = any({25, 200, 400});
+  const char* kind = any({"ib", "ib", "efa", "slingshot", "tcp"});
+  const int ranks_per_node = std::max(nodes == 1 ? 2 : 1, std::min(gpus, any({1, 3, 4, 4, 8})));
+  const char* env = any({"", "", "NCCL_CROSS_NIC = 0", "NCCL_PXN_DISABLE = 1", "NCCL_P2P_DISABLE = 1",
+                         "NCCL_SHM_DISABLE = 1", "NCCL_MAX_NCHANNELS = 3", "NCCL_NET_GDR_LEVEL = 'SYS'"});
+  return hosts(nodes, gpu, gpus, more) + nics(nic_count, gigabits, kind) +
+         job(fmt::format("ranks_per_node = {}", ranks_per_node), env);
+}
+
+/// Follows single transfers: the load on each link, and the longest chain that any block takes.
+struct Replay {
+  Replay(const Pattern& pattern, const Router& router, int shares) : blocks(router.topology().links().size()) {
+    std::map<int, std::vector<Transfer>> steps;
+    pattern.transfers([&](const Transfer& transfer) { steps[transfer.step].push_back(transfer); });
+    std::map<std::pair<Endpoint, int>, Chain> chains;
+    for (const auto& [step, transfers] : steps) {
+      auto before = chains;
+      for (const Transfer& transfer : transfers) {
+        const Chain hop = carry(transfer, router);
+        for (int index = 0; index < transfer.blocks.count; ++index) {
+          const int share = (transfer.blocks.first + index * transfer.blocks.stride) % shares;
+          Chain& chain = chains[{transfer.to, transfer.lands_in.value_or(share)}];
+          chain = longer(chain, before[{transfer.from, share}] + hop);
+          longest = longer(longest, chain);
+        }
+      }
+    }
+  }
+
+  /// A pass through a switch is one hop, counted on the way out.
+  Chain carry(const Transfer& transfer, const Router& router) {
+    Route route;
+    router.trace(transfer.from, transfer.to, transfer.nic, route);
+    for (const auto* half : {&route.outbound, &route.inbound}) {
+      for (const auto& [link, weight] : *half) blocks[link] += weight * transfer.blocks.count;
+    }
+    return transfer.to.is_rank() ? Chain::of(route.transport) : Chain{};
+  }
+
+  std::vector<double> blocks;
+  Chain longest;
+};
+
+void expect_same_views(const Pattern& pattern, const Router& router, int shares) {
+  LinkLoads loads{router};
+  const Chain chain = pattern.demand(loads);
+  const Replay replay{pattern, router, shares};
+  EXPECT_EQ(longer(chain, replay.longest), chain);
+  EXPECT_EQ(longer(replay.longest, chain), replay.longest);
+  for (std::size_t link = 0; link < replay.blocks.size(); ++link) {
+    ASSERT_NEAR(loads.links()[link].blocks, replay.blocks[link], 1e-6)
+        << router.topology().link_name(static_cast<LinkId>(link));
+  }
+}
+
+class RandomCluster : public testing::TestWithParam<int> {
+ protected:
+  void for_each_candidate(const std::function<void(Collective, Predictor&, Option)>& check) {
+    SCOPED_TRACE(text);
+    for (const Collective collective : collective_names.values()) {
+      Predictor predictor{cluster.model, collective, cluster.warnings};
+      for (const Candidate& candidate : predictor.candidates()) {
+        SCOPED_TRACE(fmt::format("{} {}/{}", collective_names[collective], algorithm_names[candidate.option.algorithm],
+                                 protocol_names[candidate.option.protocol]));
+        check(collective, predictor, candidate.option);
+      }
+    }
+  }
+
+  std::string text = random_scenario(GetParam());
+  Case cluster{text};
+};
+
+TEST_P(RandomCluster, SchedulesAreCorrectAndTheirDemandIsTheSumOfTheirTransfers) {
+  for_each_candidate([&](Collective collective, Predictor& /*predictor*/, Option option) {
+    if (option.protocol != Protocol::simple) return;
+    const Schedule schedule = make_schedule(option.algorithm, collective, cluster.model.graphs().layout, 2);
+    EXPECT_EQ(find_flaw(schedule), std::nullopt);
+    for (const Phase& phase : schedule.phases) {
+      for (const auto& pattern : phase.patterns) expect_same_views(*pattern, cluster.model.router(), schedule.shares);
+    }
+  });
+}
+
+TEST_P(RandomCluster, NothingBeatsTheWireAndAFaultNeverHelps) {
+  Case sick{text + "[[fault]]\nlink = 'node0/nic0'\nefficiency = 0.3\n"};
+  const Parameters& parameters = cluster.scenario.parameters;
+  for_each_candidate([&](Collective collective, Predictor& predictor, Option option) {
+    Predictor slowed{sick.model, collective, sick.warnings};
+    for (Bytes size = bytes(1); size < gibibytes(64); size = size * 37) {
+      const Prediction prediction = predictor.predict(option, size, parameters);
+      ASSERT_TRUE(std::isfinite(prediction.high.value()));
+      EXPECT_TRUE(prediction.timing.wire <= prediction.low && prediction.low < prediction.time() &&
+                  prediction.time() < prediction.high);
+      EXPECT_GE(slowed.predict(option, size, parameters).time() / prediction.time(), 1 - 1e-9);
+    }
+  });
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomCluster, testing::Range(0, 30), testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace ringside

@@ -1,0 +1,42 @@
+#include "report/format.hpp"
+
+#include <gtest/gtest.h>
+
+#include <nlohmann/json.hpp>
+
+namespace ringside {
+namespace {
+
+Document sample(const std::string& name) {
+  const Table table{.key = "rows",
+                    .title = "Title",
+                    .columns = {{"name", "name"}, {"time_us", "time", "us", 1}, {"hidden"}},
+                    .rows = {{name, 12.34, Cell{}}},
+                    .notes = {"Note"}};
+  return {.heading = {"Heading"}, .facts = {{"ranks", 8}}, .tables = {table}};
+}
+
+TEST(Report, TextAlignsColumnsAndMarksAllElseAsComment) {
+  EXPECT_EQ(render_text(sample("a\nb")),
+            "# Heading\n#\n# Title\n"
+            "#  name  time\n"
+            "#        (us)\n"
+            "   a b   12.3\n"
+            "# Note\n");
+}
+
+TEST(Report, CsvKeepsTextAsText) {
+  EXPECT_EQ(render_csv(sample("plain")), "name,time_us,hidden\nplain,12.34,\n");
+  EXPECT_EQ(render_csv(sample("=SUM(1,\"2\")")), "name,time_us,hidden\n\"'=SUM(1,\"\"2\"\")\",12.34,\n");
+}
+
+TEST(Report, JsonJoinsTablesOfOneKey) {
+  Document document = sample("x");
+  document.tables.push_back(sample("y").tables[0]);
+  EXPECT_EQ(nlohmann::json::parse(render_json(document)),
+            nlohmann::json::parse(R"({"schema": 1, "ranks": 8, "warnings": [], "rows": [
+      {"name": "x", "time_us": 12.34, "hidden": null}, {"name": "y", "time_us": 12.34, "hidden": null}]})"));
+}
+
+}  // namespace
+}  // namespace ringside
