@@ -1,5 +1,5 @@
 ringside_library(cli
-  all_algorithms.cpp arguments.cpp explain.cpp output.cpp overrides.cpp parameters.cpp predict.cpp prediction_table.cpp
+  all_algorithms.cpp arguments.cpp explain.cpp heading.cpp output.cpp overrides.cpp parameters.cpp predict.cpp prediction_table.cpp
   presets.cpp run.cpp)
 target_link_libraries(ringside_cli PUBLIC ringside_model ringside_report PRIVATE CLI11::CLI11)
 

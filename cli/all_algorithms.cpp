@@ -50,7 +50,8 @@ Table candidate_table(const JobModel& model, Collective collective, Predictor& p
     std::vector<std::pair<Prediction, const Candidate*>> ranking;
     for (const Candidate& candidate : predictor.candidates())
       ranking.emplace_back(predictor.predict(candidate.option, size, parameters), &candidate);
-    std::ranges::stable_sort(ranking, {}, [](const auto& entry) { return entry.first.time(); });
+    std::ranges::sort(ranking, {},
+                      [](const auto& entry) { return std::pair{entry.first.time().value(), entry.second}; });
     for (const auto& [prediction, candidate] : ranking) {
       std::vector<Cell>& row = table.rows.emplace_back(prediction_row(model, collective, prediction));
       const auto estimate = candidate->in_nccl ? predictor.nccl_estimate(*candidate, size) : std::nullopt;

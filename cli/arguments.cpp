@@ -96,23 +96,29 @@ void insert_default_command(std::vector<std::string>& words) {
   const std::string& first = words.front();
   if (first == "-h" || first == "--help" || std::ranges::count(command_names.words, first) > 0) return;
   std::error_code unreadable;
-  if (first.find_first_of("-./") == std::string::npos && !std::filesystem::exists(first, unreadable)) {
+  if (first.find_first_of("-./") == std::string::npos && !std::filesystem::is_regular_file(first, unreadable)) {
     throw InputError{{}, "'" + first + "' is neither a file nor a command; " + suggestion(first, command_names.words)};
   }
   words.insert(words.begin(), "predict");
 }
 
+std::string advice_on(const std::string& extra, const CLI::App& command) {
+  if (extra == "-x") return "give a variable as --set job.env.NAME=VALUE";
+  if (extra == "-o") return "use --op for the reduction, or --report for a file";
+  if (extra == "-n" || extra == "-w" || extra == "-c")
+    return "a prediction has no iterations, warm-up or validation, so leave it out";
+  std::vector<std::string_view> known;
+  for (const CLI::Option* option : command.get_options()) {
+    known.insert(known.end(), option->get_lnames().begin(), option->get_lnames().end());
+  }
+  const auto near = extra.starts_with("--") ? closest(extra, known) : std::nullopt;
+  return near ? "did you mean --" + std::string{*near} + "?" : "see 'predict-cli " + command.get_name() + " --help'";
+}
+
 void refuse_extras(const CLI::App& command) {
   if (command.remaining().empty()) return;
   const std::string extra = command.remaining().front();
-  std::vector<std::string_view> known;
-  for (const CLI::Option* option : command.get_options())
-    known.insert(known.end(), option->get_lnames().begin(), option->get_lnames().end());
-  const auto near = extra.starts_with("--") ? closest(extra, known) : std::nullopt;
-  throw InputError{{},
-                   "unexpected argument '" + extra + "'; " +
-                       (near ? "did you mean --" + std::string{*near} + "?"
-                             : "see 'predict-cli " + command.get_name() + " --help'")};
+  throw InputError{{}, "unexpected argument '" + extra + "'; " + advice_on(extra, command)};
 }
 
 void finish_predict(const CLI::App& command, Arguments& arguments) {

@@ -20,7 +20,7 @@ struct Override {
 struct Arguments {
   Command command = Command::predict;
   std::string scenario;
-  std::vector<Override> overrides;  ///< later ones win
+  std::vector<Override> overrides;  ///< those of --set first; later ones win
   std::string gpus_file;
   std::string format = "text";
   std::string report;

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "cli/prediction_table.hpp"
 
 namespace ringside {
@@ -23,8 +25,8 @@ std::string transfer_text(const Timing& timing) {
   switch (timing.limit) {
     case Bottleneck::link: return "the limiting link sets the pace";
     case Bottleneck::channels:
-      return fmt::format("the GPU's {} cannot fill the links", counted(timing.channels, "channel"));
-    case Bottleneck::messages: return "the CPU posts slices to the NIC more slowly than the links carry them";
+      return fmt::format("the GPU sets the pace, with {}", counted(timing.channels, "channel"));
+    case Bottleneck::messages: return "the CPU's posting of slices to the NIC sets the pace";
     case Bottleneck::memory: return "a copy in the GPU's memory";
     default: return "nothing moves";
   }
@@ -39,31 +41,58 @@ std::string link_text(const Topology& topology, const BusiestLink& busiest, Byte
                      rate_text(link.line_rate), fault);
 }
 
-/// Sets busbw against the wires that carry a rank's or a node's traffic.
-std::vector<std::string> busbw_text(const JobModel& model, Collective collective, const Prediction& prediction,
-                                    const BusiestLink& busiest) {
-  const Scenario& scenario = model.scenario();
-  const int ranks = scenario.job.ranks();
-  const Bandwidth busbw =
-      algorithm_bandwidth(collective, prediction.size, prediction.time(), ranks) * bus_factor(collective, ranks);
-  const double credited = busbw / (prediction.size / prediction.time());
-  const Link& link = scenario.topology.link(busiest.link);
+/// What a GPU or a node can send in all, and what this schedule makes it send for each byte of the size.
+struct Wires {
+  std::string_view name;
+  Bandwidth line_rate;
+  double share = 0;
+};
+
+std::vector<Wires> wires_of(const JobModel& model, const CompiledSchedule& schedule) {
+  const Cluster& cluster = model.scenario().cluster;
+  const auto busiest_share = [&](LinkClass wanted) {
+    double total = 0;
+    for (const Stage& stage : schedule.stages) {
+      double most = 0;
+      for (const ClassLoad& load : stage.loads) most = std::max(most, load.link_class == wanted ? load.share : 0);
+      total += most;
+    }
+    return total;
+  };
+  std::vector<Wires> wires;
+  if (const double share = busiest_share(LinkClass::nvswitch); share > 0) {
+    wires.push_back({"A GPU's NVLinks", cluster.host.link_rate * cluster.host.links, share});
+  }
+  if (const double share = busiest_share(LinkClass::network); share > 0 && cluster.network) {
+    const int nics = model.nics_per_island();
+    wires.push_back({model.conditions().domain_spans_hosts ? "An NVLink domain's NICs" : "A node's NICs",
+                     cluster.network->nic_rate * nics, share * nics});
+  }
+  return wires;
+}
+
+std::string_view reason_for_less_traffic(Algorithm algorithm, bool on_network) {
+  if (algorithm == Algorithm::tree || (algorithm == Algorithm::nvls_tree && on_network)) {
+    return "a tree over few nodes sends less across the network than a ring";
+  }
+  if (algorithm == Algorithm::ring || !is_native(algorithm)) return "part of the traffic takes other links";
+  return "the switch reduces and multicasts, so data crosses each link once instead of twice";
+}
+
+std::vector<std::string> busbw_text(const JobModel& model, const CompiledSchedule& schedule,
+                                    const Prediction& prediction) {
+  const Bandwidth busbw = algorithm_bandwidth(schedule.collective, prediction.size, prediction.time(), schedule.ranks) *
+                          bus_factor(schedule.collective, schedule.ranks);
   std::vector<std::string> lines{
       fmt::format("busbw is {}: by nccl-tests' convention {:.2f} x size / time, whichever algorithm runs.",
-                  rate_text(busbw), credited),
-      fmt::format("It is not the rate of a wire and can exceed one: the limiting link averages only {} over the call.",
-                  rate_text(busiest.carried / prediction.time()))};
-  if (busbw <= link.rate()) return lines;
-  const bool saves_traffic = prediction.algorithm != Algorithm::ring && prediction.algorithm != Algorithm::direct;
-  lines.push_back(
-      fmt::format("Here busbw exceeds that link's line rate, because the link carries {:.2f} x the size and busbw "
-                  "credits {:.2f} x:",
-                  busiest.carried / prediction.size, credited));
-  lines.emplace_back(
-      saves_traffic ? "parallel links share the traffic, and this algorithm may send less over them than a ring would."
-                    : "the rest goes over parallel links, or stays inside the node.");
-  if (saves_traffic && collective == Collective::all_reduce)
-    lines.emplace_back("To see the wires' own rate, set NCCL_ALGO=Ring.");
+                  rate_text(busbw), busbw / (prediction.size / prediction.time())),
+      "It is no wire's rate, and can exceed one where links work in parallel or an algorithm sends less than that."};
+  for (const auto& [name, line_rate, share] : wires_of(model, schedule)) {
+    lines.push_back(fmt::format("{} have {} and carry up to {:.2f} x the size.", name, rate_text(line_rate), share));
+    if (busbw <= line_rate) continue;
+    lines.push_back(fmt::format("  busbw exceeds them, because {}.",
+                                reason_for_less_traffic(schedule.algorithm, name.ends_with("NICs"))));
+  }
   return lines;
 }
 
@@ -96,7 +125,7 @@ Table explanation(const JobModel& model, Collective collective, Predictor& predi
   table.notes.push_back(fmt::format("{}/{} runs on {}.", algorithm_names[*prediction.algorithm],
                                     protocol_names[timing.protocol], counted(timing.channels, "channel")));
   table.notes.push_back(link_text(model.scenario().topology, *timing.busiest, prediction.size));
-  for (std::string& line : busbw_text(model, collective, prediction, *timing.busiest))
+  for (std::string& line : busbw_text(model, predictor.compiled(*prediction.algorithm), prediction))
     table.notes.push_back(std::move(line));
   return table;
 }

@@ -3,51 +3,12 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
+#include "cli/heading.hpp"
 #include "cli/overrides.hpp"
 #include "cli/prediction_table.hpp"
 
 namespace ringside {
 namespace {
-
-std::string cluster_line(const Cluster& cluster) {
-  const GpuPreset& host = cluster.host;
-  std::string line = fmt::format("Cluster: {} of {} x {}, {}", counted(cluster.nodes, "node"), host.gpus_per_node,
-                                 host.name, intra_names[host.intra]);
-  if (cluster.hosts_per_domain() > 1) line += fmt::format(" in domains of {}", host.nvlink_domain);
-  if (!cluster.network) return line;
-  return line + fmt::format("; {} x {:g} Gb/s {} a node", cluster.network->nics_per_node,
-                            8 * in_gigabytes_per_second(cluster.network->nic_rate),
-                            network_names[cluster.network->kind]);
-}
-
-std::string job_line(const Scenario& scenario) {
-  constexpr EnumArray<Selection::Mode, const char*, 3> chooser{
-      {"NCCL's own choice of algorithm", "the fastest algorithm", "a named algorithm"}};
-  return fmt::format("Job: {} on {}, NCCL {}, {}", counted(scenario.job.ranks(), "rank"),
-                     counted(scenario.job.nodes, "node"), scenario.nccl.version.text(),
-                     chooser[scenario.selection.mode]);
-}
-
-/// What the user did not say and would not expect, where it weighs on the result.
-std::vector<std::string> assumptions(const JobModel& model) {
-  std::vector<std::string> lines;
-  const Scenario& scenario = model.scenario();
-  const NcclGraphs& graphs = model.graphs();
-  if (!scenario.cluster.host.measured)
-    lines.emplace_back("No measurements back this GPU's preset, so the intervals are widened.");
-  if (graphs.through_shared_memory)
-    lines.emplace_back(
-        "Some GPUs talk through host memory, without P2P (see cluster.p2p, cluster.pcie_switches, NCCL_P2P_LEVEL).");
-  if (graphs.staged && scenario.nccl.network == NetworkKind::tcp) {
-    lines.emplace_back(fmt::format("Network traffic goes over TCP sockets, on {} a node (see NCCL_SOCKET_IFNAME).",
-                                   counted(std::ssize(scenario.nccl.transports.nics), "NIC")));
-  } else if (graphs.staged) {
-    lines.emplace_back(
-        "Network traffic passes through host memory, without GPUDirect RDMA (see cluster.pcie_switches, "
-        "NCCL_NET_GDR_LEVEL).");
-  }
-  return lines;
-}
 
 void note_unmeasured_algorithms(std::span<const Prediction> predictions, Table& results) {
   for (const Algorithm algorithm : algorithm_names.values()) {
@@ -69,16 +30,15 @@ Document predict(const Arguments& arguments, Warnings& warnings) {
   const Scenario scenario = read_scenario(load_settings(arguments), warnings);
   const JobModel model{scenario};
   Document document{
-      .heading = {"Ringside prediction (not a measurement); low and high bound a 90% interval of the time",
-                  cluster_line(scenario.cluster), job_line(scenario)},
+      .heading = {"Ringside prediction (not a measurement); low and high bound a 90% interval of the time"},
       .facts = {{"kind", "prediction"},
                 {"gpu", scenario.cluster.host.name},
                 {"gpu_measured", scenario.cluster.host.measured},
                 {"nccl", scenario.nccl.version.text()}}};
-  Table assumed{.key = "assumptions", .columns = {{"text"}}, .in_text = false};
-  for (const std::string& line : assumptions(model)) {
+  Table conditions{.key = "conditions", .columns = {{"text"}}, .in_text = false};
+  for (const std::string& line : describe_conditions(model)) {
     document.heading.push_back(line);
-    assumed.rows.push_back({line});
+    conditions.rows.push_back({line});
   }
 
   for (const Collective collective : scenario.job.collectives) {
@@ -103,7 +63,7 @@ Document predict(const Arguments& arguments, Warnings& warnings) {
       document.tables.push_back(explanation(model, collective, predictor, predictions.front()));
     }
   }
-  document.tables.push_back(std::move(assumed));
+  document.tables.push_back(std::move(conditions));
   return document;
 }
 

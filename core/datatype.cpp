@@ -2,6 +2,15 @@
 
 namespace ringside {
 
+Datatype parse_datatype(std::string_view word, const Place& place) {
+  const std::string name = folded(word);
+  if (name == "bf16") return Datatype::bfloat16;
+  if (name == "fp16" || name == "float16") return Datatype::float16;
+  if (name == "fp32" || name == "float32") return Datatype::float32;
+  if (name == "fp64" || name == "float64") return Datatype::float64;
+  return datatype_names.parse(word, place);
+}
+
 Bytes element_size(Datatype type) {
   switch (type) {
     case Datatype::int64:

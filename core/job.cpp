@@ -19,7 +19,8 @@ int read_share(const Setting* setting, int available, std::string_view cluster_k
   return count;
 }
 
-std::vector<Collective> read_collectives(const Setting& list, int ranks, Warnings& warnings) {
+void read_collectives(const Setting& list, Job& job, Warnings& warnings) {
+  const int ranks = job.ranks();
   const bool hypercube_runs = std::has_single_bit(static_cast<unsigned>(ranks));
   const std::string obstacle = fmt::format("hypercube needs a power of two of ranks, and the job has {}", ranks);
   std::vector<Collective> collectives;
@@ -33,6 +34,7 @@ std::vector<Collective> read_collectives(const Setting& list, int ranks, Warning
         if (hypercube_runs || collectives.back() != Collective::hypercube) continue;
         throw InputError{item.place, obstacle + "; change the job's size or use all_gather"};
       }
+      job.all_collectives = true;
       for (const Collective collective : collective_names.values()) {
         if (hypercube_runs || collective != Collective::hypercube) add(collective);
       }
@@ -40,7 +42,7 @@ std::vector<Collective> read_collectives(const Setting& list, int ranks, Warning
     }
   }
   if (collectives.empty()) list.refuse("is empty; name at least one, as in [\"all_reduce\"]");
-  return collectives;
+  job.collectives = std::move(collectives);
 }
 
 }  // namespace
@@ -63,8 +65,8 @@ Job read_job(const Setting& table, JobLimits limits, Warnings& warnings) {
                                   counted(job.ranks_per_node, "rank"), job.ranks_per_node));
     }
   }
-  if (const Setting* list = table.find("collectives")) job.collectives = read_collectives(*list, job.ranks(), warnings);
-  if (const Setting* type = table.find("datatype")) job.datatype = type->choice(datatype_names);
+  if (const Setting* list = table.find("collectives")) read_collectives(*list, job, warnings);
+  if (const Setting* type = table.find("datatype")) job.datatype = parse_datatype(type->text(), type->place);
   if (const Setting* op = table.find("op")) job.reduction = op->choice(reduction_names);
   if (const Setting* queued = table.find("back_to_back")) job.back_to_back = queued->boolean();
   const Setting* sizes = table.find("sizes");

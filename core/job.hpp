@@ -18,6 +18,7 @@ struct JobLimits {
 /// What is run, in the terms of nccl-tests.
 struct Job {
   std::vector<Collective> collectives{Collective::all_reduce};
+  bool all_collectives = false;  ///< the list was given as "all"
   int nodes = 1;
   int ranks_per_node = 1;
   int gpus_per_thread = 1;

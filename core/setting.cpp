@@ -92,10 +92,11 @@ void Setting::assign(std::string_view dotted_path, Setting value) {
     if (target->kind != Kind::table && target->kind != Kind::list) {
       throw InputError{value.place, fmt::format("{} is a single value and has no key '{}'", target->path, name)};
     }
+    if (name == "0" && target->children.empty()) target->kind = Kind::list;
     const auto match = std::ranges::find(target->children, name, &Setting::key);
     if (match != target->children.end()) {
       target = &*match;
-    } else if (target->kind == Kind::list) {
+    } else if (target->kind == Kind::list && name != std::to_string(target->children.size())) {
       throw InputError{value.place, fmt::format("{} is a list of {}, numbered from 0; it has no '{}'", target->path,
                                                 counted(std::ssize(target->children), "item"), name)};
     } else {

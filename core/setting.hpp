@@ -53,7 +53,8 @@ struct Setting {
   /// Throws "<path> <complaint>" at this value's place.
   [[noreturn]] void refuse(std::string_view complaint) const;
 
-  /// Puts `value` at a dotted path below this table, adding tables as needed. A number in the path indexes a list.
+  /// Puts `value` at a dotted path below this table, adding tables as needed. A number in the path indexes a list, or
+  /// adds its next item.
   void assign(std::string_view dotted_path, Setting value);
   void erase(std::string_view name);
 };

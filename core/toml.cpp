@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <fstream>
 #include <system_error>
+#include <tuple>
 
 namespace ringside {
 namespace {
@@ -29,7 +30,8 @@ class Converter {
     };
     if (const auto* table = node.as_table()) {
       for (const auto& [name, child] : *table) add_child(child, std::string{name.str()});
-      std::ranges::stable_sort(setting.children, {}, [](const Setting& child) { return child.place.line; });
+      std::ranges::sort(setting.children, {},
+                        [](const Setting& child) { return std::tie(child.place.line, child.key); });
     } else if (const auto* list = node.as_array()) {
       setting.kind = Setting::Kind::list;
       for (const toml::node& child : *list) add_child(child, std::to_string(setting.children.size()));

@@ -72,7 +72,7 @@ Bandwidth parse_bandwidth(std::string_view text, const Place& place) {
 }
 
 Bytes parse_size(std::string_view text, const Place& place) {
-  auto [number, unit] = read_number(text, place, "1024, \"64K\" or \"8G\"");
+  auto [number, unit] = read_number(text, place, R"(1024, "64K" or "8G")");
   const Bytes size{std::floor(number * take_prefix(unit, 1024))};
   if (!unit.empty() && lower_case(unit) != "b" && lower_case(unit) != "bytes") {
     throw InputError{place,

@@ -8,5 +8,5 @@ ringside_library(model
   parameters/catalog.cpp parameters/registrar.cpp
   routing/nic_access.cpp routing/router.cpp
   schedule/checker.cpp schedule/pattern.cpp schedule/patterns.cpp
-  candidates.cpp job_model.cpp predictor.cpp scenario.cpp)
+  candidates.cpp idle_settings.cpp job_model.cpp predictor.cpp scenario.cpp)
 target_link_libraries(ringside_model PUBLIC ringside_topology)

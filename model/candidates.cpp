@@ -31,7 +31,6 @@ class CandidateList {
       }
     }
     if (std::ranges::none_of(candidates_, &Candidate::eligible)) resolve_dead_end();
-    warn_about_idle_choices();
     return std::move(candidates_);
   }
 
@@ -52,8 +51,11 @@ class CandidateList {
   [[nodiscard]] bool eligible(Option option) const {
     if (selection_.mode == Mode::nccl && !nccl_has(option.algorithm)) return false;
     if (selection_.mode == Mode::named && std::ranges::count(selection_.named, option.algorithm) == 0) return false;
-    if (!is_native(option.algorithm)) return true;
-    return selection_.protocol ? option.protocol == *selection_.protocol : availability_.allows(option.protocol);
+    return !is_native(option.algorithm) || allows(option.protocol);
+  }
+
+  [[nodiscard]] bool allows(Protocol protocol) const {
+    return selection_.protocol ? protocol == *selection_.protocol : availability_.allows(protocol);
   }
 
   [[nodiscard]] std::string why_not(Algorithm algorithm) const {
@@ -68,9 +70,11 @@ class CandidateList {
     for (const Candidate& candidate : candidates_) {
       const Algorithm algorithm = candidate.option.algorithm;
       const bool usable = selection_.mode != Mode::nccl || !availability_.withheld(algorithm);
-      if (usable && candidate.option.protocol == Protocol::simple) names.push_back(algorithm_names[algorithm]);
+      const bool has_protocol = !is_native(algorithm) || allows(candidate.option.protocol);
+      const std::string_view name = algorithm_names[algorithm];
+      if (usable && has_protocol && std::ranges::count(names, name) == 0) names.push_back(name);
     }
-    return fmt::format("{}", fmt::join(names, ", "));
+    return names.empty() ? "nothing, until a protocol is allowed" : fmt::format("{}", fmt::join(names, ", "));
   }
 
   /// Before 2.24, NCCL falls back to Ring where its lists leave nothing; all other dead ends are errors.
@@ -84,6 +88,8 @@ class CandidateList {
     }
     std::string_view key = scenario_.find("job.env.NCCL_ALGO") != nullptr ? "job.env.NCCL_ALGO" : "job.env.NCCL_PROTO";
     if (named) key = "job.algorithm";
+    if (std::ranges::none_of(protocol_names.values(), [&](Protocol protocol) { return allows(protocol); }))
+      key = "job.env.NCCL_PROTO";
     const std::string complaint = fmt::format(
         "{} leaves nothing to run {} with ({})", key.substr(key.rfind('.') + 1), collective_names[collective_],
         reasons.empty() ? "it excludes all" : fmt::format("{}", fmt::join(reasons, "; ")));
@@ -94,20 +100,6 @@ class CandidateList {
     warnings_.add(scenario_.place_of(key), complaint + "; NCCL before 2.24 falls back to Ring");
     const Option fallback{Algorithm::ring, selection_.protocol.value_or(Protocol::simple)};
     for (Candidate& candidate : candidates_) candidate.in_nccl = candidate.eligible = candidate.option == fallback;
-  }
-
-  void warn_about_idle_choices() {
-    if (const Setting* list = scenario_.find("job.env.NCCL_ALGO"); list != nullptr && selection_.mode != Mode::nccl) {
-      warnings_.add(list->place, "NCCL_ALGO has no effect, because job.algorithm takes the choice from NCCL");
-    }
-    const bool all_sends = std::ranges::none_of(candidates_, [](const Candidate& candidate) {
-      return candidate.eligible && is_native(candidate.option.algorithm);
-    });
-    if (selection_.protocol && all_sends) {
-      warnings_.add(scenario_.place_of("job.protocol"),
-                    fmt::format("job.protocol has no effect on {}: sends and receives choose their own",
-                                collective_names[collective_]));
-    }
   }
 
   const Scenario& scenario_;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 namespace ringside {
 namespace {
 
@@ -12,6 +14,11 @@ NcclGraphs connected_graphs(const Scenario& scenario, const Router& router) {
       throw InputError{scenario.place_of("job.env.NCCL_SHM_DISABLE"),
                        "without shared memory, the GPUs of a node cannot reach each other; remove NCCL_SHM_DISABLE or "
                        "add a [cluster.network] table"};
+    }
+    if (islands.size() > 1 && scenario.job.nodes <= scenario.cluster.hosts_per_domain()) {
+      throw InputError{scenario.place_of("job.env"),
+                       "NCCL_MNNVL_ENABLE, NCCL_P2P_DISABLE or NCCL_P2P_LEVEL turns off NVLink between hosts; remove "
+                       "it or add a [cluster.network] table"};
     }
     if (islands.size() > 1) {
       throw InputError{
@@ -40,6 +47,16 @@ JobModel::JobModel(const Scenario& scenario)
                   .fetches_work_from_host = !scenario.nccl.version.since(13),
                   .gpus_per_thread = scenario.job.gpus_per_thread,
                   .back_to_back = scenario.job.back_to_back} {}
+
+int JobModel::nics_per_island() const {
+  const Communicator& communicator = router_.communicator();
+  std::set<std::pair<int, int>> nics;
+  for (Rank rank = 0; rank < graphs_.layout.islands.front().size; ++rank) {
+    for (const int nic : router_.nics().receiving(communicator.slot_of(rank)).nics)
+      nics.emplace(communicator.host_of(rank), nic);
+  }
+  return static_cast<int>(nics.size());
+}
 
 Reach JobModel::reach() const {
   if (graphs_.layout.island_count() > 1) return Reach::network;

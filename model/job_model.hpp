@@ -16,6 +16,8 @@ class JobModel {
   [[nodiscard]] const NcclGraphs& graphs() const { return graphs_; }
   [[nodiscard]] const Conditions& conditions() const { return conditions_; }
   [[nodiscard]] Reach reach() const;
+  /// The NICs that the first island's ranks use. Requires a network.
+  [[nodiscard]] int nics_per_island() const;
 
  private:
   const Scenario& scenario_;

@@ -1,7 +1,10 @@
 #include "model/scenario.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
+
+#include "model/idle_settings.hpp"
 #include "model/parameters/catalog.hpp"
 #include "topology/cluster_graph.hpp"
 #include "topology/fault.hpp"
@@ -10,12 +13,25 @@ namespace ringside {
 namespace {
 
 constexpr int scenario_format = 1;
+constexpr auto job_keys =
+    std::to_array<std::string_view>({"collectives", "nodes", "ranks_per_node", "gpus_per_thread", "backend", "nccl",
+                                     "sizes", "datatype", "op", "back_to_back", "algorithm", "protocol", "env"});
+
+/// The table that a key at the top level was most likely meant for.
+std::optional<std::string_view> home_of(std::string_view key) {
+  if (key.starts_with("NCCL_")) return "job.env";
+  if (std::ranges::count(cluster_keys, key) > 0) return "cluster";
+  if (std::ranges::count(network_keys, key) > 0) return "cluster.network";
+  if (std::ranges::count(job_keys, key) > 0) return "job";
+  return std::nullopt;
+}
 
 Selection read_selection(const Setting& job) {
   Selection selection;
   if (const Setting* protocol = job.find("protocol")) selection.protocol = protocol->choice(protocol_names);
   const Setting* algorithm = job.find("algorithm");
-  const std::string word = algorithm != nullptr ? folded(algorithm->text()) : "nccl";
+  if (algorithm == nullptr) return selection;
+  const std::string word = folded(algorithm->text());
   if (word == "nccl" || word == "auto") return selection;
   selection.mode = word == "best" ? Selection::Mode::best : Selection::Mode::named;
   if (word == "hypercube") selection.named = {Algorithm::recursive_doubling, Algorithm::halving_doubling};
@@ -29,6 +45,20 @@ Selection read_selection(const Setting& job) {
   return selection;
 }
 
+/// With "all" collectives, a named algorithm runs those that it has.
+void keep_implemented(Job& job, const Selection& selection, const Place& place, Warnings& warnings) {
+  if (!job.all_collectives || selection.named.empty()) return;
+  std::vector<std::string_view> skipped;
+  std::erase_if(job.collectives, [&](Collective collective) {
+    const bool lacking =
+        std::ranges::none_of(selection.named, [=](Algorithm named) { return implements(named, collective); });
+    if (lacking) skipped.push_back(collective_names[collective]);
+    return lacking;
+  });
+  warnings.add(place,
+               fmt::format("the algorithm does not implement these, which are left out: {}", fmt::join(skipped, ", ")));
+}
+
 void check_top_level(const Setting& root) {
   if (const Setting* format = root.find("format");
       format != nullptr && format->text() != std::to_string(scenario_format)) {
@@ -38,8 +68,11 @@ void check_top_level(const Setting& root) {
   if (const Setting* workload = root.find("workload")) {
     workload->refuse("describes a training job, which this version cannot plan; remove the table");
   }
-  if (const Setting* network = root.find("network")) network->refuse("belongs to the cluster; write [cluster.network]");
-  if (const Setting* env = root.find("env")) env->refuse("belongs to the job; write [job.env]");
+  for (const Setting& entry : root.entries()) {
+    if (const auto table = home_of(entry.key)) {
+      entry.refuse(fmt::format("belongs in [{0}]; its full key is {0}.{1}", *table, entry.key));
+    }
+  }
   root.allow_only({"format", "cluster", "job", "fault", "gpus", "parameters"});
   if (root.find("cluster") == nullptr) {
     throw InputError{root.place, "there is no [cluster] table; add one with at least nodes = 1 and gpu = \"H100\""};
@@ -50,8 +83,7 @@ void check_job_keys(const Setting& job) {
   for (const Setting& entry : job.entries()) {
     if (entry.key.starts_with("NCCL_")) entry.refuse("is an environment variable; move it below a line [job.env]");
   }
-  job.allow_only({"collectives", "nodes", "ranks_per_node", "gpus_per_thread", "backend", "nccl", "sizes", "datatype",
-                  "op", "back_to_back", "algorithm", "protocol", "env"});
+  job.allow_only(job_keys);
   if (const Setting* backend = job.find("backend"); backend != nullptr && folded(backend->text()) != "nccl") {
     backend->refuse(
         fmt::format(R"(is '{}', but this version predicts NCCL and RCCL only; use "nccl")", backend->text()));
@@ -103,12 +135,15 @@ Scenario read_scenario(Setting root, Warnings& warnings) {
   const NcclVersion version = release != nullptr ? read_nccl_version(*release, warnings) : newest_nccl;
   NcclSettings nccl = read_nccl_settings(table_or_empty(table, "env"), version, cluster, job.ranks_per_node, warnings);
   Selection selection = read_selection(table);
+  if (const Setting* named = table.find("algorithm")) keep_implemented(job, selection, named->place, warnings);
   Parameters parameters = read_parameters(root);
 
   Topology topology = build_topology(cluster);
   if (const Setting* faults = root.find("fault")) topology = with_faults(topology, *faults);
-  return {std::move(cluster),   std::move(topology),   std::move(job), std::move(nccl),
-          std::move(selection), std::move(parameters), std::move(root)};
+  Scenario scenario{std::move(cluster),   std::move(topology),   std::move(job), std::move(nccl),
+                    std::move(selection), std::move(parameters), std::move(root)};
+  warn_about_idle_settings(scenario, warnings);
+  return scenario;
 }
 
 }  // namespace ringside

@@ -12,7 +12,7 @@ constexpr int gpus_per_socket = 4;
 int divide_up(int count, int divisor) { return (count + divisor - 1) / divisor; }
 
 Network read_network(const Setting& table, Warnings& warnings) {
-  table.allow_only({"kind", "nics_per_node", "nic_rate", "nic_names", "sharp"});
+  table.allow_only(network_keys);
   Network network;
   const Setting& kind = table.require("kind", "\"ib\"");
   network.kind = folded(kind.text()) == "infiniband" ? NetworkKind::ib : kind.choice(network_names);
@@ -36,18 +36,14 @@ Network read_network(const Setting& table, Warnings& warnings) {
   return network;
 }
 
-const Setting& key_or_table(const Setting& table, std::string_view name) {
-  const Setting* key = table.find(name);
-  return key != nullptr ? *key : table;
-}
-
 void check_gpu_links(const Setting& table, const GpuPreset& host) {
   if (host.intra == Intra::pcie) return;
   const bool amd = host.generation == Generation::cdna;
-  const Setting& blamed = key_or_table(table, "intra");
+  const Setting* intra = table.find("intra");
+  const Setting& blamed = intra != nullptr ? *intra : table;
   if (host.links == 0 || amd != (host.intra == Intra::xgmi)) {
     const std::string_view own = amd ? "xgmi" : "nvswitch";
-    throw InputError{blamed.place, fmt::format("{} has no links for intra = \"{}\"; use \"{}\"", host.name,
+    throw InputError{blamed.place, fmt::format(R"({} has no links for intra = "{}"; use "{}")", host.name,
                                                intra_names[host.intra], host.links == 0 ? "pcie" : own)};
   }
   const int meshed =
@@ -84,7 +80,7 @@ int usual_pcie_switches(const Cluster& cluster) {
   }
   const bool slingshot = cluster.network && cluster.network->kind == NetworkKind::slingshot;
   if (slingshot && host.intra == Intra::nvlink_mesh) return 0;
-  return cluster.nics_per_node() >= host.gpus_per_node ? host.gpus_per_node : std::max(pairs, cluster.nics_per_node());
+  return host.pcie_gen < 5 ? pairs : std::clamp(cluster.nics_per_node(), pairs, host.gpus_per_node);
 }
 
 }  // namespace
@@ -97,8 +93,7 @@ int Cluster::cpus_per_node() const {
 }
 
 Cluster read_cluster(const Setting& table, const GpuCatalog& catalog, Warnings& warnings) {
-  table.allow_only({"nodes", "gpu", "gpus_per_node", "intra", "nvlink_domain", "bridge_size", "pcie_gen", "pcie_lanes",
-                    "pcie_switches", "p2p", "cpu", "gpus_per_cpu", "network"});
+  table.allow_only(cluster_keys);
   const Setting& gpu = table.require("gpu", "\"H100\"");
   if (folded(gpu.text()) == "none") gpu.refuse("is \"none\", but this version predicts GPU clusters only; name a GPU");
 

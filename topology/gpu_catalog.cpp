@@ -18,9 +18,9 @@ constexpr int most_links = 256;
 
 /// Vendors, product lines, editions and memory sizes do not change how a GPU communicates.
 bool is_decoration(std::string_view word) {
-  constexpr std::array words{"nvidia", "tesla", "geforce", "rtx",     "amd",       "instinct", "hgx",
-                             "dgx",    "gpu",   "gb",      "edition", "blackwell", "server",   "workstation",
-                             "max",    "q",     "oam",     "vf",      "ac"};
+  constexpr std::array words{"nvidia", "tesla", "geforce", "rtx",       "amd",    "instinct",    "hgx", "dgx",
+                             "gpu",    "gb",    "edition", "blackwell", "server", "workstation", "max", "q",
+                             "oam",    "vf",    "ac",      "pc",        "h",      "ls",          "n"};
   const std::size_t digits = word.find_first_not_of("0123456789");
   const bool memory_size =
       digits != 0 && digits != std::string_view::npos && (word.substr(digits) == "gb" || word.substr(digits) == "g");

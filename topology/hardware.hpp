@@ -14,12 +14,22 @@ inline constexpr Names<Generation, 5> generation_names{"generation",
 template <class Item>
 using PerGeneration = EnumArray<Generation, Item, generation_names.words.size()>;
 
+/// Whether the NVSwitch that goes with a generation can reduce and multicast.
+[[nodiscard]] constexpr bool has_multicast(Generation generation) {
+  return generation == Generation::hopper || generation == Generation::blackwell;
+}
+
 /// How the GPUs of a host are joined.
 enum class Intra : std::uint8_t { nvswitch, nvlink_mesh, nvlink_bridge, pcie, xgmi };
 inline constexpr Names<Intra, 5> intra_names{"intra", {"nvswitch", "nvlink-mesh", "nvlink-bridge", "pcie", "xgmi"}};
 
 enum class NetworkKind : std::uint8_t { ib, roce, efa, slingshot, tcpx, tcp };
 inline constexpr Names<NetworkKind, 6> network_names{"network kind", {"ib", "roce", "efa", "slingshot", "tcpx", "tcp"}};
+
+/// Whether NCCL's own RDMA transport, which the NCCL_IB_ variables govern, drives a network.
+[[nodiscard]] constexpr bool uses_verbs(NetworkKind kind) {
+  return kind == NetworkKind::ib || kind == NetworkKind::roce;
+}
 
 enum class CpuVendor : std::uint8_t { intel, amd, arm };
 inline constexpr Names<CpuVendor, 3> cpu_names{"cpu", {"intel", "amd", "arm"}};

@@ -78,7 +78,7 @@ class StageModel {
   }
 
   [[nodiscard]] LinkParameters link_ids(LinkClass link) const {
-    if (link == LinkClass::pcie_root && stage_.staged) return ids_.pcie_staged;
+    if (link == LinkClass::pcie_root && stage_.staged && serves_network(link)) return ids_.pcie_staged;
     return ids_.link(link, conditions_.generation, conditions_.pcie_gen, conditions_.network);
   }
 
@@ -142,8 +142,9 @@ class StageModel {
   [[nodiscard]] Seconds startup() const {
     Seconds time = values_[gpu_.kernel_latency] + values_[algorithm_.startup] +
                    values_[simple_sends() ? ids_.send_simple_startup : protocol_.startup];
-    const bool spans_hosts = conditions_.domain_spans_hosts || crosses_network();
-    if (stage_.multicast && spans_hosts) time += values_[ids_.nvls_head_cost] * slicing_.heads;
+    if (stage_.multicast && (crosses_network() || conditions_.domain_spans_hosts)) {
+      time += values_[crosses_network() ? ids_.nvls_network_head_cost : ids_.nvls_domain_head_cost] * slicing_.heads;
+    }
     if (conditions_.fetches_work_from_host) time += values_[ids_.work_fetch] * (slicing_.channels - 1);
     if (schedule_.algorithm == Algorithm::pat) time += values_[ids_.pat_rank_cost] * schedule_.ranks;
     if (sends_) {

@@ -14,9 +14,7 @@ Availability::Obstacle Availability::collnet_obstacle() const {
 }
 
 Availability::Obstacle Availability::nvls_obstacle(Algorithm algorithm) const {
-  const Generation generation = cluster_.host.generation;
-  if (generation != Generation::hopper && generation != Generation::blackwell)
-    return "it needs Hopper or Blackwell GPUs";
+  if (!has_multicast(cluster_.host.generation)) return "it needs Hopper or Blackwell GPUs";
   if (graphs_.nvls.channels == 0) return "it needs at least two GPUs on each NVSwitch";
   if (reduces(collective_)) {
     const bool sum_only = job_.datatype == Datatype::float32 || job_.datatype == Datatype::float64;
@@ -36,33 +34,40 @@ Availability::Obstacle Availability::impossible(Algorithm algorithm) const {
   return std::nullopt;
 }
 
-Availability::Obstacle Availability::withheld(Algorithm algorithm) const {
-  constexpr std::string_view too_old = "this release of NCCL lacks it";
-  constexpr int most_direct_peers = 8;
-  const NcclVersion version = settings_.version;
+NcclVersion Availability::first_release(Algorithm algorithm) const {
   const bool all_reduce = collective_ == Collective::all_reduce;
-  const int per_island = graphs_.layout.islands.front().size;
+  const bool pairs = graphs_.layout.islands.front().size < 3;
+  if (pairs && (algorithm == nvls || algorithm == nvls_tree)) return {28, 4};
+  switch (algorithm) {
+    case tree: return {4, 0};
+    case collnet_chain: return {6, 0};
+    case collnet_direct: return {all_reduce ? 14 : 20, 0};
+    case nvls: return {all_reduce ? 17 : 19, 0};
+    case nvls_tree: return {18, 0};
+    case pat: return {23, 0};
+    default: return {0, 0};
+  }
+}
+
+Availability::Obstacle Availability::withheld(Algorithm algorithm) const {
+  constexpr int most_direct_peers = 8;
+  const Layout& layout = graphs_.layout;
+  const bool multicasts = algorithm == nvls || algorithm == nvls_tree;
   const bool in_network =
       algorithm == collnet_direct || algorithm == collnet_chain || (algorithm == nvls && crosses_network());
+  if (!is_native(algorithm)) return "NCCL does not have it";
+  if (settings_.version < first_release(algorithm)) return "this release of NCCL lacks it for such a job";
   if (in_network && !settings_.collnet) return "it needs NCCL_COLLNET_ENABLE=1";
-  switch (algorithm) {
-    case tree: return version.since(4) ? Obstacle{} : too_old;
-    case collnet_direct:
-      if (per_island > most_direct_peers) return "NCCL runs it on at most 8 GPUs a node";
-      return version.since(all_reduce ? 14 : 20) ? Obstacle{} : too_old;
-    case nvls:
-    case nvls_tree:
-      if (!settings_.nvls) return "NCCL_NVLS_ENABLE is 0";
-      if (graphs_.nvls.channels < 2) return "NCCL runs it only with two NICs or more";
-      if (per_island < 3 && !version.since(28, 4)) return "this release of NCCL needs three GPUs a node for it";
-      if (!all_reduce) return version.since(19) ? Obstacle{} : too_old;
-      return version.since(algorithm == nvls ? 17 : 18) ? Obstacle{} : too_old;
-    case pat:
-      if (graphs_.layout.ranks() != graphs_.layout.island_count()) return "NCCL runs it only with one GPU a node";
-      if (reduces(collective_) && job_.reduction >= Reduction::avg) return "NCCL does not run it with this op";
-      return version.since(23) ? Obstacle{} : too_old;
-    default: return is_native(algorithm) ? Obstacle{} : "NCCL does not have it";
+  if (multicasts && !settings_.nvls) return "NCCL_NVLS_ENABLE is 0";
+  if (multicasts && graphs_.nvls.channels < 2) return "NCCL runs it only with two NICs or more";
+  if (algorithm == collnet_direct && layout.islands.front().size > most_direct_peers) {
+    return "NCCL runs it on at most 8 GPUs a node";
   }
+  if (algorithm == pat && layout.ranks() != layout.island_count()) return "NCCL runs it only with one GPU a node";
+  if (algorithm == pat && reduces(collective_) && job_.reduction >= Reduction::avg) {
+    return "NCCL does not run it with this op";
+  }
+  return std::nullopt;
 }
 
 bool Availability::allows(Protocol protocol) const {

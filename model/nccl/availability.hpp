@@ -25,6 +25,7 @@ class Availability {
   [[nodiscard]] bool allows(Protocol protocol) const;
 
  private:
+  [[nodiscard]] NcclVersion first_release(Algorithm algorithm) const;
   [[nodiscard]] Obstacle nvls_obstacle(Algorithm algorithm) const;
   [[nodiscard]] Obstacle collnet_obstacle() const;
   [[nodiscard]] bool crosses_network() const { return graphs_.layout.island_count() > 1; }

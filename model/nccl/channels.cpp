@@ -30,7 +30,7 @@ int collective_channels(const NcclGraphs& graphs, const NcclSettings& settings, 
   // RCCL runs more blocks on each ring than NCCL does.
   if ((generation >= Generation::hopper && fast) || generation == Generation::cdna) channels *= 2;
   channels = std::max(std::min(channels, settings.max_channels.value_or(channels)), settings.min_channels.value_or(1));
-  return std::min(channels, settings.version.since(25) ? 64 : 32);
+  return std::min(channels, most_channels(settings.version));
 }
 
 int nvls_channels(const NcclGraphs& graphs, const NcclSettings& settings, Generation generation) {
@@ -39,8 +39,11 @@ int nvls_channels(const NcclGraphs& graphs, const NcclSettings& settings, Genera
   return std::min(channels, settings.max_channels.value_or(channels));
 }
 
-int channels_per_peer(const NcclGraphs& graphs, const NcclSettings& settings, int send_channels) {
-  int channels = 2 * graphs.links_to_farthest_peer;
+int channels_per_peer(const NcclGraphs& graphs, const NcclSettings& settings, Generation generation,
+                      int send_channels) {
+  // An xGMI link is as fast as several NVLinks.
+  int channels =
+      (generation == Generation::cdna && graphs.local_type == PathType::nvl ? 8 : 2) * graphs.links_to_farthest_peer;
   if (graphs.layout.island_count() > 1) {
     const bool crowded = 2 * graphs.layout.ranks() > 4 * send_channels;
     channels = settings.channels_per_network_peer.value_or(crowded ? 1 : 2);
@@ -57,7 +60,7 @@ ChannelRules::ChannelRules(const NcclGraphs& graphs, const NcclSettings& setting
       channels_{collective_channels(graphs, settings, generation)},
       nvls_channels_{nvls_channels(graphs, settings, generation)},
       send_channels_{power_of_two_from(channels_)},
-      most_per_peer_{channels_per_peer(graphs, settings, send_channels_)},
+      most_per_peer_{channels_per_peer(graphs, settings, generation, send_channels_)},
       least_per_peer_{most_per_peer_},
       slot_{settings.buffer_size / slots_per_buffer},
       send_chunk_{std::min(slot_, kibibytes(islands_ == 1 && graphs.local_type <= PathType::nvl ? 512 : 128))},

@@ -13,6 +13,8 @@ struct Slicing {
   int heads = 1;     ///< how many slices it hands out side by side, one for each head
 };
 
+[[nodiscard]] constexpr int most_channels(NcclVersion version) { return version.since(25) ? 64 : 32; }
+
 /// NCCL's rules for how many channels a communicator has, and how many of them a call uses.
 class ChannelRules {
  public:

@@ -36,6 +36,16 @@ unsigned read_mask(std::string_view list, const Setting& variable, std::span<con
   return inverted ? ~mask : mask;
 }
 
+Collective governed_collective(std::string_view word, const Setting& variable) {
+  // In the order of Collective, and in NCCL's spelling, which has no underscores.
+  static constexpr auto words =
+      std::to_array<std::string_view>({"allreduce", "allgather", "reducescatter", "broadcast", "reduce"});
+  const auto* match = std::ranges::find(words, lower_case(word));
+  if (match == words.end())
+    variable.refuse(fmt::format("names the collective '{}', which NCCL refuses; {}", word, suggestion(word, words)));
+  return static_cast<Collective>(match - words.begin());
+}
+
 struct NicFilter {
   bool excludes = false;
   bool exact = false;
@@ -91,11 +101,7 @@ ChoiceList::ChoiceList(const Setting& variable, std::span<const std::string_view
   for (const std::string_view entry : split(variable.text(), strict ? ";" : "")) {
     const std::size_t colon = strict ? entry.find(':') : std::string_view::npos;
     if (colon != std::string_view::npos) {
-      const Collective collective = parse_collective(entry.substr(0, colon), variable.place);
-      if (is_point_to_point(collective)) {
-        variable.refuse(
-            fmt::format("names {}, which it does not govern; remove that entry", collective_names[collective]));
-      }
+      const Collective collective = governed_collective(entry.substr(0, colon), variable);
       masks_[collective] = read_mask(trimmed(entry.substr(colon + 1)), variable, words, strict, warnings);
     } else if (first) {
       masks_.items.fill(read_mask(entry, variable, words, strict, warnings));
@@ -114,7 +120,8 @@ std::vector<int> select_nics(const Setting& variable, std::span<const std::strin
   if (selected.empty()) {
     variable.refuse("leaves no NIC; change it, or name the NICs in cluster.network.nic_names");
   }
-  if (names.empty() && std::ssize(selected) < count) {
+  const bool all_of_a_known_family = filter.excludes || variable.key == "NCCL_IB_HCA";
+  if (names.empty() && (std::ssize(selected) < count || (count > 1 && !all_of_a_known_family))) {
     warnings.add(variable.place,
                  fmt::format("{} is taken to leave {} of {} NICs; name them in cluster.network.nic_names to be sure",
                              variable.key, selected.size(), count));

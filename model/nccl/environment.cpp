@@ -40,7 +40,7 @@ constexpr auto harmless = std::to_array<std::string_view>({
     "NCCL_SET_THREAD_NAME",
     "NCCL_RUNTIME_CONNECT",
     "NCCL_HOME",
-    "NCCL_VERSION",
+
     "NCCL_TESTS_MIN_BW",
     "TORCH_NCCL_",
     "PATH",
@@ -88,6 +88,10 @@ std::optional<int> Environment::integer(std::string_view name, int least, int mo
 }
 
 std::optional<bool> Environment::flag(std::string_view name) {
+  if (const Setting* variable = find(name);
+      variable != nullptr && variable->text().find_first_of("0123456789") == std::string::npos) {
+    variable->refuse(fmt::format("is '{}', which NCCL does not understand; write 0 or 1", variable->text()));
+  }
   const auto number = integer(name, 0, std::numeric_limits<int>::max());
   return number ? std::optional{*number != 0} : std::nullopt;
 }
@@ -108,11 +112,16 @@ std::optional<PathType> Environment::level(std::string_view name) {
   return std::nullopt;
 }
 
-void Environment::warn_about_the_rest() {
+std::vector<std::string> Environment::finish() {
+  std::vector<std::string> read;
   constexpr std::string_view prefix = "NCCL_";
   for (const Setting& variable : table_.entries()) {
     const std::string_view name = variable.key;
-    if (variable.text().empty() || is_harmless(name) || std::ranges::count(modelled_, name) > 0) continue;
+    if (variable.text().empty() || is_harmless(name)) continue;
+    if (std::ranges::count(modelled_, name) > 0) {
+      read.push_back(fmt::format("{}={}", name, variable.text()));
+      continue;
+    }
     // The shared prefix would make every name look close.
     std::vector<std::string_view> stems;
     stems.reserve(modelled_.size());
@@ -121,6 +130,7 @@ void Environment::warn_about_the_rest() {
     warnings_.add(variable.place, fmt::format("{} is not modelled, so the prediction is the same as without it{}", name,
                                               stem ? fmt::format("; did you mean {}{}?", prefix, *stem) : ""));
   }
+  return read;
 }
 
 }  // namespace ringside

@@ -22,8 +22,8 @@ class Environment {
   /// A path type by its upper-case name or its old number.
   [[nodiscard]] std::optional<PathType> level(std::string_view name);
 
-  /// Warns about each variable that nobody asked for, unless it is known to be harmless.
-  void warn_about_the_rest();
+  /// Returns NAME=value for the variables that were asked for, and warns about each other one unless it is harmless.
+  [[nodiscard]] std::vector<std::string> finish();
 
  private:
   const Setting& table_;

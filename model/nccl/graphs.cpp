@@ -18,6 +18,7 @@ std::vector<int> find_heads(const Router& router, const Island& island, bool cro
     const int slot = router.communicator().slot_of(island.first + member);
     if (!crosses_network || router.nics().head_of(slot) == slot) heads.push_back(member);
   }
+  if (crosses_network && heads.size() > most_nvls_heads) heads.resize(most_nvls_heads);
   return heads.empty() ? std::vector{0} : heads;
 }
 

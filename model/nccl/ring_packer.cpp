@@ -187,10 +187,12 @@ void RingPacker::add_ends(int entry, int last, Exit exit) {
   const int last_slot = communicator.slot_of(island_.first + last);
   Route way_out;
   router_.trace_exit(island_.first + last, entry_slot, nic_choice(exit), way_out);
-  const bool same_nic = nics.head_of(last_slot) == nics.head_of(entry_slot);
-  const bool near_exit = nics.is_near(last_slot) && (same_nic || exit == Exit::near_any_nic);
+  Route own_way_out;
+  router_.trace_exit(island_.first + entry, entry_slot, NicChoice::own, own_way_out);
+  const bool near_exit = exit == Exit::near_any_nic ? nics.is_near(last_slot) : way_out.type == own_way_out.type;
   const bool relayed = exit == Exit::relay_to_same_nic && way_out.type == PathType::pxn;
-  if (!nics.is_near(entry_slot) || !(near_exit || relayed || exit == Exit::anywhere)) return;
+  const bool may_exit = near_exit || relayed || exit == Exit::anywhere;
+  if (!nics.is_near(entry_slot) || !may_exit) return;
 
   Route both_ways;
   router_.trace_entry(island_.first + entry, both_ways);

@@ -14,15 +14,42 @@ constexpr double least_rate_kept = 0.49;
 /// NCCL's last resort is one ring in rank order at this rate.
 constexpr Bandwidth last_resort_rate = gigabytes_per_second(0.1);
 
-RingSet best_rings(const RingPacker& packer, std::span<const double> ladder, PathType worst_local) {
+Bandwidth total_rate(const RingSet& rings) { return rings.rate * static_cast<double>(rings.orders.size()); }
+
+bool carries_more(const RingSet& a, const RingSet& b) {
+  return total_rate(a) > total_rate(b) * (1 + RingPacker::rounding);
+}
+
+/// The heads whose NICs rings can enter through, and those that they do.
+std::pair<int, int> heads_offered_and_used(const Router& router, const Island& island, const RingSet& rings) {
+  const auto head = [&](int member) {
+    const int slot = router.communicator().slot_of(island.first + member);
+    return member - slot + router.nics().head_of(slot);
+  };
+  std::set<int> offered;
+  std::set<int> used;
+  for (int member = 0; member < island.size; ++member) offered.insert(head(member));
+  for (const std::vector<int>& order : rings.orders) used.insert(head(order.front()));
+  return {offered.size(), used.size()};
+}
+
+RingSet best_rings(const Router& router, const RingQuery& query, const RingPacker& packer,
+                   std::span<const double> ladder, PathType worst_local) {
+  const auto idle_heads = [&](const RingSet& rings) {
+    if (!query.crosses_network) return 0;
+    const auto [offered, used] = heads_offered_and_used(router, query.island, rings);
+    return offered - used;
+  };
   RingSet best;
   for (const double gigabytes : ladder) {
     const Bandwidth rate = gigabytes_per_second(gigabytes);
     if (rate < best.rate * least_rate_kept) break;
-    const int to_beat =
-        static_cast<int>(best.rate * static_cast<double>(best.orders.size()) / rate + RingPacker::rounding);
-    auto orders = packer.pack(rate, worst_local, to_beat);
-    if (std::ssize(orders) > to_beat) best = {std::move(orders), rate};
+    // Of two sets that carry the same, the one that leaves fewer NICs idle is better.
+    const double margin = idle_heads(best) > 0 ? -RingPacker::rounding : RingPacker::rounding;
+    const int to_beat = static_cast<int>(total_rate(best) / rate + margin);
+    RingSet rings{packer.pack(rate, worst_local, to_beat), rate};
+    if (carries_more(rings, best) || (!carries_more(best, rings) && idle_heads(rings) < idle_heads(best)))
+      best = std::move(rings);
   }
   return best;
 }
@@ -41,22 +68,34 @@ std::set<PathType> local_types(const Router& router, const Island& island) {
   return types.empty() ? std::set{PathType::loc} : types;
 }
 
+RingSet search_with_exit(const Router& router, const LinkAssumptions& assumptions, const RingQuery& query,
+                         RingPacker::Exit exit) {
+  const RingPacker packer{router, assumptions, query.island, exit};
+  for (const PathType worst_local : local_types(router, query.island)) {
+    RingSet rings = best_rings(router, query, packer, assumptions.ladder(query.crosses_network), worst_local);
+    rings.exit = RingPacker::nic_choice(exit);
+    if (!rings.orders.empty()) return rings;
+  }
+  return {};
+}
+
 }  // namespace
 
 RingSet search_rings(const Router& router, const LinkAssumptions& assumptions, const RingQuery& query) {
   using enum RingPacker::Exit;
-  std::vector exits{none};
-  if (query.crosses_network) exits = {query.cross_nic ? near_any_nic : near_same_nic, relay_to_same_nic, anywhere};
-
-  const std::set<PathType> types = local_types(router, query.island);
-  for (const RingPacker::Exit exit : exits) {
-    const RingPacker packer{router, assumptions, query.island, exit};
-    for (const PathType worst_local : types) {
-      RingSet rings = best_rings(packer, assumptions.ladder(query.crosses_network), worst_local);
-      rings.exit = RingPacker::nic_choice(exit);
-      if (!rings.orders.empty()) return rings;
+  const auto search = [&](RingPacker::Exit exit) { return search_with_exit(router, assumptions, query, exit); };
+  RingSet rings;
+  if (!query.crosses_network) {
+    rings = search(none);
+  } else {
+    if (query.cross_nic != CrossNic::freely) rings = search(near_same_nic);
+    if (query.cross_nic != CrossNic::never) {
+      if (RingSet crossing = search(near_any_nic); carries_more(crossing, rings)) rings = std::move(crossing);
     }
+    if (rings.orders.empty()) rings = search(relay_to_same_nic);
+    if (rings.orders.empty()) rings = search(anywhere);
   }
+  if (!rings.orders.empty()) return rings;
   std::vector<int> in_order(query.island.size);
   std::iota(in_order.begin(), in_order.end(), 0);
   return {{in_order}, last_resort_rate};

@@ -4,6 +4,7 @@
 
 #include "model/algorithms/layout.hpp"
 #include "model/nccl/link_assumptions.hpp"
+#include "model/nccl/settings.hpp"
 #include "model/routing/router.hpp"
 
 namespace ringside {
@@ -18,7 +19,7 @@ struct RingSet {
 struct RingQuery {
   Island island;
   bool crosses_network = false;  ///< rings then enter and leave through NICs instead of closing
-  bool cross_nic = true;         ///< a ring may leave by another NIC than it entered
+  CrossNic cross_nic = CrossNic::if_faster;
 };
 
 /// Does what NCCL's topology search does: using the best types of path that allow any ring, it finds the rate and the

@@ -49,7 +49,7 @@ void read_network_use(Environment& env, const Cluster& cluster, NcclSettings& se
   if (!cluster.network) return;
 
   const Network& network = *cluster.network;
-  const bool verbs = network.kind == NetworkKind::ib || network.kind == NetworkKind::roce;
+  const bool verbs = uses_verbs(network.kind);
   const bool sockets = (verbs && verbs_off) || (plugin != nullptr && folded(plugin->text()) == "socket");
   settings.network = sockets ? NetworkKind::tcp : network.kind;
   settings.collnet = collnet && network.sharp && settings.network != NetworkKind::tcp;
@@ -82,12 +82,12 @@ NcclSettings read_nccl_settings(const Setting& table, NcclVersion version, const
   if (const Setting* list = env.find("NCCL_PROTO"))
     settings.protocols = ChoiceList{*list, protocol_names.words, version, warnings};
   settings.nvls = env.flag("NCCL_NVLS_ENABLE").value_or(true);
-  settings.cross_nic = env.flag("NCCL_CROSS_NIC").value_or(true);
+  if (const auto crossing = env.integer("NCCL_CROSS_NIC", 0, 2)) settings.cross_nic = static_cast<CrossNic>(*crossing);
   if (const auto size = env.integer("NCCL_BUFFSIZE", smallest_buffer, any_number)) settings.buffer_size = bytes(*size);
   read_channel_limits(env, settings);
   read_gpu_transports(env, cluster.host, ranks_per_node, settings);
   read_network_use(env, cluster, settings, warnings);
-  env.warn_about_the_rest();
+  settings.modelled = env.finish();
   return settings;
 }
 

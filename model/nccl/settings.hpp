@@ -10,6 +10,9 @@ namespace ringside {
 
 inline constexpr Bytes default_buffer_size = mebibytes(4);
 
+/// Whether a ring may leave a host by another NIC than it entered, in the order of NCCL_CROSS_NIC's values.
+enum class CrossNic : std::uint8_t { never, freely, if_faster };
+
 /// NCCL's version, and what its environment variables come to on a cluster.
 struct NcclSettings {
   NcclVersion version = newest_nccl;
@@ -20,10 +23,11 @@ struct NcclSettings {
   std::optional<int> channels_per_network_peer;
   bool nvls = true;
   bool collnet = false;
-  bool cross_nic = true;
+  CrossNic cross_nic = CrossNic::if_faster;
   Bytes buffer_size = default_buffer_size;
   NetworkKind network = NetworkKind::ib;  ///< tcp where the settings turn RDMA off
   TransportRules transports;
+  std::vector<std::string> modelled;  ///< NAME=value for each variable that the model reads
 };
 
 /// Reads a [job.env] table. Variables without an effect on timing pass; any other that is not modelled gets a warning.

@@ -195,9 +195,12 @@ void add_algorithms(const Registrar& root, Catalog& all) {
   all.algorithm[direct] =
       add_algorithm(family.under("send_recv"), latency(0.5, loose), factor(1, fixed), factor(1, firm));
   all.algorithm[recursive_doubling] = all.algorithm[halving_doubling] = all.algorithm[binomial] = all.algorithm[direct];
-  all.nvls_head_cost =
-      family.add<Seconds>("nvls.head_cost", latency(3, loose),
-                          "What each head adds to the start of NVLS and NVLSTree across hosts", estimate);
+  all.nvls_network_head_cost =
+      family.add<Seconds>("nvls.network_head_cost", latency(3, loose),
+                          "What each head adds to the start of NVLS and NVLSTree across a network", estimate);
+  all.nvls_domain_head_cost = family.add<Seconds>(
+      "nvls.domain_head_cost", latency(1.5, fixed), "The same inside an NVLink domain that spans hosts",
+      "half of the prior across a network; no small message was measured there");
   all.send_simple_startup =
       family.add<Seconds>("send_recv.simple_startup", latency(1.5, loose),
                           "What sends and receives take to start under Simple, beyond LL", typical);

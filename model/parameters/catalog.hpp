@@ -92,7 +92,8 @@ struct Catalog {
   Ratio network_multicast_share;
   Ratio copy_efficiency;
   Rate ll_network_channel_rate;
-  Time nvls_head_cost;
+  Time nvls_network_head_cost;
+  Time nvls_domain_head_cost;
   Time send_simple_startup;
   Time work_fetch;
   Time local_peer_cost;

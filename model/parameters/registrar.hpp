@@ -25,7 +25,8 @@ class Registrar {
   [[nodiscard]] Registrar under(std::string_view name) const { return {registry_, prefix_ + lower_case(name) + "."}; }
 
   template <class Value>
-  Parameter<Value> add(std::string_view name, Prior prior, std::string_view meaning, std::string_view origin) const {
+  [[nodiscard]] Parameter<Value> add(std::string_view name, Prior prior, std::string_view meaning,
+                                     std::string_view origin) const {
     return {add(unit_of<Value>(), name, prior, meaning, origin)};
   }
 

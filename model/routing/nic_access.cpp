@@ -24,8 +24,8 @@ NearestNics nearest_nics(const HostPaths& paths, int gpu, std::span<const int> n
 
 /// GPUs with the same nearest NICs divide them, or share them where there are too few.
 std::vector<int> own_nics(std::span<const NearestNics> nearest, std::size_t slot) {
-  const auto rivals = std::ranges::count(nearest, nearest[slot]);
   const auto place = std::ranges::count(nearest.first(slot), nearest[slot]);
+  const auto rivals = std::max(place + 1, std::ranges::count(nearest, nearest[slot]));
   const std::vector<int>& nics = nearest[slot].nics;
   const auto first = place * std::ssize(nics) / rivals;
   const auto last = std::max(first + 1, (place + 1) * std::ssize(nics) / rivals);

@@ -61,7 +61,7 @@ Transfer TreePass::across_edge(const Tree::Vertex& child) const {
 
 void TreePass::transfers(const TransferSink& sink) const {
   std::vector children(tree_->vertices().begin() + 1, tree_->vertices().end());
-  std::ranges::stable_sort(children, {}, &Tree::Vertex::depth);
+  std::ranges::sort(children, {}, [](const Tree::Vertex& child) { return std::pair{child.depth, child.rank}; });
   if (reduces_) std::ranges::reverse(children);
   for (const Tree::Vertex& child : children) {
     Transfer transfer = across_edge(child);

@@ -35,9 +35,9 @@ TEST(Errors, ABadScenarioGetsItsLineAndARemedy) {
       {two, 2, "add a [cluster.network] table"},
       {hosts(19, "GB200", 4), 2, "or use 18 nodes"},
       {two + "[cluster.network]\nkind = 'ib'\nnics_per_node = 8\nnic_rate = 400\n", 9,
-       "\"400 Gb/s\" (bits) or \"400 GB/s\" (bytes)"},
+       R"x("400 Gb/s" (bits) or "400 GB/s" (bytes))x"},
       {two + nics(8, 400, "rocee"), 7, "did you mean 'roce'"},
-      {two + "[network]\n", 6, "[cluster.network]"},
+      {two + "[network]\n", 6, "its full key is cluster.network"},
       {one + job("nodes = 2"), 7, "cluster.nodes is 1"},
       {one + job("ranks_per_node = 9"), 7, "cluster.gpus_per_node is 8"},
       {one + job("gpus_per_thread = 3"), 7, "use 1 or 8"},
@@ -67,6 +67,9 @@ TEST(Errors, BadUsageNamesTheOption) {
   expect_refusal({example, "--format", "xml"}, "--format", "text, csv, json");
   expect_refusal({example, "--set", "nodes"}, "--set nodes", "KEY=VALUE");
   expect_refusal({example, "--set", "cluster.node=4"}, "--set cluster.node=4", "did you mean 'nodes'");
+  expect_refusal({example, "--set", "nic_rate=400Gb/s"}, "--set nic_rate", "cluster.network.nic_rate");
+  expect_refusal({example, "-x", "NCCL_ALGO=Ring"}, "'-x'", "--set job.env.NAME=VALUE");
+  expect_refusal({example, "--set", "job.env.NCCL_ALGO=all_reduce:tree"}, "NCCL_ALGO", "did you mean 'allreduce'");
   expect_refusal({example, "-d", "flaot"}, "-d flaot", "did you mean 'float'");
   expect_refusal({example, "-b", "16G"}, "-b 16G", "raise max (-e)");
   expect_refusal({example, "--report", "r.pdf"}, "--report", ".json");

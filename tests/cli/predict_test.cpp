@@ -83,7 +83,9 @@ TEST(Predict, ExplainsPartsThatAddUp) {
   EXPECT_NEAR(sum, output["results"][0]["time_us"], 1e-9);
   // Each of two NICs carries half of 2 x 7/8 of the size.
   EXPECT_THAT(run_cli({"--explain", example}).out,
-              testing::AllOf(HasSubstr("Limiting link: node0/nic0"), HasSubstr("carries 7 GiB"), HasSubstr("exceeds")));
+              testing::AllOf(HasSubstr("Limiting link: node0/nic0"), HasSubstr("carries 7 GiB"),
+                             HasSubstr("A node's NICs have 50.0 GB/s and carry up to 1.75 x")));
+  EXPECT_THAT(run_cli({"--explain", example, "--algorithm", "tree"}).out, HasSubstr("exceeds them, because a tree"));
 }
 
 TEST(Predict, FindsTheCrossoverToTheByte) {
@@ -111,6 +113,21 @@ TEST(Predict, WritesAReportInTheFormatOfItsName) {
   const Outcome outcome = run_cli({example, "--format", "csv", "--report", scratch.path("r.json")});
   EXPECT_THAT(outcome.out, testing::StartsWith("collective,nodes,ranks,size_bytes,"));
   EXPECT_EQ(Json::parse(std::ifstream{scratch.path("r.json")}), json_of({example}));
+}
+
+TEST(Predict, StatesWhatTheScenarioChanges) {
+  const Json output = json_of({example, "--set", "fault.0.link=node1/nic0", "--set", "fault.0.efficiency=0.5", "--set",
+                               "job.env.NCCL_ALGO=Tree", "--set", "job.env.NCCL_DEBUG=INFO", "--set",
+                               "parameters.link.ib.latency=9us"});
+  EXPECT_THAT(column(output["conditions"], "text"),
+              testing::IsSupersetOf(
+                  {"Faults: node1/nic0 at 50%", "Settings: NCCL_ALGO=Tree", "Parameters: link.ib.latency = 9 us"}));
+}
+
+TEST(Predict, ANamedAlgorithmRunsThoseOfAllCollectivesThatItHas) {
+  EXPECT_THAT(
+      column(json_of({example, "--collective", "all", "--algorithm", "pat", "-b", "8G"})["results"], "collective"),
+      ElementsAre("all_gather", "reduce_scatter"));
 }
 
 TEST(Predict, WarningsGoToStandardError) {

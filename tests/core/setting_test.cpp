@@ -33,7 +33,7 @@ TEST(Setting, AssignmentAddsTablesAndIndexesLists) {
   root.assign("fault.0.efficiency", parse_toml_value("0.25", {"--set"}));
   EXPECT_EQ(root.require("job", "").require("env", "").require("NCCL_ALGO", "").text(), "Ring,Tree");
   EXPECT_EQ(root.require("fault", "").items()[0].require("efficiency", "").real(0, 1), 0.25);
-  EXPECT_THROW(root.assign("fault.1.efficiency", {}), InputError);
+  EXPECT_THROW(root.assign("fault.2.efficiency", {}), InputError);
 }
 
 TEST(Setting, BadSyntaxNamesItsLine) {

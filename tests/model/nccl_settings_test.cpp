@@ -130,6 +130,18 @@ TEST(NcclSettings, HarmlessVariablesPassAndOthersAreFlagged) {
                                             HasSubstr("did you mean NCCL_ALGO"), HasSubstr("did you mean 'SYS'")));
 }
 
+TEST(NcclSettings, ASettingThatCannotActHereGetsAWarning) {
+  const std::string efa = hosts(2, "A100", 8) + nics(4, 100, "efa");
+  for (const std::string& text :
+       {efa + job("", "NCCL_IB_HCA = 'mlx5_0'"), efa + job("", "NCCL_IB_DISABLE = 1"),
+        efa + job("", "NCCL_NVLS_ENABLE = 1"), efa + job("", "NCCL_COLLNET_ENABLE = 1"), dgx(2, "NCCL_NET = 'Sockt'"),
+        dgx(2, "NCCL_MIN_NCHANNELS = 128"), dgx(2, "NCCL_ALGO = 'Tree'", "collectives = 'alltoall'"),
+        dgx(2, "NCCL_ALGO = 'Tree'", "algorithm = 'ring'"), dgx(2, "NCCL_PROTO = 'LL'", "protocol = 'Simple'"),
+        dgx(2, "", "nodes = 1") + "[[fault]]\nlink = 'node1/nic0'\nefficiency = 0.5"}) {
+    EXPECT_EQ(Case{text}.warnings.messages().size(), 1) << text;
+  }
+}
+
 TEST(NcclVersion, ReadsItsUsualSpellings) {
   for (const char* text : {"'2.21.5'", "'v2.21.5-1'", "'2.21.5+cuda12.4'", "22105"}) {
     EXPECT_EQ(Case{dgx(1, "", std::string{"nccl = "} + text)}.scenario.nccl.version.text(), "2.21.5") << text;

@@ -43,6 +43,19 @@ TEST(RingSearch, LeavesThroughPxnWhereOnlyOneGpuIsNearTheNic) {
   EXPECT_FALSE(graphs.staged);
 }
 
+TEST(RingSearch, LeavesNoNicIdleWherePcieIsTheLimit) {
+  // Four rings of 48 GB/s would carry as much as eight of 24, but sockets reach neither rate.
+  for (const int gigabits : {100, 400}) {
+    EXPECT_EQ(Case{hosts(4, "H100", 8) + nics(8, gigabits, "tcp")}.model.graphs().layout.distinct_channels(), 8);
+  }
+}
+
+TEST(RingSearch, CrossesRailsOnlyToCarryMore) {
+  // Two A100 share a switch with two NICs, so either can send through the NIC that the other received from.
+  EXPECT_EQ(Case{hosts(3, "A100", 8) + nics(8, 200)}.model.graphs().layout.ring_exit, NicChoice::rail);
+  EXPECT_EQ(Case{hosts(3, "H100", 8) + nics(8, 400)}.model.graphs().layout.ring_exit, NicChoice::own);
+}
+
 TEST(RingSearch, HandlesALastDomainThatIsPartlyFilled) {
   const Layout layout = Case{hosts(20, "GB200", 4) + nics(4, 400)}.model.graphs().layout;
   ASSERT_EQ(layout.island_count(), 2);

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/job_model.hpp"
+
+namespace ringside {
+
+/// The cluster and the job, then whatever else weighs on a prediction: what the scenario changes, and what was assumed.
+[[nodiscard]] std::vector<std::string> describe_conditions(const JobModel& model);
+
+}  // namespace ringside

@@ -1,0 +1,99 @@
+#include "model/idle_settings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/nccl/channels.hpp"
+
+namespace ringside {
+namespace {
+
+class Inspector {
+ public:
+  Inspector(const Scenario& scenario, Warnings& warnings) : scenario_{scenario}, warnings_{warnings} {}
+
+  void inspect_choices() const {
+    const Selection& selection = scenario_.selection;
+    const bool only_sends = std::ranges::all_of(scenario_.job.collectives, is_point_to_point);
+    const bool named_sends = !selection.named.empty() && !is_native(selection.named.front());
+    for (const char* key : {"job.env.NCCL_ALGO", "job.env.NCCL_PROTO", "job.protocol"}) {
+      warn_if(only_sends || named_sends, key, "has no effect on sends and receives, which are all that this job runs");
+    }
+    if (only_sends || named_sends) return;
+    warn_if(selection.mode != Selection::Mode::nccl, "job.env.NCCL_ALGO",
+            "has no effect, because job.algorithm takes the choice from NCCL");
+    warn_if(selection.protocol.has_value(), "job.env.NCCL_PROTO",
+            "has no effect, because job.protocol takes the choice from NCCL");
+  }
+
+  void inspect_host() const {
+    const GpuPreset& host = scenario_.cluster.host;
+    warn_if(host.intra != Intra::nvlink_bridge, "cluster.bridge_size",
+            "has no effect unless intra is \"nvlink-bridge\"");
+    const bool multicasts = host.intra == Intra::nvswitch && has_multicast(host.generation);
+    warn_if(is_one("job.env.NCCL_NVLS_ENABLE") && !multicasts, "job.env.NCCL_NVLS_ENABLE",
+            "has no effect without Hopper or Blackwell GPUs on an NVSwitch");
+    const int most = most_channels(scenario_.nccl.version);
+    for (const char* key : {"job.env.NCCL_MIN_NCHANNELS", "job.env.NCCL_MIN_CTAS", "job.env.NCCL_MIN_NRINGS"}) {
+      warn_if(scenario_.nccl.min_channels > most, key,
+              fmt::format("is cut to the {} channels that this release has", most));
+    }
+  }
+
+  void inspect_network() const {
+    if (!scenario_.cluster.network) return;
+    const NetworkKind kind = scenario_.cluster.network->kind;
+    const bool verbs = uses_verbs(scenario_.nccl.network);
+    const std::string in_use =
+        fmt::format("has no effect, because the traffic goes over {}", network_names[scenario_.nccl.network]);
+    warn_if(!verbs, "job.env.NCCL_IB_HCA", in_use);
+    warn_if(is_one("job.env.NCCL_IB_DISABLE") && !uses_verbs(kind) && kind != NetworkKind::tcp,
+            "job.env.NCCL_IB_DISABLE", in_use);
+    warn_if(is_one("job.env.NCCL_COLLNET_ENABLE") && !scenario_.nccl.collnet, "job.env.NCCL_COLLNET_ENABLE",
+            "has no effect without switches that reduce (cluster.network.sharp)");
+    if (const Setting* plugin = scenario_.find("job.env.NCCL_NET")) {
+      const std::string name = folded(plugin->text());
+      warn_if(name != "socket" && (name != "ib" || !verbs), "job.env.NCCL_NET",
+              fmt::format("is modelled only as Socket; the traffic is taken to go over {}",
+                          network_names[scenario_.nccl.network]));
+    }
+  }
+
+  void inspect_faults() const {
+    const Topology& topology = scenario_.topology;
+    for (LinkId id = 0; id < std::ssize(topology.links()); id += 2) {
+      const Link& link = topology.link(id);
+      if (link.health == 1 || topology.device(link.from).host < scenario_.job.nodes) continue;
+      warnings_.add(scenario_.place_of("fault"),
+                    fmt::format("the fault on {} has no effect, because the job takes only the first {}",
+                                topology.link_name(id), counted(scenario_.job.nodes, "node")));
+    }
+  }
+
+ private:
+  [[nodiscard]] bool is_one(std::string_view key) const {
+    const Setting* setting = scenario_.find(key);
+    return setting != nullptr && setting->text() == "1";
+  }
+
+  void warn_if(bool idle, std::string_view key, std::string_view reason) const {
+    const Setting* setting = scenario_.find(key);
+    if (idle && setting != nullptr) warnings_.add(setting->place, fmt::format("{} {}", setting->key, reason));
+  }
+
+  const Scenario& scenario_;
+  Warnings& warnings_;
+};
+
+}  // namespace
+
+void warn_about_idle_settings(const Scenario& scenario, Warnings& warnings) {
+  const Inspector inspector{scenario, warnings};
+  inspector.inspect_choices();
+  inspector.inspect_host();
+  inspector.inspect_network();
+  inspector.inspect_faults();
+}
+
+}  // namespace ringside

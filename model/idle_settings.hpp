@@ -1,0 +1,10 @@
+#pragma once
+
+#include "model/scenario.hpp"
+
+namespace ringside {
+
+/// Warns about each valid setting that cannot do here what it seems to ask for.
+void warn_about_idle_settings(const Scenario& scenario, Warnings& warnings);
+
+}  // namespace ringside
