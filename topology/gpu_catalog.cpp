@@ -30,7 +30,8 @@ bool is_decoration(std::string_view word) {
 /// "NVIDIA A100-SXM4-80GB" gives "a100sxm4".
 std::string model_of(std::string_view name) {
   const std::string lower = lower_case(name);
-  const std::vector<std::string_view> words = split(lower, " -_");
+  // A name that was pasted from a web page may have no-break spaces.
+  const std::vector<std::string_view> words = split(lower, " -_\u00A0");
   std::string model;
   for (std::size_t index = 0; index < words.size(); ++index) {
     const bool counts_gigabytes = index + 1 < words.size() && words[index + 1] == "gb";
@@ -82,6 +83,7 @@ void GpuCatalog::add(const Setting& entry) {
   entry.allow_only({"base", "aliases", "generation", "memory_bandwidth", "links", "link_rate", "c2c_rate", "measured",
                     "intra", "gpus_per_node", "bridge_size", "nvlink_domain", "pcie_gen", "pcie_lanes", "p2p", "cpu",
                     "gpus_per_cpu"});
+  if (model_of(entry.key).empty()) entry.refuse("names no model; use Latin letters or digits, as in [gpus.\"X100\"]");
   // With a base, "V100-SXM3" is a preset of its own; without, "A100-SXM4-80GB" overrides the preset that it names.
   const GpuPreset* known = entry.find("base") != nullptr ? find_model(model_of(entry.key)) : find(entry.key);
   GpuPreset preset;

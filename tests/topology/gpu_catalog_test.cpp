@@ -14,6 +14,7 @@ TEST(GpuCatalog, MatchesNamesAsPeopleAndNvidiaSmiWriteThem) {
       {"h100 sxm5", "H100-SXM"},
       {"NVIDIA H100 80GB HBM3", "H100-SXM"},
       {"H100 80 GB", "H100-SXM"},
+      {"NVIDIA\u00A0H100", "H100-SXM"},
       {"NVIDIA H100 PCIe", "H100-PCIe"},
       {"NVIDIA H100 NVL", "H100-NVL"},
       {"NVIDIA H800", "H800-SXM"},
