@@ -50,8 +50,6 @@ struct Link {
   LinkClass link_class = LinkClass::pcie;
   Bandwidth line_rate;
   double health = 1;  ///< the share of the line rate that a fault leaves
-
-  [[nodiscard]] Bandwidth rate() const { return line_rate * health; }
 };
 
 /// The two directions of a connection are neighbours.

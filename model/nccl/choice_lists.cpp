@@ -81,6 +81,8 @@ std::vector<int> guess_nics(const NicFilter& filter, int count) {
   const auto is_usual = [&](std::string_view entry) {
     return std::ranges::any_of(usual, [&](const std::string& name) { return filter.matches(entry, name); });
   };
+  // A list that would exclude them all must be about other NICs than the scenario's.
+  if (filter.excludes && filter.apply(usual).empty()) return NicFilter{.excludes = true}.apply(usual);
   if (filter.excludes || std::ranges::all_of(filter.entries, is_usual)) return filter.apply(usual);
 
   const bool names_a_family = !filter.exact && std::ranges::any_of(filter.entries, [](std::string_view entry) {
@@ -120,8 +122,9 @@ std::vector<int> select_nics(const Setting& variable, std::span<const std::strin
   if (selected.empty()) {
     variable.refuse("leaves no NIC; change it, or name the NICs in cluster.network.nic_names");
   }
-  const bool all_of_a_known_family = filter.excludes || variable.key == "NCCL_IB_HCA";
-  if (names.empty() && (std::ssize(selected) < count || (count > 1 && !all_of_a_known_family))) {
+  // Adapters are listed, and interfaces excluded, mostly to keep NCCL away from NICs that the scenario does not count.
+  const bool routine = filter.excludes != (variable.key == "NCCL_IB_HCA");
+  if (names.empty() && (std::ssize(selected) < count || (!routine && (count > 1 || filter.excludes)))) {
     warnings.add(variable.place,
                  fmt::format("{} is taken to leave {} of {} NICs; name them in cluster.network.nic_names to be sure",
                              variable.key, selected.size(), count));

@@ -67,6 +67,8 @@ TEST(NcclSettings, IbHcaSelectsNics) {
   EXPECT_NEAR(ideal_ring(4, "NCCL_IB_HCA = '=mlx5_0:1,mlx5_4:1'"), 2 * 50, 1e-6);
   EXPECT_NEAR(ideal_ring(4, "NCCL_IB_HCA = '^mlx5_1,mlx5_2'"), 6 * 50, 1e-6);
   EXPECT_NEAR(ideal_ring(4, "NCCL_IB_HCA = 'ibp0,ibp1,ibp2,ibp3'"), 4 * 50, 1e-6);
+  const Case single{hosts(2, "H100", 8) + nics(1, 400) + job("", "NCCL_IB_HCA = '^mlx5_0'")};
+  EXPECT_THAT(single.warnings.messages(), ElementsAre(HasSubstr("taken to leave 1 of 1")));
   // Without "=", mlx5_1 is a prefix of mlx5_10.
   const std::string named = hosts(2, "H100", 8) + nics(3, 400) + "nic_names = ['mlx5_0', 'mlx5_1', 'mlx5_10']\n";
   EXPECT_THAT(Case{named + job("", "NCCL_IB_HCA = 'mlx5_1'")}.scenario.nccl.transports.nics, ElementsAre(1, 2));
