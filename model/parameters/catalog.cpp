@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::string_view published_rates = "rates that NCCL's maintainers and users report, over the line rate";
 constexpr std::string_view nccl_latencies = "NCCL's tuning constants, rounded towards typical nccl-tests figures";
-constexpr std::string_view typical = "estimate from typical nccl-tests figures";
+constexpr std::string_view typical = "estimate from public nccl-tests figures, those of docs/accuracy.md among them";
 constexpr std::string_view estimate = "estimate from how the mechanism works";
 
 // Spreads of priors: how far a fit may move a number without much evidence.
@@ -46,11 +46,11 @@ struct GpuPriors {
 };
 
 constexpr PerGeneration<GpuPriors> gpu_priors{{{
-    {7, {{4, 10, 12}}, 10, 900, {{1, 2, 4}}, 0.84, 0},
-    {7, {{5.5, 12, 15}}, 12, 2000, {{1, 2, 4}}, 0.78, 0},
-    {5, {{6, 20, 24}}, 20, 3000, {{0.8, 1.9, 3.4}}, 0.82, 0.69},
-    {7, {{7, 24, 30}}, 21, 7000, {{1.2, 1.9, 3.4}}, 0.78, 0.58},
-    {10, {{5, 12, 15}}, 12, 5000, {{1.2, 2.5, 4}}, 0.70, 0},
+    {7, {{4, 10, 12}}, 10, 900, {{1, 2, 4}}, 0.84, 0},            // volta
+    {7, {{5.5, 12, 15}}, 12, 2000, {{1, 2, 4}}, 0.78, 0},         // ampere
+    {5, {{6, 20, 24}}, 20, 3000, {{0.8, 1.9, 3.4}}, 0.82, 0.69},  // hopper
+    {7, {{7, 24, 30}}, 21, 7000, {{1.2, 1.9, 3.4}}, 0.78, 0.58},  // blackwell
+    {10, {{5, 12, 15}}, 12, 5000, {{1.2, 2.5, 4}}, 0.70, 0},      // cdna
 }}};
 
 GpuParameters add_gpu(const Registrar& root, Generation generation) {
@@ -91,12 +91,12 @@ struct NetworkPriors {
 };
 
 constexpr EnumArray<NetworkKind, NetworkPriors, 6> network_priors{{{
-    {0.96, 5.5, 4, 1.5, 4, 0},
-    {0.95, 6.5, 4, 1.5, 4, 0},
-    {0.93, 20, 10, 3, 8, 0},
-    {0.92, 6, 12, 4, 8, 0},
-    {0.93, 25, 10, 4, 10, 0},
-    {0.90, 45, 40, 15, 25, 3.5},
+    {0.96, 5.5, 4, 1.5, 4, 0},    // ib
+    {0.95, 6.5, 4, 1.5, 4, 0},    // roce
+    {0.93, 20, 10, 3, 8, 0},      // efa
+    {0.92, 6, 12, 4, 8, 0},       // slingshot
+    {0.93, 25, 10, 4, 10, 0},     // tcpx
+    {0.90, 45, 40, 15, 25, 3.5},  // tcp
 }}};
 
 NetworkParameters add_network(const Registrar& root, NetworkKind kind) {
@@ -130,9 +130,9 @@ struct ProtocolPriors {
 };
 
 constexpr PerProtocol<ProtocolPriors> protocol_priors{{{
-    {0.5, 0, 1.5, 0, 0.5},
-    {120.0 / 128, 4, 2.5, 2, 0.3},
-    {1, 5, 6, 6, 0.8},
+    {0.5, 0, 1.5, 0, 0.5},          // LL
+    {120.0 / 128, 4, 2.5, 2, 0.3},  // LL128
+    {1, 5, 6, 6, 0.8},              // Simple
 }}};
 
 ProtocolParameters add_protocol(const Registrar& root, Protocol id) {
