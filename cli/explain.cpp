@@ -46,6 +46,7 @@ struct Wires {
   std::string_view name;
   Bandwidth line_rate;
   double share = 0;
+  bool on_network = false;
 };
 
 std::vector<Wires> wires_of(const JobModel& model, const CompiledSchedule& schedule) {
@@ -66,7 +67,7 @@ std::vector<Wires> wires_of(const JobModel& model, const CompiledSchedule& sched
   if (const double share = busiest_share(LinkClass::network); share > 0 && cluster.network) {
     const int nics = model.nics_per_island();
     wires.push_back({model.conditions().domain_spans_hosts ? "An NVLink domain's NICs" : "A node's NICs",
-                     cluster.network->nic_rate * nics, share * nics});
+                     cluster.network->nic_rate * nics, share * nics, true});
   }
   return wires;
 }
@@ -87,11 +88,11 @@ std::vector<std::string> busbw_text(const JobModel& model, const CompiledSchedul
       fmt::format("busbw is {}: by nccl-tests' convention {:.2f} x size / time, whichever algorithm runs.",
                   rate_text(busbw), busbw / (prediction.size / prediction.time())),
       "It is no wire's rate, and can exceed one where links work in parallel or an algorithm sends less than that."};
-  for (const auto& [name, line_rate, share] : wires_of(model, schedule)) {
+  for (const auto& [name, line_rate, share, on_network] : wires_of(model, schedule)) {
     lines.push_back(fmt::format("{} have {} and carry up to {:.2f} x the size.", name, rate_text(line_rate), share));
     if (busbw <= line_rate) continue;
-    lines.push_back(fmt::format("  busbw exceeds them, because {}.",
-                                reason_for_less_traffic(schedule.algorithm, name.ends_with("NICs"))));
+    lines.push_back(
+        fmt::format("  busbw exceeds them, because {}.", reason_for_less_traffic(schedule.algorithm, on_network)));
   }
   return lines;
 }

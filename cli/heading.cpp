@@ -33,9 +33,9 @@ void add_list(Lines& lines, std::string_view title, const Lines& items) {
 void add_changes(const Scenario& scenario, Lines& lines) {
   add_list(lines, "Settings", scenario.nccl.modelled);
   Lines faults;
-  for (LinkId id = 0; id < std::ssize(scenario.topology.links()); id += 2) {
-    const double health = scenario.topology.link(id).health;
-    if (health < 1) faults.push_back(fmt::format("{} at {:g}%", scenario.topology.link_name(id), 100 * health));
+  const Topology& topology = scenario.topology;
+  for (const LinkId id : topology.faulty_links()) {
+    faults.push_back(fmt::format("{} at {:g}%", topology.link_name(id), 100 * topology.link(id).health));
   }
   add_list(lines, "Faults", faults);
   Lines overrides;

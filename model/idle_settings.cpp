@@ -62,9 +62,8 @@ class Inspector {
 
   void inspect_faults() const {
     const Topology& topology = scenario_.topology;
-    for (LinkId id = 0; id < std::ssize(topology.links()); id += 2) {
-      const Link& link = topology.link(id);
-      if (link.health == 1 || topology.device(link.from).host < scenario_.job.nodes) continue;
+    for (const LinkId id : topology.faulty_links()) {
+      if (topology.device(topology.link(id).from).host < scenario_.job.nodes) continue;
       warnings_.add(scenario_.place_of("fault"),
                     fmt::format("the fault on {} has no effect, because the job takes only the first {}",
                                 topology.link_name(id), counted(scenario_.job.nodes, "node")));

@@ -93,6 +93,14 @@ std::string Topology::link_name(LinkId id) const {
   }
 }
 
+std::vector<LinkId> Topology::faulty_links() const {
+  std::vector<LinkId> faulty;
+  for (LinkId id = 0; id < std::ssize(links_); id += 2) {
+    if (links_[id].health < 1) faulty.push_back(id);
+  }
+  return faulty;
+}
+
 Topology Topology::degraded(std::span<const std::pair<LinkId, double>> shares) const {
   Topology copy = *this;
   for (const auto& [id, share] : shares) {

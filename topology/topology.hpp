@@ -83,6 +83,8 @@ class Topology {
   /// The same for both directions: "node3/nic0" (its cable), "node3/gpu0/pcie", "node3/gpu0-gpu1".
   [[nodiscard]] std::string link_name(LinkId id) const;
 
+  /// One direction of each connection that a fault slows.
+  [[nodiscard]] std::vector<LinkId> faulty_links() const;
   /// A copy in which both directions of some links keep only a share of their rate.
   [[nodiscard]] Topology degraded(std::span<const std::pair<LinkId, double>> shares) const;
 

@@ -50,9 +50,8 @@ SearchedGraph split_fast_channels(SearchedGraph graph, Generation generation) {
 /// The assumed capacity of a route's tightest link.
 Bandwidth capacity_of(const Route& route, const Router& router, const LinkAssumptions& assumptions) {
   Bandwidth least{HUGE_VAL};
-  for (const auto* half : {&route.outbound, &route.inbound}) {
-    for (const auto& [link, weight] : *half)
-      least = std::min(least, assumptions.capacity(router.topology().link(link)) / weight);
+  for (const auto& [link, weight] : route.links()) {
+    least = std::min(least, assumptions.capacity(router.topology().link(link)) / weight);
   }
   return least;
 }
@@ -114,7 +113,11 @@ std::vector<Island> find_islands(const Router& router) {
     for (Rank member = rank - 1; member >= last.first && !joined; --member) {
       joined = router.transport(member, rank) != Transport::network;
     }
-    joined ? static_cast<void>(++last.size) : islands.push_back({.first = rank});
+    if (joined) {
+      ++last.size;
+    } else {
+      islands.push_back({.first = rank});
+    }
   }
   return islands;
 }

@@ -202,13 +202,11 @@ void RingPacker::add_ends(int entry, int last, Exit exit) {
 
 RingPacker::Hop RingPacker::compact(const Route& route) const {
   Hop hop{.type = route.type};
-  for (const auto* half : {&route.outbound, &route.inbound}) {
-    for (const auto& [link, weight] : *half) {
-      const auto [entry, is_new] = index_of_link_.emplace(link, static_cast<LinkId>(capacities_.size()));
-      if (is_new) capacities_.push_back(assumptions_.capacity(router_.topology().link(link)));
-      const auto repeat = std::ranges::find(hop.links, entry->second, &LinkShare::link);
-      (repeat != hop.links.end() ? *repeat : hop.links.emplace_back(LinkShare{entry->second, 0})).weight += weight;
-    }
+  for (const auto& [link, weight] : route.links()) {
+    const auto [entry, is_new] = index_of_link_.emplace(link, static_cast<LinkId>(capacities_.size()));
+    if (is_new) capacities_.push_back(assumptions_.capacity(router_.topology().link(link)));
+    const auto repeat = std::ranges::find(hop.links, entry->second, &LinkShare::link);
+    (repeat != hop.links.end() ? *repeat : hop.links.emplace_back(LinkShare{entry->second, 0})).weight += weight;
   }
   return hop;
 }

@@ -20,35 +20,32 @@ bool carries_more(const RingSet& a, const RingSet& b) {
   return total_rate(a) > total_rate(b) * (1 + RingPacker::rounding);
 }
 
-/// The heads whose NICs rings can enter through, and those that they do.
-std::pair<int, int> heads_offered_and_used(const Router& router, const Island& island, const RingSet& rings) {
+/// The heads through whose NICs no ring enters.
+std::size_t idle_heads(const Router& router, const RingQuery& query, const RingSet& rings) {
+  if (!query.crosses_network) return 0;
+  const Island& island = query.island;
   const auto head = [&](int member) {
     const int slot = router.communicator().slot_of(island.first + member);
     return member - slot + router.nics().head_of(slot);
   };
-  std::set<int> offered;
-  std::set<int> used;
-  for (int member = 0; member < island.size; ++member) offered.insert(head(member));
-  for (const std::vector<int>& order : rings.orders) used.insert(head(order.front()));
-  return {offered.size(), used.size()};
+  std::set<int> idle;
+  for (int member = 0; member < island.size; ++member) idle.insert(head(member));
+  for (const std::vector<int>& order : rings.orders) idle.erase(head(order.front()));
+  return idle.size();
 }
 
 RingSet best_rings(const Router& router, const RingQuery& query, const RingPacker& packer,
                    std::span<const double> ladder, PathType worst_local) {
-  const auto idle_heads = [&](const RingSet& rings) {
-    if (!query.crosses_network) return 0;
-    const auto [offered, used] = heads_offered_and_used(router, query.island, rings);
-    return offered - used;
-  };
   RingSet best;
   for (const double gigabytes : ladder) {
     const Bandwidth rate = gigabytes_per_second(gigabytes);
     if (rate < best.rate * least_rate_kept) break;
     // Of two sets that carry the same, the one that leaves fewer NICs idle is better.
-    const double margin = idle_heads(best) > 0 ? -RingPacker::rounding : RingPacker::rounding;
+    const std::size_t idle = idle_heads(router, query, best);
+    const double margin = idle > 0 ? -RingPacker::rounding : RingPacker::rounding;
     const int to_beat = static_cast<int>(total_rate(best) / rate + margin);
     RingSet rings{packer.pack(rate, worst_local, to_beat), rate};
-    if (carries_more(rings, best) || (!carries_more(best, rings) && idle_heads(rings) < idle_heads(best)))
+    if (carries_more(rings, best) || (!carries_more(best, rings) && idle_heads(router, query, rings) < idle))
       best = std::move(rings);
   }
   return best;

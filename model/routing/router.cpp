@@ -5,6 +5,12 @@
 
 namespace ringside {
 
+std::vector<LinkShare> Route::links() const {
+  std::vector<LinkShare> both = outbound;
+  both.insert(both.end(), inbound.begin(), inbound.end());
+  return both;
+}
+
 void Route::clear() {
   type = PathType::loc;
   staged = false;

@@ -17,6 +17,8 @@ struct Route {
   std::vector<LinkShare> outbound;
   std::vector<LinkShare> inbound;
 
+  /// Both halves.
+  [[nodiscard]] std::vector<LinkShare> links() const;
   void clear();
 };
 
