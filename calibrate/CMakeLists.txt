@@ -1,9 +1,11 @@
-find_package(Eigen3 REQUIRED NO_MODULE)
-find_package(Threads REQUIRED)
+ringside_library(calibrate
+  assumptions.cpp calibrator.cpp changes.cpp concerns.cpp correction.cpp descent.cpp estimation.cpp fit.cpp
+  next_measurement.cpp noise.cpp problem.cpp run_jobs.cpp series.cpp uncertainty.cpp)
+target_link_libraries(ringside_calibrate PUBLIC ringside_measure ringside_model PRIVATE Eigen3::Eigen)
 
-ringside_library(calibrate fit.cpp)
-target_link_libraries(ringside_calibrate PUBLIC ringside_core PRIVATE Eigen3::Eigen)
-
-add_executable(fit-defaults fit_defaults.cpp)
-target_link_libraries(fit-defaults
-  PRIVATE ringside_calibrate ringside_model nlohmann_json::nlohmann_json Threads::Threads)
+if(RINGSIDE_DEVELOPER)
+  find_package(Threads REQUIRED)
+  add_executable(fit-defaults fit_defaults.cpp)
+  target_link_libraries(fit-defaults
+    PRIVATE ringside_calibrate nlohmann_json::nlohmann_json Threads::Threads)
+endif()

@@ -55,11 +55,14 @@ Parameters fit_without(const std::deque<Run>& runs, std::optional<std::size_t> l
 void describe_points(Run& run, const Parameters& fitted, const Parameters& left_out, Json& points) {
   for (const Bytes size : run.scenario.job.sweep.sizes) {
     const Prediction prediction = run.predictor.predict(size, fitted);
+    const Sides powers = interval_powers(run.model, {run.predictor.is_near_switch(size, fitted)}, fitted);
     points.push_back(
         {{"fitted_us", in_microseconds(prediction.time())},
          {"left_out_us", in_microseconds(run.predictor.predict(size, left_out).time())},
          {"interval",
           fmt::format("interval.{}.{}", reach_names[run.model.reach()], regime_names[regime_of(prediction.timing)])},
+         {"faster_power", powers.faster},
+         {"slower_power", powers.slower},
          {"how", fmt::format("{}/{} x{} {}", algorithm_names[prediction.algorithm.value_or(Algorithm::ring)],
                              protocol_names[prediction.timing.protocol], prediction.timing.channels,
                              bottleneck_names[prediction.timing.bottleneck])}});

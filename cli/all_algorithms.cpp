@@ -44,6 +44,13 @@ Table candidate_table(const JobModel& model, Collective collective, Predictor& p
   table.columns.insert(table.columns.end(),
                        {{"in_nccl", "nccl"}, {"nccl_estimate_us", "its estimate", "us", 1}, {"chosen", "chosen"}});
 
+  if (model.conditions().backend == Backend::mpi) {
+    for (Column& column : table.columns) {
+      if (contains(column.key, "nccl")) column.title.clear();
+    }
+    table.notes = {"MPI is taken to choose the fastest under the default parameters."};
+  }
+
   const Parameters& parameters = model.scenario().parameters;
   for (const Bytes size : working_sizes(predictor, sizes)) {
     const Option chosen = predictor.choose(size, parameters);
@@ -81,8 +88,9 @@ Table crossover_table(const JobModel& model, Collective collective, Predictor& p
     for (std::size_t index = 1; index < working.size(); ++index) {
       for (Bytes low = working[index - 1]; choice(low) != choice(working[index]);) {
         const Bytes change = first_change(choice, low, working[index]);
-        table.rows.push_back({name, kind, whole_bytes(change), format_size(change), option_name(choice(low)),
-                              option_name(choice(change))});
+        table.rows.push_back({name, kind, whole_bytes(change), format_size(change),
+                              option_name(choice(low), model.conditions().backend),
+                              option_name(choice(change), model.conditions().backend)});
         low = change;
       }
     }

@@ -6,11 +6,12 @@
 #include <filesystem>
 
 #include "core/names.hpp"
+#include "measure/observation.hpp"
 
 namespace ringside {
 namespace {
 
-constexpr Names<Command, 3> command_names{"command", {"predict", "presets", "parameters"}};
+constexpr Names<Command, 5> command_names{"command", {"predict", "presets", "parameters", "read", "calibrate"}};
 
 struct Shorthand {
   const char* names;
@@ -32,10 +33,21 @@ constexpr auto shorthands = std::to_array<Shorthand>({
     {"--protocol", "job.protocol", "NAME", "LL, LL128 or Simple"},
 });
 
+void add_output_options(CLI::App& command, Arguments& arguments) {
+  command.add_option("--format", arguments.format, "text, csv or json")->type_name("FORMAT");
+  command.add_option("--report", arguments.report, "Also write the result to a .txt, .csv or .json file")
+      ->type_name("FILE");
+}
+
+void add_calibration_option(CLI::App& command, Arguments& arguments) {
+  command.add_option("--calibration", arguments.calibration, "Use the file that 'calibrate' wrote")->type_name("FIT");
+}
+
 void add_common_options(CLI::App& command, Arguments& arguments) {
   command.add_option("--set")
       ->description("Override a key of the scenario, such as cluster.nodes=4; repeatable")
       ->type_name("KEY=VALUE")
+      ->allow_extra_args(false)
       ->take_all()
       ->each([&arguments](const std::string& text) {
         const std::size_t sign = text.find('=');
@@ -45,9 +57,7 @@ void add_common_options(CLI::App& command, Arguments& arguments) {
       });
   command.add_option("--gpus", arguments.gpus_file, "A file of [gpus.NAME] tables that add or override presets")
       ->type_name("FILE");
-  command.add_option("--format", arguments.format, "text, csv or json")->type_name("FORMAT");
-  command.add_option("--report", arguments.report, "Also write the result to a .txt, .csv or .json file")
-      ->type_name("FILE");
+  add_output_options(command, arguments);
 }
 
 void add_shorthand(CLI::App& command, const Shorthand& shorthand, Arguments& arguments) {
@@ -68,6 +78,7 @@ void add_predict(CLI::App& app, Arguments& arguments) {
   CLI::App& command = *app.add_subcommand("predict", "Predict the collectives of a scenario (the default command)");
   command.add_option("SCENARIO", arguments.scenario, "A TOML file that describes a cluster and a job")->type_name("");
   add_common_options(command, arguments);
+  add_calibration_option(command, arguments);
   for (const Shorthand& shorthand : shorthands) add_shorthand(command, shorthand, arguments);
   command.add_option("--explain")
       ->description("Take one point apart; without a size, the sweep's largest")
@@ -85,8 +96,42 @@ void add_listing(CLI::App& app, Command id, const std::string& summary, Argument
   CLI::App& command = *app.add_subcommand(name, summary);
   command.add_option("SCENARIO", arguments.scenario, "Include this scenario's overrides")->type_name("");
   add_common_options(command, arguments);
+  if (id == Command::parameters) add_calibration_option(command, arguments);
   command.footer("Example: predict-cli " + name + " --format csv");
   command.callback([&arguments, id] { arguments.command = id; });
+}
+
+void add_data_options(CLI::App& command, Arguments& arguments) {
+  command.add_option("DATA", arguments.data, "Logs, JSON or CSV: files, folders, or - for standard input")
+      ->type_name("");
+  command.add_option("--collective", arguments.collective, "The collective of runs that do not say")->type_name("NAME");
+  const CLI::Validator count = CLI::Range(1, most_ranks).description("");
+  command.add_option("--ranks", arguments.ranks, "The ranks of runs that do not say, as OSU's do not")
+      ->type_name("N")
+      ->check(count);
+  command.add_option("--nodes", arguments.nodes, "The nodes of runs that do not say")->type_name("N")->check(count);
+}
+
+void add_read(CLI::App& app, Arguments& arguments) {
+  CLI::App& command =
+      *app.add_subcommand("read", "Read the logs of nccl-tests, rccl-tests, OSU and Intel MPI Benchmarks");
+  add_data_options(command, arguments);
+  add_output_options(command, arguments);
+  command.footer("Example: predict-cli read logs/ --format csv");
+  command.callback([&arguments] { arguments.command = Command::read; });
+}
+
+void add_calibrate(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = *app.add_subcommand("calibrate", "Fit the model to a cluster's measurements");
+  command.add_option("SCENARIO", arguments.scenario, "A TOML file that describes the cluster")->type_name("");
+  add_data_options(command, arguments);
+  command.add_option("-o,--output", arguments.output, "The calibration to write")->type_name("FIT");
+  command.add_flag("--no-correction", arguments.no_correction, "Fit the physical parameters only");
+  command.add_option("--previous", arguments.previous, "Show which parameters moved since this calibration")
+      ->type_name("FIT");
+  add_common_options(command, arguments);
+  command.footer("Example: predict-cli calibrate cluster.toml logs/ -o fit.toml");
+  command.callback([&arguments] { arguments.command = Command::calibrate; });
 }
 
 /// Arguments that name no command belong to `predict`.
@@ -104,8 +149,9 @@ void insert_default_command(std::vector<std::string>& words) {
 
 std::string advice_on(const std::string& extra, const CLI::App& command) {
   if (extra == "-x") return "give a variable as --set job.env.NAME=VALUE";
+  if (extra == "-o" && command.get_name() == "read") return "use --report for a file";
   if (extra == "-o") return "use --op for the reduction, or --report for a file";
-  if (extra == "-n" || extra == "-w" || extra == "-c")
+  if (command.get_name() == "predict" && (extra == "-n" || extra == "-w" || extra == "-c"))
     return "a prediction has no iterations, warm-up or validation, so leave it out";
   std::vector<std::string_view> known;
   for (const CLI::Option* option : command.get_options()) {
@@ -134,17 +180,21 @@ void finish_predict(const CLI::App& command, Arguments& arguments) {
 
 std::optional<Arguments> parse_arguments(std::vector<std::string> words, std::ostream& out) {
   Arguments arguments;
-  CLI::App app{"Ringside predicts the time and bandwidth of NCCL collectives from a cluster's topology.",
-               "predict-cli"};
+  CLI::App app{
+      "Ringside predicts the time and bandwidth of NCCL and MPI collectives, and fits its model to measurements.",
+      "predict-cli"};
   app.allow_extras()->require_subcommand(1);
   app.footer(
       "Example: predict-cli scenarios/8gpu_2node.toml\n'predict-cli predict --help' lists the options of a "
       "prediction.");
   add_predict(app, arguments);
+  add_read(app, arguments);
+  add_calibrate(app, arguments);
   add_listing(app, Command::presets, "List the GPU presets", arguments);
   add_listing(app, Command::parameters, "List the model's parameters", arguments);
 
   insert_default_command(words);
+  const std::string named = words.front();
   std::ranges::reverse(words);
   try {
     app.parse(words);
@@ -152,7 +202,7 @@ std::optional<Arguments> parse_arguments(std::vector<std::string> words, std::os
     out << app.help();
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
-    throw InputError{{}, std::string{error.what()} + "; see 'predict-cli predict --help'"};
+    throw InputError{{}, std::string{error.what()} + "; see 'predict-cli " + named + " --help'"};
   }
   const CLI::App& command = *app.get_subcommands().front();
   refuse_extras(command);

@@ -8,7 +8,7 @@
 
 namespace ringside {
 
-enum class Command : std::uint8_t { predict, presets, parameters };
+enum class Command : std::uint8_t { predict, presets, parameters, read, calibrate };
 
 /// An option that stands for a key of the scenario.
 struct Override {
@@ -26,6 +26,15 @@ struct Arguments {
   std::string report;
   std::optional<std::string> explain;  ///< a size, or empty for the sweep's largest
   bool all_algorithms = false;
+  std::string calibration;
+
+  std::vector<std::string> data;
+  std::string collective;  ///< with `ranks` and `nodes`, for runs that do not say
+  std::optional<int> ranks;
+  std::optional<int> nodes;
+  std::string output;
+  std::string previous;
+  bool no_correction = false;
 };
 
 /// Returns nothing after printing help. Throws an InputError for bad usage.

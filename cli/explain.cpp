@@ -9,7 +9,7 @@ namespace {
 
 std::string rate_text(Bandwidth rate) { return fmt::format("{:.1f} GB/s", in_gigabytes_per_second(rate)); }
 
-std::string chain_text(const CompiledSchedule& schedule) {
+std::string chain_text(const CompiledSchedule& schedule, bool mpi) {
   Chain chain;
   for (const Stage& stage : schedule.stages) chain += stage.chain;
   std::vector<std::string> hops;
@@ -17,17 +17,18 @@ std::string chain_text(const CompiledSchedule& schedule) {
     if (chain.hops[transport] > 0)
       hops.push_back(counted(chain.hops[transport], fmt::format("{} hop", transport_names[transport])));
   }
+  if (mpi) return fmt::format("a chain of {}", fmt::join(hops, " and "));
   return fmt::format("kernel start and a chain of {}, as far as the transfer does not hide them",
                      fmt::join(hops, " and "));
 }
 
-std::string transfer_text(const Timing& timing) {
+std::string transfer_text(const Timing& timing, bool mpi) {
   switch (timing.limit) {
     case Bottleneck::link: return "the limiting link sets the pace";
     case Bottleneck::channels:
       return fmt::format("the GPU sets the pace, with {}", counted(timing.channels, "channel"));
     case Bottleneck::messages: return "the CPU's posting of slices to the NIC sets the pace";
-    case Bottleneck::memory: return "a copy in the GPU's memory";
+    case Bottleneck::memory: return mpi ? "one process's copying sets the pace" : "a copy in the GPU's memory";
     default: return "nothing moves";
   }
 }
@@ -114,15 +115,24 @@ Table explanation(const JobModel& model, Collective collective, Predictor& predi
     table.rows.push_back({name, whole_bytes(prediction.size), std::move(part), in_microseconds(time),
                           100 * (time / prediction.time()), std::move(cause)});
   };
+  const bool mpi = model.conditions().backend == Backend::mpi;
   add("launch", timing.launch,
-      fmt::format("a thread launches for {}", counted(model.scenario().job.gpus_per_thread, "GPU")));
+      mpi ? "entering and leaving the call"
+          : fmt::format("a thread launches for {}", counted(model.scenario().job.gpus_per_thread, "GPU")));
   add("latency", timing.latency,
-      prediction.algorithm ? chain_text(predictor.compiled(*prediction.algorithm)) : "no hops");
-  add("transfer", timing.transfer, transfer_text(timing));
-  add("reduction", timing.reduction,
-      reduces(collective) ? "what the arithmetic adds; most of it overlaps the transfer" : "nothing is reduced");
+      prediction.algorithm ? chain_text(predictor.compiled(*prediction.algorithm), mpi) : "no hops");
+  add("transfer", timing.transfer, transfer_text(timing, mpi));
+  const char* arithmetic = mpi ? "the arithmetic" : "what the arithmetic adds; most of it overlaps the transfer";
+  add("reduction", timing.reduction, reduces(collective) ? arithmetic : "nothing is reduced");
+  if (prediction.correction != Seconds{})
+    add("correction", prediction.correction, "this cluster's measured quirks; not physical");
   if (!prediction.algorithm || !timing.busiest) return table;
 
+  if (mpi) {
+    if (timing.wire > Seconds{})
+      table.notes.push_back(link_text(model.scenario().topology, *timing.busiest, prediction.size));
+    return table;
+  }
   table.notes.push_back(fmt::format("{}/{} runs on {}.", algorithm_names[*prediction.algorithm],
                                     protocol_names[timing.protocol], counted(timing.channels, "channel")));
   table.notes.push_back(link_text(model.scenario().topology, *timing.busiest, prediction.size));

@@ -2,32 +2,40 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
+#include "model/calibration/use.hpp"
+
 namespace ringside {
 namespace {
 
 using Lines = std::vector<std::string>;
 
-std::string cluster_line(const Cluster& cluster) {
-  const GpuPreset& host = cluster.host;
-  std::string line = fmt::format("Cluster: {} of {} x {}, {}", counted(cluster.nodes, "node"), host.gpus_per_node,
-                                 host.name, intra_names[host.intra]);
-  if (cluster.hosts_per_domain() > 1) line += fmt::format(" in domains of {}", host.nvlink_domain);
-  if (!cluster.network) return line;
-  return line + fmt::format("; {} x {:g} Gb/s {} a node", cluster.network->nics_per_node,
-                            8 * in_gigabytes_per_second(cluster.network->nic_rate),
-                            network_names[cluster.network->kind]);
-}
-
 std::string job_line(const Scenario& scenario) {
   constexpr EnumArray<Selection::Mode, const char*, 3> chooser{
       {"which chooses the algorithm", "with the fastest algorithm", "with a named algorithm"}};
-  return fmt::format("Job: {} on {}, NCCL {}, {}", counted(scenario.job.ranks(), "rank"),
-                     counted(scenario.job.nodes, "node"), scenario.nccl.version.text(),
-                     chooser[scenario.selection.mode]);
+  return fmt::format(
+      "Job: {} on {}, {}, {}", counted(scenario.job.ranks(), "rank"), counted(scenario.job.nodes, "node"),
+      scenario.job.backend == Backend::mpi ? "MPI on host buffers" : "NCCL " + scenario.nccl.version.text(),
+      chooser[scenario.selection.mode]);
 }
 
 void add_list(Lines& lines, std::string_view title, const Lines& items) {
   if (!items.empty()) lines.push_back(fmt::format("{}: {}", title, fmt::join(items, ", ")));
+}
+
+void add_calibration(const Scenario& scenario, const Calibration& calibration, Lines& lines) {
+  const Provenance& made = calibration.provenance;
+  lines.push_back(fmt::format("Calibration: {}, made {} from {} in {}; cross-validated error {:.1f}%", calibration.file,
+                              made.date, counted(made.points, "point"), counted(made.runs, "run"),
+                              100 * std::expm1(made.cross_validated_error)));
+  Lines adopted;
+  for (const char* key : {"job.nccl", "job.env.NCCL_NET_GDR_LEVEL"}) {
+    const Setting* setting = scenario.find(key);
+    if (setting != nullptr && setting->place.source == calibration.file)
+      adopted.push_back(fmt::format("{} = {}", key, setting->text()));
+  }
+  add_list(lines, "From the calibration, since the scenario does not say", adopted);
 }
 
 void add_changes(const Scenario& scenario, Lines& lines) {
@@ -39,10 +47,12 @@ void add_changes(const Scenario& scenario, Lines& lines) {
   }
   add_list(lines, "Faults", faults);
   Lines overrides;
+  const Parameters beneath = read_parameters({}, scenario.calibration.value_or(Calibration{}));
   for (std::size_t index = 0; index < scenario.parameters.registry().size(); ++index) {
     const ParameterSpec& spec = scenario.parameters.registry()[index];
     const double value = scenario.parameters.at(index);
-    if (value != spec.value) overrides.push_back(fmt::format("{} = {}", spec.name, format_parameter(spec.unit, value)));
+    if (value != beneath.at(index))
+      overrides.push_back(fmt::format("{} = {}", spec.name, format_parameter(spec.unit, value)));
   }
   add_list(lines, "Parameters", overrides);
 }
@@ -50,6 +60,12 @@ void add_changes(const Scenario& scenario, Lines& lines) {
 void add_assumptions(const JobModel& model, Lines& lines) {
   const Scenario& scenario = model.scenario();
   const Cluster& cluster = scenario.cluster;
+  if (scenario.job.backend == Backend::mpi) {
+    if (!scenario.calibration)
+      lines.emplace_back(
+          "MPI's parameters are estimates that no measurement backs; calibrate them before relying on this.");
+    return;
+  }
   const NcclGraphs& graphs = model.graphs();
   if (graphs.local_type > PathType::nvb || graphs.network_type > PathType::pxn) {
     lines.push_back(
@@ -73,8 +89,21 @@ void add_assumptions(const JobModel& model, Lines& lines) {
 
 }  // namespace
 
+std::string cluster_line(const Cluster& cluster) {
+  const GpuPreset& host = cluster.host;
+  std::string line = "Cluster: " + counted(cluster.nodes, "node");
+  line += cluster.has_gpus() ? fmt::format(" of {} x {}, {}", host.gpus_per_node, host.name, intra_names[host.intra])
+                             : " without GPUs";
+  if (cluster.hosts_per_domain() > 1) line += fmt::format(" in domains of {}", host.nvlink_domain);
+  if (!cluster.network) return line;
+  return line + fmt::format("; {} x {:g} Gb/s {} a node", cluster.network->nics_per_node,
+                            8 * in_gigabytes_per_second(cluster.network->nic_rate),
+                            network_names[cluster.network->kind]);
+}
+
 std::vector<std::string> describe_conditions(const JobModel& model) {
   Lines lines{cluster_line(model.scenario().cluster), job_line(model.scenario())};
+  if (const auto& calibration = model.scenario().calibration) add_calibration(model.scenario(), *calibration, lines);
   add_changes(model.scenario(), lines);
   add_assumptions(model, lines);
   return lines;

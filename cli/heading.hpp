@@ -7,6 +7,8 @@
 
 namespace ringside {
 
+[[nodiscard]] std::string cluster_line(const Cluster& cluster);
+
 /// The cluster and the job, then whatever else weighs on a prediction: what the scenario changes, and what was assumed.
 [[nodiscard]] std::vector<std::string> describe_conditions(const JobModel& model);
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/toml.hpp"
+#include "model/calibration/file.hpp"
+#include "model/calibration/use.hpp"
 
 namespace ringside {
 namespace {
@@ -49,6 +51,12 @@ Setting load_settings(const Arguments& arguments) {
     root.assign(key, parse_toml_value(value, {spelling}));
   }
   return root;
+}
+
+Scenario load_scenario(const Arguments& arguments, Warnings& warnings) {
+  Setting root = load_settings(arguments);
+  if (arguments.calibration.empty()) return read_scenario(std::move(root), warnings);
+  return read_calibrated_scenario(std::move(root), read_calibration(arguments.calibration), warnings);
 }
 
 }  // namespace ringside

@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/overrides.hpp"
-#include "model/scenario.hpp"
+#include "model/calibration/file.hpp"
+#include "model/calibration/use.hpp"
 
 namespace ringside {
 
@@ -16,14 +17,18 @@ Document list_parameters(const Arguments& arguments) {
                   {"prior_origin"},
                   {"meaning", "meaning"}},
       .notes = {"CSV and JSON add the bounds and each prior's origin. A table [parameters] overrides a value."}};
-  const Parameters parameters = read_parameters(load_settings(arguments));
+  const Calibration calibration =
+      arguments.calibration.empty() ? Calibration{} : read_calibration(arguments.calibration);
+  const Parameters parameters = read_parameters(load_settings(arguments), calibration);
+  const Parameters calibrated = read_parameters({}, calibration);
   for (std::size_t index = 0; index < parameters.registry().size(); ++index) {
     const ParameterSpec& spec = parameters.registry()[index];
     const auto text = [&](double value) { return format_parameter(spec.unit, value); };
-    const std::string default_source = spec.value == spec.prior ? "prior" : "fitted";
-    table.rows.push_back({spec.name, text(parameters.at(index)),
-                          parameters.at(index) == spec.value ? default_source : "scenario", text(spec.prior),
-                          text(spec.least), text(spec.most), std::string{spec.origin}, std::string{spec.meaning}});
+    std::string source = spec.value == spec.prior ? "prior" : "fitted";
+    if (text(calibrated.at(index)) != text(spec.value)) source = "calibration";
+    if (parameters.at(index) != calibrated.at(index)) source = "scenario";
+    table.rows.push_back({spec.name, text(parameters.at(index)), source, text(spec.prior), text(spec.least),
+                          text(spec.most), std::string{spec.origin}, std::string{spec.meaning}});
   }
   return {.tables = {table}};
 }

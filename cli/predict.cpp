@@ -18,6 +18,19 @@ void note_unmeasured_algorithms(std::span<const Prediction> predictions, Table& 
   }
 }
 
+void note_calibration(std::span<const Prediction> predictions, Table& results) {
+  const auto show = [&](std::string_view key, std::string title) {
+    std::ranges::find(results.columns, key, &Column::key)->title = std::move(title);
+  };
+  show("extrapolation", "extrapolation");
+  results.notes.emplace_back(
+      "extrapolation is 0 among the calibration's measurements and 1 where they say nothing; it widens the interval.");
+  if (std::ranges::count(predictions, Seconds{}, &Prediction::correction) == std::ssize(predictions)) return;
+  show("correction_us", "correction");
+  results.notes.emplace_back(
+      "correction is the part of the time that repeats this cluster's measured quirks, and is not physical.");
+}
+
 std::vector<Bytes> sizes_to_show(const Job& job, Collective collective, const std::optional<std::string>& explain) {
   if (!explain) return job.sizes(collective);
   if (explain->empty()) return {std::ranges::max(job.sizes(collective))};
@@ -27,14 +40,17 @@ std::vector<Bytes> sizes_to_show(const Job& job, Collective collective, const st
 }  // namespace
 
 Document predict(const Arguments& arguments, Warnings& warnings) {
-  const Scenario scenario = read_scenario(load_settings(arguments), warnings);
+  const Scenario scenario = load_scenario(arguments, warnings);
   const JobModel model{scenario};
+  const bool uses_nccl = scenario.job.backend == Backend::nccl;
   Document document{
       .heading = {"Ringside prediction (not a measurement); low and high bound a 90% interval of the time"},
       .facts = {{"kind", "prediction"},
                 {"gpu", scenario.cluster.host.name},
                 {"gpu_measured", scenario.cluster.host.measured},
-                {"nccl", scenario.nccl.version.text()}}};
+                {"nccl", uses_nccl ? Cell{scenario.nccl.version.text()} : Cell{}},
+                {"backend", std::string{backend_names[scenario.job.backend]}},
+                {"calibration", unless_empty(arguments.calibration)}}};
   Table conditions{.key = "conditions", .columns = {{"text"}}, .in_text = false};
   for (const std::string& line : describe_conditions(model)) {
     document.heading.push_back(line);
@@ -58,7 +74,8 @@ Document predict(const Arguments& arguments, Warnings& warnings) {
       predictions.push_back(predictor.predict(size, scenario.parameters));
       results.rows.push_back(prediction_row(model, collective, predictions.back()));
     }
-    note_unmeasured_algorithms(predictions, results);
+    if (uses_nccl) note_unmeasured_algorithms(predictions, results);
+    if (scenario.calibration) note_calibration(predictions, results);
     if (arguments.explain) {
       document.tables.push_back(explanation(model, collective, predictor, predictions.front()));
     }

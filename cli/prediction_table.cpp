@@ -1,7 +1,5 @@
 #include "cli/prediction_table.hpp"
 
-#include <fmt/core.h>
-
 namespace ringside {
 
 std::vector<Column> prediction_columns() {
@@ -26,7 +24,9 @@ std::vector<Column> prediction_columns() {
           {"launch_us"},
           {"latency_us"},
           {"transfer_us"},
-          {"reduction_us"}};
+          {"reduction_us"},
+          {"correction_us", "", "us"},
+          {"extrapolation"}};
 }
 
 std::vector<Cell> prediction_row(const JobModel& model, Collective collective, const Prediction& prediction) {
@@ -49,19 +49,16 @@ std::vector<Cell> prediction_row(const JobModel& model, Collective collective, c
           in_microseconds(prediction.low),
           in_microseconds(prediction.high),
           std::string{prediction.algorithm ? algorithm_names[*prediction.algorithm] : "none"},
-          std::string{prediction.algorithm ? protocol_names[timing.protocol] : "none"},
+          std::string{prediction.algorithm && job.backend == Backend::nccl ? protocol_names[timing.protocol] : "none"},
           timing.channels,
           timing.bottleneck == Bottleneck::link ? link : std::string{bottleneck_names[timing.bottleneck]},
           link,
           in_microseconds(timing.launch),
           in_microseconds(timing.latency),
           in_microseconds(timing.transfer),
-          in_microseconds(timing.reduction)};
-}
-
-std::string option_name(Option option) {
-  const std::string algorithm{algorithm_names[option.algorithm]};
-  return is_native(option.algorithm) ? fmt::format("{}/{}", algorithm, protocol_names[option.protocol]) : algorithm;
+          in_microseconds(timing.reduction),
+          in_microseconds(prediction.correction),
+          prediction.novelty};
 }
 
 }  // namespace ringside

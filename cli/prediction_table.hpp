@@ -13,9 +13,6 @@ namespace ringside {
 [[nodiscard]] std::vector<Cell> prediction_row(const JobModel& model, Collective collective,
                                                const Prediction& prediction);
 
-/// "Ring/LL128". An algorithm made of sends and receives goes by its name alone.
-[[nodiscard]] std::string option_name(Option option);
-
 /// --explain: the parts of one point's time, its limiting link, and how its busbw relates to the wires.
 [[nodiscard]] Table explanation(const JobModel& model, Collective collective, Predictor& predictor,
                                 const Prediction& prediction);

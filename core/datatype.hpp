@@ -30,7 +30,8 @@ enum class Reduction : std::uint8_t { sum, prod, max, min, avg, mulsum };
 
 inline constexpr Names<Reduction, 6> reduction_names{"reduction", {"sum", "prod", "max", "min", "avg", "mulsum"}};
 
-/// Also takes the names that frameworks use, such as "bf16" and "float32".
+/// Also takes the names that frameworks and old logs use, such as "bf16", "float32" and "char".
+[[nodiscard]] std::optional<Datatype> find_datatype(std::string_view word);
 [[nodiscard]] Datatype parse_datatype(std::string_view word, const Place& place);
 [[nodiscard]] Bytes element_size(Datatype type);
 

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
@@ -8,8 +11,17 @@
 
 namespace ringside {
 
-/// An empty cell is null in JSON.
-using Cell = std::variant<std::monostate, bool, std::int64_t, double, std::string>;
+struct Table;
+
+/// An empty cell is null in JSON. Only JSON shows a table inside a cell.
+using Cell = std::variant<std::monostate, bool, std::int64_t, double, std::string, std::vector<std::string>,
+                          std::map<std::string, std::string>, std::shared_ptr<const Table>>;
+
+template <class Value>
+[[nodiscard]] Cell cell_of(const std::optional<Value>& value) {
+  return value ? Cell{*value} : Cell{};
+}
+[[nodiscard]] inline Cell unless_empty(std::string text) { return text.empty() ? Cell{} : Cell{std::move(text)}; }
 
 struct Column {
   std::string key;    ///< in CSV and JSON
@@ -25,6 +37,7 @@ struct Table {
   std::vector<std::vector<Cell>> rows;
   std::vector<std::string> notes;  ///< under the table, in text
   bool in_text = true;
+  bool in_json = true;
 };
 
 /// A command's result, before it takes a format.

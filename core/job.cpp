@@ -9,6 +9,17 @@
 namespace ringside {
 namespace {
 
+constexpr int most_processes = 262'144;
+
+Backend read_backend(const Setting* setting, JobLimits limits) {
+  const Backend usual = limits.gpus_per_node > 0 ? Backend::nccl : Backend::mpi;
+  if (setting == nullptr) return usual;
+  const Backend backend = parse_backend(setting->text(), setting->place);
+  if (backend == Backend::nccl && usual == Backend::mpi)
+    setting->refuse("is nccl, but the cluster has no GPUs; use \"mpi\" or name a GPU");
+  return backend;
+}
+
 int read_share(const Setting* setting, int available, std::string_view cluster_key) {
   if (setting == nullptr) return available;
   const int count = setting->integer(1, std::numeric_limits<int>::max());
@@ -57,7 +68,14 @@ std::vector<Bytes> Job::sizes(Collective collective) const {
 Job read_job(const Setting& table, JobLimits limits, Warnings& warnings) {
   Job job;
   job.nodes = read_share(table.find("nodes"), limits.nodes, "cluster.nodes");
-  job.ranks_per_node = read_share(table.find("ranks_per_node"), limits.gpus_per_node, "cluster.gpus_per_node");
+  job.backend = read_backend(table.find("backend"), limits);
+  const Setting* ranks = table.find("ranks_per_node");
+  if (job.backend == Backend::nccl) {
+    job.ranks_per_node = read_share(ranks, limits.gpus_per_node, "cluster.gpus_per_node");
+  } else {
+    const int most = std::min(most_processes_per_node, most_processes / job.nodes);
+    job.ranks_per_node = ranks != nullptr ? ranks->integer(1, most) : std::max(1, limits.gpus_per_node);
+  }
   if (const Setting* threads = table.find("gpus_per_thread")) {
     job.gpus_per_thread = threads->integer(1, std::numeric_limits<int>::max());
     if (job.ranks_per_node % job.gpus_per_thread != 0) {

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/backend.hpp"
 #include "core/collective.hpp"
 #include "core/datatype.hpp"
 #include "core/setting.hpp"
@@ -12,8 +13,10 @@ namespace ringside {
 /// How many hosts and GPUs a job may ask for.
 struct JobLimits {
   int nodes = 1;
-  int gpus_per_node = 1;
+  int gpus_per_node = 1;  ///< 0 where there are none
 };
+
+inline constexpr int most_processes_per_node = 512;
 
 /// What is run, in the terms of nccl-tests.
 struct Job {
@@ -27,6 +30,7 @@ struct Job {
   /// nccl-tests times a queue of calls; false means one call alone.
   bool back_to_back = true;
   Sweep sweep;
+  Backend backend = Backend::nccl;
 
   [[nodiscard]] int ranks() const { return nodes * ranks_per_node; }
   /// The `size` column of each row.

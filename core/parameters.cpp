@@ -29,13 +29,15 @@ std::optional<std::size_t> Parameters::find(std::string_view name) const {
   return match - registry_.begin();
 }
 
-void Parameters::apply(const Setting& table) {
-  for (const Setting& entry : table.entries()) apply_entry(entry, entry.key);
+std::vector<std::size_t> Parameters::apply(const Setting& table) {
+  std::vector<std::size_t> applied;
+  for (const Setting& entry : table.entries()) apply_entry(entry, entry.key, applied);
+  return applied;
 }
 
-void Parameters::apply_entry(const Setting& entry, const std::string& name) {
+void Parameters::apply_entry(const Setting& entry, const std::string& name, std::vector<std::size_t>& applied) {
   if (entry.kind == Setting::Kind::table) {
-    for (const Setting& child : entry.entries()) apply_entry(child, name + "." + child.key);
+    for (const Setting& child : entry.entries()) apply_entry(child, name + "." + child.key, applied);
     return;
   }
   const auto index = find(name);
@@ -45,13 +47,17 @@ void Parameters::apply_entry(const Setting& entry, const std::string& name) {
     const std::string hint = closest(name, names) ? suggestion(name, names) : "'predict-cli parameters' lists them";
     throw InputError{entry.place, fmt::format("unknown parameter '{}'; {}", name, hint)};
   }
-  const ParameterSpec& spec = registry_[*index];
+  set(*index, read_parameter(entry, registry_[*index]));
+  applied.push_back(*index);
+}
+
+double read_parameter(const Setting& entry, const ParameterSpec& spec) {
   const double value = read_value(entry, spec);
   if (value < spec.least || value > spec.most) {
     entry.refuse(fmt::format("is '{}'; give a value from {} to {}", entry.spelling,
                              format_parameter(spec.unit, spec.least), format_parameter(spec.unit, spec.most)));
   }
-  set(*index, value);
+  return value;
 }
 
 std::string format_parameter(ParameterUnit unit, double base_units) {

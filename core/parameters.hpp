@@ -26,6 +26,7 @@ struct ParameterSpec {
   double spread = 0;  ///< standard deviation of the prior's logarithm; 0 keeps the number out of fits
   std::string_view meaning;
   std::string_view origin;  ///< of the prior
+  double site_spread = 0;   ///< if above 0, takes the place of the spread in the calibration of one cluster
 };
 
 /// A typed index into Parameters.
@@ -51,10 +52,11 @@ class Parameters {
   void set(std::size_t index, double base_units) { values_.at(index) = base_units; }
 
   /// Applies a table of overrides, whose dotted names may be quoted or nested. Refuses values out of bounds.
-  void apply(const Setting& table);
+  /// Returns the indices that it set.
+  std::vector<std::size_t> apply(const Setting& table);
 
  private:
-  void apply_entry(const Setting& entry, const std::string& name);
+  void apply_entry(const Setting& entry, const std::string& name, std::vector<std::size_t>& applied);
 
   std::span<const ParameterSpec> registry_;
   std::vector<double> values_;
@@ -62,6 +64,8 @@ class Parameters {
 
 /// As a scenario would give it: "0.8", "1.5 us", "20 GB/s", "32 KiB".
 [[nodiscard]] std::string format_parameter(ParameterUnit unit, double base_units);
+/// The reverse, in base units. Refuses a value out of bounds.
+[[nodiscard]] double read_parameter(const Setting& entry, const ParameterSpec& spec);
 
 template <class Value>
 [[nodiscard]] constexpr ParameterUnit unit_of() {

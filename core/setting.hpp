@@ -59,4 +59,8 @@ struct Setting {
   void erase(std::string_view name);
 };
 
+[[nodiscard]] inline Setting text_setting(std::string text, Place place) {
+  return {.kind = Setting::Kind::text, .place = std::move(place), .spelling = std::move(text)};
+}
+
 }  // namespace ringside

@@ -84,6 +84,11 @@ std::string suggestion(std::string_view word, std::span<const std::string_view> 
   return fmt::format("use one of: {}", fmt::join(known, ", "));
 }
 
+std::string abridged(std::span<const std::string> items, std::size_t most) {
+  const std::string first = fmt::format("{}", fmt::join(items.first(std::min(most, items.size())), ", "));
+  return items.size() > most ? fmt::format("{} and {} more", first, items.size() - most) : first;
+}
+
 std::string counted(long long count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

@@ -23,6 +23,13 @@ namespace ringside {
 /// "did you mean 'x'?" where a known word is close, otherwise the list of them.
 [[nodiscard]] std::string suggestion(std::string_view word, std::span<const std::string_view> known);
 
+[[nodiscard]] inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+/// The first few items, then how many more there are.
+[[nodiscard]] std::string abridged(std::span<const std::string> items, std::size_t most = 3);
+
 /// "1 node", "2 nodes".
 [[nodiscard]] std::string counted(long long count, std::string_view noun);
 

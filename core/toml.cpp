@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <fstream>
+#include <nlohmann/json.hpp>
 #include <system_error>
 #include <tuple>
 
@@ -72,10 +73,11 @@ Setting parse(std::string_view text, const Converter& converter) {
   try {
     return converter.convert(toml::parse(text), {}, {}, 0);
   } catch (const toml::parse_error& error) {
-    throw InputError{converter.place_of(error.source()),
-                     fmt::format("not valid TOML: {}. A scenario is UTF-8 text with one key = value a line, each key "
-                                 "once; words and rates go in straight quotes, as in nic_rate = \"400 Gb/s\"",
-                                 error.description())};
+    throw InputError{
+        converter.place_of(error.source()),
+        fmt::format("not valid TOML: {}. The file must be UTF-8 text with one key = value a line, each key "
+                    "once; words and rates go in straight quotes, as in nic_rate = \"400 Gb/s\"",
+                    error.description())};
   }
 }
 
@@ -101,10 +103,16 @@ Setting read_toml(const std::filesystem::path& file) {
   return parse_toml(text, place.source);
 }
 
+std::string toml_string(std::string_view text) {
+  // TOML's strings are JSON's, except that they forbid DEL.
+  std::string quoted = nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  std::ranges::replace(quoted, '\x7f', '?');
+  return quoted;
+}
+
 Setting parse_toml_value(std::string_view text, const Place& place) {
   text = trimmed(text);
-  if (text.find_first_of("[{\"'") != 0)
-    return {.kind = Setting::Kind::text, .place = place, .spelling = std::string{text}};
+  if (text.find_first_of("[{\"'") != 0) return text_setting(std::string{text}, place);
   return std::move(parse(fmt::format("value = {}", text), Converter{place.source, false}).children.front());
 }
 

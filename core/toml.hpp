@@ -14,4 +14,7 @@ namespace ringside {
 /// A value from the command line: a TOML list, inline table or quoted string, or else plain text.
 [[nodiscard]] Setting parse_toml_value(std::string_view text, const Place& place);
 
+/// In quotes, as a value. Bytes that are not UTF-8 are replaced.
+[[nodiscard]] std::string toml_string(std::string_view text);
+
 }  // namespace ringside

@@ -5,8 +5,10 @@ ringside_library(model
   nccl/availability.cpp nccl/channels.cpp nccl/choice_lists.cpp nccl/environment.cpp nccl/graphs.cpp
   nccl/link_assumptions.cpp nccl/ring_packer.cpp nccl/ring_search.cpp nccl/settings.cpp nccl/tuning.cpp
   nccl/tuning_constants.cpp nccl/version.cpp
-  parameters/catalog.cpp parameters/registrar.cpp
+  calibration/evidence.cpp calibration/file.cpp calibration/use.cpp
+  mpi/choice.cpp mpi/timing.cpp
+  parameters/catalog.cpp parameters/interval_catalog.cpp parameters/mpi_catalog.cpp parameters/registrar.cpp
   routing/nic_access.cpp routing/router.cpp
   schedule/checker.cpp schedule/pattern.cpp schedule/patterns.cpp
-  candidates.cpp idle_settings.cpp job_model.cpp predictor.cpp scenario.cpp)
+  candidates.cpp idle_settings.cpp interval.cpp job_model.cpp predictor.cpp scenario.cpp)
 target_link_libraries(ringside_model PUBLIC ringside_topology)

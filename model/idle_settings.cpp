@@ -60,6 +60,14 @@ class Inspector {
     }
   }
 
+  void inspect_mpi_job() const {
+    constexpr std::string_view reason = "has no effect, because the backend is MPI";
+    for (const char* key : {"job.nccl", "job.protocol", "job.gpus_per_thread"}) warn_if(true, key, reason);
+    const Setting* env = scenario_.find("job.env");
+    if (env == nullptr) return;
+    for (const Setting& variable : env->entries()) warn_if(variable.key.starts_with("NCCL_"), variable.path, reason);
+  }
+
   void inspect_faults() const {
     const Topology& topology = scenario_.topology;
     for (const LinkId id : topology.faulty_links()) {
@@ -89,9 +97,13 @@ class Inspector {
 
 void warn_about_idle_settings(const Scenario& scenario, Warnings& warnings) {
   const Inspector inspector{scenario, warnings};
-  inspector.inspect_choices();
-  inspector.inspect_host();
-  inspector.inspect_network();
+  if (scenario.job.backend == Backend::mpi) {
+    inspector.inspect_mpi_job();
+  } else {
+    inspector.inspect_choices();
+    inspector.inspect_host();
+    inspector.inspect_network();
+  }
   inspector.inspect_faults();
 }
 

@@ -2,10 +2,26 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <set>
 
 namespace ringside {
 namespace {
+
+Communicator place_ranks(const Scenario& scenario) {
+  const int slots = scenario.job.ranks_per_node;
+  Communicator communicator = Communicator::packed(scenario.job.nodes, slots);
+  if (scenario.job.backend == Backend::mpi) {
+    for (int& socket : communicator.gpus) socket = socket * scenario.cluster.cpus_per_node() / slots;
+  }
+  return communicator;
+}
+
+/// MPI searches for nothing: its one ring visits the ranks in order.
+NcclGraphs in_order_of_rank(const Router& router) {
+  const std::vector<int> order = Communicator::packed(1, router.communicator().slots()).gpus;
+  return {.layout = {find_islands(router), {{{order}, {0}}}, NicChoice::rail}, .ring = {.channels = 1}};
+}
 
 NcclGraphs connected_graphs(const Scenario& scenario, const Router& router) {
   if (!router.has_network()) {
@@ -15,7 +31,8 @@ NcclGraphs connected_graphs(const Scenario& scenario, const Router& router) {
                        "without shared memory, the GPUs of a node cannot reach each other; remove NCCL_SHM_DISABLE or "
                        "add a [cluster.network] table"};
     }
-    if (islands.size() > 1 && scenario.job.nodes <= scenario.cluster.hosts_per_domain()) {
+    if (islands.size() > 1 && scenario.job.backend == Backend::nccl &&
+        scenario.job.nodes <= scenario.cluster.hosts_per_domain()) {
       throw InputError{scenario.place_of("job.env"),
                        "NCCL_MNNVL_ENABLE, NCCL_P2P_DISABLE or NCCL_P2P_LEVEL turns off NVLink between hosts; remove "
                        "it or add a [cluster.network] table"};
@@ -28,6 +45,7 @@ NcclGraphs connected_graphs(const Scenario& scenario, const Router& router) {
                       scenario.job.nodes, counted(islands.front().size / scenario.job.ranks_per_node, "node"))};
     }
   }
+  if (scenario.job.backend == Backend::mpi) return in_order_of_rank(router);
   return search_graphs(router, scenario.cluster.host, scenario.nccl);
 }
 
@@ -35,8 +53,7 @@ NcclGraphs connected_graphs(const Scenario& scenario, const Router& router) {
 
 JobModel::JobModel(const Scenario& scenario)
     : scenario_{scenario},
-      router_{scenario.topology, Communicator::packed(scenario.job.nodes, scenario.job.ranks_per_node),
-              scenario.nccl.transports, scenario.cluster.hosts_per_domain()},
+      router_{scenario.topology, place_ranks(scenario), scenario.nccl.transports, scenario.cluster.hosts_per_domain()},
       graphs_{connected_graphs(scenario, router_)},
       conditions_{.channels = {graphs_, scenario.nccl, scenario.cluster.host.generation},
                   .generation = scenario.cluster.host.generation,
@@ -46,7 +63,9 @@ JobModel::JobModel(const Scenario& scenario)
                   .domain_spans_hosts = graphs_.layout.islands.front().size > scenario.job.ranks_per_node,
                   .fetches_work_from_host = !scenario.nccl.version.since(13),
                   .gpus_per_thread = scenario.job.gpus_per_thread,
-                  .back_to_back = scenario.job.back_to_back} {}
+                  .back_to_back = scenario.job.back_to_back,
+                  .backend = scenario.job.backend,
+                  .doublings_of_hosts = std::log2(scenario.job.nodes)} {}
 
 int JobModel::nics_per_island() const {
   const Communicator& communicator = router_.communicator();
@@ -60,6 +79,7 @@ int JobModel::nics_per_island() const {
 
 Reach JobModel::reach() const {
   if (graphs_.layout.island_count() > 1) return Reach::network;
+  if (conditions_.backend == Backend::mpi) return Reach::host;
   return graphs_.local_type <= PathType::nvb ? Reach::gpu_link : Reach::host;
 }
 

@@ -3,16 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-namespace ringside {
+#include "model/calibration/use.hpp"
+#include "model/mpi/choice.hpp"
 
-Regime regime_of(const Timing& timing) {
-  // The shares of the time spent moving bytes that part the regimes.
-  constexpr double mostly_latency = 0.15;
-  constexpr double mostly_bandwidth = 0.85;
-  const double moving = (timing.transfer + timing.reduction) / timing.total();
-  if (moving < mostly_latency) return Regime::latency;
-  return moving < mostly_bandwidth ? Regime::mixed : Regime::bandwidth;
-}
+namespace ringside {
 
 bool is_measured(Algorithm algorithm) {
   using enum Algorithm;
@@ -20,34 +14,51 @@ bool is_measured(Algorithm algorithm) {
 }
 
 Predictor::Predictor(const JobModel& model, Collective collective, Warnings& warnings)
-    : model_{model},
-      collective_{collective},
-      tuning_{model.graphs(), model.scenario().nccl, model.scenario().cluster.host, model.scenario().job, collective} {
-  if (model.scenario().job.ranks() > 1) candidates_ = list_candidates(model, tuning_, collective, warnings);
+    : model_{model}, collective_{collective} {
+  const Scenario& scenario = model.scenario();
+  if (scenario.job.ranks() == 1) return;
+  if (scenario.calibration)
+    evidence_.emplace(scenario.calibration->jobs, key_of(model, collective), scenario.parameters);
+  if (scenario.job.backend == Backend::mpi) {
+    candidates_ = list_mpi_candidates(scenario, collective, warnings);
+  } else {
+    tuning_.emplace(model.graphs(), scenario.nccl, scenario.cluster.host, scenario.job, collective);
+    candidates_ = list_candidates(model, *tuning_, collective, warnings);
+  }
 }
 
 const CompiledSchedule& Predictor::compiled(Algorithm algorithm) {
   std::optional<CompiledSchedule>& schedule = compiled_[algorithm];
   if (!schedule) {
-    schedule = compile(algorithm, collective_, model_.graphs().layout, model_.conditions().channels.channels(algorithm),
-                       model_.router());
+    const int channels = tuning_ ? model_.conditions().channels.channels(algorithm) : 1;
+    schedule = compile(algorithm, collective_, model_.graphs().layout, channels, model_.router());
   }
   return *schedule;
 }
 
 std::optional<Seconds> Predictor::nccl_estimate(const Candidate& candidate, Bytes size) const {
-  if (!candidate.tuning) return std::nullopt;
-  return tuning_.cost(*candidate.tuning, size, model_.conditions().channels.channels(Algorithm::ring));
+  if (!candidate.tuning || !tuning_) return std::nullopt;
+  return tuning_->cost(*candidate.tuning, size, model_.conditions().channels.channels(Algorithm::ring));
+}
+
+Timing Predictor::time_of(Option option, Bytes size, const Parameters& parameters) {
+  return evaluate(compiled(option.algorithm), option.protocol, size, model_.conditions(), parameters);
 }
 
 Option Predictor::choose(Bytes size, const Parameters& parameters) {
   const bool by_true_time = model_.scenario().selection.mode == Selection::Mode::best;
+  if (std::ranges::count_if(candidates_, &Candidate::eligible) == 1) {
+    return std::ranges::find_if(candidates_, &Candidate::eligible)->option;
+  }
+  // An MPI library is tuned for the usual hardware, and knows nothing of this cluster.
+  static const Parameters usual = default_parameters();
+  const Parameters& believed = tuning_ || by_true_time ? parameters : usual;
   std::optional<Option> best;
   Seconds lowest;
   for (const Candidate& candidate : candidates_) {
     if (!candidate.eligible) continue;
     const auto estimate = by_true_time ? std::nullopt : nccl_estimate(candidate, size);
-    const Seconds cost = estimate ? *estimate : predict(candidate.option, size, parameters).time();
+    const Seconds cost = estimate ? *estimate : time_of(candidate.option, size, believed).total();
     if (best && cost >= lowest) continue;
     best = candidate.option;
     lowest = cost;
@@ -55,29 +66,52 @@ Option Predictor::choose(Bytes size, const Parameters& parameters) {
   return best.value_or(Option{});
 }
 
+bool Predictor::is_near_switch(Bytes size, const Parameters& parameters) {
+  if (!tuning_ || model_.scenario().selection.mode != Selection::Mode::nccl || size == Bytes{}) return false;
+  const Option chosen = choose(size, parameters);
+  return choose(size / 2, parameters) != chosen || choose(size * 2, parameters) != chosen;
+}
+
 Prediction Predictor::predict(Bytes size, const Parameters& parameters) {
   if (candidates_.empty() || size == Bytes{}) {
-    return with_interval({.size = size, .timing = evaluate_local(size, model_.conditions(), parameters)}, parameters);
+    return with_interval({.size = size, .timing = evaluate_local(size, model_.conditions(), parameters)},
+                         {.backed = false}, std::nullopt, parameters);
   }
-  return predict(choose(size, parameters), size, parameters);
+  return predict(choose(size, parameters), true, size, parameters);
 }
 
 Prediction Predictor::predict(Option option, Bytes size, const Parameters& parameters) {
-  const Timing timing = evaluate(compiled(option.algorithm), option.protocol, size, model_.conditions(), parameters);
-  return with_interval({size, option.algorithm, timing}, parameters);
+  return predict(option, false, size, parameters);
 }
 
-Prediction Predictor::with_interval(Prediction prediction, const Parameters& parameters) const {
-  const Catalog& ids = catalog();
-  const IntervalParameters& bin = ids.interval[model_.reach()][regime_of(prediction.timing)];
-  const bool backed =
-      model_.scenario().cluster.host.measured && prediction.algorithm && is_measured(*prediction.algorithm);
-  const auto factor = [&](Ratio side) {
-    return backed ? parameters[side] : std::pow(parameters[side], parameters[ids.unmeasured_widening]);
-  };
+Prediction Predictor::predict(Option option, bool chosen, Bytes size, const Parameters& parameters) {
+  const Timing timing = time_of(option, size, parameters);
+  const Difficulty difficulty{chosen && is_near_switch(size, parameters),
+                              model_.scenario().cluster.host.measured && is_measured(option.algorithm)};
+  std::optional<Support> support;
+  if (evidence_) {
+    const std::function<Seconds(Bytes)> physical = [&](Bytes other) {
+      return time_of(choose(other, parameters), other, parameters).total();
+    };
+    support =
+        evidence_->at(size, option_name(option, model_.conditions().backend), chosen ? physical : nullptr, parameters);
+  }
+  return with_interval({size, option.algorithm, timing}, difficulty, support, parameters);
+}
+
+Prediction Predictor::with_interval(Prediction prediction, Difficulty difficulty, const std::optional<Support>& support,
+                                    const Parameters& parameters) const {
+  const Sides factors = interval_factors(model_, prediction.timing, difficulty, support, parameters);
+  Seconds fastest = prediction.timing.wire;
+  if (support) {
+    prediction.correction = prediction.timing.total() * std::expm1(support->correction);
+    prediction.novelty = support->novelty;
+    // The measurements may have beaten the line rate of a scenario that understates it.
+    if (support->error > std::log(prediction.time() / fastest)) fastest = Seconds{};
+  }
   const Seconds time = prediction.time();
-  prediction.low = std::clamp(prediction.timing.wire, time / factor(bin.faster), time);
-  prediction.high = time * factor(bin.slower);
+  prediction.low = std::clamp(fastest, time / factors.faster, time);
+  prediction.high = time * factors.slower;
   return prediction;
 }
 

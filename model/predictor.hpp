@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/candidates.hpp"
+#include "model/interval.hpp"
 
 namespace ringside {
 
@@ -14,11 +15,12 @@ struct Prediction {
   Timing timing;
   Seconds low;  ///< with `high`, a 90% interval
   Seconds high;
+  Seconds correction;  ///< a calibration's, on top of the physical parts
+  double novelty = 1;  ///< from 0 among a calibration's measurements to 1 where none bears on this point
 
-  [[nodiscard]] Seconds time() const { return timing.total(); }
+  [[nodiscard]] Seconds time() const { return timing.total() + correction; }
 };
 
-[[nodiscard]] Regime regime_of(const Timing& timing);
 /// Whether the accuracy data holds runs of this algorithm.
 [[nodiscard]] bool is_measured(Algorithm algorithm);
 
@@ -34,18 +36,24 @@ class Predictor {
 
   /// Empty on one rank.
   [[nodiscard]] const std::vector<Candidate>& candidates() const { return candidates_; }
-  /// Requires a candidate and a size above 0. NCCL's choice does not depend on the parameters.
+  /// Requires a candidate and a size above 0. The library's own choice does not depend on the parameters.
   [[nodiscard]] Option choose(Bytes size, const Parameters& parameters);
+  /// Whether NCCL chooses otherwise at half or twice the size, where its choice is easily mistaken.
+  [[nodiscard]] bool is_near_switch(Bytes size, const Parameters& parameters);
   /// What NCCL's own cost model says, for a native algorithm.
   [[nodiscard]] std::optional<Seconds> nccl_estimate(const Candidate& candidate, Bytes size) const;
   [[nodiscard]] const CompiledSchedule& compiled(Algorithm algorithm);
 
  private:
-  [[nodiscard]] Prediction with_interval(Prediction prediction, const Parameters& parameters) const;
+  [[nodiscard]] Timing time_of(Option option, Bytes size, const Parameters& parameters);
+  [[nodiscard]] Prediction predict(Option option, bool chosen, Bytes size, const Parameters& parameters);
+  [[nodiscard]] Prediction with_interval(Prediction prediction, Difficulty difficulty,
+                                         const std::optional<Support>& support, const Parameters& parameters) const;
 
   const JobModel& model_;
   Collective collective_;
-  Tuning tuning_;
+  std::optional<Tuning> tuning_;  ///< NCCL's
+  std::optional<Evidence> evidence_;
   std::vector<Candidate> candidates_;
   PerAlgorithm<std::optional<CompiledSchedule>> compiled_;
 };

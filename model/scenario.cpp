@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "model/idle_settings.hpp"
 #include "model/parameters/catalog.hpp"
@@ -84,10 +85,18 @@ void check_job_keys(const Setting& job) {
     if (entry.key.starts_with("NCCL_")) entry.refuse("is an environment variable; move it below a line [job.env]");
   }
   job.allow_only(job_keys);
-  if (const Setting* backend = job.find("backend"); backend != nullptr && folded(backend->text()) != "nccl") {
-    backend->refuse(
-        fmt::format(R"(is '{}', but this version predicts NCCL and RCCL only; use "nccl")", backend->text()));
-  }
+}
+
+/// MPI reaches every NIC from host memory, whatever NCCL is told.
+NcclSettings mpi_settings(const Cluster& cluster) {
+  NcclSettings settings{.transports = {.p2p_level = PathType::loc,
+                                       .gdr_level = PathType::sys,
+                                       .pxn = false,
+                                       .nics = std::vector<int>(cluster.nics_per_node()),
+                                       .on_cpus = true}};
+  std::iota(settings.transports.nics.begin(), settings.transports.nics.end(), 0);
+  if (cluster.network) settings.network = cluster.network->kind;
+  return settings;
 }
 
 const Setting& table_or_empty(const Setting& parent, std::string_view name) {
@@ -133,7 +142,9 @@ Scenario read_scenario(Setting root, Warnings& warnings) {
   Job job = read_job(table, {cluster.nodes, cluster.host.gpus_per_node}, warnings);
   const Setting* release = table.find("nccl");
   const NcclVersion version = release != nullptr ? read_nccl_version(*release, warnings) : newest_nccl;
-  NcclSettings nccl = read_nccl_settings(table_or_empty(table, "env"), version, cluster, job.ranks_per_node, warnings);
+  NcclSettings nccl = job.backend == Backend::mpi ? mpi_settings(cluster)
+                                                  : read_nccl_settings(table_or_empty(table, "env"), version, cluster,
+                                                                       job.ranks_per_node, warnings);
   Selection selection = read_selection(table);
   if (const Setting* named = table.find("algorithm")) keep_implemented(job, selection, named->place, warnings);
   Parameters parameters = read_parameters(root);

@@ -5,6 +5,7 @@
 
 #include "core/job.hpp"
 #include "core/parameters.hpp"
+#include "model/calibration/calibration.hpp"
 #include "model/nccl/settings.hpp"
 #include "topology/cluster.hpp"
 #include "topology/topology.hpp"
@@ -29,6 +30,8 @@ struct Scenario {
   Selection selection;
   Parameters parameters;
   Setting source;  ///< what was read, so that later errors can name their place
+  /// Already applied to the parameters. It keeps only the measured jobs that bear on this scenario.
+  std::optional<Calibration> calibration;
 
   /// The place of a dotted key, or of the nearest table above it that was given.
   [[nodiscard]] Place place_of(std::string_view dotted_key) const;

@@ -18,8 +18,7 @@ std::string field(const Cell& cell) {
   if (const auto* flag = std::get_if<bool>(&cell)) return *flag ? "true" : "false";
   if (const auto* count = std::get_if<std::int64_t>(&cell)) return std::to_string(*count);
   if (const auto* number = std::get_if<double>(&cell)) return fmt::format("{:.9g}", *number);
-  if (const auto* text = std::get_if<std::string>(&cell)) return quoted(*text);
-  return "";
+  return quoted(words_of(cell, ";").value_or(""));
 }
 
 template <class Items, class ToField>

@@ -21,8 +21,7 @@ std::string cell_text(const Cell& cell, int decimals) {
   if (const auto* flag = std::get_if<bool>(&cell)) return *flag ? "yes" : "no";
   if (const auto* count = std::get_if<std::int64_t>(&cell)) return std::to_string(*count);
   if (const auto* number = std::get_if<double>(&cell)) return fmt::format("{:.{}f}", *number, decimals);
-  if (const auto* text = std::get_if<std::string>(&cell)) return on_one_line(*text);
-  return "-";
+  return on_one_line(words_of(cell, " ").value_or("-"));
 }
 
 /// Appends one column to each line: its title, its unit, then its cells.
@@ -32,7 +31,7 @@ void add_column(const Table& table, std::size_t index, std::vector<std::string>&
   bool is_text = false;
   for (const auto& row : table.rows) {
     cells.push_back(cell_text(row.at(index), column.decimals));
-    is_text = is_text || std::holds_alternative<std::string>(row.at(index));
+    is_text = is_text || words_of(row.at(index), "").has_value();
   }
   const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
   for (std::size_t line = 0; line < lines.size(); ++line) {

@@ -6,9 +6,7 @@ Run scripts/test first: it builds the numerical half, fit-defaults.
 """
 
 import argparse
-import bisect
 import csv
-import itertools
 import json
 import math
 import re
@@ -27,8 +25,12 @@ PAGE = ROOT / "docs/accuracy.md"
 
 LARGE = 128 << 20
 # A system's points share its quirks, so all of them together count as only this many independent observations.
-OBSERVATIONS_PER_SYSTEM = 12
-TAIL = 0.05
+OBSERVATIONS_PER_SYSTEM = 8
+# A miss costs as much as this half-width in log time. One price for all sides gives the narrowest intervals at a given
+# coverage, and this one covers about 90% of the points of left-out systems.
+MISS_COST = 2.5
+# A miss sets in over this share of the width, so that no single point decides it.
+MISS_SOFTNESS = 0.3
 # Repeats of one run differ by about 3%, so no side of an interval is narrower than this.
 LEAST_FACTOR = 1.05
 JOB_COLUMNS = ("collective", "nodes", "ranks", "gpus_per_thread", "nccl", "env")
@@ -46,6 +48,8 @@ class Point:
     fitted_us: float = 0
     left_out_us: float = 0
     interval: str = ""
+    faster_power: float = 1
+    slower_power: float = 1
     how: str = ""
 
 
@@ -118,16 +122,26 @@ def fit(folder: Path, leave_one_out: bool) -> tuple[dict[str, float], list[Point
     return {each["name"]: each["value"] for each in moved}, points
 
 
+def half_width(misses: list[tuple[float, float, float]]) -> float:
+    """The log factor that best trades width against misses, given each point's (error, power, weight)."""
+
+    def cost(width: float) -> float:
+        def missed(error: float, power: float) -> float:
+            return (1 + math.tanh((error / (width * power) - 1) / MISS_SOFTNESS)) / 2
+
+        return sum(weight * (width * power + MISS_COST * missed(error, power)) for error, power, weight in misses)
+
+    return min((math.log(LEAST_FACTOR) + step / 100 for step in range(150)), key=cost)
+
+
 def interval_factors(points: list[Point]) -> dict[str, float]:
-    """Quantiles of measured / predicted with the point's system left out, each system weighing the same."""
+    """From measured / predicted with the point's system left out, each system weighing the same."""
     counts = Counter(point.system for point in points)
     factors = {}
     for name, own in sorted(grouped(points, lambda point: point.interval).items()):
-        ranked = sorted((point.measured_us / point.left_out_us, 1 / counts[point.system]) for point in own)
-        weights = list(itertools.accumulate(weight for _, weight in ranked))
-        low, high = (ranked[bisect.bisect(weights, share * weights[-1])][0] for share in (TAIL, 1 - TAIL))
-        factors[f"{name}.faster"] = max(1 / low, LEAST_FACTOR)
-        factors[f"{name}.slower"] = max(high, LEAST_FACTOR)
+        errors = [(math.log(point.measured_us / point.left_out_us), point, 1 / counts[point.system]) for point in own]
+        factors[f"{name}.faster"] = math.exp(half_width([(-e, point.faster_power, w) for e, point, w in errors]))
+        factors[f"{name}.slower"] = math.exp(half_width([(e, point.slower_power, w) for e, point, w in errors]))
     return factors
 
 

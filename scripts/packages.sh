@@ -2,9 +2,9 @@
 # The Debian packages that each task needs, and how to get the missing ones. Sourced by the other scripts.
 
 # shellcheck disable=SC2034
-build_packages=(g++ cmake ninja-build ccache libboost-dev libcli11-dev libfmt-dev nlohmann-json3-dev
-  libtomlplusplus-dev)
-test_packages=("${build_packages[@]}" libeigen3-dev libgtest-dev libgmock-dev libbenchmark-dev python3)
+build_packages=(g++ cmake ninja-build ccache libboost-dev libcli11-dev libeigen3-dev libfmt-dev
+  nlohmann-json3-dev libtomlplusplus-dev)
+test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libbenchmark-dev python3)
 lint_packages=("${test_packages[@]}" git clang-format-22 clang-tidy-22 shellcheck python3-venv)
 
 # Writes to standard error only. Away from Debian it names the packages and lets the build try its luck.

@@ -83,9 +83,28 @@ int usual_pcie_switches(const Cluster& cluster) {
   return host.pcie_gen < 5 ? pairs : std::clamp(cluster.nics_per_node(), pairs, host.gpus_per_node);
 }
 
+Cluster read_cpu_cluster(const Setting& table, Warnings& warnings) {
+  // Wide enough for any NIC in use, unless the scenario says otherwise.
+  constexpr int usual_pcie_gen = 5;
+  Cluster cluster{.nodes = table.require("nodes", "2").integer(1, most_gpus),
+                  .host = {.name = "none", .gpus_per_node = 0, .pcie_gen = usual_pcie_gen}};
+  for (const Setting& entry : table.entries()) {
+    if (entry.key == "network") {
+      cluster.network = read_network(entry, warnings);
+    } else if (entry.key == "pcie_gen") {
+      cluster.host.pcie_gen = entry.integer(oldest_pcie_gen, newest_pcie_gen);
+    } else if (entry.key == "cpu") {
+      cluster.host.cpu = entry.choice(cpu_names);
+    } else if (entry.key != "nodes" && entry.key != "gpu") {
+      entry.refuse("is about GPUs, and gpu is \"none\"; remove it. job.ranks_per_node gives the processes on a node");
+    }
+  }
+  return cluster;
+}
+
 }  // namespace
 
-int Cluster::hosts_per_domain() const { return std::max(1, host.nvlink_domain / host.gpus_per_node); }
+int Cluster::hosts_per_domain() const { return has_gpus() ? std::max(1, host.nvlink_domain / host.gpus_per_node) : 1; }
 
 int Cluster::cpus_per_node() const {
   if (host.gpus_per_cpu > 0) return divide_up(host.gpus_per_node, host.gpus_per_cpu);
@@ -95,7 +114,7 @@ int Cluster::cpus_per_node() const {
 Cluster read_cluster(const Setting& table, const GpuCatalog& catalog, Warnings& warnings) {
   table.allow_only(cluster_keys);
   const Setting& gpu = table.require("gpu", "\"H100\"");
-  if (folded(gpu.text()) == "none") gpu.refuse("is \"none\", but this version predicts GPU clusters only; name a GPU");
+  if (folded(gpu.text()) == "none") return read_cpu_cluster(table, warnings);
 
   Cluster cluster{.host = catalog.require(gpu)};
   read_host_keys(table, cluster.host);

@@ -34,6 +34,7 @@ struct Cluster {
   int pcie_switches = 0;  ///< per host; with none, GPUs and NICs hang off the CPUs
   std::optional<Network> network;
 
+  [[nodiscard]] bool has_gpus() const { return host.gpus_per_node > 0; }
   [[nodiscard]] int nics_per_node() const { return network ? network->nics_per_node : 0; }
   [[nodiscard]] int hosts_per_domain() const;
   [[nodiscard]] int cpus_per_node() const;

@@ -10,9 +10,9 @@ Path& Path::then(const Path& next) {
   return *this;
 }
 
-HostPaths::HostPaths(const Topology& topology)
+HostPaths::HostPaths(const Topology& topology, DeviceKind ranks_on)
     : topology_{topology},
-      gpus_{topology.first_host_devices(DeviceKind::gpu)},
+      gpus_{topology.first_host_devices(ranks_on)},
       nics_{topology.first_host_devices(DeviceKind::nic)} {
   const auto search = [&](DeviceId start, bool gpu_links) {
     return topology.search(start, [&](LinkId id) {

@@ -26,7 +26,8 @@ struct Path {
 /// The shortest paths inside a host, searched once for the whole cluster. GPUs and NICs are given by index.
 class HostPaths {
  public:
-  explicit HostPaths(const Topology& topology);
+  /// `ranks_on` is the kind of device that stands where this class says GPU.
+  explicit HostPaths(const Topology& topology, DeviceKind ranks_on = DeviceKind::gpu);
 
   [[nodiscard]] DeviceId gpu(int index) const { return gpus_.at(index); }
   [[nodiscard]] DeviceId nic(int index) const { return nics_.at(index); }

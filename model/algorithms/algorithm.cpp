@@ -37,6 +37,12 @@ constexpr PerAlgorithm<Description> descriptions{{{
 
 }  // namespace
 
+std::string option_name(Option option, Backend backend) {
+  std::string name{algorithm_names[option.algorithm]};
+  if (backend == Backend::nccl && is_native(option.algorithm)) name.append("/").append(protocol_names[option.protocol]);
+  return name;
+}
+
 bool implements(Algorithm algorithm, Collective collective) {
   return (descriptions[algorithm].collectives & set_of(collective)) != 0;
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "core/backend.hpp"
 #include "core/collective.hpp"
 #include "model/algorithms/layout.hpp"
 #include "model/schedule/schedule.hpp"
@@ -44,6 +45,9 @@ struct Option {
 
   bool operator==(const Option&) const = default;
 };
+
+/// "Ring/LL128". An algorithm made of sends and receives, as all of MPI's are, goes by its name alone.
+[[nodiscard]] std::string option_name(Option option, Backend backend = Backend::nccl);
 
 [[nodiscard]] bool implements(Algorithm algorithm, Collective collective);
 

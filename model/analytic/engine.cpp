@@ -1,6 +1,7 @@
 #include "model/analytic/engine.hpp"
 
 #include "model/analytic/stage_timing.hpp"
+#include "model/mpi/timing.hpp"
 
 namespace ringside {
 namespace {
@@ -22,33 +23,25 @@ void add_launch(Timing& timing, Seconds per_gpu, const Conditions& conditions, c
 
 Timing evaluate(const CompiledSchedule& schedule, Protocol protocol, Bytes size, const Conditions& conditions,
                 const Parameters& parameters) {
+  if (conditions.backend == Backend::mpi) return evaluate_mpi(schedule, size, conditions, parameters);
   const Catalog& ids = catalog();
-  Timing sum;
-  Timing longest;
+  StageSum sum;
   Seconds launches;
   for (const Stage& stage : schedule.stages) {
-    const Timing part = time_stage(schedule, stage, protocol, size, conditions, parameters);
-    if (part.total() > longest.total()) longest = part;
-    sum.latency += part.latency;
-    sum.transfer += part.transfer;
-    sum.reduction += part.reduction;
-    sum.wire += part.wire;
+    sum.add(time_stage(schedule, stage, protocol, size, conditions, parameters));
     launches += parameters[ids.launch_per_gpu] +
                 parameters[ids.launch_per_peer] * (is_native(schedule.algorithm) ? 0 : stage.peers);
   }
+  Timing timing = sum.timing();
   // The hypercube test copies its own share into place before its first round.
   if (schedule.collective == Collective::hypercube)
-    sum.transfer += copy_time(size / schedule.ranks, conditions, parameters);
-  sum.protocol = longest.protocol;
-  sum.channels = longest.channels;
-  sum.busiest = longest.busiest;
-  sum.limit = longest.limit;
-  sum.bottleneck = sum.latency > sum.transfer + sum.reduction ? Bottleneck::latency : longest.limit;
-  add_launch(sum, launches, conditions, parameters);
-  return sum;
+    timing.transfer += copy_time(size / schedule.ranks, conditions, parameters);
+  add_launch(timing, launches, conditions, parameters);
+  return timing;
 }
 
 Timing evaluate_local(Bytes size, const Conditions& conditions, const Parameters& parameters) {
+  if (conditions.backend == Backend::mpi) return evaluate_mpi_local(size, parameters);
   const Catalog& ids = catalog();
   if (size == Bytes{}) return {.launch = parameters[ids.launch_empty] * conditions.gpus_per_thread};
   Timing timing{.transfer = copy_time(size, conditions, parameters),

@@ -19,6 +19,8 @@ struct Conditions {
   bool fetches_work_from_host = false;  ///< each channel does, before NCCL 2.13
   int gpus_per_thread = 1;
   bool back_to_back = true;
+  Backend backend = Backend::nccl;
+  double doublings_of_hosts = 0;  ///< log2 of the job's hosts
 };
 
 /// The mean time of one call; docs/model.md gives the equations. Links are taken to be shared fairly and without loss.

@@ -41,7 +41,8 @@ class StageModel {
         gpu_{ids_.gpu[conditions.generation]},
         network_{ids_.network[conditions.network]},
         protocol_{ids_.protocol[slicing_.protocol]},
-        algorithm_{ids_.algorithm[schedule.algorithm]} {}
+        algorithm_{ids_.algorithm[schedule.algorithm]},
+        kernel_{ids_.kernel[schedule.collective]} {}
 
   [[nodiscard]] Timing timing() const {
     const LinkLimits limits = link_limits();
@@ -93,6 +94,9 @@ class StageModel {
     Bandwidth rate = load.line_rate * (multicast ? multicast_efficiency() : values_[link.efficiency]);
     if (load.link_class == LinkClass::network) rate = std::min(rate, values_[network_.nic_limit]);
     if (sends_ && crosses_network() && !joins_gpus(load.link_class)) rate = rate * values_[network_.send_efficiency];
+    const bool remote = crosses_network() && serves_network(load.link_class);
+    rate = rate * (remote ? values_[protocol_.network_efficiency] * values_[algorithm_.network_efficiency]
+                          : values_[protocol_.local_efficiency]);
     return rate * values_[protocol_.payload] / (1 + values_[link.duplex_cost] * load.reverse_share / load.share);
   }
 
@@ -118,16 +122,24 @@ class StageModel {
 
   /// The CPU's proxy thread posts every slice, and under LL checks every flag in it first.
   [[nodiscard]] Limit message_limit(Bytes through_nic) const {
-    Seconds time = values_[network_.message_gap] * (through_nic / slicing_.slice);
+    const double slices = through_nic / slicing_.slice;
+    const bool ring = schedule_.algorithm == Algorithm::ring;
+    // A ring has few slices in flight, so each waits for the proxy, however many of its hops are local.
+    const Seconds gap =
+        ring ? values_[network_.ring_gap] * values_[protocol_.ring_gap_factor] : values_[network_.message_gap];
+    // The first slice's cost is part of the hop's latency.
+    const double first = ring ? 1 / rounds() : std::min(1.0, slicing_.slice / (size_ * stage_.message_share));
+    Seconds time = gap * slices * (sends_ ? 1 : 1 - first);
     if (slicing_.protocol == Protocol::ll) {
-      time += size_ * stage_.kernel_share / (values_[ids_.ll_network_channel_rate] * slicing_.channels);
+      const Bandwidth each = values_[ids_.ll_network_channel_rate] * (ring ? 1 : values_[ids_.ll_tree_network_share]);
+      time = soft_max(time, size_ * stage_.kernel_share / (each * slicing_.channels), values_[ids_.ring_overlap]);
     }
     return {.time = time, .cause = Bottleneck::messages};
   }
 
   [[nodiscard]] Limit kernel_limit() const {
     const Bandwidth each = values_[simple_sends() ? gpu_.send_channel_rate : gpu_.channel_rate[slicing_.protocol]] *
-                           values_[algorithm_.channel_rate_share] *
+                           values_[algorithm_.channel_rate_share] * values_[kernel_.rate_share] *
                            (stage_.staged ? values_[ids_.staged_channel_share] : 1);
     const Seconds reducing = size_ * stage_.reduced_share / values_[gpu_.reduce_rate];
     return {size_ * stage_.kernel_share / (each * slicing_.channels) + reducing, reducing, Bottleneck::channels};
@@ -140,7 +152,7 @@ class StageModel {
   }
 
   [[nodiscard]] Seconds startup() const {
-    Seconds time = values_[gpu_.kernel_latency] + values_[algorithm_.startup] +
+    Seconds time = values_[gpu_.kernel_latency] * values_[kernel_.latency_share] + values_[algorithm_.startup] +
                    values_[simple_sends() ? ids_.send_simple_startup : protocol_.startup];
     if (stage_.multicast && (crosses_network() || conditions_.domain_spans_hosts)) {
       time += values_[crosses_network() ? ids_.nvls_network_head_cost : ids_.nvls_domain_head_cost] * slicing_.heads;
@@ -156,15 +168,20 @@ class StageModel {
   }
 
   [[nodiscard]] Seconds hop_latency(Transport transport) const {
-    const auto bulk = [&](Parameter<Bytes> half_way) { return slicing_.slice / (slicing_.slice + values_[half_way]); };
+    const auto bulk = [&](Parameter<Bytes> half_way, Ratio sharpness) {
+      return 1 / (1 + std::pow(values_[half_way] / slicing_.slice, values_[sharpness]));
+    };
     if (transport == Transport::network) {
-      return values_[network_.latency] + values_[protocol_.network_latency] +
-             values_[network_.bulk_latency] * bulk(ids_.network_bulk_size);
+      const double tiers = std::max(0.0, conditions_.doublings_of_hosts - std::log2(values_[ids_.hosts_per_switch]));
+      return values_[network_.latency] * (1 + values_[network_.latency_growth] * tiers) +
+             values_[protocol_.network_latency] +
+             values_[network_.bulk_latency] * bulk(ids_.network_bulk_size, ids_.network_bulk_sharpness);
     }
     const PerTransport<Time> alphas{
         {gpu_.link_latency[slicing_.protocol], protocol_.pcie_latency, protocol_.shared_memory_latency}};
-    return (values_[alphas[transport]] + values_[protocol_.bulk_latency] * bulk(ids_.local_bulk_size)) *
-           values_[algorithm_.hop_factor];
+    return (values_[alphas[transport]] +
+            values_[protocol_.bulk_latency] * bulk(ids_.local_bulk_size, ids_.local_bulk_sharpness)) *
+           values_[algorithm_.hop_factor] * values_[kernel_.latency_share];
   }
 
   /// One slice's way along the longest chain, given the time that all slices take on each kind of hop.
@@ -173,15 +190,21 @@ class StageModel {
     for (const Transport transport : transport_names.values()) {
       const Seconds held = transport == Transport::network ? network_stream * values_[protocol_.network_forwarding]
                                                            : local_stream * values_[protocol_.local_forwarding];
-      chain += (hop_latency(transport) + held * values_[algorithm_.fill_factor] / rounds()) * hops(transport);
+      if (hops(transport) > 0)
+        chain += (hop_latency(transport) + held * values_[algorithm_.fill_factor] / rounds()) * hops(transport);
     }
     return chain;
   }
 
   [[nodiscard]] Seconds exposed(Seconds chain, Seconds stream) const {
     // The root starts the next call while this one is still on its way.
-    if (is_rooted(schedule_.collective))
-      return chain * (conditions_.back_to_back ? values_[protocol_.exposed_fill] : 1);
+    if (is_rooted(schedule_.collective)) {
+      // But a kernel ends with its last channel, and the channels reach a GPU at different times.
+      const double skew = sends_ ? 0 : values_[crosses_network() ? ids_.exposed_network_skew : ids_.exposed_local_skew];
+      return chain * (conditions_.back_to_back
+                          ? std::min(1.0, values_[protocol_.exposed_fill] + skew * (1 - 1.0 / slicing_.channels))
+                          : 1);
+    }
     // In a ring every rank starts at once, so the links are busy while a slice travels.
     return schedule_.algorithm == Algorithm::ring ? soft_max(stream, chain, values_[ids_.ring_overlap]) - stream
                                                   : chain;
@@ -199,6 +222,7 @@ class StageModel {
   const NetworkParameters& network_;
   const ProtocolParameters& protocol_;
   const AlgorithmParameters& algorithm_;
+  const KernelParameters& kernel_;
 };
 
 }  // namespace

@@ -34,4 +34,30 @@ struct Timing {
   [[nodiscard]] Seconds total() const { return launch + latency + transfer + reduction; }
 };
 
+/// Adds up stages that run one after another. The longest describes the whole.
+class StageSum {
+ public:
+  void add(const Timing& stage) {
+    if (stage.total() > longest_.total()) longest_ = stage;
+    sum_.latency += stage.latency;
+    sum_.transfer += stage.transfer;
+    sum_.reduction += stage.reduction;
+    sum_.wire += stage.wire;
+  }
+
+  [[nodiscard]] Timing timing() const {
+    Timing timing = sum_;
+    timing.protocol = longest_.protocol;
+    timing.channels = longest_.channels;
+    timing.busiest = longest_.busiest;
+    timing.limit = longest_.limit;
+    timing.bottleneck = sum_.latency > sum_.transfer + sum_.reduction ? Bottleneck::latency : longest_.limit;
+    return timing;
+  }
+
+ private:
+  Timing sum_;
+  Timing longest_;
+};
+
 }  // namespace ringside

@@ -26,6 +26,15 @@ constexpr Prior latency(double value, double spread = firm) { return {value, 0, 
 constexpr Prior rate(double value, double spread = firm) { return {value, 0.01, 100'000, spread}; }
 constexpr Prior share(double value, double spread = loose) { return {value, 0, 4, spread}; }
 
+/// Too few public systems bear on it to fit its default, but one cluster's calibration may move it.
+constexpr Prior by_site(Prior prior) { return {prior.value, prior.least, prior.most, fixed, prior.spread}; }
+
+/// A trait of NCCL more than of a cluster, so one cluster's calibration moves it less than the fit of the defaults
+/// does.
+constexpr Prior alike_everywhere(Prior prior) {
+  return {prior.value, prior.least, prior.most, prior.spread, prior.spread / 2};
+}
+
 LinkParameters add_link(const Registrar& link, Prior payload, Prior duplex = share(0, fixed),
                         Prior reduce = share(0, fixed)) {
   return {
@@ -62,7 +71,7 @@ GpuParameters add_gpu(const Registrar& root, Generation generation) {
                                                        "A kernel's start and end on the GPU", nccl_latencies),
                     .send_channel_rate = gpu.add<Bandwidth>("send_channel_rate", rate(priors.send_channel_rate),
                                                             "What one channel moves in sends and receives", typical),
-                    .reduce_rate = gpu.add<Bandwidth>("reduce_rate", rate(priors.reduce_rate, fixed),
+                    .reduce_rate = gpu.add<Bandwidth>("reduce_rate", by_site(rate(priors.reduce_rate, loose)),
                                                       "The rate at which a GPU reads the second operand of a reduction",
                                                       "memory bandwidth in data sheets"),
                     .link = add_link(link, efficiency(priors.link_efficiency))};
@@ -102,23 +111,29 @@ constexpr EnumArray<NetworkKind, NetworkPriors, 6> network_priors{{{
 NetworkParameters add_network(const Registrar& root, NetworkKind kind) {
   const NetworkPriors& priors = network_priors[kind];
   const Registrar link = root.under("link").under(network_names[kind]);
-  return {.link = add_link(link, {priors.efficiency, 0.02, most_network_efficiency, tight / 2}),
-          .latency =
-              link.add<Seconds>("latency", latency(priors.latency), "One hop of a tiny message, GPU to GPU", typical),
-          .bulk_latency = link.add<Seconds>("bulk_latency", latency(priors.bulk_latency, loose),
-                                            "What a hop adds once a message is no longer tiny", estimate),
-          .message_gap = link.add<Seconds>("message_gap", latency(priors.message_gap, loose),
-                                           "The least time between two slices on one NIC", estimate),
-          .peer_cost = link.add<Seconds>("peer_cost", latency(priors.peer_cost),
-                                         "What each further peer adds to a group of sends", typical),
-          .inline_cost =
-              link.add<Seconds>("inline_cost", kind == NetworkKind::slingshot ? latency(10) : latency(0, fixed),
-                                "What a send adds when it is so small that the CPU copies it out of the GPU", typical),
-          .nic_limit =
-              link.add<Bandwidth>("nic_limit", priors.nic_limit > 0 ? rate(priors.nic_limit) : rate(100'000, fixed),
-                                  "The most that the host's software moves through one NIC", typical),
-          .send_efficiency = link.add<double>("send_efficiency", efficiency(0.9),
-                                              "The share of the efficiency that sends and receives keep", typical)};
+  return {
+      .link = add_link(link, {priors.efficiency, 0.02, most_network_efficiency, tight / 2}),
+      .latency =
+          link.add<Seconds>("latency", latency(priors.latency), "One hop of a tiny message, GPU to GPU", typical),
+      .bulk_latency = link.add<Seconds>("bulk_latency", latency(priors.bulk_latency, loose),
+                                        "What a hop adds once a message is no longer tiny", estimate),
+      .message_gap = link.add<Seconds>("message_gap", latency(priors.message_gap, loose),
+                                       "The least time between two slices on one NIC, other than a ring's", estimate),
+      .peer_cost = link.add<Seconds>("peer_cost", latency(priors.peer_cost),
+                                     "What each further peer adds to a group of sends", typical),
+      .inline_cost =
+          link.add<Seconds>("inline_cost", kind == NetworkKind::slingshot ? latency(10) : latency(0, fixed),
+                            "What a send adds when it is so small that the CPU copies it out of the GPU", typical),
+      .nic_limit =
+          link.add<Bandwidth>("nic_limit", priors.nic_limit > 0 ? rate(priors.nic_limit) : rate(100'000, fixed),
+                              "The most that the host's software moves through one NIC", typical),
+      .send_efficiency = link.add<double>("send_efficiency", efficiency(0.9),
+                                          "The share of the efficiency that sends and receives keep", typical),
+      .latency_growth = link.add<double>(
+          "latency_growth", share(0.05),
+          "The share of the latency that a hop adds with each doubling of hosts beyond one switch's", estimate),
+      .ring_gap = link.add<Seconds>("ring_gap", latency(priors.message_gap, loose),
+                                    "The least time between two slices of a ring on one NIC, under LL", typical)};
 }
 
 struct ProtocolPriors {
@@ -127,12 +142,13 @@ struct ProtocolPriors {
   double pcie_latency;
   double network_latency;
   double forwarding;
+  double ring_gap_factor;
 };
 
 constexpr PerProtocol<ProtocolPriors> protocol_priors{{{
-    {0.5, 0, 1.5, 0, 0.5},          // LL
-    {120.0 / 128, 4, 2.5, 2, 0.3},  // LL128
-    {1, 5, 6, 6, 0.8},              // Simple
+    {0.5, 0, 1.5, 0, 0.5, 1},            // LL
+    {120.0 / 128, 4, 2.5, 2, 0.3, 1.5},  // LL128
+    {1, 5, 6, 6, 0.8, 3},                // Simple
 }}};
 
 ProtocolParameters add_protocol(const Registrar& root, Protocol id) {
@@ -140,6 +156,7 @@ ProtocolParameters add_protocol(const Registrar& root, Protocol id) {
   const std::string_view name = protocol_names[id];
   const Registrar protocol = root.under("protocol").under(name);
   const double beyond_ll = id == Protocol::ll ? fixed : loose;
+  const Prior flags_cost = efficiency(1, id == Protocol::simple ? fixed : tight);
   return {
       .payload = protocol.add<double>("payload", efficiency(priors.payload, fixed),
                                       "Data bytes over data and flag bytes", "NCCL's wire format"),
@@ -158,25 +175,34 @@ ProtocolParameters add_protocol(const Registrar& root, Protocol id) {
       .bulk_latency = protocol.add<Seconds>("bulk_latency", latency(0.5, loose),
                                             "What a hop inside a host adds once a slice is no longer tiny", estimate),
       .local_forwarding = protocol.add<double>(
-          "local_forwarding", share(priors.forwarding),
+          "local_forwarding", alike_everywhere(share(priors.forwarding)),
           "The part of a slice's time that a hop inside a host waits before passing it on", estimate),
-      .network_forwarding =
-          protocol.add<double>("network_forwarding", share(1), "The same for a network hop", estimate),
+      .network_forwarding = protocol.add<double>("network_forwarding", alike_everywhere(share(1)),
+                                                 "The same for a network hop", estimate),
       .exposed_fill =
           protocol.add<double>("exposed_fill", {0.05, 0, 1, loose},
                                "The part of a rooted pipeline's filling that back-to-back calls do not hide",
-                               "one in nccl-tests' 20 iterations")};
+                               "one in nccl-tests' 20 iterations"),
+      .ring_gap_factor =
+          protocol.add<double>("ring_gap_factor", {priors.ring_gap_factor, 0, 1000, beyond_ll},
+                               "The least time between two slices of a ring on one NIC, over LL's", typical),
+      .local_efficiency = protocol.add<double>(
+          "local_efficiency", flags_cost, "The share of a link's efficiency that it keeps inside a host", estimate),
+      .network_efficiency = protocol.add<double>("network_efficiency", flags_cost,
+                                                 "The same on the way to and over a network", estimate)};
 }
 
 AlgorithmParameters add_algorithm(const Registrar& algorithm, Prior startup, Prior channel_rate, Prior hop) {
-  return {algorithm.add<Seconds>("startup", startup, "What its kernel's start takes beyond a ring's", nccl_latencies),
-          algorithm.add<double>("channel_rate_share", channel_rate, "Its channels' rate over a ring's", estimate),
-          algorithm.add<double>("hop_factor", hop, "Its hops' latency inside a host over a ring's", estimate),
-          algorithm.add<double>("fill_factor", {1, 0.05, 20, channel_rate.spread > 0 ? firm : hop.spread},
-                                "How long its hops hold a slice, over a ring's", estimate),
-          algorithm.add<Seconds>("switch_skew", latency(6, loose),
-                                 "Behind an NVSwitch, its last channel ends sqrt(this x the transfer time) late",
-                                 estimate)};
+  return {
+      algorithm.add<Seconds>("startup", startup, "What its kernel's start takes beyond a ring's", nccl_latencies),
+      algorithm.add<double>("channel_rate_share", channel_rate, "Its channels' rate over a ring's", estimate),
+      algorithm.add<double>("hop_factor", hop, "Its hops' latency inside a host over a ring's", estimate),
+      algorithm.add<double>("fill_factor", {1, 0.05, 20, channel_rate.spread > 0 ? firm : hop.spread},
+                            "How long its hops hold a slice, over a ring's", estimate),
+      algorithm.add<Seconds>("switch_skew", latency(6, loose),
+                             "Behind an NVSwitch, its last channel ends sqrt(this x the transfer time) late", estimate),
+      algorithm.add<double>("network_efficiency", efficiency(1, channel_rate.spread > 0 ? tight : fixed),
+                            "The share of a ring's efficiency that it keeps over a network", estimate)};
 }
 
 void add_algorithms(const Registrar& root, Catalog& all) {
@@ -199,7 +225,7 @@ void add_algorithms(const Registrar& root, Catalog& all) {
       family.add<Seconds>("nvls.network_head_cost", latency(3, loose),
                           "What each head adds to the start of NVLS and NVLSTree across a network", estimate);
   all.nvls_domain_head_cost = family.add<Seconds>(
-      "nvls.domain_head_cost", latency(1.5, fixed), "The same inside an NVLink domain that spans hosts",
+      "nvls.domain_head_cost", by_site(latency(1.5, loose)), "The same inside an NVLink domain that spans hosts",
       "half of the prior across a network; no small message was measured there");
   all.send_simple_startup =
       family.add<Seconds>("send_recv.simple_startup", latency(1.5, loose),
@@ -209,22 +235,40 @@ void add_algorithms(const Registrar& root, Catalog& all) {
   all.local_peer_cost = family.add<Seconds>("send_recv.peer_cost", latency(0.3, loose),
                                             "What each further peer inside a host adds to a group of sends", estimate);
   all.ring_overlap =
-      family.add<double>("ring.overlap", {2, 1, 16, firm},
+      family.add<double>("ring.overlap", alike_everywhere({2, 1, 16, firm}),
                          "How a ring's latency and transfer time combine: 1 adds them, 16 takes the larger", estimate);
+  all.exposed_local_skew = family.add<double>(
+      "ring.exposed_local_skew", {0.05, 0, 1, loose},
+      "The part of a rooted ring's local hops for which a call waits because its channels take different ways",
+      estimate);
+  all.exposed_network_skew = family.add<double>("ring.exposed_network_skew", {0.3, 0, 1, loose},
+                                                "The same for a ring that crosses a network", estimate);
+}
+
+void add_kernels(const Registrar& root, Catalog& all) {
+  for (const Collective collective : collective_names.values()) {
+    const Registrar kernel = root.under("kernel").under(collective_names[collective]);
+    const bool reference = collective == Collective::all_reduce || collective == Collective::alltoall;
+    const Prior factor = {1, 0.05, 20, reference ? fixed : tight};
+    all.kernel[collective] = {
+        kernel.add<double>("rate_share", factor, "Its channels' rate over that in all_reduce, or in alltoall for sends",
+                           estimate),
+        kernel.add<double>("latency_share", factor, "The same for the time of its start and its local hops", estimate)};
+  }
 }
 
 void add_host_links(const Registrar& root, Catalog& all) {
   const Registrar link = root.under("link");
-  all.c2c = add_link(link.under("c2c"), efficiency(0.8, fixed));
-  all.pcie = add_link(link.under("pcie"), efficiency(0.85, fixed), share(0.03, fixed));
+  all.c2c = add_link(link.under("c2c"), by_site(efficiency(0.8)));
+  all.pcie = add_link(link.under("pcie"), by_site(efficiency(0.85)), by_site(share(0.03)));
   all.pcie_root = add_link(link.under("pcie_root"), efficiency(0.72), share(0.2, firm), share(0.05));
   all.socket = add_link(link.under("socket"), efficiency(0.35, firm));
   // About 14, 40, 55 and 110 GB/s a socket: a few memory channels' worth, since NCCL's buffers sit in one NUMA node.
   constexpr std::array memory_efficiencies{0.22, 0.32, 0.22, 0.22};
   for (int generation = oldest_pcie_gen; generation <= newest_pcie_gen; ++generation) {
-    all.memory.at(generation - oldest_pcie_gen) =
-        add_link(link.under(fmt::format("memory.gen{}", generation)),
-                 efficiency(memory_efficiencies.at(generation - oldest_pcie_gen), firm / 2));
+    all.memory.at(generation - oldest_pcie_gen) = add_link(
+        link.under(fmt::format("memory.gen{}", generation)),
+        efficiency(memory_efficiencies.at(generation - oldest_pcie_gen), firm / 2), by_site(share(0.02, 2 * loose)));
   }
   all.pcie_staged = add_link(link.under("pcie_root.staged"), efficiency(0.78));
   all.domain_multicast_share =
@@ -233,6 +277,13 @@ void add_host_links(const Registrar& root, Catalog& all) {
   all.network_multicast_share = link.add<double>(
       "nvlink.network_multicast_share", efficiency(0.92),
       "The share of the multicast efficiency that is kept where the heads also drive the network", published_rates);
+  all.hosts_per_switch = link.add<double>("hosts_per_switch", {16, 1, 1e6, fixed},
+                                          "The hosts of a job that are taken to be one switch apart",
+                                          "half of the ports of a 32 to 40-port switch");
+  all.local_bulk_sharpness = link.add<double>("local_bulk_sharpness", {1.5, 0.5, 8, firm},
+                                              "How abruptly the bulk latency sets in inside a host", estimate);
+  all.network_bulk_sharpness =
+      link.add<double>("network_bulk_sharpness", {1.5, 0.5, 8, firm}, "The same on a network", estimate);
   all.inline_size =
       link.add<Bytes>("inline_size", {192.0 / 1024, 0, 1024, fixed}, "The largest send that has the inline cost",
                       "on Slingshot, sends of 128 B have it and sends of 256 B do not");
@@ -246,8 +297,10 @@ void add_shared(const Registrar& root, Catalog& all) {
   all.ll_network_channel_rate =
       root.add<Bandwidth>("protocol.ll.network_channel_rate", rate(2, loose),
                           "What one LL channel sends over the network, its flags being polled by the CPU", estimate);
+  all.ll_tree_network_share = root.add<double>("protocol.ll.tree_network_share", {1.5, 0.05, 50, loose},
+                                               "The same for a tree, over a ring's", estimate);
   all.staged_channel_share =
-      root.add<double>("gpu.staged_channel_share", efficiency(0.5, fixed),
+      root.add<double>("gpu.staged_channel_share", by_site(efficiency(0.5, firm)),
                        "The share of a channel's rate that is kept without GPUDirect RDMA",
                        "two A100 hosts measured with it on and off (thomaslie210/NCCL_Test_Results)");
   all.copy_efficiency = root.add<double>("gpu.copy_efficiency", efficiency(0.8, fixed),
@@ -267,24 +320,6 @@ void add_shared(const Registrar& root, Catalog& all) {
       "sharpness", {4, 1, 64, firm}, "How launch and GPU time combine: 1 adds them, 64 takes the larger", estimate);
 }
 
-void add_intervals(const Registrar& root, Catalog& all) {
-  const Registrar interval = root.under("interval");
-  for (const Reach reach : reach_names.values()) {
-    for (const Regime regime : regime_names.values()) {
-      const Registrar bin = interval.under(reach_names[reach]).under(regime_names[regime]);
-      constexpr Prior factor{1.5, 1, 100, fixed};
-      constexpr std::string_view origin = "a placeholder for the errors on systems left out of the fit";
-      all.interval[reach][regime] = {
-          bin.add<double>("faster", factor, "5% of measurements are faster than predicted by more than this factor",
-                          origin),
-          bin.add<double>("slower", factor, "5% are slower by more than this factor", origin)};
-    }
-  }
-  all.unmeasured_widening = interval.add<double>(
-      "unmeasured", {1.5, 1, 10, fixed},
-      "The power of those factors where no measurement backs the GPU or the algorithm", "a judgement");
-}
-
 Catalog make_catalog() {
   Catalog all;
   const Registrar root{all.registry, ""};
@@ -292,9 +327,11 @@ Catalog make_catalog() {
   for (const NetworkKind kind : network_names.values()) all.network[kind] = add_network(root, kind);
   for (const Protocol protocol : protocol_names.values()) all.protocol[protocol] = add_protocol(root, protocol);
   add_algorithms(root, all);
+  add_kernels(root, all);
   add_host_links(root, all);
   add_shared(root, all);
-  add_intervals(root, all);
+  add_interval_parameters(root, all);
+  all.mpi = add_mpi_parameters(root);
   return all;
 }
 

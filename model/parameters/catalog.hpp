@@ -39,6 +39,8 @@ struct NetworkParameters {
   Time inline_cost;
   Rate nic_limit;
   Ratio send_efficiency;
+  Ratio latency_growth;
+  Time ring_gap;
 };
 
 struct ProtocolParameters {
@@ -51,6 +53,9 @@ struct ProtocolParameters {
   Ratio local_forwarding;
   Ratio network_forwarding;
   Ratio exposed_fill;
+  Ratio ring_gap_factor;
+  Ratio local_efficiency;
+  Ratio network_efficiency;
 };
 
 struct AlgorithmParameters {
@@ -59,6 +64,34 @@ struct AlgorithmParameters {
   Ratio hop_factor;
   Ratio fill_factor;
   Time switch_skew;
+  Ratio network_efficiency;
+};
+
+/// How a collective's kernel differs from that of all_reduce, or from that of alltoall for sends and receives.
+struct KernelParameters {
+  Ratio rate_share;
+  Ratio latency_share;
+};
+
+struct MpiTransportParameters {
+  Time latency;
+  Time rendezvous;
+  Time message_gap;
+  Parameter<Bytes> eager_size;
+  Rate process_rate;
+};
+
+struct MpiParameters {
+  Time call_overhead;
+  Rate reduce_rate;
+  Rate socket_rate;
+  Parameter<Bytes> cache_size;
+  Ratio cache_speedup;
+  Parameter<Bytes> segment_size;
+  MpiTransportParameters shared_memory;
+  Ratio interval;
+  EnumArray<NetworkKind, MpiTransportParameters, network_names.words.size()> network;
+  EnumArray<NetworkKind, Ratio, network_names.words.size()> efficiency;
 };
 
 /// Where a job's slowest hops are, and what its time consists of. Errors differ between these.
@@ -70,6 +103,24 @@ inline constexpr Names<Regime, 3> regime_names{"regime", {"latency", "mixed", "b
 struct IntervalParameters {
   Ratio faster;
   Ratio slower;
+};
+
+/// How far a calibration's measurements reach.
+struct EvidenceParameters {
+  Ratio floor;
+  Ratio error_multiple;
+  Ratio size_width;
+  Ratio blend;
+  Ratio per_doubling_of_nodes;
+  Ratio per_doubling_of_ranks_per_node;
+  Ratio per_doubling_of_size;
+  Ratio other_collective;
+  Ratio other_software;
+  Ratio other_algorithm;
+  Ratio correction_reach;
+  Ratio uncorrected_share;
+  Ratio linear_share;
+  Ratio largest_error;
 };
 
 /// Every parameter of the model. `predict-cli parameters` lists their meanings.
@@ -108,12 +159,28 @@ struct Catalog {
   Ratio launch_sharpness;
   Ratio limit_sharpness;
   Ratio ring_overlap;
+  Ratio exposed_local_skew;
+  Ratio exposed_network_skew;
+  Ratio hosts_per_switch;
+  Ratio local_bulk_sharpness;
+  Ratio network_bulk_sharpness;
+  Ratio ll_tree_network_share;
+  EnumArray<Collective, KernelParameters, collective_names.words.size()> kernel;
 
   EnumArray<Reach, EnumArray<Regime, IntervalParameters, 3>, 3> interval;
   Ratio unmeasured_widening;
+  IntervalParameters near_switch_widening;
+  Ratio scale_widening;
+  EvidenceParameters evidence;
+
+  MpiParameters mpi;
 
   [[nodiscard]] LinkParameters link(LinkClass link_class, Generation generation, int pcie_gen, NetworkKind kind) const;
 };
+
+class Registrar;
+[[nodiscard]] MpiParameters add_mpi_parameters(const Registrar& root);
+void add_interval_parameters(const Registrar& root, Catalog& all);
 
 [[nodiscard]] const Catalog& catalog();
 [[nodiscard]] inline Parameters default_parameters() { return Parameters{catalog().registry}; }

@@ -35,7 +35,8 @@ std::size_t Registrar::add(ParameterUnit unit, std::string_view name, Prior prio
                      .most = in_base_units(unit, prior.most),
                      .spread = prior.spread,
                      .meaning = meaning,
-                     .origin = origin};
+                     .origin = origin,
+                     .site_spread = prior.site_spread};
   const auto* fitted = std::ranges::find(fitted_values, spec.name, &FittedValue::name);
   spec.value = fitted != fitted_values.end() ? std::clamp(fitted->value, spec.least, spec.most) : spec.prior;
   registry_.push_back(std::move(spec));

@@ -14,6 +14,7 @@ struct Prior {
   double least = 0;
   double most = 0;
   double spread = 0;
+  double site_spread = 0;
 };
 
 /// Adds parameters under a common prefix. A default is the fitted value where there is one, else the prior.

@@ -21,7 +21,7 @@ void Route::clear() {
 Router::Router(const Topology& topology, Communicator communicator, const TransportRules& rules, int hosts_per_domain)
     : topology_{topology},
       communicator_{std::move(communicator)},
-      paths_{topology},
+      paths_{topology, rules.on_cpus ? DeviceKind::cpu : DeviceKind::gpu},
       hosts_per_domain_{rules.nvlink_across_hosts && rules.p2p_level >= PathType::nvl ? hosts_per_domain : 1} {
   for (const int from : communicator_.gpus) {
     for (const int to : communicator_.gpus) local_paths_.push_back(find_local_path(from, to, rules));
@@ -36,6 +36,9 @@ const NicAccess& Router::nics() const {
 }
 
 Router::LocalPath Router::find_local_path(int from_gpu, int to_gpu, const TransportRules& rules) const {
+  if (rules.on_cpus) {
+    return {Transport::shared_memory, paths_.over_pcie(paths_.gpu(to_gpu), paths_.nearest(DeviceKind::memory, to_gpu))};
+  }
   if (auto path = paths_.over_gpu_links(from_gpu, to_gpu); path && path->type <= rules.p2p_level) {
     return {Transport::gpu_link, std::move(*path)};
   }

@@ -16,6 +16,8 @@ struct TransportRules {
   bool pxn_for_send_recv = true;
   bool nvlink_across_hosts = true;
   std::vector<int> nics;  ///< those in use
+  /// MPI's ranks are processes on the CPUs, which a communicator then lists in place of GPUs.
+  bool on_cpus = false;
 };
 
 }  // namespace ringside

@@ -37,7 +37,7 @@ Case& Case::ideal() {
     const std::string& name = spec.name;
     if (spec.unit == ParameterUnit::time || name.ends_with("_cost") || name.ends_with("forwarding")) set(name, 0);
     if (spec.unit == ParameterUnit::rate) set(name, boundless);
-    if (name.ends_with("efficiency") || name.ends_with("multicast_share")) set(name, 1);
+    if (name.ends_with("efficiency") || name.ends_with("multicast_share") || name.starts_with("kernel.")) set(name, 1);
   }
   return *this;
 }

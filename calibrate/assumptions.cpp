@@ -1,0 +1,100 @@
+#include "calibrate/assumptions.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "calibrate/estimation.hpp"
+#include "calibrate/run_jobs.hpp"
+#include "calibrate/series.hpp"
+
+namespace ringside {
+namespace {
+
+// Enough to tell releases apart, and the same work for any amount of data.
+constexpr std::size_t most_runs = 6;
+constexpr std::size_t most_points = 32;
+/// How much lower its misfit must be before an assumption replaces the usual one: a likelihood ratio of about 7.
+constexpr double clear_margin = 4;
+
+/// One from each stretch in which NCCL's choices and costs stay much the same, newest first.
+constexpr std::array<NcclVersion, 6> eras{{{26}, {21}, {18}, {16}, {12}, {8}}};
+/// The first of those that ran on each generation.
+constexpr PerGeneration<NcclVersion> oldest_era{{{{8}, {8}, {16}, {26}, {16}}}};
+
+template <class Item>
+void thin(std::vector<Item>& items, std::size_t most) {
+  if (items.size() <= most) return;
+  std::vector<Item> kept;
+  kept.reserve(most);
+  for (std::size_t index = 0; index < most; ++index) kept.push_back(items[index * items.size() / most]);
+  items = std::move(kept);
+}
+
+template <class Predicate>
+std::vector<Observation> some_runs(std::span<const Observation> runs, Predicate is_silent) {
+  std::vector<const Observation*> silent;
+  for (const Observation& run : runs) {
+    if (run.status == Status::ok && run.backend == Backend::nccl && run.collective && run.ranks > 1 && is_silent(run))
+      silent.push_back(&run);
+  }
+  thin(silent, most_runs);
+  std::vector<Observation> copies;
+  for (const Observation* run : silent) thin(copies.emplace_back(*run).points, most_points);
+  return copies;
+}
+
+/// Of a fit under the assumptions. Infinite where they leave out other runs than the first that were tried did.
+double misfit(const Scenario& scenario, std::span<const Observation> runs, const Assumptions& assumed,
+              std::optional<std::size_t>& left_out) {
+  Warnings unheard;
+  const Measurements measurements = sort_into_series(scenario, runs, assumed, unheard);
+  if (!left_out) left_out = measurements.left_out.size();
+  if (measurements.series.empty() || measurements.left_out.size() != left_out) return HUGE_VAL;
+  return misfit_of(scenario.parameters, pinned_parameters(scenario), curves_of(measurements.series));
+}
+
+Assumptions best_of(const Scenario& scenario, std::span<const Observation> runs, const Assumptions& usual,
+                    std::span<const Assumptions> rivals) {
+  if (runs.empty() || rivals.empty()) return usual;
+  std::optional<std::size_t> left_out;
+  double lowest = misfit(scenario, runs, usual, left_out) - clear_margin;
+  Assumptions best = usual;
+  for (const Assumptions& rival : rivals) {
+    const double own = misfit(scenario, runs, rival, left_out);
+    if (own >= lowest) continue;
+    lowest = own;
+    best = rival;
+  }
+  return best;
+}
+
+bool stages_through_host(const Scenario& scenario, std::span<const Observation> runs) {
+  Warnings unheard;
+  const auto staged = [](const auto& series) {
+    return series->model.graphs().staged && series->scenario.nccl.network != NetworkKind::tcp;
+  };
+  return std::ranges::any_of(sort_into_series(scenario, runs, {}, unheard).series, staged);
+}
+
+}  // namespace
+
+Assumptions choose_assumptions(const Scenario& scenario, std::span<const Observation> runs) {
+  Assumptions assumed;
+  if (scenario.job.backend == Backend::mpi) return assumed;
+  if (scenario.nccl.modelled.empty()) {
+    const auto silent =
+        some_runs(runs, [](const Observation& run) { return run.nodes != 1 && !records_settings(run); });
+    if (stages_through_host(scenario, silent))
+      assumed = best_of(scenario, silent, {}, std::array{Assumptions{.gdr_level = "PHB"}});
+  }
+  const auto silent = some_runs(runs, [](const Observation& run) { return run.nccl.empty(); });
+  if (scenario.find("job.nccl") != nullptr || silent.empty()) return assumed;
+  assumed.nccl = newest_nccl.text();
+  std::vector<Assumptions> rivals;
+  for (const NcclVersion era : eras) {
+    if (era >= oldest_era[scenario.cluster.host.generation]) rivals.push_back({era.text(), assumed.gdr_level});
+  }
+  return best_of(scenario, silent, assumed, rivals);
+}
+
+}  // namespace ringside

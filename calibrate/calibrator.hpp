@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+
+#include "calibrate/estimation.hpp"
+#include "calibrate/next_measurement.hpp"
+#include "calibrate/series.hpp"
+
+namespace ringside {
+
+struct CalibrationOptions {
+  bool correction = true;
+};
+
+struct CalibrationResult {
+  Calibration calibration;  ///< its provenance lacks the date and the names of files
+  Measurements measurements;
+  Estimation estimation;  ///< its errors follow the series and their points
+  std::optional<NextMeasurement> next;
+};
+
+/// Fits the model of a scenario's cluster to runs on it. The scenario's [parameters] are held fixed. Throws an
+/// InputError where no run can be used.
+[[nodiscard]] CalibrationResult calibrate(const Scenario& scenario, std::span<const Observation> runs,
+                                          const CalibrationOptions& options, Warnings& warnings);
+
+}  // namespace ringside

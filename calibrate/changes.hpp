@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "model/calibration/calibration.hpp"
+
+namespace ringside {
+
+struct Change {
+  Estimate before;
+  Estimate after;
+  bool moved = false;  ///< the two 90% intervals do not overlap
+};
+
+/// The parameters that both calibrations determine, the furthest moved first. Of the others nothing can be said.
+[[nodiscard]] std::vector<Change> compare_estimates(const Calibration& before, const Calibration& after);
+
+}  // namespace ringside

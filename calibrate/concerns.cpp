@@ -1,0 +1,165 @@
+#include "calibrate/concerns.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "core/statistics.hpp"
+#include "measure/runs_table.hpp"
+
+namespace ringside {
+namespace {
+
+// Set so that few of the systems of docs/accuracy.md raise a concern.
+/// A link's fitted efficiency, or a job's large-size bandwidth, as a share of the usual.
+constexpr double least_share_of_norm = 0.7;
+/// Below this, one job is enough; above it, half of those that a link limits must be slow.
+constexpr double grave_share_of_norm = 0.4;
+/// A fitted latency over the usual.
+constexpr double most_latency_factor = 4;
+/// Times are rounded, and nominal line rates are too.
+constexpr double most_share_of_line_rate = 1.05;
+/// A fit whose median error is above this describes the cluster poorly.
+constexpr double most_scatter = 0.4;
+
+using Concerns = std::vector<std::string>;
+
+std::string percent(double share) { return fmt::format("{:.{}f}%", 100 * share, share < 0.1 ? 1 : 0); }
+
+std::string_view link_words(LinkClass link) {
+  switch (link) {
+    case LinkClass::network:
+    case LinkClass::uplink: return "network";
+    case LinkClass::nvswitch:
+    case LinkClass::nvlink: return "NVLink";
+    case LinkClass::xgmi: return "xGMI";
+    case LinkClass::c2c: return "C2C";
+    case LinkClass::socket: return "link between sockets";
+    case LinkClass::memory: return "host memory";
+    default: return "PCIe";
+  }
+}
+
+/// A job at its largest sizes, against the uncalibrated model.
+struct Plateau {
+  std::string job;
+  std::string_view link;
+  double of_line_rate = 0;
+  double usual_of_line_rate = 0;
+  bool below_interval = false;
+};
+
+/// The time of a class of link at its line rate.
+Seconds wire_time(const CompiledSchedule& schedule, LinkClass link, Bytes size) {
+  Seconds total;
+  for (const Stage& stage : schedule.stages) {
+    Seconds longest;
+    for (const ClassLoad& load : stage.loads) {
+      if (load.link_class == link) longest = std::max(longest, size * load.share / (load.line_rate * load.health));
+    }
+    total += longest;
+  }
+  return total;
+}
+
+std::optional<Plateau> plateau_of(Series& series, const Parameters& usual) {
+  constexpr std::size_t largest_sizes = 3;
+  std::optional<Plateau> best;
+  for (const SeriesPoint& point : std::span{series.points}.last(std::min(largest_sizes, series.points.size()))) {
+    const Prediction expected = series.predictor.predict(point.option, point.size, usual);
+    const Timing& timing = expected.timing;
+    if (regime_of(timing) != Regime::bandwidth || !timing.busiest || timing.wire == Seconds{}) continue;
+    LinkClass link = series.scenario.topology.link(timing.busiest->link).link_class;
+    // The PCIe on the way to a NIC is not what an operator would suspect first, and cannot be told from the network.
+    if (series.model.reach() == Reach::network && !joins_gpus(link)) link = LinkClass::network;
+    const Seconds wire = wire_time(series.predictor.compiled(point.option.algorithm), link, point.size);
+    const Plateau here{series.name(), link_words(link), wire / point.time, wire / expected.time(),
+                       point.time > expected.high};
+    if (!best || here.of_line_rate > best->of_line_rate) best = here;
+  }
+  return best;
+}
+
+void add_plateaus(const Measurements& measurements, const Parameters& usual, Concerns& concerns) {
+  std::map<std::string_view, std::vector<Plateau>> by_link;
+  for (const auto& series : measurements.series) {
+    if (const auto plateau = plateau_of(*series, usual)) by_link[plateau->link].push_back(*plateau);
+  }
+  const auto share_of_norm = [](const Plateau& each) { return each.of_line_rate / each.usual_of_line_rate; };
+  for (const auto& [link, plateaus] : by_link) {
+    std::vector<Plateau> slow;
+    std::ranges::copy_if(plateaus, std::back_inserter(slow), [&](const Plateau& each) {
+      return each.below_interval && share_of_norm(each) < least_share_of_norm;
+    });
+    const auto is_grave = [&](const Plateau& each) { return share_of_norm(each) < grave_share_of_norm; };
+    if (2 * slow.size() >= plateaus.size() || std::ranges::any_of(slow, is_grave)) {
+      std::ranges::sort(slow, {}, share_of_norm);
+      const Plateau& typical = slow[(slow.size() - 1) / 2];
+      concerns.push_back(fmt::format("{} at {} of line rate in {}, where {} is usual ({} of {} that it limits {} slow)",
+                                     link, percent(typical.of_line_rate), typical.job,
+                                     percent(typical.usual_of_line_rate), slow.size(),
+                                     counted(std::ssize(plateaus), "job"), slow.size() == 1 ? "is" : "are"));
+    }
+    const Plateau fastest = std::ranges::max(plateaus, {}, &Plateau::of_line_rate);
+    if (fastest.of_line_rate > most_share_of_line_rate) {
+      concerns.push_back(
+          fmt::format("{} at {} of line rate in {}, which cannot be; the scenario lacks links or speed, or the run "
+                      "used another algorithm or another number of nodes",
+                      link, percent(fastest.of_line_rate), fastest.job));
+    }
+  }
+}
+
+void add_parameters(const Estimation& estimation, const Parameters& usual, Concerns& concerns) {
+  for (const Estimate& estimate : estimation.estimates) {
+    const ParameterSpec& spec = usual.registry()[estimate.index];
+    const double norm = usual.at(estimate.index);
+    if (!estimate.determined) continue;
+    if (spec.name.ends_with(".efficiency") && estimate.value < least_share_of_norm * norm && estimate.high < norm) {
+      concerns.push_back(fmt::format("{} is fitted at {} of line rate, where {} is usual", spec.name,
+                                     percent(estimate.value), percent(norm)));
+    }
+    const bool is_alpha =
+        spec.name.ends_with(".latency") || spec.name.ends_with("kernel_latency") || spec.name == "launch.per_gpu";
+    if (is_alpha && estimate.low > most_latency_factor * norm) {
+      concerns.push_back(fmt::format("{} is fitted at {}, where {} is usual", spec.name,
+                                     format_parameter(spec.unit, estimate.value), format_parameter(spec.unit, norm)));
+    }
+  }
+}
+
+void add_transports(const Scenario& scenario, std::span<const Observation> runs, Concerns& concerns) {
+  const auto& network = scenario.cluster.network;
+  if (!network || network->kind == NetworkKind::tcp) return;
+  const auto over_sockets = [](const Observation& run) {
+    const bool asked =
+        run.env.contains("NCCL_NET") || (run.env.contains("NCCL_IB_DISABLE") && run.env.at("NCCL_IB_DISABLE") != "0");
+    return run.status == Status::ok && run.nodes > 1 && !asked &&
+           (run.transports.contains("NET/Socket") || run.transports.contains("network Socket"));
+  };
+  if (const auto run = std::ranges::find_if(runs, over_sockets); run != runs.end()) {
+    concerns.push_back(
+        fmt::format("NCCL fell back from {} to TCP sockets in {}", network_names[network->kind], run_name(*run)));
+  }
+}
+
+}  // namespace
+
+Concerns find_concerns(const Scenario& scenario, std::span<const Observation> runs, const Measurements& measurements,
+                       const Estimation& estimation) {
+  Concerns concerns;
+  add_plateaus(measurements, scenario.parameters, concerns);
+  add_parameters(estimation, scenario.parameters, concerns);
+  add_transports(scenario, runs, concerns);
+  if (estimation.scatter > most_scatter) {
+    concerns.push_back(
+        fmt::format("the fit still misses by {} (one standard deviation), so the runs differ in something that the "
+                    "scenario does not say",
+                    percent(std::expm1(estimation.scatter))));
+  }
+  return concerns;
+}
+
+}  // namespace ringside

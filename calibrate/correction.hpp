@@ -1,0 +1,13 @@
+#pragma once
+
+#include "calibrate/estimation.hpp"
+#include "calibrate/series.hpp"
+
+namespace ringside {
+
+/// A job's errors after the fit, and the correction that removes what is repeatable in them. `scatter` is the standard
+/// deviation of all jobs' errors.
+[[nodiscard]] MeasuredJob remember_job(Series& series, const Parameters& fitted, std::span<const SampleErrors> errors,
+                                       double scatter);
+
+}  // namespace ringside

@@ -1,0 +1,91 @@
+#include "calibrate/descent.hpp"
+
+#include <algorithm>
+
+#include "calibrate/noise.hpp"
+
+namespace ringside {
+namespace {
+
+/// Enough to choose a valley; the rest join when it is chosen.
+constexpr std::size_t most_samples = 300;
+/// Wide, so that the first steps heed points that are far off. The timid one stays near the priors.
+constexpr Loss timid_loss{0.3, 2};
+constexpr Loss bold_loss{0.3, 200};
+constexpr int narrowings = 3;
+constexpr int most_iterations = 10;
+constexpr int most_rough_iterations = 4;
+constexpr double tolerance = 5e-4;
+
+std::vector<JobCurves> thinned(std::span<const JobCurves> jobs) {
+  std::size_t total = 0;
+  for (const JobCurves& job : jobs) {
+    for (const Curve& curve : job) total += curve.size();
+  }
+  const double stride = std::max(1.0, static_cast<double>(total) / most_samples);
+  std::vector<JobCurves> fewer;
+  double owed = stride - 1;
+  for (const JobCurves& job : jobs) {
+    fewer.emplace_back();
+    for (const Curve& curve : job) {
+      Curve& kept = fewer.back().emplace_back();
+      for (const Sample& sample : curve) {
+        if (++owed < stride) continue;
+        owed -= stride;
+        kept.push_back({sample.predict, sample.measured, sample.weight * stride});
+      }
+    }
+  }
+  return fewer;
+}
+
+/// A sick link leaves all large sizes far out, where a robust loss would ignore them and other parameters could half
+/// explain them. So the links' rates go first, unrestrained.
+Parameters fit_links(const Problem& problem, const Parameters& start, Effort effort) {
+  std::vector<bool> links;
+  for (const Belief& belief : problem.beliefs()) {
+    const ParameterSpec& spec = start.registry()[belief.index];
+    links.push_back(is_link_efficiency(spec) || spec.name.ends_with("nic_limit") ||
+                    spec.name.ends_with("process_rate"));
+  }
+  return settle(problem.restricted(links).unrestrained(), start, timid_loss, effort);
+}
+
+}  // namespace
+
+bool is_link_efficiency(const ParameterSpec& spec) {
+  return spec.name.ends_with(".efficiency") || spec.name.ends_with("multicast_efficiency");
+}
+
+std::vector<Curve> all_curves(std::span<const JobCurves> jobs) {
+  std::vector<Curve> curves;
+  for (const JobCurves& job : jobs) curves.insert(curves.end(), job.begin(), job.end());
+  return curves;
+}
+
+Parameters settle(const Problem& problem, Parameters values, Loss loss, Effort effort) {
+  return problem.minimise(std::move(values), loss, effort == Effort::full ? most_iterations : most_rough_iterations,
+                          tolerance);
+}
+
+Parameters descend(const Problem& problem, std::span<const JobCurves> jobs, const Parameters& start, Effort effort) {
+  const std::vector<JobCurves> few_jobs = thinned(jobs);
+  const std::vector<Curve> few_curves = all_curves(few_jobs);
+  const Problem smaller = problem.over(few_curves);
+  const Parameters first = fit_links(smaller, start, effort);
+  const auto descent = [&](Loss wide) {
+    Parameters values = settle(smaller, first, wide, effort);
+    for (int round = 0; round < (effort == Effort::full ? narrowings : 1); ++round) {
+      values = settle(smaller, values, noise_of(few_jobs, values).fitting_loss(), effort);
+    }
+    return values;
+  };
+  Parameters timid = descent(timid_loss);
+  if (effort == Effort::rough) return timid;
+  Parameters bold = descent(bold_loss);
+  const Loss narrower =
+      std::ranges::min(noise_of(jobs, timid).fitting_loss(), noise_of(jobs, bold).fitting_loss(), {}, &Loss::scale);
+  return problem.cost(bold, narrower) < problem.cost(timid, narrower) ? bold : timid;
+}
+
+}  // namespace ringside

@@ -1,0 +1,91 @@
+#include "calibrate/estimation.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "calibrate/descent.hpp"
+#include "calibrate/noise.hpp"
+#include "calibrate/uncertainty.hpp"
+#include "core/statistics.hpp"
+
+namespace ringside {
+namespace {
+
+// Chosen by the scores of docs/accuracy.md, which change little within a factor of two of these.
+/// Clusters differ from the defaults by more than the defaults do from their priors.
+constexpr double spread_widening = 1.5;
+constexpr double prior_degrees = 4;
+/// A link may be sick, and then far outside its prior.
+constexpr double link_spread_widening = 3;
+constexpr double link_degrees = 1;
+/// A parameter is determined when the data narrows its prior to this share, or moves it by this many deviations.
+constexpr double determined_share = 0.9;
+constexpr double determined_move = 0.5;
+/// The same for all rivals, so that their costs compare.
+constexpr Loss common_loss{0.05, 1};
+
+std::vector<Belief> beliefs_about(const Parameters& start, std::span<const std::size_t> pinned) {
+  std::vector<Belief> beliefs;
+  for (std::size_t index = 0; index < start.registry().size(); ++index) {
+    const ParameterSpec& spec = start.registry()[index];
+    const double spread = spec.site_spread > 0 ? spec.site_spread : spec.spread;
+
+    if (spread <= 0 || std::ranges::count(pinned, index) > 0) continue;
+    const bool link = is_link_efficiency(spec);
+    beliefs.push_back({index, start.at(index), spread * (link ? link_spread_widening : spread_widening),
+                       link ? link_degrees : prior_degrees});
+  }
+  return beliefs;
+}
+
+Eigen::VectorXd deviations_of(const Linearisation& fit) { return covariance_of(fit.curvature).diagonal().cwiseSqrt(); }
+
+Estimate estimate_of(const Belief& belief, const Parameters& values, double deviation, bool determined) {
+  const ParameterSpec& spec = values.registry()[belief.index];
+  const double value = values.at(belief.index);
+  const double factor = std::exp(z_90 * (determined ? deviation : belief.spread));
+  return {belief.index, value, std::max(spec.least, value / factor), std::min(spec.most, value * factor), determined};
+}
+
+}  // namespace
+
+Estimation estimate(const Parameters& start, std::span<const std::size_t> pinned, std::span<const JobCurves> jobs,
+                    std::span<const JobCurves> prospective) {
+  const std::vector<Curve> curves = all_curves(jobs);
+  const std::vector<Belief> beliefs = beliefs_about(start, pinned);
+  const Problem problem{curves, beliefs, start};
+  Parameters values = descend(problem, jobs, start, Effort::full);
+  values = settle(problem, values, noise_of(jobs, values).fitting_loss(), Effort::rough);
+
+  const Noise noise = noise_of(jobs, values);
+  const Linearisation cautious = problem.linearise(values, noise.cautious_loss());
+  const Eigen::VectorXd deviations = deviations_of(cautious);
+  const Eigen::VectorXd in_fit = deviations_of(problem.linearise(values, noise.fitting_loss()));
+  std::vector<bool> determined;
+  for (const Belief& belief : problem.beliefs()) {
+    const double move = std::abs(std::log(values.at(belief.index) / belief.centre));
+    determined.push_back(in_fit(std::ssize(determined)) < determined_share * belief.spread ||
+                         move > determined_move * belief.spread);
+    if (!determined.back()) values.set(belief.index, belief.centre);
+  }
+  const Problem narrowed = problem.restricted(determined);
+  values = settle(narrowed, values, noise.fitting_loss(), Effort::full);
+
+  Estimation result{
+      .values = values,
+      .errors = cross_validate(narrowed.linearise(values, noise.fitting_loss()), jobs),
+      .scatter = noise.scatter,
+      .prospects = weigh_prospects(problem, cautious, beliefs, values, noise.cautious_loss(), prospective)};
+  for (Eigen::Index column = 0; column < deviations.size(); ++column) {
+    result.estimates.push_back(estimate_of(problem.beliefs()[column], values, deviations(column), determined[column]));
+  }
+  return result;
+}
+
+double misfit_of(const Parameters& start, std::span<const std::size_t> pinned, std::span<const JobCurves> jobs) {
+  const std::vector<Curve> curves = all_curves(jobs);
+  const Problem problem{curves, beliefs_about(start, pinned), start};
+  return problem.cost(descend(problem, jobs, start, Effort::rough), common_loss);
+}
+
+}  // namespace ringside

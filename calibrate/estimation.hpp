@@ -1,0 +1,44 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "calibrate/fit.hpp"
+#include "model/calibration/calibration.hpp"
+
+namespace ringside {
+
+/// The curves of one job, whose samples follow each other by size.
+using JobCurves = std::vector<Curve>;
+
+/// Logarithms of measured over predicted time.
+struct SampleErrors {
+  double fitted = 0;
+  double without_sample = 0;  ///< had the fit not seen this sample
+  double without_job = 0;     ///< or any of its job
+};
+
+/// What one more job would add to a fit.
+struct Prospect {
+  double information = 0;              ///< in nats
+  std::vector<std::size_t> sharpened;  ///< the parameters that it would narrow, the most first
+};
+
+struct Estimation {
+  Parameters values;
+  std::vector<Estimate> estimates;                ///< of the parameters on which a sample depends
+  std::vector<std::vector<SampleErrors>> errors;  ///< for each job
+  double scatter = 0;                             ///< the robust standard deviation of the fitted errors
+  std::vector<Prospect> prospects;
+};
+
+/// Fits the parameters to one cluster, starting from and believing in `start`. docs/calibration.md gives the method.
+/// `pinned` parameters keep their value. `prospective` jobs have no measured times and do not enter the fit.
+[[nodiscard]] Estimation estimate(const Parameters& start, std::span<const std::size_t> pinned,
+                                  std::span<const JobCurves> jobs, std::span<const JobCurves> prospective = {});
+
+/// About -2 log posterior after a rough fit, comparable between models of the same samples.
+[[nodiscard]] double misfit_of(const Parameters& start, std::span<const std::size_t> pinned,
+                               std::span<const JobCurves> jobs);
+
+}  // namespace ringside

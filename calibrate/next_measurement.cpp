@@ -1,0 +1,86 @@
+#include "calibrate/next_measurement.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "calibrate/run_jobs.hpp"
+
+namespace ringside {
+namespace {
+
+/// One for each family of algorithms.
+constexpr std::array collectives{Collective::all_reduce, Collective::all_gather, Collective::broadcast,
+                                 Collective::alltoall};
+constexpr int growth_in_nodes = 4;
+/// Larger jobs teach little more, and take long to model and to schedule.
+constexpr int most_ranks_suggested = 2048;
+constexpr Bytes smallest_size = bytes(8);
+
+Bytes largest_size_for(Backend backend) { return backend == Backend::mpi ? mebibytes(16) : gibibytes(1); }
+
+void add_sweep(Series& series) {
+  const Job& job = series.scenario.job;
+  for (Bytes wanted = smallest_size; wanted <= largest_size_for(job.backend); wanted = wanted * 2) {
+    const Bytes size = rounded_size(series.collective, wanted, element_size(job.datatype), job.ranks());
+    if (size > Bytes{})
+      series.points.push_back({.size = size, .option = series.predictor.choose(size, series.scenario.parameters)});
+  }
+}
+
+std::string command_for(const Series& series) {
+  const Job& job = series.scenario.job;
+  const std::string launcher = fmt::format("mpirun -np {} -N {}", job.ranks(), job.ranks_per_node);
+  const std::string_view name = collective_names[series.collective];
+  if (job.backend == Backend::nccl) return fmt::format("{} {}_perf -b 8 -e 1G -f 2 -g 1", launcher, name);
+  const std::int64_t largest =
+      whole_bytes(largest_size_for(job.backend)) / (splits_by_rank(series.collective) ? job.ranks() : 1);
+  return fmt::format("{} osu_{} -m 8:{}", launcher, series.collective == Collective::broadcast ? "bcast" : folded(name),
+                     largest);
+}
+
+}  // namespace
+
+std::vector<std::unique_ptr<Series>> possible_jobs(const Scenario& scenario, const Assumptions& assumed,
+                                                   const Measurements& measured) {
+  const Series& largest =
+      **std::ranges::max_element(measured.series, {}, [](const auto& series) { return series->scenario.job.ranks(); });
+  const Job& model_job = largest.scenario.job;
+  const int per_node =
+      model_job.backend == Backend::mpi ? model_job.ranks_per_node : scenario.cluster.host.gpus_per_node;
+  const int available =
+      std::min(std::max(scenario.cluster.nodes, model_job.nodes), std::max(1, most_ranks_suggested / per_node));
+
+  Warnings unheard;
+  const RunJobs jobs{scenario, assumed, unheard};
+  std::vector<std::unique_ptr<Series>> possible;
+  for (const int nodes : std::set{1, std::min(2, available), std::min(growth_in_nodes * model_job.nodes, available)}) {
+    for (const Collective collective : collectives) {
+      Observation run{
+          .backend = model_job.backend, .collective = collective, .nodes = nodes, .ranks = nodes * per_node};
+      if (const Setting* release = largest.scenario.find("job.nccl")) run.nccl = release->text();
+      try {
+        auto series = std::make_unique<Series>(jobs.scenario_of(jobs.describe(run)), unheard);
+        add_sweep(*series);
+        possible.push_back(std::move(series));
+      } catch (const InputError&) {
+        // The cluster, or its settings, cannot run this one.
+        continue;
+      }
+    }
+  }
+  return possible;
+}
+
+std::optional<NextMeasurement> best_prospect(std::span<const std::unique_ptr<Series>> jobs,
+                                             std::span<const Prospect> prospects) {
+  if (prospects.empty()) return std::nullopt;
+  const auto best = std::ranges::max_element(prospects, {}, &Prospect::information);
+  const Series& series = *jobs[best - prospects.begin()];
+  NextMeasurement next{series.collective, series.scenario.job.nodes, series.scenario.job.ranks(), command_for(series)};
+  for (const std::size_t index : best->sharpened) next.sharpens.push_back(catalog().registry[index].name);
+  return next;
+}
+
+}  // namespace ringside

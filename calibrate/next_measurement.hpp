@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+
+#include "calibrate/estimation.hpp"
+#include "calibrate/series.hpp"
+
+namespace ringside {
+
+/// The job that would teach the model most.
+struct NextMeasurement {
+  Collective collective = Collective::all_reduce;
+  int nodes = 1;
+  int ranks = 1;
+  std::string command;
+  std::vector<std::string> sharpens;  ///< parameters, the most narrowed first
+};
+
+/// Full sweeps of a few collectives on one node, on two, and on more than were measured. They have no times.
+[[nodiscard]] std::vector<std::unique_ptr<Series>> possible_jobs(const Scenario& scenario, const Assumptions& assumed,
+                                                                 const Measurements& measured);
+
+[[nodiscard]] std::optional<NextMeasurement> best_prospect(std::span<const std::unique_ptr<Series>> jobs,
+                                                           std::span<const Prospect> prospects);
+
+}  // namespace ringside

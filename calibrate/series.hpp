@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "calibrate/fit.hpp"
+#include "measure/observation.hpp"
+#include "model/predictor.hpp"
+
+namespace ringside {
+
+/// The launches of one job at one size.
+struct SeriesPoint {
+  Bytes size;
+  std::vector<Seconds> times;
+  Seconds time;   ///< their median
+  Option option;  ///< from the log, or else as the library would choose
+};
+
+/// All good measurements of one job, beside its model.
+struct Series {
+  Series(Setting root, Warnings& warnings);
+  Series(const Series&) = delete;
+  Series& operator=(const Series&) = delete;
+  ~Series() = default;
+
+  /// "all_reduce, 8 ranks on 2 nodes".
+  [[nodiscard]] std::string name() const;
+  /// The points in order, each with its algorithm held fixed, parted where that or the protocol changes.
+  [[nodiscard]] std::vector<Curve> curves();
+
+  Scenario scenario;
+  JobModel model;
+  Collective collective;
+  Predictor predictor;
+  int runs = 0;
+  std::vector<SeriesPoint> points;  ///< by rising size
+};
+
+struct LeftOut {
+  std::string run;
+  std::string reason;
+};
+
+struct Measurements {
+  std::vector<std::unique_ptr<Series>> series;
+  std::vector<LeftOut> left_out;
+};
+
+/// Sets each run against the scenario's cluster, and sorts the runs into jobs. The scenario's [job], or else `assumed`,
+/// gives the NCCL release and the settings of runs that record none. A run that is damaged, or that the model cannot
+/// describe, is left out with the reason.
+[[nodiscard]] Measurements sort_into_series(const Scenario& scenario, std::span<const Observation> runs,
+                                            const Assumptions& assumed, Warnings& warnings);
+
+[[nodiscard]] std::vector<std::vector<Curve>> curves_of(std::span<const std::unique_ptr<Series>> all);
+/// Those of the scenario's [parameters] table, which a fit leaves alone.
+[[nodiscard]] std::vector<std::size_t> pinned_parameters(const Scenario& scenario);
+
+}  // namespace ringside

@@ -1,0 +1,62 @@
+#include <fmt/chrono.h>
+
+#include <algorithm>
+#include <ctime>
+
+#include "cli/calibration_report.hpp"
+#include "cli/commands.hpp"
+#include "cli/data.hpp"
+#include "cli/heading.hpp"
+#include "cli/overrides.hpp"
+#include "core/file.hpp"
+#include "model/calibration/file.hpp"
+
+namespace ringside {
+namespace {
+
+/// One slip of the fingers must not cost a scenario or a log.
+void check_output(const Arguments& arguments) {
+  if (arguments.scenario.empty() || arguments.data.empty() || arguments.output.empty()) {
+    throw InputError{{},
+                     "name a scenario, the measurements and the file to write, as in 'predict-cli calibrate "
+                     "cluster.toml logs/ -o fit.toml'"};
+  }
+  std::vector<std::string> inputs = arguments.data;
+  inputs.insert(inputs.end(), {arguments.scenario, arguments.gpus_file, arguments.report});
+  for (const std::string& input : inputs) {
+    std::error_code absent;
+    if (input == arguments.output || std::filesystem::equivalent(input, arguments.output, absent)) {
+      throw InputError{
+          {"-o"},
+          fmt::format("'{}' is also named elsewhere on the command line; give a new name, such as fit.toml",
+                      arguments.output)};
+    }
+  }
+}
+
+}  // namespace
+
+Document calibrate(const Arguments& arguments, std::istream& in, Warnings& warnings) {
+  check_output(arguments);
+  const Scenario scenario = load_scenario(arguments, warnings);
+  const auto previous = arguments.previous.empty() ? std::nullopt : std::optional{read_calibration(arguments.previous)};
+  const Data data = load_data(arguments, in, warnings);
+  CalibrationResult result = calibrate(scenario, data.runs, {.correction = !arguments.no_correction}, warnings);
+
+  Provenance& provenance = result.calibration.provenance;
+  provenance.date = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
+  provenance.scenario = arguments.scenario;
+  provenance.data = arguments.data;
+  replace_file(arguments.output, calibration_text(result.calibration), {"-o"});
+
+  for (const auto& [run, reason] : result.measurements.left_out) warnings.add({run}, "left out, because " + reason);
+  for (const std::string& concern : result.calibration.concerns) warnings.add({}, concern);
+  Document document = calibration_report(scenario, result, previous);
+  document.heading.insert(document.heading.begin(),
+                          {"Ringside calibration, written to " + arguments.output, cluster_line(scenario.cluster)});
+  document.facts.emplace_back("file", arguments.output);
+  document.tables.push_back(skipped_table(data));
+  return document;
+}
+
+}  // namespace ringside

@@ -1,0 +1,21 @@
+#include "cli/data.hpp"
+
+namespace ringside {
+
+Data load_data(const Arguments& arguments, std::istream& in, Warnings& warnings) {
+  if (arguments.data.empty()) throw InputError{{}, "name the measurements: a file, a folder, or - for standard input"};
+  Hints hints{.ranks = arguments.ranks, .nodes = arguments.nodes};
+  if (!arguments.collective.empty()) hints.collective = parse_collective(arguments.collective, {"--collective"});
+  return read_data(arguments.data, hints, in, warnings);
+}
+
+Table skipped_table(const Data& data) {
+  Table table{.key = "skipped",
+              .title = "Files skipped",
+              .columns = {{"file", "file"}, {"reason", "because"}},
+              .in_text = !data.skipped.empty()};
+  for (const auto& [name, reason] : data.skipped) table.rows.push_back({name, reason});
+  return table;
+}
+
+}  // namespace ringside

@@ -1,0 +1,168 @@
+#include "measure/data.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+#include "measure/logs/formats.hpp"
+#include "measure/logs/nccl_inference.hpp"
+
+namespace ringside {
+namespace {
+
+namespace fs = std::filesystem;
+
+Reading read_any(Input& input, Warnings& warnings) {
+  const std::string_view head = input.head();
+  if (head.empty()) return {.why_none = "it is empty"};
+  if (contains(head.substr(0, 16), {"\0", 1})) {
+    return {
+        .why_none =
+            "it is not UTF-8 text; unpack it if it is compressed, and save a workbook or UTF-16 as UTF-8 CSV or text"};
+  }
+  if (is_json_of_runs(head)) return read_json(input);
+  return is_csv_of_runs(head) ? read_csv(input, warnings) : read_text_log(input);
+}
+
+void settle_collective(Observation& run, std::optional<Collective> given) {
+  if (run.collective) return;
+  const auto fits = [&](std::optional<Collective> guess) {
+    return guess && std::ranges::count(run.could_be, *guess) > 0;
+  };
+  const fs::path file = run.source.source;
+  auto named = collective_mentioned(file.filename().string());
+  if (!named) named = collective_mentioned(file.parent_path().filename().string());
+  if (fits(given)) {
+    run.collective = given;
+  } else if (!given && fits(named)) {
+    run.collective = named;
+    run.note("the collective is taken from the name of the file or its folder");
+  }
+  if (run.collective) run.could_be.clear();
+}
+
+void apply(const Hints& hints, Observation& run, Warnings& warnings) {
+  settle_collective(run, hints.collective);
+  const auto overruled = [&](std::string_view option) {
+    warnings.add({run.source.source}, fmt::format("{} is ignored for the runs here that say otherwise", option));
+  };
+  if (hints.ranks && !run.ranks) run.set_ranks(*hints.ranks);
+  if (hints.nodes && !run.nodes) run.nodes = std::min(*hints.nodes, run.ranks.value_or(*hints.nodes));
+  if (run.ranks == 1) run.nodes = 1;
+  if (hints.collective && run.collective != hints.collective) overruled("--collective");
+  if (hints.ranks && run.ranks != hints.ranks) overruled("--ranks");
+  if (hints.nodes && run.nodes != hints.nodes) overruled("--nodes");
+}
+
+class Collector {
+ public:
+  explicit Collector(Warnings& warnings) : warnings_{warnings} {}
+
+  void add_stream(std::istream& stream, const std::string& name) {
+    Input input{stream, name};
+    Reading reading = read_any(input, warnings_);
+    if (reading.runs.empty()) data_.skipped.push_back({name, std::move(reading.why_none)});
+    std::ranges::move(reading.runs, std::back_inserter(data_.runs));
+  }
+
+  void add_path(const fs::path& path) {
+    std::error_code failure;
+    if (fs::is_directory(path, failure)) {
+      add_folder(path);
+      return;
+    }
+    const auto identity = fs::canonical(path, failure);
+    if (!failure && !seen_.insert(identity).second) {
+      data_.skipped.push_back({path.string(), "it was already read"});
+      return;
+    }
+    std::ifstream stream{path, std::ios::binary};
+    if (!stream) refuse(path, {errno, std::generic_category()});
+    add_stream(stream, path.string());
+  }
+
+  [[nodiscard]] Data finish() && { return std::move(data_); }
+
+ private:
+  [[noreturn]] static void refuse(const fs::path& path, std::error_code failure) {
+    throw InputError{{path.string()}, fmt::format("cannot be read ({}); check the path", failure.message())};
+  }
+
+  void add_folder(const fs::path& folder) {
+    std::error_code failure;
+    if (!seen_.insert(fs::canonical(folder, failure)).second) return;
+    std::vector<fs::path> paths{fs::directory_iterator{folder, failure}, {}};
+    if (failure) refuse(folder, failure);
+    std::ranges::sort(paths);
+    for (const fs::path& path : paths) {
+      if (path.filename().string().starts_with('.')) {
+        data_.skipped.push_back({path.string(), "it is hidden"});
+      } else if (fs::is_regular_file(path, failure) || fs::is_directory(path, failure)) {
+        add_path(path);
+      } else {
+        data_.skipped.push_back({path.string(), "it is not a plain file"});
+      }
+    }
+  }
+
+  Warnings& warnings_;
+  Data data_;
+  std::set<fs::path> seen_;
+};
+
+[[noreturn]] void refuse_nothing(std::span<const std::string> paths, const std::vector<SkippedFile>& skipped) {
+  std::vector<std::string> reasons;
+  reasons.reserve(skipped.size());
+  for (const auto& [name, reason] : skipped) reasons.push_back(fmt::format("{}: {}", name, reason));
+  if (reasons.empty()) reasons.push_back(abridged(paths) + " holds no file");
+  throw InputError{
+      {},
+      fmt::format("found no run ({}). Give the output of nccl-tests, rccl-tests, OSU or Intel MPI Benchmarks, "
+                  "or a CSV with the columns collective, nodes, ranks, size_bytes and time_us",
+                  abridged(reasons))};
+}
+
+}  // namespace
+
+Data read_data(std::span<const std::string> paths, const Hints& hints, std::istream& standard_input,
+               Warnings& warnings) {
+  Collector collector{warnings};
+  for (const std::string& path : paths) {
+    if (path == "-") {
+      collector.add_stream(standard_input, "standard input");
+    } else {
+      collector.add_path(path);
+    }
+  }
+  Data data = std::move(collector).finish();
+  if (data.runs.empty()) refuse_nothing(paths, data.skipped);
+  for (const auto& [name, reason] : data.skipped) {
+    if (std::ranges::count(paths, name) > 0) warnings.add({name}, "skipped, because " + reason);
+  }
+  for (Observation& run : data.runs) {
+    apply(hints, run, warnings);
+    if (run.points.empty()) run.mark(Status::truncated, "it has no measurement");
+  }
+  return data;
+}
+
+std::optional<std::string> missing_fact(const Observation& run) {
+  if (!run.collective && run.could_be.empty()) {
+    return fmt::format("{} is not one of the collectives that Ringside knows",
+                       run.test.empty() ? "its test" : run.test);
+  }
+  if (!run.collective) {
+    std::vector<std::string> names;
+    names.reserve(run.could_be.size());
+    for (const Collective collective : run.could_be) names.emplace_back(collective_names[collective]);
+    return fmt::format("it does not name its collective, and its figures fit {}; say which with --collective",
+                       abridged(names, 4));
+  }
+  if (run.ranks) return std::nullopt;
+  return fmt::format("it does not say how many ranks ran{}; give --ranks",
+                     run.sizes_per_rank ? ", so its sizes are still those of one rank's share" : "");
+}
+
+}  // namespace ringside

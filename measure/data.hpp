@@ -1,0 +1,38 @@
+#pragma once
+
+#include <iosfwd>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "measure/observation.hpp"
+
+namespace ringside {
+
+/// What the user says about the runs that do not say it themselves.
+struct Hints {
+  std::optional<Collective> collective;
+  std::optional<int> ranks;
+  std::optional<int> nodes;
+};
+
+struct SkippedFile {
+  std::string name;
+  std::string reason;
+};
+
+struct Data {
+  std::vector<Observation> runs;
+  std::vector<SkippedFile> skipped;
+};
+
+/// Reads files, the files below folders in order of name, and `standard_input` for "-". Formats are told apart by
+/// content. Damaged runs are returned with their status; an InputError is for a table that is malformed, and for
+/// finding no run at all.
+[[nodiscard]] Data read_data(std::span<const std::string> paths, const Hints& hints, std::istream& standard_input,
+                             Warnings& warnings);
+
+/// What a run lacks before it can be set against a job, with the option that gives it.
+[[nodiscard]] std::optional<std::string> missing_fact(const Observation& run);
+
+}  // namespace ringside

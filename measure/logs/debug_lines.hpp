@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "measure/observation.hpp"
+
+namespace ringside {
+
+/// What NCCL_DEBUG's lines say about a launch. Its size is bounded, however many lines there are.
+class DebugFacts {
+ public:
+  /// Takes the text after "NCCL INFO ".
+  void read(std::string_view message);
+  /// Fills in what the run lacks. NCCL's word on a setting wins over a command line's. Requires the run's points.
+  void describe(Observation& run) const;
+  /// "NCCL 2.21.5 on 16 ranks over NET/IB"; empty if no line was read.
+  [[nodiscard]] std::string summary() const;
+  [[nodiscard]] std::optional<int> ranks() const { return ranks_; }
+
+ private:
+  struct Choice {
+    std::string algorithm;
+    std::string protocol;
+    bool per_rank = false;  ///< the size was a rank's share
+  };
+
+  void read_choice(std::string_view message, std::size_t arrow);
+  void read_channel(std::string_view message);
+  void read_setting(std::string_view message, std::size_t verb);
+  void add_transport(std::string name);
+
+  bool seen_ = false;
+  std::string version_;
+  std::optional<int> ranks_;
+  std::optional<int> nodes_;
+  std::optional<int> channels_;
+  Variables settings_;
+  std::set<std::string> transports_;
+  std::map<std::int64_t, Choice> choices_;
+};
+
+/// "2.21.5" for NCCL's code 22105; empty for anything else.
+[[nodiscard]] std::string version_of_code(std::int64_t code);
+
+}  // namespace ringside

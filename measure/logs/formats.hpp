@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "measure/logs/input.hpp"
+#include "measure/observation.hpp"
+
+namespace ringside {
+
+/// What one file holds.
+struct Reading {
+  std::vector<Observation> runs;
+  std::string why_none;  ///< completes "skipped, because ..."
+};
+
+/// nccl-tests' JSON, or Ringside's.
+[[nodiscard]] bool is_json_of_runs(std::string_view head);
+[[nodiscard]] Reading read_json(Input& input);
+
+[[nodiscard]] bool is_csv_of_runs(std::string_view head);
+[[nodiscard]] Reading read_csv(Input& input, Warnings& warnings);
+
+/// The tables of nccl-tests, rccl-tests, OSU and Intel MPI Benchmarks, among any other text.
+[[nodiscard]] Reading read_text_log(Input& input);
+
+}  // namespace ringside

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <iosfwd>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/error.hpp"
+#include "core/units.hpp"
+
+namespace ringside {
+
+/// A file or a pipe, read once through a buffer of fixed size.
+class Input {
+ public:
+  Input(std::istream& stream, std::string name);
+
+  /// The first bytes, less a byte order mark. Valid until the first line is taken.
+  [[nodiscard]] std::string_view head() const { return unread(); }
+  /// Without its LF, CRLF or CR. A line longer than the buffer comes in pieces. Valid until the next call.
+  [[nodiscard]] std::optional<std::string_view> next_line();
+  /// All that is unread. Throws an InputError past the limit.
+  [[nodiscard]] std::string rest(Bytes limit);
+
+  /// Of the last line taken.
+  [[nodiscard]] Place place() const { return {name_, line_}; }
+  [[nodiscard]] const std::string& name() const { return name_; }
+  /// Whether the input stopped in the middle of the last line taken.
+  [[nodiscard]] bool line_is_cut() const { return cut_; }
+
+ private:
+  [[nodiscard]] std::string_view unread() const { return std::string_view{buffer_}.substr(first_, last_ - first_); }
+  /// Returns whether there was room, and more to read.
+  bool refill();
+
+  std::istream& stream_;
+  std::string name_;
+  std::string buffer_;
+  std::size_t first_ = 0;
+  std::size_t last_ = 0;
+  int line_ = 0;
+  bool cut_ = false;
+  bool after_carriage_return_ = false;
+};
+
+}  // namespace ringside

@@ -1,0 +1,172 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "measure/logs/formats.hpp"
+#include "measure/logs/nccl_json.hpp"
+
+namespace ringside {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr int schema = 1;
+constexpr Bytes largest_file = mebibytes(256);
+constexpr int deepest_nesting = 32;
+
+/// Parses as far as the text goes, keeping each top-level member that is whole and each whole item of "results".
+class Salvage {
+ public:
+  Salvage(const std::string& text, const Place& place) {
+    const auto watch = [&](int depth, Json::parse_event_t event, Json& value) {
+      if (depth > deepest_nesting)
+        throw InputError{place, "is nested too deeply to be a measurement; is it the right file?"};
+      return keep(depth, event, value);
+    };
+    try {
+      std::ignore = Json::parse(text, watch);
+    } catch (const Json::parse_error& error) {
+      // The library's message quotes the text, which may hold a secret.
+      broken_at = error.byte;
+    } catch (const Json::out_of_range&) {
+      throw InputError{place, "holds a number too large for any measurement; correct it"};
+    }
+  }
+
+  Json root = Json::object();
+  std::optional<std::size_t> broken_at;
+
+ private:
+  bool keep(int depth, Json::parse_event_t event, Json& value) {
+    using Event = Json::parse_event_t;
+    if (depth == 1 && event == Event::key) key_ = value.get<std::string>();
+    if (depth == 2 && event == Event::object_end && key_ == "results" && value.is_object()) {
+      if (!root[key_].is_array()) root[key_] = Json::array();
+      root[key_].push_back(value);
+    }
+    if (depth == 1 && (event == Event::value || event == Event::object_end || event == Event::array_end)) {
+      root[key_] = std::exchange(value, nullptr);
+    }
+    return true;
+  }
+
+  std::string key_;
+};
+
+template <class Value>
+Value get(const Json& object, const char* key, Value otherwise = {}) {
+  return object.contains(key) && !object[key].is_null() ? object[key].get<Value>() : otherwise;
+}
+
+std::optional<int> count(const Json& run, const char* key, const Place& place) {
+  if (!run.contains(key) || run[key].is_null()) return std::nullopt;
+  if (!run[key].is_number_integer() || run[key] < 1 || run[key] > most_ranks) {
+    throw InputError{place, fmt::format("'{}' must be a whole number from 1 to {}, or null", key, most_ranks)};
+  }
+  return run[key].get<int>();
+}
+
+Point read_point(const Json& json, const Place& place) {
+  Point point{.size = Bytes{json.at("size_bytes").get<double>()},
+              .time = microseconds(json.at("time_us").get<double>()),
+              .datatype = find_datatype(get<std::string>(json, "type")),
+              .reduction = reduction_names.find(get<std::string>(json, "redop")),
+              .algorithm = get<std::string>(json, "algorithm"),
+              .protocol = get<std::string>(json, "protocol")};
+  if (point.size < Bytes{} || point.size > largest_size || !is_plausible(point.time)) {
+    throw InputError{place,
+                     fmt::format("the point {} has an impossible size or time; correct or remove it", json.dump())};
+  }
+  if (const Seconds time = microseconds(get<double>(json, "in_place_time_us")); is_plausible(time))
+    point.in_place_time = time;
+  return point;
+}
+
+Observation read_run(const Json& json, const Place& place) {
+  using Texts = std::vector<std::string>;
+  const auto text = [&](const char* key) { return get<std::string>(json, key); };
+  Observation run{.name = text("run"),
+                  .tool = get<std::string>(json, "tool", "json"),
+                  .test = text("test"),
+                  .date = text("date"),
+                  .backend = parse_backend(get<std::string>(json, "backend", "nccl"), place),
+                  .backend_is_known = !text("backend").empty(),
+                  .nodes = count(json, "nodes", place),
+                  .ranks = count(json, "ranks", place),
+                  .groups = count(json, "groups", place).value_or(1),
+                  .evenly_spread = get(json, "evenly_spread", true),
+                  .sizes_per_rank = get(json, "sizes_per_rank", false),
+                  .hosts = get<Texts>(json, "hosts"),
+                  .gpu = text("gpu"),
+                  .gpus_per_thread = count(json, "gpus_per_thread", place),
+                  .device_buffers = get(json, "device_buffers", false),
+                  .pacing = pacing_names.parse(get<std::string>(json, "pacing", "back_to_back"), place),
+                  .nccl = text("nccl"),
+                  .transports = get<std::set<std::string>>(json, "transports"),
+                  .channels = count(json, "channels", place),
+                  .notes = get<Texts>(json, "notes")};
+  if (!text("collective").empty()) {
+    run.collective = parse_collective(text("collective"), place);
+  } else {
+    for (const std::string& name :
+         get(json, "could_be", Texts(collective_names.words.begin(), collective_names.words.end()))) {
+      run.could_be.push_back(parse_collective(name, place));
+    }
+  }
+  for (const auto& [name, value] : get<Variables>(json, "env")) record_variable(name, value, run.env);
+  run.mark(text("status"), text("problem"));
+  for (const Json& point : json.at("points")) run.points.push_back(read_point(point, place));
+  return run;
+}
+
+Reading read_own(const Salvage& file, const std::string& name) {
+  if (file.broken_at) {
+    throw InputError{{name},
+                     fmt::format("is not whole, valid JSON (see byte {}); copy or write it again", *file.broken_at)};
+  }
+  if (get(file.root, "schema", schema) > schema) {
+    throw InputError{{name}, fmt::format("has a schema newer than {}; use a newer predict-cli", schema)};
+  }
+  Reading reading{.why_none = "its list of runs is empty"};
+  for (const Json& json : get(file.root, "runs", Json::array())) {
+    const std::string label = fmt::format("{}: runs[{}]", name, reading.runs.size());
+    try {
+      Observation& run = reading.runs.emplace_back(read_run(json, {label}));
+      run.source = {name};
+      if (run.name.empty()) run.name = label;
+    } catch (const Json::exception& error) {
+      throw InputError{{label}, fmt::format("is not a run as 'predict-cli read' writes it ({})", error.what())};
+    }
+  }
+  return reading;
+}
+
+}  // namespace
+
+bool is_json_of_runs(std::string_view head) {
+  head = trimmed(head);
+  if (!head.starts_with('{') || !trimmed(head.substr(1)).starts_with('"')) return false;
+  const auto has = [=](std::string_view key) { return contains(head, key); };
+  return has(R"("schema")") || (has(R"("runs")") && has(R"("points")")) || has(R"("nccl_version")") ||
+         (has(R"("start_time")") && has(R"("args")")) || has(R"("out_of_place")");
+}
+
+Reading read_json(Input& input) {
+  const Place place{input.name()};
+  const bool has_schema = contains(input.head(), R"("schema")");
+  const Salvage file{input.rest(largest_file), place};
+  const Json& root = file.root;
+  try {
+    if (root.value("kind", Json{}) == "prediction") return {.why_none = "it is a prediction, not a measurement"};
+    if (root.contains("runs") || (has_schema && file.broken_at)) return read_own(file, place.source);
+    const bool of_nccl_tests =
+        (root.contains("args") && root.contains("version")) || (root.contains("config") && root.contains("results"));
+    if (!of_nccl_tests) return {.why_none = "it is JSON of another program"};
+    return {.runs = {nccl_json_run(root, place)}};
+  } catch (const Json::exception& error) {
+    throw InputError{place,
+                     fmt::format("has a value of the wrong type ({}); use the file as it was written", error.what())};
+  }
+}
+
+}  // namespace ringside

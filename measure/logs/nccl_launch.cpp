@@ -1,0 +1,146 @@
+#include "measure/logs/nccl_launch.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "measure/logs/nccl_inference.hpp"
+
+namespace ringside {
+namespace {
+
+/// A time is taken from algbw only if that is known this closely.
+constexpr double coarsest_rounding = 0.02;
+/// Times with fewer than about three digits gain from algbw.
+constexpr double finest_rounding = 0.002;
+
+void place_devices(const std::vector<ListedDevice>& devices, Observation& run) {
+  if (devices.empty()) return;
+  std::set<int> groups;
+  std::vector<std::string> all_hosts;
+  std::vector<std::string> first_group;
+  int highest = 0;
+  for (const ListedDevice& device : devices) {
+    groups.insert(device.group);
+    all_hosts.push_back(device.host);
+    if (device.group == devices.front().group) first_group.push_back(device.host);
+    highest = std::max(highest, device.rank);
+    if (device.gpu != devices.front().gpu) run.note("its GPUs are of several models");
+  }
+  run.place(all_hosts);
+  const std::vector<std::string> hosts = run.hosts;
+  run.place(first_group);
+  run.hosts = hosts;
+  std::erase(run.hosts, "");
+  run.gpu = devices.front().gpu;
+  run.groups = static_cast<int>(groups.size());
+  run.ranks = static_cast<int>(first_group.size());
+  if (run.groups == 1 && highest >= run.ranks) run.ranks = highest + 1;
+}
+
+/// People shorten or drop the list of devices when they paste a log.
+void settle_ranks(const NcclLaunch& launch, Observation& run) {
+  if (run.ranks && run.groups == 1) run.ranks = std::max(*run.ranks, launch.ranks_per_process);
+  if (!run.ranks) run.ranks = launch.debug.ranks();
+  if (!run.ranks || collectives_fitting(launch.rows, launch.columns, run.ranks).empty()) {
+    const auto implied = ranks_implied(launch.rows, launch.columns);
+    if (implied > run.ranks) run.ranks = implied;
+  }
+  if (!run.ranks && launch.command.processes && *launch.command.processes <= most_ranks / launch.ranks_per_process) {
+    run.ranks = *launch.command.processes * launch.ranks_per_process;
+  }
+  if (!run.ranks || run.groups > 1 || run.ranks == std::ssize(launch.devices)) return;
+  run.note(launch.devices.empty() ? "it lists no devices, so the number of ranks is inferred"
+                                  : "its list of devices is shortened, so the number of ranks is inferred");
+  run.nodes = run.ranks == launch.ranks_per_process ? 1 : launch.command.nodes;
+  run.evenly_spread = true;
+}
+
+std::optional<Collective> collective_of_program(std::string_view program) {
+  return collective_names.find(program.substr(0, program.find("_perf")));
+}
+
+void settle_collective(const NcclLaunch& launch, Observation& run) {
+  if (!run.test.empty()) {
+    run.collective = collective_of_program(run.test);
+    return;
+  }
+  std::vector<Collective> fitting = collectives_fitting(launch.rows, launch.columns, run.ranks);
+  // A patched test may print its figures in a way of its own.
+  if (fitting.empty()) fitting = collectives_fitting({}, launch.columns, run.ranks);
+  const auto commanded = collective_of_program(launch.command.program);
+  if (commanded && std::ranges::count(fitting, *commanded) > 0) {
+    run.collective = commanded;
+  } else if (fitting.size() == 1) {
+    run.collective = fitting.front();
+    run.note("the collective is inferred from the columns and the bandwidths");
+  } else {
+    run.could_be = std::move(fitting);
+  }
+}
+
+std::optional<Seconds> time_of(const NcclRow& row, const Half& half, const NcclColumns& columns, Observation& run) {
+  const Seconds printed = microseconds(half.time.value * (columns.in_milliseconds ? 1000 : 1));
+  const bool algbw_is_fine = half.algbw.value > 0 && half.algbw.relative_rounding() <= coarsest_rounding;
+  if (!algbw_is_fine) return columns.host_time ? std::nullopt : std::optional{printed};
+  const double moved = run.collective == Collective::hypercube && run.ranks ? 1 - 1.0 / *run.ranks : 1;
+  const Seconds implied = row.size * moved / gigabytes_per_second(half.algbw.value);
+  if (columns.host_time) return implied;
+  const double slack = half.time.relative_rounding() + half.algbw.relative_rounding();
+  const bool coarse = half.time.rounding > 1 &&
+                      half.time.relative_rounding() > std::max(finest_rounding, half.algbw.relative_rounding());
+  if (coarse && std::abs(implied / printed - 1) <= slack) {
+    run.note("times that were printed with few digits are taken from algbw");
+    return implied;
+  }
+  // Old conventions take up to half off algbw.
+  if (implied / printed < 1 - 2 * slack - finest_rounding || implied / printed > 2 * (1 + slack)) {
+    run.note("its times and its algbw disagree, as if it was edited; the times are used");
+  }
+  return printed;
+}
+
+void add_points(const NcclLaunch& launch, Observation& run) {
+  if (launch.columns.host_time) {
+    run.note(
+        "it shows the time to enqueue (-C 1), so times are taken from algbw, and sizes too small for that are left "
+        "out");
+  }
+  for (const NcclRow& row : launch.rows) {
+    if (std::ranges::any_of(row.halves, [](const Half& half) { return half.wrong.value_or(false); })) {
+      run.mark(Status::wrong_results, fmt::format("it returned wrong data, first at {}", format_size(row.size)));
+    }
+    const auto time = time_of(row, row.halves.front(), launch.columns, run);
+    if (!time || !is_plausible(*time)) {
+      if (time) run.note("rows with a time of 0 or an impossible one are left out");
+      continue;
+    }
+    Point& point = run.points.emplace_back(Point{.size = row.size, .time = *time, .datatype = row.datatype});
+    if (run.collective != Collective::sendrecv) point.reduction = row.reduction;
+    if (row.halves.size() > 1) point.in_place_time = time_of(row, row.halves[1], launch.columns, run);
+    if (point.in_place_time && !is_plausible(*point.in_place_time)) point.in_place_time.reset();
+  }
+}
+
+}  // namespace
+
+Observation interpret(NcclLaunch launch) {
+  Observation run = std::move(launch.run);
+  if (std::erase_if(launch.rows, [](const NcclRow& row) { return row.halves.empty(); }) > 0) {
+    run.mark(Status::truncated, "a row lacks its time");
+  }
+  place_devices(launch.devices, run);
+  if (contains(run.gpu, "AMD") || contains(run.gpu, "Instinct")) run.tool = "rccl-tests";
+  if (run.status != Status::no_mpi) settle_ranks(launch, run);
+  if (run.status == Status::no_mpi) run.ranks = launch.ranks_per_process;
+  if (run.status == Status::no_mpi) run.nodes = 1;
+  settle_collective(launch, run);
+  add_points(launch, run);
+  run.env.merge(launch.command.env);
+  launch.debug.describe(run);
+  if (run.ranks == 1 && run.status == Status::ok) run.note("it ran on one GPU, so it measures no link");
+  return run;
+}
+
+}  // namespace ringside

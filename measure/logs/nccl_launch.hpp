@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "measure/logs/debug_lines.hpp"
+#include "measure/logs/nccl_row.hpp"
+#include "measure/logs/shell.hpp"
+#include "measure/observation.hpp"
+
+namespace ringside {
+
+struct ListedDevice {
+  int rank = 0;
+  int group = 0;
+  std::string host;
+  std::string gpu;
+};
+
+/// What one launch of nccl-tests printed, as text or as JSON.
+struct NcclLaunch {
+  Observation run;  ///< what needs no interpreting; `test` is the program's name, where the output gives it
+  Launch command;
+  DebugFacts debug;
+  int ranks_per_process = 1;
+  std::vector<ListedDevice> devices;
+  NcclColumns columns;
+  std::vector<NcclRow> rows;
+};
+
+/// Works out the job and the points. The caller has judged whether the output is whole.
+[[nodiscard]] Observation interpret(NcclLaunch launch);
+
+}  // namespace ringside

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/datatype.hpp"
+#include "measure/logs/line.hpp"
+
+namespace ringside {
+
+/// Which columns a table of nccl-tests has. The default is that of 2.13 and later.
+struct NcclColumns {
+  bool has_redop = true;
+  bool has_root = true;
+  bool counts_wrong = true;      ///< earlier releases print the largest deviation
+  bool in_milliseconds = false;  ///< until 2019
+  bool host_time = false;        ///< -C 1: the time column is the time to enqueue
+  std::size_t half_width = 4;    ///< the columns of the out-of-place half
+
+  [[nodiscard]] static std::optional<NcclColumns> of_heading(const Line& line);
+};
+
+/// A printed number, and half of its last digit.
+struct Figure {
+  double value = 0;
+  double rounding = 0;
+
+  [[nodiscard]] double relative_rounding() const { return rounding / value; }
+};
+
+/// The out-of-place or the in-place half of a row.
+struct Half {
+  Figure time;
+  Figure algbw;
+  Figure busbw;
+  std::optional<bool> wrong;  ///< empty for N/A
+};
+
+struct NcclRow {
+  Bytes size;
+  std::int64_t count = 0;
+  std::optional<Datatype> datatype;
+  std::optional<Reduction> reduction;
+  bool rooted = false;
+  std::vector<Half> halves;
+};
+
+/// Collects rows. nccl-tests writes a row in three pieces, between which other text may land, even without a space.
+class RowAssembler {
+ public:
+  /// Returns whether the line starts a row.
+  [[nodiscard]] static bool starts_row(const Line& line);
+  void start(const Line& line, const NcclColumns& columns);
+  /// Returns whether the line was the rest of the last row.
+  bool resume(const Line& line, const NcclColumns& columns);
+
+  std::vector<NcclRow> rows;
+
+ private:
+  void add_halves(Words words, const NcclColumns& columns);
+};
+
+}  // namespace ringside

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "measure/logs/failure.hpp"
+#include "measure/logs/shell.hpp"
+
+namespace ringside {
+
+/// Finds the tests of the OSU Micro-Benchmarks in a log, line by line.
+class OsuReader {
+ public:
+  explicit OsuReader(Shell& shell) : shell_{shell} {}
+
+  /// Returns whether the line belongs to such a test.
+  bool read(const Line& line);
+  /// Returns whether a test was running. OSU prints no footer, so one runs until other output starts.
+  bool fail(const Failure& failure);
+  void close();
+  [[nodiscard]] std::vector<Observation> finish() &&;
+
+ private:
+  struct Test {
+    Observation run;
+    Launch launch;
+    std::optional<int> ranks;
+    std::size_t prefix_words = 0;
+    std::size_t columns = 0;  ///< of numbers
+    std::size_t value_column = 0;
+    bool has_size = true;
+    double streams = 0;  ///< messages that a bandwidth column sums over; 0 where the column is a time
+  };
+
+  void open(const Line& line, std::string_view title);
+  static void read_heading(const Line& line, Test& test);
+  static bool read_row(const Line& line, Test& test);
+
+  Shell& shell_;
+  std::optional<Test> test_;
+  std::vector<Observation> runs_;
+};
+
+}  // namespace ringside

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "measure/logs/line.hpp"
+#include "measure/variables.hpp"
+
+namespace ringside {
+
+/// What a log shows of how a benchmark was started.
+struct Launch {
+  std::string program;         ///< without its folder
+  bool has_arguments = false;  ///< so it is a command, and not just a mention
+  std::optional<int> processes;
+  std::optional<int> nodes;
+  std::vector<std::string> host_of_rank;
+  Variables env;
+};
+
+/// Follows the commands that a terminal session or a traced script echoes, and Intel MPI's table of ranks.
+class Shell {
+ public:
+  void read(const Line& line);
+  /// Whether a command has started a benchmark that no run has claimed.
+  [[nodiscard]] bool has_command() const { return next_.has_arguments; }
+  /// The latest command, once only, with the variables exported so far.
+  [[nodiscard]] Launch take();
+
+ private:
+  void read_command(const std::vector<std::string>& words);
+
+  std::string continued_;
+  Variables exported_;
+  Launch next_;
+};
+
+/// Splits as a shell does, honouring quotes.
+[[nodiscard]] std::vector<std::string> shell_words(std::string_view command);
+
+}  // namespace ringside

@@ -1,0 +1,92 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "measure/logs/formats.hpp"
+#include "measure/logs/imb.hpp"
+#include "measure/logs/nccl_text.hpp"
+#include "measure/logs/osu.hpp"
+
+namespace ringside {
+namespace {
+
+constexpr std::string_view info_marker = " NCCL INFO ";
+
+/// Whether the text before an INFO message can hold more than "host:pid:tid [device]" and a launcher's label.
+bool holds_other_output(std::string_view prefix) {
+  constexpr int words_of_a_clean_prefix = 3;
+  int words = 0;
+  char before = ' ';
+  for (const char letter : prefix) {
+    words += letter != ' ' && before == ' ' ? 1 : 0;
+    before = letter;
+  }
+  return words > words_of_a_clean_prefix;
+}
+
+class TextLog {
+ public:
+  void read(Input& input) {
+    while (auto raw = input.next_line()) {
+      // Most of a long log is these lines, so they are sorted out before any copying.
+      if (const void* info = memmem(raw->data(), raw->size(), info_marker.data(), info_marker.size())) {
+        const auto start = static_cast<std::size_t>(static_cast<const char*>(info) - raw->data());
+        nccl_.debug().read(raw->substr(start + info_marker.size()));
+        raw = raw->substr(0, start);
+        if (!holds_other_output(*raw)) continue;
+      }
+      line_.assign(*raw, input.place(), input.line_is_cut());
+      if (!line_.words().empty()) read_line();
+    }
+  }
+
+  [[nodiscard]] Reading finish() && {
+    Reading reading{.why_none = why_none()};
+    reading.runs = std::move(nccl_).finish();
+    std::ranges::move(std::move(osu_).finish(), std::back_inserter(reading.runs));
+    std::ranges::move(std::move(imb_).finish(), std::back_inserter(reading.runs));
+    std::ranges::sort(reading.runs, {}, [](const Observation& run) { return run.source.line; });
+    if (predicted_) reading = {.why_none = "it is a prediction, not a measurement"};
+    return reading;
+  }
+
+ private:
+  void read_line() {
+    predicted_ = predicted_ || (line_.place.line < 3 && line_.text_after("# Ringside prediction"));
+    if (osu_.read(line_)) return;
+    const bool taken = nccl_.read(line_) || imb_.read(line_);
+    if (const auto failure = failure_in(line_)) {
+      if (!osu_.fail(*failure) && !imb_.fail(*failure)) nccl_.fail(*failure, line_.place);
+      if (first_failure_.empty()) first_failure_ = failure->cause;
+    } else if (!taken) {
+      shell_.read(line_);
+    }
+    if (taken || shell_.has_command()) osu_.close();
+  }
+
+  [[nodiscard]] std::string why_none() {
+    const std::string debug = nccl_.debug().summary();
+    std::string reason = "it holds no benchmark's table";
+    if (!debug.empty()) reason += fmt::format(", only the debug lines of {}", debug);
+    return first_failure_.empty() ? reason : fmt::format("{}; {}", reason, first_failure_);
+  }
+
+  Line line_;
+  Shell shell_;
+  NcclTextReader nccl_{shell_};
+  OsuReader osu_{shell_};
+  ImbReader imb_{shell_};
+  std::string first_failure_;
+  bool predicted_ = false;
+};
+
+}  // namespace
+
+Reading read_text_log(Input& input) {
+  TextLog log;
+  log.read(input);
+  return std::move(log).finish();
+}
+
+}  // namespace ringside

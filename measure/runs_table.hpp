@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+
+#include "core/document.hpp"
+#include "measure/observation.hpp"
+
+namespace ringside {
+
+/// `runs[]` of JSON, with the points inside each run. It reads back whole.
+[[nodiscard]] Table runs_table(std::span<const Observation> runs);
+
+/// A row for each point, as the CSV that `read_data` takes. A run without points has one row.
+[[nodiscard]] Table measurements_table(std::span<const Observation> runs);
+
+/// One run's points, with their bandwidths where the collective and the ranks are known.
+[[nodiscard]] Table points_table(const Observation& run);
+
+/// "file:line", or the name that the source gives the run.
+[[nodiscard]] std::string run_name(const Observation& run);
+
+}  // namespace ringside

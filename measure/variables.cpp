@@ -1,0 +1,56 @@
+#include "measure/variables.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/text.hpp"
+
+namespace ringside {
+namespace {
+
+constexpr std::size_t most_variables = 256;
+
+// Open MPI hands job keys and addresses to its ranks in other OMPI_ variables.
+constexpr auto library_prefixes =
+    std::to_array<std::string_view>({"NCCL_", "RCCL_", "UCX_", "FI_", "I_MPI_", "MPICH_", "OMPI_MCA_btl",
+                                     "OMPI_MCA_coll", "OMPI_MCA_mtl", "OMPI_MCA_pml"});
+constexpr auto secret_parts =
+    std::to_array<std::string_view>({"_key", "apikey", "token", "secret", "passw", "credential", "auth", "uuid"});
+
+bool is_name(std::string_view text) {
+  return !text.empty() &&
+         std::ranges::all_of(text, [](unsigned char each) { return std::isalnum(each) || each == '_'; });
+}
+
+bool starts_assignment(std::string_view text) {
+  return contains(text, "=") && is_name(trimmed(text.substr(0, text.find('='))));
+}
+
+}  // namespace
+
+void record_variable(std::string_view name, std::string_view value, Variables& variables) {
+  if (std::ranges::none_of(library_prefixes, [=](std::string_view prefix) { return name.starts_with(prefix); })) return;
+  const std::string lower = lower_case(name);
+  const bool secret = std::ranges::any_of(secret_parts, [&](std::string_view part) { return contains(lower, part); });
+  if (is_name(name) && !secret && variables.size() < most_variables) variables[std::string{name}] = value;
+}
+
+void record_assignment(std::string_view assignment, Variables& variables) {
+  const std::size_t sign = assignment.find('=');
+  if (sign == std::string_view::npos) return;
+  record_variable(trimmed(assignment.substr(0, sign)), trimmed(assignment.substr(sign + 1)), variables);
+}
+
+Variables parse_variables(std::string_view list) {
+  Variables variables;
+  while (list.ends_with(';')) list.remove_suffix(1);
+  while (!list.empty()) {
+    std::size_t end = list.find(';');
+    while (end != std::string_view::npos && !starts_assignment(list.substr(end + 1))) end = list.find(';', end + 1);
+    record_assignment(list.substr(0, end), variables);
+    list = end == std::string_view::npos ? "" : list.substr(end + 1);
+  }
+  return variables;
+}
+
+}  // namespace ringside

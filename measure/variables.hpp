@@ -1,0 +1,20 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace ringside {
+
+/// Environment variables by name.
+using Variables = std::map<std::string, std::string>;
+
+/// Keeps a variable only if it tunes a communication library and does not look like a secret.
+void record_variable(std::string_view name, std::string_view value, Variables& variables);
+/// The same for NAME=value. Other text is ignored.
+void record_assignment(std::string_view assignment, Variables& variables);
+
+/// NAME=value;NAME=value, where only a ';' before NAME= separates.
+[[nodiscard]] Variables parse_variables(std::string_view list);
+
+}  // namespace ringside

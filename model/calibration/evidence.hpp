@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "model/calibration/calibration.hpp"
+
+namespace ringside {
+
+/// What a calibration's measurements say about one point. All are logarithms of ratios of times, except `novelty`.
+struct Support {
+  double correction = 0;
+  double error = 0;    ///< the root mean square to expect, judging by like jobs at like sizes
+  double novelty = 1;  ///< from 0 among the measurements to 1 where they say nothing
+};
+
+/// A calibration's jobs as seen from the job to predict. They must outlive it.
+class Evidence {
+ public:
+  Evidence(std::span<const MeasuredJob> jobs, const JobKey& wanted, const Parameters& parameters);
+
+  /// `physical` gives the uncorrected time at any size. It is empty for an option that the library would not choose, to
+  /// which no measured quirk applies.
+  [[nodiscard]] Support at(Bytes size, std::string_view option, const std::function<Seconds(Bytes)>& physical,
+                           const Parameters& parameters) const;
+
+ private:
+  struct Neighbour {
+    const MeasuredJob* job = nullptr;
+    double distance = 0;   ///< novelty is 1 - exp(-distance)
+    double closeness = 0;  ///< the share of its correction that carries over
+  };
+
+  std::vector<Neighbour> neighbours_;
+};
+
+}  // namespace ringside

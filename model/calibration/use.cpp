@@ -1,0 +1,149 @@
+#include "model/calibration/use.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace ringside {
+namespace {
+
+std::vector<std::string> settings_of(const Scenario& scenario) {
+  std::vector<std::string> settings = scenario.nccl.modelled;
+  const auto add_entries = [&](std::string_view table, std::string_view prefix) {
+    const Setting* entries = scenario.find(table);
+    if (entries == nullptr) return;
+    for (const Setting& entry : entries->entries()) {
+      if (entry.key.starts_with(prefix)) settings.push_back(fmt::format("{}={}", entry.key, entry.text()));
+    }
+  };
+  if (scenario.job.backend == Backend::mpi) add_entries("job.env", "OMPI_MCA_coll_tuned");
+  if (scenario.selection.mode == Selection::Mode::best) settings.emplace_back("algorithm=best");
+  for (const Algorithm named : scenario.selection.named)
+    settings.push_back(fmt::format("algorithm={}", algorithm_names[named]));
+  if (const auto protocol = scenario.selection.protocol)
+    settings.push_back(fmt::format("protocol={}", protocol_names[*protocol]));
+  if (!scenario.job.back_to_back && scenario.job.backend == Backend::nccl) settings.emplace_back("back_to_back=false");
+  for (const LinkId id : scenario.topology.faulty_links()) {
+    settings.push_back(fmt::format("{}={:g}", scenario.topology.link_name(id), scenario.topology.link(id).health));
+  }
+  std::ranges::sort(settings);
+  return settings;
+}
+
+/// The release assumed for the runs that named none, or else the one that all of them named.
+std::string usual_release(const Calibration& calibration) {
+  if (!calibration.assumed.nccl.empty() || calibration.jobs.empty()) return calibration.assumed.nccl;
+  const std::string& release = calibration.jobs.front().key.nccl;
+  const auto same = [&](const MeasuredJob& measured) { return measured.key.nccl == release; };
+  return std::ranges::all_of(calibration.jobs, same) ? release : "";
+}
+
+void adopt_software(Setting& root, const Scenario& scenario, const Calibration& calibration) {
+  if (scenario.job.backend != Backend::nccl) return;
+  for (const auto& [key, value] : {std::pair{"job.nccl", usual_release(calibration)},
+                                   {"job.env.NCCL_NET_GDR_LEVEL", calibration.assumed.gdr_level}}) {
+    if (!value.empty() && scenario.find(key) == nullptr) root.assign(key, text_setting(value, {calibration.file}));
+  }
+}
+
+void warn_about_settings(const Scenario& scenario, const Calibration& calibration, Warnings& warnings) {
+  const std::vector<std::string> own = settings_of(scenario);
+  std::vector<std::string> lacking;
+  for (const std::string& setting : calibration.jobs.front().key.settings) {
+    const auto had_it = [&](const MeasuredJob& job) { return std::ranges::count(job.key.settings, setting) > 0; };
+    const auto sets_it = [&](const std::string& other) {
+      return other.starts_with(setting.substr(0, setting.find('=') + 1));
+    };
+    if (std::ranges::all_of(calibration.jobs, had_it) && std::ranges::none_of(own, sets_it)) lacking.push_back(setting);
+  }
+  if (lacking.empty()) return;
+  warnings.add(
+      {calibration.file},
+      fmt::format(
+          "every measured job had {}, and this one does not; add it to the scenario unless that is the question",
+          fmt::join(lacking, ", ")));
+}
+
+}  // namespace
+
+Hardware hardware_of(const Cluster& cluster) {
+  const GpuPreset& host = cluster.host;
+  Hardware hardware{{"gpu", host.name}, {"pcie_gen", std::to_string(host.pcie_gen)}};
+  if (cluster.has_gpus()) {
+    hardware.insert({{"gpus_per_node", std::to_string(host.gpus_per_node)},
+                     {"intra", std::string{intra_names[host.intra]}},
+                     {"nvlink_domain", std::to_string(cluster.hosts_per_domain() * host.gpus_per_node)},
+                     {"p2p", host.p2p ? "true" : "false"}});
+  }
+  if (cluster.network) {
+    hardware.insert({{"network", std::string{network_names[cluster.network->kind]}},
+                     {"nics_per_node", std::to_string(cluster.network->nics_per_node)},
+                     {"nic_rate", fmt::format("{:g} Gb/s", 8 * in_gigabytes_per_second(cluster.network->nic_rate))}});
+  }
+  return hardware;
+}
+
+std::vector<std::string> hardware_changes(const Hardware& before, const Hardware& now) {
+  std::vector<std::string> changes;
+  for (const auto& [key, was] : before) {
+    const auto is = now.find(key);
+    if (is != now.end() && is->second != was)
+      changes.push_back(fmt::format("{} was {} and is {}", key, was, is->second));
+  }
+  return changes;
+}
+
+JobKey key_of(const JobModel& model, Collective collective) {
+  const Scenario& scenario = model.scenario();
+  const Job& job = scenario.job;
+  const bool has_release = job.backend == Backend::nccl && scenario.find("job.nccl") != nullptr;
+  return {job.backend,
+          collective,
+          job.nodes,
+          job.ranks(),
+          job.backend == Backend::nccl ? job.gpus_per_thread : 1,
+          has_release ? scenario.nccl.version.text() : "",
+          settings_of(scenario),
+          model.reach()};
+}
+
+Parameters read_parameters(const Setting& root, const Calibration& calibration) {
+  Parameters parameters = default_parameters();
+  for (const Estimate& estimate : calibration.estimates) parameters.set(estimate.index, estimate.value);
+  if (const Setting* table = root.find("parameters")) parameters.apply(*table);
+  return parameters;
+}
+
+Scenario read_calibrated_scenario(Setting root, Calibration calibration, Warnings& warnings) {
+  {
+    // The calibration's software goes only with its own hardware, and that is known only from a first reading.
+    Warnings unheard;
+    const Scenario plain = read_scenario(root, unheard);
+    if (hardware_changes(calibration.hardware, hardware_of(plain.cluster)).empty())
+      adopt_software(root, plain, calibration);
+  }
+  Scenario scenario = read_scenario(std::move(root), warnings);
+  scenario.parameters = read_parameters(scenario.source, calibration);
+  const Place place{calibration.file};
+  for (const std::string& concern : calibration.concerns)
+    warnings.add(place, "the cluster may not have been healthy when it was measured: " + concern);
+
+  const std::vector<std::string> changes = hardware_changes(calibration.hardware, hardware_of(scenario.cluster));
+  if (!changes.empty()) {
+    warnings.add(place, fmt::format("was made on other hardware ({}); its parameters are used, but without its "
+                                    "correction and with the uncalibrated intervals",
+                                    fmt::join(changes, "; ")));
+    calibration.jobs.clear();
+  }
+  std::erase_if(calibration.jobs, [&](const MeasuredJob& job) { return job.key.backend != scenario.job.backend; });
+  if (!calibration.jobs.empty()) {
+    warn_about_settings(scenario, calibration, warnings);
+  } else if (changes.empty()) {
+    warnings.add(place, fmt::format("saw no job with the backend {}, so this prediction is in effect uncalibrated",
+                                    backend_names[scenario.job.backend]));
+  }
+  scenario.calibration = std::move(calibration);
+  return scenario;
+}
+
+}  // namespace ringside

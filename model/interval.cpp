@@ -1,0 +1,47 @@
+#include "model/interval.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ringside {
+
+Regime regime_of(const Timing& timing) {
+  // The shares of the time spent moving bytes that part the regimes.
+  constexpr double mostly_latency = 0.15;
+  constexpr double mostly_bandwidth = 0.85;
+  const double moving = (timing.transfer + timing.reduction) / timing.total();
+  if (moving < mostly_latency) return Regime::latency;
+  return moving < mostly_bandwidth ? Regime::mixed : Regime::bandwidth;
+}
+
+Sides interval_powers(const JobModel& model, Difficulty difficulty, const Parameters& parameters) {
+  const Catalog& ids = catalog();
+  const double unmeasured = difficulty.backed ? 1 : parameters[ids.unmeasured_widening];
+  Sides powers{unmeasured, unmeasured};
+  if (difficulty.near_switch) {
+    powers.faster *= parameters[ids.near_switch_widening.faster];
+    powers.slower *= parameters[ids.near_switch_widening.slower];
+  }
+  if (model.reach() == Reach::network) {
+    powers.slower *= 1 + parameters[ids.scale_widening] * std::max(0.0, model.conditions().doublings_of_hosts - 1);
+  }
+  return powers;
+}
+
+Sides interval_factors(const JobModel& model, const Timing& timing, Difficulty difficulty,
+                       const std::optional<Support>& support, const Parameters& parameters) {
+  const Catalog& ids = catalog();
+  const IntervalParameters& bin = ids.interval[model.reach()][regime_of(timing)];
+  const Sides powers = interval_powers(model, difficulty, parameters);
+  const auto factor = [&](Ratio side, double power) {
+    const double blind = model.conditions().backend == Backend::mpi ? std::log(parameters[ids.mpi.interval])
+                                                                    : power * std::log(parameters[side]);
+    if (!support) return std::exp(blind);
+    const double seen =
+        std::hypot(parameters[ids.evidence.floor], parameters[ids.evidence.error_multiple] * support->error);
+    return std::exp(std::hypot(seen, blind * std::sqrt(support->novelty)));
+  };
+  return {factor(bin.faster, powers.faster), factor(bin.slower, powers.slower)};
+}
+
+}  // namespace ringside

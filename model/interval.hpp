@@ -1,0 +1,30 @@
+#pragma once
+
+#include "model/calibration/evidence.hpp"
+#include "model/job_model.hpp"
+
+namespace ringside {
+
+/// Two figures about a 90% interval, one for each side.
+struct Sides {
+  double faster = 1;
+  double slower = 1;
+};
+
+/// What makes a point harder to predict than others of its reach and regime.
+struct Difficulty {
+  bool near_switch = false;  ///< NCCL chooses otherwise at half or twice the size
+  bool backed = true;        ///< measurements back the GPU and the algorithm
+};
+
+[[nodiscard]] Regime regime_of(const Timing& timing);
+
+/// The powers to which a point raises the factors of its reach and regime.
+[[nodiscard]] Sides interval_powers(const JobModel& model, Difficulty difficulty, const Parameters& parameters);
+
+/// The factors on each side of a time. With a calibration's support, the errors seen nearby take the place of as much
+/// of the uncalibrated variance as its measurements reach.
+[[nodiscard]] Sides interval_factors(const JobModel& model, const Timing& timing, Difficulty difficulty,
+                                     const std::optional<Support>& support, const Parameters& parameters);
+
+}  // namespace ringside
