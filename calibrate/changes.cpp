@@ -9,7 +9,7 @@ std::vector<Change> compare_estimates(const Calibration& before, const Calibrati
   std::vector<Change> changes;
   for (const Estimate& now : after.estimates) {
     const auto was = std::ranges::find(before.estimates, now.index, &Estimate::index);
-    if (was == before.estimates.end() || !was->determined || !now.determined) continue;
+    if (was == before.estimates.end() || (!was->determined && !now.determined)) continue;
     changes.push_back({*was, now, now.low > was->high || now.high < was->low});
   }
   std::ranges::sort(changes, {}, [](const Change& change) {

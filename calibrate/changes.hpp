@@ -12,7 +12,7 @@ struct Change {
   bool moved = false;  ///< the two 90% intervals do not overlap
 };
 
-/// The parameters that both calibrations determine, the furthest moved first. Of the others nothing can be said.
+/// The parameters that both calibrations have and either determines, the furthest moved first.
 [[nodiscard]] std::vector<Change> compare_estimates(const Calibration& before, const Calibration& after);
 
 }  // namespace ringside

@@ -19,6 +19,10 @@ constexpr double least_share_of_norm = 0.7;
 constexpr double grave_share_of_norm = 0.4;
 /// A fitted latency over the usual.
 constexpr double most_latency_factor = 4;
+/// The median time of small messages over the usual, judged on at least this many.
+constexpr double most_small_message_factor = 2.2;
+constexpr std::size_t fewest_small_sizes = 3;
+constexpr std::size_t most_runs_named = 5;
 /// Times are rounded, and nominal line rates are too.
 constexpr double most_share_of_line_rate = 1.05;
 /// A fit whose median error is above this describes the cluster poorly.
@@ -105,10 +109,28 @@ void add_plateaus(const Measurements& measurements, const Parameters& usual, Con
     const Plateau fastest = std::ranges::max(plateaus, {}, &Plateau::of_line_rate);
     if (fastest.of_line_rate > most_share_of_line_rate) {
       concerns.push_back(
-          fmt::format("{} at {} of line rate in {}, which cannot be; the scenario lacks links or speed, or the run "
-                      "used another algorithm or another number of nodes",
+          fmt::format("{} at {} of line rate in {}, which cannot be; check the scenario's links and rates, the run's "
+                      "number of nodes, and that times are in microseconds",
                       link, percent(fastest.of_line_rate), fastest.job));
     }
+  }
+}
+
+void add_small_messages(const Measurements& measurements, const Parameters& usual, Concerns& concerns) {
+  EnumArray<Reach, std::vector<double>, reach_names.words.size()> slowness;
+  for (const auto& series : measurements.series) {
+    for (const SeriesPoint& point : series->points) {
+      const Prediction expected = series->predictor.predict(point.option, point.size, usual);
+      // MPI's defaults are only estimates.
+      if (regime_of(expected.timing) != Regime::latency || series->scenario.job.backend == Backend::mpi) continue;
+      slowness[series->model.reach()].push_back(point.time / expected.time());
+    }
+  }
+  for (const Reach reach : reach_names.values()) {
+    const double factor = slowness[reach].size() < fewest_small_sizes ? 1 : median(slowness[reach]);
+    if (factor <= most_small_message_factor) continue;
+    concerns.push_back(fmt::format("small messages {} take {:.1f} times as long as usual",
+                                   reach == Reach::network ? "between nodes" : "inside a node", factor));
   }
 }
 
@@ -151,6 +173,12 @@ Concerns find_concerns(const Scenario& scenario, std::span<const Observation> ru
                        const Estimation& estimation) {
   Concerns concerns;
   add_plateaus(measurements, scenario.parameters, concerns);
+  add_small_messages(measurements, scenario.parameters, concerns);
+  if (const auto& slow = measurements.slow_runs; !slow.empty()) {
+    concerns.push_back(fmt::format("{} far slower than other launches of the same job, and left out: {}",
+                                   slow.size() == 1 ? "1 run is" : fmt::format("{} runs are", slow.size()),
+                                   abridged(slow, most_runs_named)));
+  }
   add_parameters(estimation, scenario.parameters, concerns);
   add_transports(scenario, runs, concerns);
   if (estimation.scatter > most_scatter) {

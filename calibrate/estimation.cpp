@@ -5,6 +5,7 @@
 
 #include "calibrate/descent.hpp"
 #include "calibrate/noise.hpp"
+#include "calibrate/refits.hpp"
 #include "calibrate/uncertainty.hpp"
 #include "core/statistics.hpp"
 
@@ -15,6 +16,9 @@ namespace {
 /// Clusters differ from the defaults by more than the defaults do from their priors.
 constexpr double spread_widening = 1.5;
 constexpr double prior_degrees = 4;
+/// NCCL's own traits differ less between clusters. Further than this, they would only be standing in for something
+/// else.
+constexpr double nccl_reach = 6;
 /// A link may be sick, and then far outside its prior.
 constexpr double link_spread_widening = 3;
 constexpr double link_degrees = 1;
@@ -24,6 +28,13 @@ constexpr double determined_move = 0.5;
 /// The same for all rivals, so that their costs compare.
 constexpr Loss common_loss{0.05, 1};
 
+Belief belief_about(std::size_t index, const ParameterSpec& spec, double centre, double spread) {
+  if (is_link_efficiency(spec)) return {index, centre, spread * link_spread_widening, link_degrees};
+  const bool of_nccl =
+      spec.name.starts_with("protocol.") || spec.name.starts_with("algorithm.") || spec.name.starts_with("kernel.");
+  return {index, centre, spread * spread_widening, prior_degrees, of_nccl ? nccl_reach : HUGE_VAL};
+}
+
 std::vector<Belief> beliefs_about(const Parameters& start, std::span<const std::size_t> pinned) {
   std::vector<Belief> beliefs;
   for (std::size_t index = 0; index < start.registry().size(); ++index) {
@@ -31,9 +42,7 @@ std::vector<Belief> beliefs_about(const Parameters& start, std::span<const std::
     const double spread = spec.site_spread > 0 ? spec.site_spread : spec.spread;
 
     if (spread <= 0 || std::ranges::count(pinned, index) > 0) continue;
-    const bool link = is_link_efficiency(spec);
-    beliefs.push_back({index, start.at(index), spread * (link ? link_spread_widening : spread_widening),
-                       link ? link_degrees : prior_degrees});
+    beliefs.push_back(belief_about(index, spec, start.at(index), spread));
   }
   return beliefs;
 }
@@ -76,6 +85,7 @@ Estimation estimate(const Parameters& start, std::span<const std::size_t> pinned
       .errors = cross_validate(narrowed.linearise(values, noise.fitting_loss()), jobs),
       .scatter = noise.scatter,
       .prospects = weigh_prospects(problem, cautious, beliefs, values, noise.cautious_loss(), prospective)};
+  refit_without(problem, jobs, start, result.errors);
   for (Eigen::Index column = 0; column < deviations.size(); ++column) {
     result.estimates.push_back(estimate_of(problem.beliefs()[column], values, deviations(column), determined[column]));
   }

@@ -10,9 +10,8 @@
 namespace ringside {
 namespace {
 
-/// One for each family of algorithms.
-constexpr std::array collectives{Collective::all_reduce, Collective::all_gather, Collective::broadcast,
-                                 Collective::alltoall};
+/// What training jobs use, besides the scenario's own.
+constexpr std::array usual_collectives{Collective::all_reduce, Collective::all_gather, Collective::alltoall};
 constexpr int growth_in_nodes = 4;
 /// Larger jobs teach little more, and take long to model and to schedule.
 constexpr int most_ranks_suggested = 2048;
@@ -52,6 +51,8 @@ std::vector<std::unique_ptr<Series>> possible_jobs(const Scenario& scenario, con
   const int available =
       std::min(std::max(scenario.cluster.nodes, model_job.nodes), std::max(1, most_ranks_suggested / per_node));
 
+  std::set<Collective> collectives{usual_collectives.begin(), usual_collectives.end()};
+  collectives.insert(scenario.job.collectives.begin(), scenario.job.collectives.end());
   Warnings unheard;
   const RunJobs jobs{scenario, assumed, unheard};
   std::vector<std::unique_ptr<Series>> possible;

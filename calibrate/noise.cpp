@@ -13,6 +13,8 @@ namespace {
 constexpr double error_degrees = 1.5;
 /// No time is known better than this.
 constexpr double least_scatter = 0.015;
+/// A fit can meet a few samples exactly, which says nothing of their noise. One alone is taken to have this much.
+constexpr double lone_scatter = 0.12;
 constexpr double most_correlation_in_fit = 0.3;
 constexpr double most_correlation = 0.9;
 /// In standard deviations, so that outliers do not decide the correlation.
@@ -43,7 +45,7 @@ Noise noise_of(std::span<const JobCurves> jobs, const Parameters& values) {
       for (const Sample& sample : curve) all.push_back(by_job.back().emplace_back(residual(sample, values)));
     }
   }
-  const double scatter = std::hypot(robust_deviation(all), least_scatter);
+  const double scatter = std::hypot(robust_deviation(all), least_scatter, lone_scatter / std::sqrt(all.size()));
   const auto clipped = [&](double error) {
     return std::clamp(error / scatter, -largest_error_heeded, largest_error_heeded);
   };

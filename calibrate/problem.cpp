@@ -29,6 +29,11 @@ bool depends_on(const Curve& curve, std::span<const Belief> beliefs, const Param
   return depends;
 }
 
+std::pair<double, double> bounds_of(const Belief& belief, const Parameters& parameters) {
+  const ParameterSpec& spec = parameters.registry()[belief.index];
+  return {std::max(spec.least, belief.centre / belief.reach), std::min(spec.most, belief.centre * belief.reach)};
+}
+
 double z_score(const Belief& belief, const Parameters& parameters) {
   return std::log(parameters.at(belief.index) / belief.centre) / belief.spread;
 }
@@ -161,16 +166,16 @@ Parameters Problem::stepped(Parameters parameters, const Linearisation& here, do
   constexpr double immovable = 1e12;
   for (Eigen::Index column = 0; column < damped.cols(); ++column) {
     const std::size_t index = beliefs_[column].index;
-    const ParameterSpec& spec = parameters.registry()[index];
-    if (here.gradient(column) < 0 ? parameters.at(index) >= spec.most : parameters.at(index) <= spec.least)
+    const auto [least, most] = bounds_of(beliefs_[column], parameters);
+    if (here.gradient(column) < 0 ? parameters.at(index) >= most : parameters.at(index) <= least)
       damped(column, column) *= immovable;
   }
   const Eigen::VectorXd step = damped.llt().solve(-here.gradient);
   for (Eigen::Index column = 0; column < step.size(); ++column) {
     const std::size_t index = beliefs_[column].index;
-    const ParameterSpec& spec = parameters.registry()[index];
+    const auto [least, most] = bounds_of(beliefs_[column], parameters);
     const double factor = std::exp(std::clamp(step(column), -longest_step, longest_step));
-    parameters.set(index, std::clamp(parameters.at(index) * factor, spec.least, spec.most));
+    parameters.set(index, std::clamp(parameters.at(index) * factor, least, most));
   }
   return parameters;
 }

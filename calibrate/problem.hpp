@@ -15,6 +15,8 @@ struct Belief {
   double centre = 0;
   double spread = 0;
   double degrees_of_freedom = std::numeric_limits<double>::infinity();
+  /// The parameter stays within this factor of the centre, as well as within its bounds.
+  double reach = std::numeric_limits<double>::infinity();
 };
 
 /// Each sample costs weight x log(1 + (residual / scale)^2), where a normal prior costs its squared z-score.

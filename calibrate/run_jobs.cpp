@@ -32,10 +32,11 @@ int RunJobs::nodes_of(const Observation& run, int ranks) const {
   int nodes = (ranks + per_node - 1) / per_node;
   if (run.backend == Backend::mpi && scenario_.find("job.ranks_per_node") == nullptr)
     nodes = std::min(ranks, scenario_.job.nodes);
-  warnings_.add(
-      {run.source.source},
-      fmt::format("does not say how many nodes ran its {}; going by the scenario, {} did. Give --nodes if not",
-                  counted(ranks, "rank"), nodes));
+  // A test between two ranks is nearly always meant for the network.
+  if (ranks == 2 && run.collective == Collective::sendrecv && scenario_.cluster.network) nodes = 2;
+  warnings_.add({run.source.source},
+                fmt::format("does not say how many nodes ran its {}; it is taken to be {}. Give --nodes if not",
+                            counted(ranks, "rank"), nodes));
   return nodes;
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "calibrate/run_jobs.hpp"
+#include "calibrate/slow_launches.hpp"
 #include "core/statistics.hpp"
 #include "measure/runs_table.hpp"
 #include "model/calibration/use.hpp"
@@ -24,13 +25,38 @@ Option option_of(const Point& point, Series& series) {
   return series.predictor.choose(point.size, series.scenario.parameters);
 }
 
+bool is_usable(const Point& point, Pacing pacing, Series& series) {
+  if (point.size == Bytes{} || pacing != Pacing::batched) return point.size > Bytes{};
+  return regime_of(series.predictor.predict(option_of(point, series), point.size, series.scenario.parameters).timing) ==
+         Regime::bandwidth;
+}
+
+void merge(std::span<const JobLaunch> launches, Series& series) {
+  std::map<std::int64_t, SeriesPoint> by_size;
+  for (const JobLaunch& launch : launches) {
+    for (const Point* point : launch.points) {
+      SeriesPoint& merged = by_size[whole_bytes(point->size)];
+      if (merged.times.empty()) merged = {.size = point->size, .option = option_of(*point, series)};
+      merged.times.push_back(point->time);
+    }
+  }
+  series.runs = static_cast<int>(launches.size());
+  for (auto& [size, point] : by_size) {
+    std::vector<double> seconds;
+    seconds.reserve(point.times.size());
+    for (const Seconds time : point.times) seconds.push_back(time.value());
+    point.time = Seconds{median(std::move(seconds))};
+    series.points.push_back(std::move(point));
+  }
+}
+
 class Sorter {
  public:
   Sorter(const Scenario& scenario, const Assumptions& assumed, Warnings& warnings)
       : jobs_{scenario, assumed, warnings}, warnings_{warnings} {}
 
   void add(const Observation& run) {
-    std::set<Series*> joined;
+    std::map<Series*, JobLaunch> parts;
     try {
       const JobSpec spec = jobs_.describe(run);
       std::map<std::pair<Datatype, Reduction>, Series*> by_arithmetic;
@@ -39,34 +65,36 @@ class Sorter {
                                    point.reduction.value_or(Reduction::sum)};
         Series*& series = by_arithmetic[arithmetic];
         if (series == nullptr) series = &series_of(spec, arithmetic.first, arithmetic.second);
-        if (add_point(point, run.pacing, *series)) joined.insert(series);
+        if (is_usable(point, run.pacing, *series))
+          parts.try_emplace(series, JobLaunch{&run}).first->second.points.push_back(&point);
       }
     } catch (const InputError& error) {
       result_.left_out.push_back({run_name(run), error.what()});
       return;
     }
-    for (Series* series : joined) ++series->runs;
-    if (run.pacing == Pacing::batched && !joined.empty()) {
+    const bool batched = run.pacing == Pacing::batched;
+    if (parts.empty()) {
+      result_.left_out.push_back(
+          {run_name(run), batched ? "its calls are batched, and it has no large size" : "it has no size above 0"});
+    } else if (batched) {
       warnings_.add({},
                     "runs of batched calls (CUDA graphs, -m, or a window of sends) hide their latency, so only their "
                     "large sizes are used");
     }
-    if (joined.empty())
-      result_.left_out.push_back({run_name(run), run.pacing == Pacing::batched
-                                                     ? "its calls are batched, and it has no large size"
-                                                     : "it has no size above 0"});
+    for (auto& [series, launch] : parts) launches_[series].push_back(std::move(launch));
   }
 
   [[nodiscard]] Measurements finish() && {
-    std::erase_if(result_.series, [&](const auto& series) { return !points_.contains(series.get()); });
+    std::erase_if(result_.series, [&](const auto& series) { return !launches_.contains(series.get()); });
     for (const auto& series : result_.series) {
-      for (auto& [size, point] : points_[series.get()]) {
-        std::vector<double> seconds;
-        seconds.reserve(point.times.size());
-        for (const Seconds time : point.times) seconds.push_back(time.value());
-        point.time = Seconds{median(std::move(seconds))};
-        series->points.push_back(std::move(point));
+      std::vector<JobLaunch>& launches = launches_[series.get()];
+      for (const auto& [run, slowness] : remove_slow_launches(launches)) {
+        result_.left_out.push_back({run_name(*run), fmt::format("it is {:.1f} times slower than other launches of {}",
+                                                                slowness, series->name())});
+        result_.slow_runs.push_back(
+            run->hosts.empty() ? run_name(*run) : fmt::format("{} ({})", run_name(*run), abridged(run->hosts, 2)));
       }
+      merge(launches, *series);
     }
     return std::move(result_);
   }
@@ -83,23 +111,11 @@ class Sorter {
     return *(by_spec_[spec] = series);
   }
 
-  bool add_point(const Point& point, Pacing pacing, Series& series) {
-    if (point.size == Bytes{}) return false;
-    const Option option = option_of(point, series);
-    if (pacing == Pacing::batched &&
-        regime_of(series.predictor.predict(option, point.size, series.scenario.parameters).timing) != Regime::bandwidth)
-      return false;
-    points_[&series]
-        .try_emplace(whole_bytes(point.size), SeriesPoint{.size = point.size, .option = option})
-        .first->second.times.push_back(point.time);
-    return true;
-  }
-
   RunJobs jobs_;
   Warnings& warnings_;
   std::map<JobSpec, Series*> by_spec_;
   std::map<std::pair<JobKey, std::size_t>, Series*> by_key_;
-  std::map<const Series*, std::map<std::int64_t, SeriesPoint>> points_;
+  std::map<const Series*, std::vector<JobLaunch>> launches_;
   Measurements result_;
 };
 

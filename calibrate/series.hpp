@@ -47,6 +47,7 @@ struct LeftOut {
 struct Measurements {
   std::vector<std::unique_ptr<Series>> series;
   std::vector<LeftOut> left_out;
+  std::vector<std::string> slow_runs;  ///< those of them that were far slower than their repeats, with their hosts
 };
 
 /// Sets each run against the scenario's cluster, and sorts the runs into jobs. The scenario's [job], or else `assumed`,

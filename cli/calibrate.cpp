@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <fstream>
 
 #include "cli/calibration_report.hpp"
 #include "cli/commands.hpp"
@@ -21,10 +22,15 @@ void check_output(const Arguments& arguments) {
                      "name a scenario, the measurements and the file to write, as in 'predict-cli calibrate "
                      "cluster.toml logs/ -o fit.toml'"};
   }
+  std::error_code absent;
+  std::ifstream existing{std::filesystem::is_regular_file(arguments.output, absent) ? arguments.output : ""};
+  for (std::string line; std::getline(existing, line);) {
+    if (trimmed(line).starts_with("[cluster]"))
+      throw InputError{{"-o"}, fmt::format("'{}' is a scenario; give a new name, such as fit.toml", arguments.output)};
+  }
   std::vector<std::string> inputs = arguments.data;
   inputs.insert(inputs.end(), {arguments.scenario, arguments.gpus_file, arguments.report});
   for (const std::string& input : inputs) {
-    std::error_code absent;
     if (input == arguments.output || std::filesystem::equivalent(input, arguments.output, absent)) {
       throw InputError{
           {"-o"},

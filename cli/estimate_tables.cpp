@@ -74,7 +74,7 @@ Table changes_table(const Calibration& previous, const Calibration& now) {
     std::vector<Cell>& row = table.rows.emplace_back(estimate_row(before.value, after));
     row.insert(row.end(), {before.low / shown_unit(after).base_units, before.high / shown_unit(after).base_units});
   }
-  table.notes.push_back(fmt::format("{} of the {} that both fits determine moved.",
+  table.notes.push_back(fmt::format("{} of the {} that the fits determine moved.",
                                     table.rows.empty() ? "None" : std::to_string(table.rows.size()),
                                     counted(std::ssize(changes), "parameter")));
   if (const auto hardware = hardware_changes(previous.hardware, now.hardware); !hardware.empty()) {

@@ -14,8 +14,8 @@ constexpr std::size_t most_variables = 256;
 constexpr auto library_prefixes =
     std::to_array<std::string_view>({"NCCL_", "RCCL_", "UCX_", "FI_", "I_MPI_", "MPICH_", "OMPI_MCA_btl",
                                      "OMPI_MCA_coll", "OMPI_MCA_mtl", "OMPI_MCA_pml"});
-constexpr auto secret_parts =
-    std::to_array<std::string_view>({"_key", "apikey", "token", "secret", "passw", "credential", "auth", "uuid"});
+constexpr auto secret_parts = std::to_array<std::string_view>(
+    {"_key", "apikey", "accesskey", "token", "secret", "_pass", "passw", "pwd", "credential", "auth", "uuid"});
 
 bool is_name(std::string_view text) {
   return !text.empty() &&
@@ -32,7 +32,9 @@ void record_variable(std::string_view name, std::string_view value, Variables& v
   if (std::ranges::none_of(library_prefixes, [=](std::string_view prefix) { return name.starts_with(prefix); })) return;
   const std::string lower = lower_case(name);
   const bool secret = std::ranges::any_of(secret_parts, [&](std::string_view part) { return contains(lower, part); });
-  if (is_name(name) && !secret && variables.size() < most_variables) variables[std::string{name}] = value;
+  const bool is_address = contains(value, "://");
+  if (is_name(name) && !secret && !is_address && variables.size() < most_variables)
+    variables[std::string{name}] = value;
 }
 
 void record_assignment(std::string_view assignment, Variables& variables) {

@@ -106,8 +106,8 @@ Prediction Predictor::with_interval(Prediction prediction, Difficulty difficulty
   if (support) {
     prediction.correction = prediction.timing.total() * std::expm1(support->correction);
     prediction.novelty = support->novelty;
-    // The measurements may have beaten the line rate of a scenario that understates it.
-    if (support->error > std::log(prediction.time() / fastest)) fastest = Seconds{};
+    // A correction may beat the line rate of a scenario that understates it.
+    if (prediction.time() < fastest) fastest = Seconds{};
   }
   const Seconds time = prediction.time();
   prediction.low = std::clamp(fastest, time / factors.faster, time);

@@ -3,22 +3,32 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 include(GoogleTest)
 
 add_executable(ringside-tests
-  calibrate/fit_test.cpp
-  cli/errors_test.cpp cli/predict_test.cpp
+  calibrate/calibrator_test.cpp calibrate/fit_test.cpp
+  cli/calibrate_test.cpp cli/errors_test.cpp cli/predict_test.cpp cli/read_test.cpp
   core/collective_test.cpp core/setting_test.cpp core/units_test.cpp
-  model/engine_test.cpp model/nccl_settings_test.cpp model/property_test.cpp model/published_rates_test.cpp
-  model/ring_search_test.cpp model/schedule_test.cpp model/selection_test.cpp
+  measure/mpi_logs_test.cpp measure/nccl_text_test.cpp measure/tables_test.cpp
+  model/engine_test.cpp model/mpi_test.cpp model/nccl_settings_test.cpp model/property_test.cpp
+  model/published_rates_test.cpp model/ring_search_test.cpp model/schedule_test.cpp model/selection_test.cpp
   report/format_test.cpp
-  support/case.cpp support/command.cpp
+  support/case.cpp support/command.cpp support/logs.cpp support/synthetic.cpp
   topology/gpu_catalog_test.cpp topology/graph_test.cpp)
 target_compile_definitions(ringside-tests PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(ringside-tests
-  PRIVATE ringside_calibrate ringside_cli GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json)
+  PRIVATE ringside_cli GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json)
 gtest_discover_tests(ringside-tests DISCOVERY_MODE PRE_TEST)
 
 add_test(NAME scripts.packages COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/scripts/packages_test.py)
 add_test(NAME docs.examples
          COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/docs_test.py $<TARGET_FILE:predict-cli>)
-add_test(NAME accuracy.blind
-         COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/accuracy_test.py $<TARGET_FILE:predict-cli>)
-set_tests_properties(accuracy.blind PROPERTIES SKIP_RETURN_CODE 77)
+add_test(NAME samples.logs
+         COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/samples_test.py $<TARGET_FILE:predict-cli>)
+set_tests_properties(samples.logs PROPERTIES SKIP_RETURN_CODE 77)
+
+# Under the sanitizers the suites would take minutes, to run code that the other tests cover.
+if(NOT RINGSIDE_SANITIZE)
+  foreach(suite blind sizes collectives scale)
+    add_test(NAME accuracy.${suite} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/accuracy_test.py
+                                            $<TARGET_FILE:predict-cli> ${suite})
+    set_tests_properties(accuracy.${suite} PROPERTIES SKIP_RETURN_CODE 77)
+  endforeach()
+endif()

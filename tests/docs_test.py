@@ -4,6 +4,7 @@ import re
 import shlex
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -12,8 +13,10 @@ pages = "".join(page.read_text() for page in [ROOT / "README.md", *ROOT.glob("do
 shown = re.findall(r"^(?:scripts/predict|predict-cli) (.*)$", pages, flags=re.M)
 assert shown, "the manual shows no command"
 commands = [shlex.split(line, comments=True) for line in shown] + [[path] for path in ROOT.glob("scenarios/*.toml")]
-for arguments in commands:
-    done = subprocess.run([sys.argv[1], *arguments], cwd=ROOT, capture_output=True, text=True, check=False)
-    assert (done.returncode, done.stderr) == (0, ""), f"{arguments}: status {done.returncode}: {done.stderr}"
-    assert done.stdout, f"{arguments}: no output"
+with tempfile.TemporaryDirectory() as folder:
+    Path(folder, "scenarios").symlink_to(ROOT / "scenarios")
+    for arguments in commands:
+        done = subprocess.run([sys.argv[1], *arguments], cwd=folder, capture_output=True, text=True, check=False)
+        assert (done.returncode, done.stderr) == (0, ""), f"{arguments}: status {done.returncode}: {done.stderr}"
+        assert done.stdout, f"{arguments}: no output"
 print(f"{len(commands)} commands ran")

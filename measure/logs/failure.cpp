@@ -27,6 +27,10 @@ constexpr auto signs = std::to_array<Sign>({
     {"Bus error"},
     {"core dumped"},
     {"exited on signal"},
+    {"died from signal"},
+    {": Killed"},
+    {": Aborted"},
+    {": Terminated", Status::truncated},
     {"Process received signal"},
     {"Caught signal"},
     {"MPI_ABORT was invoked"},
@@ -46,17 +50,23 @@ constexpr auto signs = std::to_array<Sign>({
 
 }  // namespace
 
+std::string quoted_line(const Line& line, std::size_t start) {
+  return fmt::format("line {} says \"{}\"", line.place.line,
+                     trimmed(line.text().substr(start > longest_quote / 2 ? start : 0, longest_quote)));
+}
+
 std::optional<Failure> failure_in(const Line& line) {
-  // NCCL warns of failures that it then works around.
-  if (contains(line.text(), "NCCL WARN")) return std::nullopt;
+  // NCCL warns of failures that it then works around, and a job script may search for these words.
+  if (contains(line.text(), "NCCL WARN") || line.has("grep")) return std::nullopt;
+  if (trimmed(line.text()) == "Aborted" || trimmed(line.text()) == "Killed")
+    return Failure{Status::crashed, "it crashed, and " + quoted_line(line)};
   for (const auto& [text, status] : signs) {
     const std::size_t start = line.text().find(text);
     if (start == std::string_view::npos) continue;
-    const std::string_view quote = trimmed(line.text().substr(start > longest_quote / 2 ? start : 0, longest_quote));
     return Failure{status,
-                   fmt::format("{}, and line {} says \"{}\"",
-                               status == Status::crashed ? "it crashed" : "it was stopped", line.place.line, quote),
-                   text.starts_with("Test ")};
+                   fmt::format("{}, and {}", status == Status::crashed ? "it crashed" : "it was stopped",
+                               quoted_line(line, start)),
+                   text.starts_with("Test ") && text != "Test failure" && contains(line.text(), ".c")};
   }
   return std::nullopt;
 }

@@ -11,8 +11,11 @@ namespace ringside {
 struct Failure {
   Status status = Status::crashed;
   std::string cause;
-  bool from_nccl_tests = false;
+  bool from_nccl_tests = false;  ///< its own report of a failed call, which never follows its footer
 };
+
+/// `line 7 says "..."`, shortened around `start`.
+[[nodiscard]] std::string quoted_line(const Line& line, std::size_t start = 0);
 
 /// Recognises what a benchmark, a launcher, a scheduler or a shell prints when a job dies.
 [[nodiscard]] std::optional<Failure> failure_in(const Line& line);

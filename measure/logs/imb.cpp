@@ -83,7 +83,7 @@ bool ImbReader::read(const Line& line) {
 }
 
 bool ImbReader::fail(const Failure& failure) {
-  if (!benchmark_ || !benchmark_->ranks) return false;
+  if (!benchmark_ || !benchmark_->ranks || failure.from_nccl_tests) return false;
   if (benchmark_->run.status == Status::ok) benchmark_->run.mark(failure.status, failure.cause);
   return true;
 }

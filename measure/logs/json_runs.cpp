@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "measure/logs/formats.hpp"
@@ -17,17 +18,20 @@ constexpr int deepest_nesting = 32;
 /// Parses as far as the text goes, keeping each top-level member that is whole and each whole item of "results".
 class Salvage {
  public:
-  Salvage(const std::string& text, const Place& place) {
+  Salvage(std::string_view text, const Place& place) {
     const auto watch = [&](int depth, Json::parse_event_t event, Json& value) {
       if (depth > deepest_nesting)
         throw InputError{place, "is nested too deeply to be a measurement; is it the right file?"};
+      whole_ = whole_ || (depth == 0 && event == Json::parse_event_t::object_end);
       return keep(depth, event, value);
     };
     try {
       std::ignore = Json::parse(text, watch);
     } catch (const Json::parse_error& error) {
       // The library's message quotes the text, which may hold a secret.
-      broken_at = error.byte;
+      const std::size_t stop = std::min(error.byte - 1, text.size());
+      if (whole_ && text.substr(stop).starts_with('{')) rest = text.substr(stop);
+      if (!whole_) broken_at = error.byte;
     } catch (const Json::out_of_range&) {
       throw InputError{place, "holds a number too large for any measurement; correct it"};
     }
@@ -35,6 +39,7 @@ class Salvage {
 
   Json root = Json::object();
   std::optional<std::size_t> broken_at;
+  std::string_view rest;  ///< the next object, where files were joined
 
  private:
   bool keep(int depth, Json::parse_event_t event, Json& value) {
@@ -51,6 +56,7 @@ class Salvage {
   }
 
   std::string key_;
+  bool whole_ = false;
 };
 
 template <class Value>
@@ -141,6 +147,24 @@ Reading read_own(const Salvage& file, const std::string& name) {
   return reading;
 }
 
+Reading read_object(const Salvage& file, std::string_view text, const Place& place) {
+  const Json& root = file.root;
+  if (root.value("kind", Json{}) == "prediction") return {.why_none = "it is a prediction, not a measurement"};
+  const bool of_nccl_tests =
+      (root.contains("args") && root.contains("version")) || (root.contains("config") && root.contains("results"));
+  if (!of_nccl_tests && contains(text, R"("runs")") && contains(text, R"("points")") &&
+      (root.contains("runs") || file.broken_at))
+    return read_own(file, place.source);
+  if (!of_nccl_tests) return {.why_none = "it is JSON that holds no runs"};
+  Observation run = nccl_json_run(root, place);
+  if (file.broken_at <= trimmed(text).size() && file.broken_at && run.status != Status::ok) {
+    run.mark(Status::failed,
+             fmt::format("it is not valid JSON at byte {}, so the rest cannot be read; correct or remove what is there",
+                         *file.broken_at));
+  }
+  return {.runs = {std::move(run)}};
+}
+
 }  // namespace
 
 bool is_json_of_runs(std::string_view head) {
@@ -153,20 +177,21 @@ bool is_json_of_runs(std::string_view head) {
 
 Reading read_json(Input& input) {
   const Place place{input.name()};
-  const bool has_schema = contains(input.head(), R"("schema")");
-  const Salvage file{input.rest(largest_file), place};
-  const Json& root = file.root;
-  try {
-    if (root.value("kind", Json{}) == "prediction") return {.why_none = "it is a prediction, not a measurement"};
-    if (root.contains("runs") || (has_schema && file.broken_at)) return read_own(file, place.source);
-    const bool of_nccl_tests =
-        (root.contains("args") && root.contains("version")) || (root.contains("config") && root.contains("results"));
-    if (!of_nccl_tests) return {.why_none = "it is JSON of another program"};
-    return {.runs = {nccl_json_run(root, place)}};
-  } catch (const Json::exception& error) {
-    throw InputError{place,
-                     fmt::format("has a value of the wrong type ({}); use the file as it was written", error.what())};
+  const std::string text = input.rest(largest_file);
+  Reading all;
+  for (std::string_view rest = text; !rest.empty();) {
+    const Salvage file{rest, place};
+    try {
+      Reading reading = read_object(file, rest, place);
+      std::ranges::move(reading.runs, std::back_inserter(all.runs));
+      all.why_none = std::move(reading.why_none);
+    } catch (const Json::exception& error) {
+      throw InputError{place,
+                       fmt::format("has a value of the wrong type ({}); use the file as it was written", error.what())};
+    }
+    rest = file.rest;
   }
+  return all;
 }
 
 }  // namespace ringside

@@ -51,28 +51,34 @@ void Line::assign(std::string_view raw, Place where, bool is_cut) {
 
 /// Open MPI writes "[job,rank]<stdout>:" before every piece that it forwards, so also inside a line.
 void Line::drop_tags() {
-  for (std::size_t end = text_.find("]<std"); end != std::string::npos; end = text_.find("]<std", end)) {
-    const std::size_t start = text_.rfind('[', end);
-    const std::size_t colon = text_.find(">:", end);
-    if (start == std::string::npos || colon == std::string::npos) return;
-    const std::string_view inside = text().substr(start, end - start);
-    if (!rank) rank = to_index(inside.substr(inside.rfind(',') + 1), largest_label);
+  for (std::size_t tag = text_.find("<std"); tag != std::string::npos; tag = text_.find("<std", tag + 1)) {
+    const std::size_t colon = text_.find(">:", tag);
+    if (colon == std::string::npos) return;
+    const std::size_t bracket = tag > 0 && text_[tag - 1] == ']' ? text_.rfind('[', tag) : std::string::npos;
+    const std::size_t start = bracket == std::string::npos ? tag : bracket;
+    const std::string_view inside = text().substr(start, tag - start);
+    if (!rank) rank = to_index(leading_digits(inside.substr(inside.rfind(',') + 1)), largest_label);
     text_.replace(start, colon + 2 - start, " ");
-    end = start;
+    tag = start;
   }
 }
 
-/// "12: " from srun, "[12] " from MPICH and Intel MPI.
+/// "12: " from srun, "host 12: " from PALS, "[12] " from MPICH and Intel MPI, "[rank12]:" from torchrun.
 void Line::drop_label() {
-  const std::size_t first = text_.find_first_not_of(' ');
-  if (first == std::string::npos) return;
-  const bool bracket = text_[first] == '[';
-  const std::string_view digits = leading_digits(text().substr(first + (bracket ? 1 : 0)));
-  const std::string_view rest = text().substr(first + (bracket ? 1 : 0) + digits.size());
-  const bool ends = rest.starts_with(bracket ? ']' : ':') && (rest.size() == 1 || !is_digit(rest[1]));
-  if (digits.empty() || !ends) return;
-  rank = to_index(digits, largest_label);
-  text_.erase(0, text_.size() - rest.size() + 1);
+  const std::string_view line = trimmed(text());
+  const bool bracket = line.starts_with('[');
+  const std::size_t end = line.find(bracket ? ']' : ':');
+  if (end == std::string_view::npos || (end + 1 < line.size() && is_digit(line[end + 1]) && !bracket)) return;
+  const std::string_view label = line.substr(0, end);
+  const std::size_t digits = label.find_last_not_of("0123456789") + 1;
+  const std::string_view lead = label.substr(0, digits);
+  const bool after_host = lead.ends_with(' ') && lead.find_first_of(" #") == lead.size() - 1;
+  const bool labelled = bracket ? lead.find_first_not_of("[abcdefghijklmnopqrstuvwxyz") == std::string_view::npos
+                                : lead.empty() || after_host;
+  if (digits == end || !labelled) return;
+  rank = to_index(label.substr(digits), largest_label);
+  const std::size_t length = end + (line.substr(end).starts_with("]:") ? 2 : 1);
+  text_.erase(0, static_cast<std::size_t>(line.data() - text_.data()) + length);
 }
 
 Words Line::after(std::string_view word) const {
@@ -94,14 +100,10 @@ bool Line::has(std::string_view word) const { return std::ranges::find(words_, w
 
 std::vector<double> Line::figures(std::size_t prefix_words) const {
   std::vector<double> numbers;
-  for (std::size_t index = 0; index < words_.size(); ++index) {
-    if (const auto number = to_number(words_[index])) {
-      numbers.push_back(*number);
-    } else if (index < prefix_words) {
-      numbers.clear();
-    } else {
-      break;
-    }
+  for (const std::string_view word : words().subspan(std::min(prefix_words, words_.size()))) {
+    const auto number = to_number(word);
+    if (!number) break;
+    numbers.push_back(*number);
   }
   return numbers;
 }

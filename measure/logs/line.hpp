@@ -29,7 +29,7 @@ class Line {
   /// The whole number that follows `marker`, from 0 to `most`.
   [[nodiscard]] std::optional<int> count_after(std::string_view marker, int most) const;
   [[nodiscard]] bool has(std::string_view word) const;
-  /// The run of numbers that starts the line, after at most `prefix_words` other words.
+  /// The run of numbers that starts the line, after `prefix_words` other words.
   [[nodiscard]] std::vector<double> figures(std::size_t prefix_words) const;
 
   Place place;

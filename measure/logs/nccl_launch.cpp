@@ -41,7 +41,8 @@ void place_devices(const std::vector<ListedDevice>& devices, Observation& run) {
 
 /// People shorten or drop the list of devices when they paste a log.
 void settle_ranks(const NcclLaunch& launch, Observation& run) {
-  if (run.ranks && run.groups == 1) run.ranks = std::max(*run.ranks, launch.ranks_per_process);
+  if (run.groups > 1) return;
+  if (run.ranks) run.ranks = std::max(*run.ranks, launch.ranks_per_process);
   if (!run.ranks) run.ranks = launch.debug.ranks();
   if (!run.ranks || collectives_fitting(launch.rows, launch.columns, run.ranks).empty()) {
     const auto implied = ranks_implied(launch.rows, launch.columns);
@@ -50,7 +51,7 @@ void settle_ranks(const NcclLaunch& launch, Observation& run) {
   if (!run.ranks && launch.command.processes && *launch.command.processes <= most_ranks / launch.ranks_per_process) {
     run.ranks = *launch.command.processes * launch.ranks_per_process;
   }
-  if (!run.ranks || run.groups > 1 || run.ranks == std::ssize(launch.devices)) return;
+  if (!run.ranks || run.ranks == std::ssize(launch.devices)) return;
   run.note(launch.devices.empty() ? "it lists no devices, so the number of ranks is inferred"
                                   : "its list of devices is shortened, so the number of ranks is inferred");
   run.nodes = run.ranks == launch.ranks_per_process ? 1 : launch.command.nodes;

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <cstdint>
 #include <vector>
 
 #include "measure/logs/failure.hpp"
-#include "measure/logs/nccl_launch.hpp"
+#include "measure/logs/nccl_outputs.hpp"
 
 namespace ringside {
 
@@ -21,25 +20,14 @@ class NcclTextReader {
   [[nodiscard]] std::vector<Observation> finish() &&;
 
  private:
-  /// The parts of a launch's output, in order. One that comes out of order starts another launch.
-  enum class Part : std::uint8_t { version, name, parameters, device_list, devices, heading, rows, footer, end };
-
-  struct Output {
-    NcclLaunch launch;
-    RowAssembler table;
-    Part reached = Part::version;
-    std::string parameters;  ///< the line of them, which is the same in all processes of a launch
-    int footers = 0;
-    bool from_other_rank = false;
-  };
+  using Output = NcclOutput;
+  using Part = NcclOutput::Part;
 
   Output& enter(Part part, const Place& place);
   bool read_header(const Line& line);
   bool read_device(const Line& line);
   bool read_table(const Line& line);
   bool read_footer(const Line& line);
-  /// How many outputs from `first` on came from one launch whose processes all took themselves for rank 0; else 0.
-  [[nodiscard]] std::size_t count_without_mpi(std::size_t first) const;
 
   Shell& shell_;
   DebugFacts early_debug_;

@@ -10,6 +10,7 @@
 namespace ringside {
 namespace {
 
+constexpr Bytes default_largest_size = mebibytes(1);
 constexpr double bytes_per_megabyte = 1e6;
 /// A row's numbers always have two decimals or more.
 constexpr std::size_t fewest_decimals = 2;
@@ -59,10 +60,11 @@ void OsuReader::open(const Line& line, std::string_view title) {
 void OsuReader::read_heading(const Line& line, Test& test) {
   // Every column but these two ends in its unit.
   test.has_size = line.has("Size");
+  test.last_size = -1;
   test.columns = test.has_size ? 1 : 0;
   test.value_column = test.columns;
   bool pure = false;
-  for (const std::string_view word : line.words()) {
+  for (const std::string_view word : line.after("#")) {
     if (std::exchange(pure, word == "Pure")) test.value_column = test.columns;
     if (word.ends_with(')') || word.ends_with("/s") || word == "Iterations") ++test.columns;
   }
@@ -81,6 +83,9 @@ bool OsuReader::read_row(const Line& line, Test& test) {
   if (figures.size() != test.columns) return false;
   const double size = test.has_size ? figures.front() : 0;
   const double value = figures[test.value_column];
+  // OSU prints no footer, so later output that happens to be numbers must not count.
+  if (!contains(line.words()[test.prefix_words + test.value_column], ".") || size <= test.last_size) return false;
+  test.last_size = size;
   if (line.has("Fail"))
     test.run.mark(Status::wrong_results, fmt::format("it returned wrong data at line {}", line.place.line));
   add_mpi_point(
@@ -113,12 +118,18 @@ bool OsuReader::read(const Line& line) {
 }
 
 bool OsuReader::fail(const Failure& failure) {
+  if (failure.from_nccl_tests) close();
   if (test_ && test_->run.status == Status::ok) test_->run.mark(failure.status, failure.cause);
   return test_.has_value();
 }
 
 void OsuReader::close() {
   if (!test_) return;
+  // OSU may lower a larger limit by itself, to fit its memory.
+  const double expected = std::min(test_->launch.largest_size.value(), default_largest_size.value());
+  if (test_->has_size && expected > 0 && 2 * test_->last_size <= expected) {
+    test_->run.mark(Status::truncated, "it is truncated: it ends before the size that -m asked for");
+  }
   finish_mpi_run(test_->launch, test_->ranks, test_->run);
   runs_.push_back(std::move(test_->run));
   test_.reset();

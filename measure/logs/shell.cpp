@@ -134,6 +134,9 @@ void Shell::read_command(const std::vector<std::string>& words) {
       .program = std::string{base_name(*program)}, .has_arguments = has_arguments, .host_of_rank = next_.host_of_rank};
   for (auto word = words.begin(); word != program; ++word) record_expanded(*word, next_.env);
   if (launcher != program) read_launcher({launcher, program}, next_);
+  if (const auto option = std::find(program, words.end() - 1, "-m"); option != words.end() - 1) {
+    next_.largest_size = bytes(to_whole(std::string_view{option[1]}.substr(option[1].rfind(':') + 1)).value_or(0));
+  }
 }
 
 Launch Shell::take() {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/units.hpp"
 #include "measure/logs/line.hpp"
 #include "measure/variables.hpp"
 
@@ -17,6 +18,7 @@ struct Launch {
   std::optional<int> nodes;
   std::vector<std::string> host_of_rank;
   Variables env;
+  Bytes largest_size;  ///< of OSU's -m MIN:MAX; 0 if not given
 };
 
 /// Follows the commands that a terminal session or a traced script echoes, and Intel MPI's table of ranks.

@@ -47,13 +47,17 @@ class TextLog {
     std::ranges::move(std::move(osu_).finish(), std::back_inserter(reading.runs));
     std::ranges::move(std::move(imb_).finish(), std::back_inserter(reading.runs));
     std::ranges::sort(reading.runs, {}, [](const Observation& run) { return run.source.line; });
-    if (predicted_) reading = {.why_none = "it is a prediction, not a measurement"};
+    if (!own_report_.empty()) reading = {.why_none = own_report_};
     return reading;
   }
 
  private:
   void read_line() {
-    predicted_ = predicted_ || (line_.place.line < 3 && line_.text_after("# Ringside prediction"));
+    if (const auto title = line_.text_after("# Ringside "); title && line_.place.line == 1) {
+      own_report_ = title->starts_with("prediction")
+                        ? "it is a prediction, not a measurement"
+                        : "it is a text report of Ringside's; only its JSON and CSV read back";
+    }
     if (osu_.read(line_)) return;
     const bool taken = nccl_.read(line_) || imb_.read(line_);
     if (const auto failure = failure_in(line_)) {
@@ -78,7 +82,7 @@ class TextLog {
   OsuReader osu_{shell_};
   ImbReader imb_{shell_};
   std::string first_failure_;
-  bool predicted_ = false;
+  std::string own_report_;
 };
 
 }  // namespace

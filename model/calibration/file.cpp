@@ -32,8 +32,9 @@ std::string estimates_text(const std::vector<Estimate>& estimates, bool determin
     const ParameterSpec& spec = catalog().registry[estimate.index];
     const auto quantity = [&](double value) {
       // Sizes are read in whole bytes, which must not round one out of bounds.
-      const std::string plain =
-          format_parameter(spec.unit, spec.unit == ParameterUnit::size ? std::ceil(value) : value);
+      const std::string plain = spec.unit == ParameterUnit::size
+                                    ? fmt::format("{:.0f} B", std::max(std::ceil(spec.least), value))
+                                    : format_parameter(spec.unit, value);
       return spec.unit == ParameterUnit::ratio ? plain : toml_string(plain);
     };
     text += fmt::format("\"{}\" = {{ value = {}, low = {}, high = {} }}\n", spec.name, quantity(estimate.value),

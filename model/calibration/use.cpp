@@ -136,7 +136,18 @@ Scenario read_calibrated_scenario(Setting root, Calibration calibration, Warning
     calibration.jobs.clear();
   }
   std::erase_if(calibration.jobs, [&](const MeasuredJob& job) { return job.key.backend != scenario.job.backend; });
-  if (!calibration.jobs.empty()) {
+  const auto crossed_network = [](const MeasuredJob& job) { return job.key.reach == Reach::network; };
+  const bool stays_local =
+      scenario.job.nodes <= scenario.cluster.hosts_per_domain() && scenario.job.backend == Backend::nccl;
+  if (stays_local && !calibration.jobs.empty() && std::ranges::all_of(calibration.jobs, crossed_network)) {
+    // Such a fit cannot tell the network's costs from the host's, and may have put them in either.
+    warnings.add(place,
+                 "saw only jobs that cross the network, so this one is predicted with the default parameters; "
+                 "calibrate with a run on one node too");
+    calibration.jobs.clear();
+    calibration.estimates.clear();
+    scenario.parameters = read_parameters(scenario.source);
+  } else if (!calibration.jobs.empty()) {
     warn_about_settings(scenario, calibration, warnings);
   } else if (changes.empty()) {
     warnings.add(place, fmt::format("saw no job with the backend {}, so this prediction is in effect uncalibrated",

@@ -1,0 +1,67 @@
+#include "calibrate/refits.hpp"
+
+#include <functional>
+
+#include "calibrate/descent.hpp"
+
+namespace ringside {
+namespace {
+
+constexpr std::size_t most_samples_refitted = 12;
+constexpr std::size_t most_jobs_refitted = 8;
+
+/// A sample, and where its errors go.
+struct Entry {
+  std::size_t job = 0;
+  const Sample* sample = nullptr;
+  SampleErrors* errors = nullptr;
+};
+
+std::vector<Entry> entries_of(std::span<const JobCurves> jobs, std::vector<std::vector<SampleErrors>>& errors) {
+  std::vector<Entry> entries;
+  for (std::size_t job = 0; job < jobs.size(); ++job) {
+    SampleErrors* next = errors[job].data();
+    for (const Curve& curve : jobs[job]) {
+      for (const Sample& sample : curve) entries.push_back({job, &sample, next++});
+    }
+  }
+  return entries;
+}
+
+Parameters fit_without(const Problem& problem, std::span<const JobCurves> jobs, const Parameters& start,
+                       const std::function<bool(std::size_t, const Sample&)>& left_out) {
+  std::vector<JobCurves> rest(jobs.size());
+  bool any = false;
+  for (std::size_t job = 0; job < jobs.size(); ++job) {
+    for (const Curve& curve : jobs[job]) {
+      Curve& kept = rest[job].emplace_back();
+      for (const Sample& sample : curve) {
+        if (!left_out(job, sample)) kept.push_back(sample);
+      }
+      any = any || !kept.empty();
+    }
+  }
+  const std::vector<Curve> curves = all_curves(rest);
+  return any ? descend(problem.over(curves), rest, start, Effort::rough) : start;
+}
+
+}  // namespace
+
+void refit_without(const Problem& problem, std::span<const JobCurves> jobs, const Parameters& start,
+                   std::vector<std::vector<SampleErrors>>& errors) {
+  const std::vector<Entry> entries = entries_of(jobs, errors);
+  for (const Entry& entry : entries.size() <= most_samples_refitted ? std::span{entries} : std::span<const Entry>{}) {
+    const Parameters values =
+        fit_without(problem, jobs, start, [&](std::size_t, const Sample& sample) { return &sample == entry.sample; });
+    entry.errors->without_sample = -residual(*entry.sample, values);
+  }
+  for (std::size_t left_out = 0; left_out < jobs.size() && jobs.size() <= most_jobs_refitted; ++left_out) {
+    const Parameters values =
+        fit_without(problem, jobs, start, [=](std::size_t job, const Sample&) { return job == left_out; });
+    for (const Entry& entry : entries) {
+      if (entry.job == left_out) entry.errors->without_job = -residual(*entry.sample, values);
+    }
+  }
+}
+
+}  // namespace ringside

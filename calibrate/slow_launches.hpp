@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "measure/observation.hpp"
+
+namespace ringside {
+
+/// The points that one run adds to a job.
+struct JobLaunch {
+  const Observation* run = nullptr;
+  std::vector<const Point*> points;
+};
+
+struct SlowLaunch {
+  const Observation* run = nullptr;
+  double slowness = 1;  ///< its time over the usual
+};
+
+/// Takes out the launches of a job that are far slower than the others at their larger sizes. A median would bury them,
+/// or with two launches land between sick and healthy.
+[[nodiscard]] std::vector<SlowLaunch> remove_slow_launches(std::vector<JobLaunch>& launches);
+
+}  // namespace ringside

@@ -1,0 +1,119 @@
+#include "measure/logs/nccl_outputs.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <span>
+
+#include "measure/logs/nccl_inference.hpp"
+
+namespace ringside {
+namespace {
+
+/// The processes of one launch are looked for among this many outputs.
+constexpr std::size_t most_twins = 4096;
+
+/// Gathers consecutive outputs that could come from lone processes of one launch.
+class Twins {
+ public:
+  explicit Twins(const NcclOutput& first) : processes_{first.launch.command.processes.value_or(1)} {}
+
+  /// Returns whether the output belongs to them.
+  bool add(const NcclOutput& output) {
+    const bool has_header = !output.parameters.empty();
+    const bool new_label = output.label && !labels_.empty() && !labels_.contains(*output.label);
+    const bool awaited = headers_ == 0 ? footers_ == 0 : footers_ < headers_ || headers_ < processes_ || new_label;
+    const bool other_launch = (count_ > 0 && output.launch.command.has_arguments) ||
+                              (has_header && headers_ > 0 && output.parameters != parameters_);
+    if (has_header && !other_launch) ranks_per_process_ = output.launch.ranks_per_process;
+    const auto beyond_one_process = [&](const ListedDevice& device) { return device.rank >= ranks_per_process_; };
+    if (!awaited || other_launch || std::ranges::any_of(output.launch.devices, beyond_one_process)) return false;
+
+    ++count_;
+    headers_ += has_header ? 1 : 0;
+    footers_ += output.footers;
+    if (has_header) parameters_ = output.parameters;
+    if (output.label) labels_.insert(*output.label);
+    const auto listings = std::ranges::count(output.launch.devices, 0, &ListedDevice::rank);
+    // A launch that was cut short leaves a header too many, but only twins make up for it with footers.
+    const bool all_ended = headers_ > 1 && footers_ >= headers_;
+    // Under a command for several processes, one that lists only itself is alone, unless its figures say otherwise.
+    const bool lists_too_few = processes_ > 1 && listings > 0 && !output.launch.rows.empty() &&
+                               ranks_implied(output.launch.rows, output.launch.columns) <= ranks_per_process_;
+    proven_ = proven_ || output.label > 0 || listings > 1 || all_ended || lists_too_few;
+    return true;
+  }
+
+  /// 0 unless they are shown to be one launch.
+  [[nodiscard]] std::size_t count() const { return proven_ ? count_ : 0; }
+
+ private:
+  int processes_;
+  int ranks_per_process_ = 1;
+  std::string parameters_;
+  std::set<int> labels_;
+  std::size_t count_ = 0;
+  int headers_ = 0;
+  int footers_ = 0;
+  bool proven_ = false;
+};
+
+std::size_t count_without_mpi(std::span<const NcclOutput> outputs) {
+  Twins twins{outputs.front()};
+  for (const NcclOutput& output : outputs.first(std::min(outputs.size(), most_twins))) {
+    if (!twins.add(output)) break;
+  }
+  return twins.count();
+}
+
+NcclLaunch joined(std::span<NcclOutput> twins) {
+  NcclLaunch launch = std::move(twins.front().launch);
+  for (const NcclOutput& twin : twins.subspan(1)) {
+    launch.devices.insert(launch.devices.end(), twin.launch.devices.begin(), twin.launch.devices.end());
+    launch.rows.insert(launch.rows.end(), twin.launch.rows.begin(), twin.launch.rows.end());
+    launch.ranks_per_process = std::max(launch.ranks_per_process, twin.launch.ranks_per_process);
+    if (!twin.launch.rows.empty()) launch.columns = twin.launch.columns;
+    if (launch.run.test.empty()) launch.run.test = twin.launch.run.test;
+  }
+  launch.run.mark(Status::no_mpi,
+                  "each process ran alone as rank 0, so nothing crossed between them; rebuild the test with MPI=1, and "
+                  "start it with the launcher of that MPI");
+  return launch;
+}
+
+NcclLaunch judged(NcclOutput& output, bool rows_run_on) {
+  NcclLaunch launch = std::move(output.launch);
+  if (output.footers > 1 || rows_run_on)
+    launch.run.mark(Status::failed,
+                    "its rows are mixed with those of another launch; give each launch a file of its own");
+  // The tests of 2015 have neither a line of parameters nor a footer.
+  const bool needs_footer = !launch.columns.in_milliseconds || !output.parameters.empty();
+  if (output.footers == 0 && needs_footer) {
+    launch.run.mark(Status::truncated,
+                    fmt::format(R"(it is truncated: it ends after {} without the line "Out of bounds values"{})",
+                                counted(std::ssize(launch.rows), "row"),
+                                output.last_warning.empty() ? "" : ", and " + output.last_warning));
+  }
+  return launch;
+}
+
+}  // namespace
+
+std::vector<Observation> sort_into_runs(std::vector<NcclOutput> outputs) {
+  for (NcclOutput& output : outputs) output.launch.rows = std::move(output.table.rows);
+  std::vector<Observation> runs;
+  bool after_unfinished = false;
+  for (std::span<NcclOutput> rest = outputs; !rest.empty();) {
+    const std::size_t twins = count_without_mpi(rest);
+    // Rows after a footer are the rest of an earlier launch, whose first rows are then in this table.
+    const bool rows_run_on = after_unfinished && (rest.front().began == NcclOutput::Part::rows ||
+                                                  (rest.size() > 1 && rest[1].began == NcclOutput::Part::rows));
+    after_unfinished = twins == 0 && (rest.front().footers == 0 || rows_run_on);
+    runs.push_back(interpret(twins > 0 ? joined(rest.first(twins)) : judged(rest.front(), rows_run_on)));
+    rest = rest.subspan(std::max<std::size_t>(1, twins));
+  }
+  return runs;
+}
+
+}  // namespace ringside
