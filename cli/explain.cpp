@@ -7,7 +7,9 @@
 namespace ringside {
 namespace {
 
-std::string rate_text(Bandwidth rate) { return fmt::format("{:.1f} GB/s", in_gigabytes_per_second(rate)); }
+std::string rate_text(Bandwidth rate) {
+  return fmt::format("{:.{}f} GB/s", in_gigabytes_per_second(rate), rate < gigabytes_per_second(1) ? 3 : 1);
+}
 
 std::string chain_text(const CompiledSchedule& schedule, bool mpi) {
   Chain chain;

@@ -77,7 +77,8 @@ class CsvRuns {
 
   void read(const Record& record, const Place& place) {
     const auto is_empty = [](const std::string& field) { return field.empty(); };
-    if (std::ranges::all_of(record, is_empty) || record.front().starts_with('#')) return;
+    if (std::ranges::all_of(record, is_empty) || record.front().starts_with('#') || record.front().starts_with("```"))
+      return;
     if (record.size() > header_.width &&
         !std::all_of(record.begin() + std::ptrdiff_t(header_.width), record.end(), is_empty)) {
       throw InputError{place, fmt::format("this row has {} fields and the header {}; put quotes around a field that "

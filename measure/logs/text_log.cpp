@@ -13,16 +13,20 @@ namespace {
 
 constexpr std::string_view info_marker = " NCCL INFO ";
 
-/// Whether the text before an INFO message can hold more than "host:pid:tid [device]" and a launcher's label.
+/// Whether the text before an INFO message can hold more than prefixes and "host:pid:tid [device]": a comment, the two
+/// numbers that start any piece of a row, or a sentence.
 bool holds_other_output(std::string_view prefix) {
-  constexpr int words_of_a_clean_prefix = 3;
+  constexpr int most_words_of_prefixes = 8;
   int words = 0;
-  char before = ' ';
-  for (const char letter : prefix) {
-    words += letter != ' ' && before == ' ' ? 1 : 0;
-    before = letter;
+  int numbers = 0;
+  for (std::size_t first = 0, last = 0; first < prefix.size(); first = last + 1) {
+    last = std::min(prefix.find(' ', first), prefix.size());
+    const std::string_view word = prefix.substr(first, last - first);
+    if (word.empty()) continue;
+    ++words;
+    numbers += std::ranges::all_of(word, [](char letter) { return is_digit(letter) || letter == '.'; }) ? 1 : 0;
   }
-  return words > words_of_a_clean_prefix;
+  return numbers >= 2 || words > most_words_of_prefixes || contains(prefix, "#");
 }
 
 class TextLog {
