@@ -64,8 +64,8 @@ MeasuredJob remember_job(Series& series, const Parameters& fitted, std::span<con
     }
     job.sizes.push_back(series.points[(first + last) / 2].size);
     job.errors.push_back(median(std::move(magnitudes)));
-    job.correction.push_back(
-        median({correction.begin() + std::ptrdiff_t(first), correction.begin() + std::ptrdiff_t(last)}));
+    job.correction.push_back(median({correction.begin() + static_cast<std::ptrdiff_t>(first),
+                                     correction.begin() + static_cast<std::ptrdiff_t>(last)}));
   }
   return job;
 }

@@ -45,9 +45,10 @@ void RunJobs::check_hardware(const Observation& run, int nodes, int ranks) const
   if (nodes > cluster.hosts_per_domain() && !cluster.network)
     refuse(fmt::format("it ran on {} nodes, and the scenario has no [cluster.network]; add one", nodes));
   if (run.backend == Backend::mpi) {
-    if (run.device_buffers)
+    if (run.device_buffers) {
       warnings_.add({run.source.source},
                     "timed MPI on GPU buffers, so the mpi parameters will include the copies to and from them");
+    }
     return;
   }
   if (!cluster.has_gpus()) refuse("it is a run of NCCL, and the scenario has no GPUs");

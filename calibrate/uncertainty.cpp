@@ -42,6 +42,7 @@ Prospect weigh(const JobCurves& job, const Problem& problem, const Eigen::Matrix
   };
   Prospect prospect{half_log_determinant(before) - half_log_determinant(after)};
   std::vector<std::pair<double, std::size_t>> shares;
+  shares.reserve(count);
   for (Eigen::Index column = 0; column < count; ++column)
     shares.emplace_back(std::sqrt(after(column, column) / before(column, column)), own.beliefs()[column].index);
   std::ranges::sort(shares);

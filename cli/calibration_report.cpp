@@ -157,9 +157,10 @@ Table next_table(const std::optional<NextMeasurement>& next) {
   Table table{.key = "next_measurement",
               .columns = {{"collective"}, {"nodes"}, {"ranks"}, {"command"}, {"sharpens"}},
               .in_text = false};
-  if (next)
+  if (next) {
     table.rows.push_back(
         {std::string{collective_names[next->collective]}, next->nodes, next->ranks, next->command, next->sharpens});
+  }
   return table;
 }
 
@@ -197,9 +198,10 @@ std::vector<std::string> summary(const CalibrationResult& result, const Errors& 
                     calibration.assumed.gdr_level));
   }
   for (const std::string& concern : calibration.concerns) lines.push_back("CONCERN: " + concern);
-  if (!calibration.concerns.empty())
+  if (!calibration.concerns.empty()) {
     lines.emplace_back(
         "This fit takes that for normal. Check the cluster and the scenario before using it as a baseline.");
+  }
   if (const auto& next = result.next) {
     lines.push_back(fmt::format("Would help most: {} on {}: {}", collective_names[next->collective],
                                 counted(next->nodes, "node"), next->command));

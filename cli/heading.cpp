@@ -61,9 +61,10 @@ void add_assumptions(const JobModel& model, Lines& lines) {
   const Scenario& scenario = model.scenario();
   const Cluster& cluster = scenario.cluster;
   if (scenario.job.backend == Backend::mpi) {
-    if (!scenario.calibration)
+    if (!scenario.calibration) {
       lines.emplace_back(
           "MPI's parameters are estimates that no measurement backs; calibrate them before relying on this.");
+    }
     return;
   }
   const NcclGraphs& graphs = model.graphs();

@@ -80,7 +80,7 @@ class CsvRuns {
     if (std::ranges::all_of(record, is_empty) || record.front().starts_with('#') || record.front().starts_with("```"))
       return;
     if (record.size() > header_.width &&
-        !std::all_of(record.begin() + std::ptrdiff_t(header_.width), record.end(), is_empty)) {
+        !std::all_of(record.begin() + static_cast<std::ptrdiff_t>(header_.width), record.end(), is_empty)) {
       throw InputError{place, fmt::format("this row has {} fields and the header {}; put quotes around a field that "
                                           "holds a '{}', such as a decimal comma or a list",
                                           record.size(), header_.width, header_.separator)};
@@ -130,9 +130,10 @@ class CsvRuns {
 
   /// Empty for "unknown", which `read` writes where a log did not say.
   [[nodiscard]] std::string_view required(Field field) const {
-    if (text(field).empty())
+    if (text(field).empty()) {
       throw InputError{place_,
                        fmt::format("{} is empty; fill it in on every row, or remove the row", field_names[field])};
+    }
     return text(field) == "unknown" ? "" : text(field);
   }
 
@@ -240,9 +241,10 @@ Reading read_csv(Input& input, Warnings& warnings) {
     return {.why_none = fmt::format("its header, on line {}, lacks {}", input.place().line,
                                     fmt::join(header->missing, " and "))};
   }
-  if (header->repeated)
+  if (header->repeated) {
     throw InputError{input.place(),
                      fmt::format("two columns are called {}; rename or remove one", field_names[*header->repeated])};
+  }
   if (header->of_prediction)
     warnings.add({input.name()}, "has the columns of a prediction, and is taken for a measurement all the same");
 

@@ -61,7 +61,7 @@ class Salvage {
 
 template <class Value>
 Value get(const Json& object, const char* key, Value otherwise = {}) {
-  return object.contains(key) && !object[key].is_null() ? object[key].get<Value>() : otherwise;
+  return object.contains(key) && !object[key].is_null() ? object[key].get<Value>() : std::move(otherwise);
 }
 
 std::optional<int> count(const Json& run, const char* key, const Place& place) {

@@ -17,10 +17,13 @@ struct Range {
   [[nodiscard]] bool holds(double value) const { return value >= low - 1e-9 && value <= high + 1e-9; }
 };
 
-/// The row with the most digits in its bandwidths.
-const NcclRow& clearest(std::span<const NcclRow> rows) {
-  return *std::ranges::max_element(
-      rows, {}, [](const NcclRow& row) { return std::pair{row.halves.front().algbw.value, row.count}; });
+/// The row with the most digits in its bandwidths, if any has them.
+const NcclRow* clearest(std::span<const NcclRow> rows) {
+  const auto clarity = [](const NcclRow& row) {
+    return std::pair{row.halves.empty() ? -1 : row.halves.front().algbw.value, row.count};
+  };
+  const auto best = std::ranges::max_element(rows, {}, clarity);
+  return best == rows.end() || best->halves.empty() ? nullptr : &*best;
 }
 
 Range ratio(Figure above, Figure below) {
@@ -59,10 +62,11 @@ bool figures_fit(Collective collective, const NcclRow& row, const NcclColumns& c
 
 std::vector<Collective> collectives_fitting(std::span<const NcclRow> rows, const NcclColumns& columns,
                                             std::optional<int> ranks) {
+  const NcclRow* best = clearest(rows);
   std::vector<Collective> fitting;
   for (const Collective collective : collective_names.values()) {
-    if (!rows.empty()) {
-      const NcclRow& row = clearest(rows);
+    if (best != nullptr) {
+      const NcclRow& row = *best;
       if (!columns_fit(collective, row, columns)) continue;
       if (ranks && !figures_fit(collective, row, columns, *ranks)) continue;
       if (!ranks && shares(row) == 1 && splits_by_rank(collective)) continue;
@@ -75,9 +79,11 @@ std::vector<Collective> collectives_fitting(std::span<const NcclRow> rows, const
 }
 
 std::optional<int> ranks_implied(std::span<const NcclRow> rows, const NcclColumns& columns) {
-  if (rows.empty()) return std::nullopt;
-  const NcclRow& row = clearest(rows);
-  if (const auto parts = shares(row); parts > 1 && parts <= most_ranks) return static_cast<int>(*parts);
+  const NcclRow* best = clearest(rows);
+  if (best == nullptr) return std::nullopt;
+  const NcclRow& row = *best;
+  if (const std::int64_t parts = shares(row).value_or(1); parts > 1 && parts <= most_ranks)
+    return static_cast<int>(parts);
   const auto [low, high] = ratio(row.halves.front().busbw, row.halves.front().algbw);
   if (!columns_fit(all_reduce, row, columns) || high >= 2) return std::nullopt;
   // A ratio of 1 is also what sendrecv has on any number of ranks.

@@ -10,7 +10,6 @@
 namespace ringside {
 
 /// The collectives whose test prints such rows: by its columns, its count, and its ratio of busbw to algbw.
-/// Rows need their first half.
 [[nodiscard]] std::vector<Collective> collectives_fitting(std::span<const NcclRow> rows, const NcclColumns& columns,
                                                           std::optional<int> ranks);
 

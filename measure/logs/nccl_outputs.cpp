@@ -84,9 +84,10 @@ NcclLaunch joined(std::span<NcclOutput> twins) {
 
 NcclLaunch judged(NcclOutput& output, bool rows_run_on) {
   NcclLaunch launch = std::move(output.launch);
-  if (output.footers > 1 || rows_run_on)
+  if (output.footers > 1 || rows_run_on) {
     launch.run.mark(Status::failed,
                     "its rows are mixed with those of another launch; give each launch a file of its own");
+  }
   // The tests of 2015 have neither a line of parameters nor a footer.
   const bool needs_footer = !launch.columns.in_milliseconds || !output.parameters.empty();
   if (output.footers == 0 && needs_footer) {

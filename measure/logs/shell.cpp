@@ -34,21 +34,22 @@ void record_expanded(std::string_view assignment, Variables& variables) {
   if (!contains(assignment, "$")) record_assignment(assignment, variables);
 }
 
+/// The first word and its value, from "-n 8", "--ntasks=8" or srun's "-n8".
+std::pair<std::string_view, std::string_view> option_at(Command words, bool slurm) {
+  const std::string_view word = words.front();
+  if (const std::size_t sign = word.find('='); word.starts_with("--") && sign != std::string_view::npos)
+    return {word.substr(0, sign), word.substr(sign + 1)};
+  if (slurm && word.size() > 2 && is_digit(word[2])) return {word.substr(0, 2), word.substr(2)};
+  return {word, words.size() > 1 ? std::string_view{words[1]} : ""};
+}
+
 /// From the launcher's name up to the benchmark's.
 void read_launcher(Command words, Launch& launch) {
   const bool slurm = base_name(words.front()) == "srun";
   std::optional<int> per_node;
   std::size_t listed_hosts = 0;
   for (std::size_t index = 1; index < words.size(); ++index) {
-    std::string_view option = words[index];
-    std::string_view value = index + 1 < words.size() ? std::string_view{words[index + 1]} : "";
-    if (const std::size_t sign = option.find('='); option.starts_with("--") && sign != std::string_view::npos) {
-      value = option.substr(sign + 1);
-      option = option.substr(0, sign);
-    } else if (slurm && option.size() > 2 && is_digit(option[2])) {
-      value = option.substr(2);
-      option = option.substr(0, 2);
-    }
+    const auto [option, value] = option_at(words.subspan(index), slurm);
     const auto count = to_count(value, most_ranks);
     if (is_one_of(option, {"-n", "-np", "--np", "--n", "--ntasks"})) {
       launch.processes = count;

@@ -104,11 +104,12 @@ void read_estimates(const Setting* table, bool determined, std::vector<Estimate>
   const Parameters known = default_parameters();
   for (const Setting& entry : table->entries()) {
     const auto index = known.find(entry.key);
-    if (!index)
+    if (!index) {
       throw InputError{
           entry.place,
           fmt::format("unknown parameter '{}'; correct its name, or use the predict-cli that wrote this file",
                       entry.key)};
+    }
     entry.allow_only({"value", "low", "high"});
     const auto read = [&](std::string_view key) {
       return read_parameter(entry.require(key, "0.9"), known.registry()[*index]);

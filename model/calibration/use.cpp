@@ -40,8 +40,10 @@ std::string usual_release(const Calibration& calibration) {
 
 void adopt_software(Setting& root, const Scenario& scenario, const Calibration& calibration) {
   if (scenario.job.backend != Backend::nccl) return;
-  for (const auto& [key, value] : {std::pair{"job.nccl", usual_release(calibration)},
-                                   {"job.env.NCCL_NET_GDR_LEVEL", calibration.assumed.gdr_level}}) {
+  // It was assumed only of runs without any setting.
+  const std::string gdr_level = scenario.nccl.modelled.empty() ? calibration.assumed.gdr_level : "";
+  for (const auto& [key, value] :
+       {std::pair{"job.nccl", usual_release(calibration)}, {"job.env.NCCL_NET_GDR_LEVEL", gdr_level}}) {
     if (!value.empty() && scenario.find(key) == nullptr) root.assign(key, text_setting(value, {calibration.file}));
   }
 }

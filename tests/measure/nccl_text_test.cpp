@@ -139,6 +139,8 @@ TEST(NcclText, ProcessesThatAllAreRankZeroMakeOneRunWithoutMpi) {
             Status::no_mpi);
   EXPECT_EQ(only_run("+ srun -n2 all_reduce_perf -b 1M\n" + alone + alone).status, Status::no_mpi);
   EXPECT_THAT(only_run(labelled("0") + labelled("1")).problem, HasSubstr("MPI=1"));
+  EXPECT_EQ(only_run(fmt::format("$ mpirun -np 2 all_reduce_perf\n{}{}{}8 2 float", header, device, heading)).status,
+            Status::no_mpi);
   // Nothing says that these were one launch.
   const Data apart = read_text(alone + alone);
   ASSERT_EQ(apart.runs.size(), 2);
@@ -171,7 +173,7 @@ TEST(NcclText, ACrashBeforeTheHeaderIsALaunchOfItsOwn) {
   const std::string crash =
       "elm: Test NCCL failure common.cu:5 'system error'\n .. elm pid 7: Test failure common.cu:9\n";
   std::string statuses;
-  for (const Observation& run : read_text(crash + nccl_log() + crash + nccl_log()).runs)
+  for (const Observation& run : read_text(fmt::format("{0}{1}{0}{1}", crash, nccl_log())).runs)
     statuses += fmt::format("{} ", status_names[run.status]);
   EXPECT_EQ(statuses, "crashed ok crashed ok ");
   EXPECT_THAT(error_of([] { std::ignore = read_text("grep -q 'Test NCCL failure' out\n"); }),
