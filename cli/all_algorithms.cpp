@@ -18,6 +18,14 @@ std::vector<Bytes> working_sizes(const Predictor& predictor, std::span<const Byt
   return working;
 }
 
+/// Scripts may read CSV by position, so the columns that calibration added go after this table's own three.
+template <class Item>
+void move_calibration_last(std::vector<Item>& items) {
+  constexpr int calibration_columns = 2;
+  constexpr int own_columns = 3;
+  std::rotate(items.end() - own_columns - calibration_columns, items.end() - own_columns, items.end());
+}
+
 /// The first size above `low`, to the byte, at which `choice` differs from what it is there. It must differ at `high`.
 Bytes first_change(const std::function<Option(Bytes)>& choice, Bytes low, Bytes high) {
   const Option before = choice(low);
@@ -43,6 +51,7 @@ Table candidate_table(const JobModel& model, Collective collective, Predictor& p
   }
   table.columns.insert(table.columns.end(),
                        {{"in_nccl", "nccl"}, {"nccl_estimate_us", "its estimate", "us", 1}, {"chosen", "chosen"}});
+  move_calibration_last(table.columns);
 
   if (model.conditions().backend == Backend::mpi) {
     for (Column& column : table.columns) {
@@ -66,6 +75,7 @@ Table candidate_table(const JobModel& model, Collective collective, Predictor& p
       row.emplace_back();
       if (estimate) row.back() = in_microseconds(*estimate);
       row.emplace_back(candidate->option == chosen);
+      move_calibration_last(row);
     }
   }
   return table;
