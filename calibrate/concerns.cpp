@@ -25,7 +25,7 @@ constexpr std::size_t fewest_small_sizes = 3;
 constexpr std::size_t most_runs_named = 5;
 /// Times are rounded, and nominal line rates are too.
 constexpr double most_share_of_line_rate = 1.05;
-/// A fit whose median error is above this describes the cluster poorly.
+/// A fit whose errors have a larger standard deviation describes the cluster poorly.
 constexpr double most_scatter = 0.4;
 
 using Concerns = std::vector<std::string>;
@@ -119,10 +119,11 @@ void add_plateaus(const Measurements& measurements, const Parameters& usual, Con
 void add_small_messages(const Measurements& measurements, const Parameters& usual, Concerns& concerns) {
   EnumArray<Reach, std::vector<double>, reach_names.words.size()> slowness;
   for (const auto& series : measurements.series) {
+    // MPI's defaults are only estimates.
+    if (series->scenario.job.backend == Backend::mpi) continue;
     for (const SeriesPoint& point : series->points) {
       const Prediction expected = series->predictor.predict(point.option, point.size, usual);
-      // MPI's defaults are only estimates.
-      if (regime_of(expected.timing) != Regime::latency || series->scenario.job.backend == Backend::mpi) continue;
+      if (regime_of(expected.timing) != Regime::latency) continue;
       slowness[series->model.reach()].push_back(point.time / expected.time());
     }
   }

@@ -50,12 +50,15 @@ Parameters fit_without(const Problem& problem, std::span<const JobCurves> jobs, 
 void refit_without(const Problem& problem, std::span<const JobCurves> jobs, const Parameters& start,
                    std::vector<std::vector<SampleErrors>>& errors) {
   const std::vector<Entry> entries = entries_of(jobs, errors);
-  for (const Entry& entry : entries.size() <= most_samples_refitted ? std::span{entries} : std::span<const Entry>{}) {
-    const Parameters values =
-        fit_without(problem, jobs, start, [&](std::size_t, const Sample& sample) { return &sample == entry.sample; });
-    entry.errors->without_sample = -residual(*entry.sample, values);
+  if (entries.size() <= most_samples_refitted) {
+    for (const Entry& entry : entries) {
+      const Parameters values =
+          fit_without(problem, jobs, start, [&](std::size_t, const Sample& sample) { return &sample == entry.sample; });
+      entry.errors->without_sample = -residual(*entry.sample, values);
+    }
   }
-  for (std::size_t left_out = 0; left_out < jobs.size() && jobs.size() <= most_jobs_refitted; ++left_out) {
+  if (jobs.size() > most_jobs_refitted) return;
+  for (std::size_t left_out = 0; left_out < jobs.size(); ++left_out) {
     const Parameters values =
         fit_without(problem, jobs, start, [=](std::size_t job, const Sample&) { return job == left_out; });
     for (const Entry& entry : entries) {

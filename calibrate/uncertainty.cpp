@@ -20,16 +20,18 @@ Prospect weigh(const JobCurves& job, const Problem& problem, const Eigen::Matrix
   }
   const Problem own{expected, beliefs, values};
   const auto count = std::ssize(own.beliefs());
-  const auto column_in_fit = [&](Eigen::Index column) {
-    return std::ranges::find(problem.beliefs(), own.beliefs()[column].index, &Belief::index) -
-           problem.beliefs().begin();
-  };
+  std::vector<Eigen::Index> column_in_fit;
+  column_in_fit.reserve(count);
+  for (const Belief& belief : own.beliefs()) {
+    column_in_fit.push_back(std::ranges::find(problem.beliefs(), belief.index, &Belief::index) -
+                            problem.beliefs().begin());
+  }
   Eigen::MatrixXd before = Eigen::MatrixXd::Zero(count, count);
   for (Eigen::Index a = 0; a < count; ++a) {
     before(a, a) = std::pow(own.beliefs()[a].spread, 2);
     for (Eigen::Index b = 0; b < count; ++b) {
-      if (std::max(column_in_fit(a), column_in_fit(b)) < covariance.cols())
-        before(a, b) = covariance(column_in_fit(a), column_in_fit(b));
+      if (std::max(column_in_fit[a], column_in_fit[b]) < covariance.cols())
+        before(a, b) = covariance(column_in_fit[a], column_in_fit[b]);
     }
   }
   Eigen::MatrixXd curvature = covariance_of(before);

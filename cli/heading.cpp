@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "model/calibration/use.hpp"
+#include "model/parameters/catalog.hpp"
 
 namespace ringside {
 namespace {
@@ -47,7 +48,7 @@ void add_changes(const Scenario& scenario, Lines& lines) {
   }
   add_list(lines, "Faults", faults);
   Lines overrides;
-  const Parameters beneath = read_parameters({}, scenario.calibration.value_or(Calibration{}));
+  const Parameters beneath = scenario.calibration ? read_parameters({}, *scenario.calibration) : default_parameters();
   for (std::size_t index = 0; index < scenario.parameters.registry().size(); ++index) {
     const ParameterSpec& spec = scenario.parameters.registry()[index];
     const double value = scenario.parameters.at(index);

@@ -134,8 +134,10 @@ Observation interpret(NcclLaunch launch) {
   place_devices(launch.devices, run);
   if (contains(run.gpu, "AMD") || contains(run.gpu, "Instinct")) run.tool = "rccl-tests";
   if (run.status != Status::no_mpi) settle_ranks(launch, run);
-  if (run.status == Status::no_mpi) run.ranks = launch.ranks_per_process;
-  if (run.status == Status::no_mpi) run.nodes = 1;
+  if (run.status == Status::no_mpi) {
+    run.ranks = launch.ranks_per_process;
+    run.nodes = 1;
+  }
   settle_collective(launch, run);
   add_points(launch, run);
   run.env.merge(launch.command.env);
