@@ -14,6 +14,8 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)
 
+include(cmake/worker_dependencies.cmake)
+
 add_subdirectory(core)
 add_subdirectory(topology)
 add_subdirectory(model)
@@ -21,6 +23,11 @@ add_subdirectory(measure)
 add_subdirectory(calibrate)
 add_subdirectory(report)
 add_subdirectory(cli)
+
+add_custom_target(workers)
+if(RINGSIDE_WITH_MPI OR RINGSIDE_WITH_NCCL)
+  add_subdirectory(workers)
+endif()
 
 if(RINGSIDE_DEVELOPER)
   enable_testing()

@@ -1,6 +1,6 @@
 ringside_library(calibrate
   assumptions.cpp calibrator.cpp changes.cpp concerns.cpp correction.cpp descent.cpp estimation.cpp fit.cpp
-  next_measurement.cpp noise.cpp problem.cpp refits.cpp run_jobs.cpp series.cpp slow_launches.cpp uncertainty.cpp)
+  next_measurement.cpp noise.cpp overheads.cpp problem.cpp refits.cpp run_jobs.cpp series.cpp slow_launches.cpp uncertainty.cpp)
 target_link_libraries(ringside_calibrate PUBLIC ringside_measure ringside_model PRIVATE Eigen3::Eigen)
 
 if(RINGSIDE_DEVELOPER)

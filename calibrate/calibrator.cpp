@@ -8,6 +8,7 @@
 #include "calibrate/assumptions.hpp"
 #include "calibrate/concerns.hpp"
 #include "calibrate/correction.hpp"
+#include "calibrate/overheads.hpp"
 #include "core/statistics.hpp"
 #include "model/calibration/use.hpp"
 
@@ -15,6 +16,7 @@ namespace ringside {
 namespace {
 
 [[noreturn]] void refuse_all(const std::vector<LeftOut>& left_out) {
+  if (left_out.empty()) throw InputError{{}, "the runs hold only overheads; add a run of a collective"};
   std::vector<std::string> reasons;
   reasons.reserve(left_out.size());
   for (const auto& [run, reason] : left_out) reasons.push_back(fmt::format("{}: {}", run, reason));
@@ -29,8 +31,9 @@ CalibrationResult calibrate(const Scenario& scenario, std::span<const Observatio
   Measurements measurements = sort_into_series(scenario, runs, assumed, warnings);
   if (measurements.series.empty()) refuse_all(measurements.left_out);
   const auto prospective = possible_jobs(scenario, assumed, measurements);
+  std::vector<Measured> measured = measured_parameters(scenario, runs, warnings);
   Estimation estimation = estimate(scenario.parameters, pinned_parameters(scenario), curves_of(measurements.series),
-                                   curves_of(prospective));
+                                   curves_of(prospective), measured);
 
   Calibration calibration{.hardware = hardware_of(scenario.cluster),
                           .assumed = assumed,
@@ -47,7 +50,7 @@ CalibrationResult calibrate(const Scenario& scenario, std::span<const Observatio
                             .points = static_cast<int>(errors.size()),
                             .cross_validated_error = median(errors)};
   auto next = best_prospect(prospective, estimation.prospects);
-  return {std::move(calibration), std::move(measurements), std::move(estimation), std::move(next)};
+  return {std::move(calibration), std::move(measurements), std::move(estimation), std::move(next), std::move(measured)};
 }
 
 }  // namespace ringside

@@ -58,10 +58,16 @@ Estimate estimate_of(const Belief& belief, const Parameters& values, double devi
 
 }  // namespace
 
-Estimation estimate(const Parameters& start, std::span<const std::size_t> pinned, std::span<const JobCurves> jobs,
-                    std::span<const JobCurves> prospective) {
+Estimation estimate(const Parameters& usual, std::span<const std::size_t> pinned, std::span<const JobCurves> jobs,
+                    std::span<const JobCurves> prospective, std::span<const Measured> measured) {
+  Parameters start = usual;
+  std::vector<Belief> beliefs = beliefs_about(usual, pinned);
+  for (const Measured& each : measured) {
+    start.set(each.index, each.value);
+    std::erase_if(beliefs, [&](const Belief& belief) { return belief.index == each.index; });
+    beliefs.push_back({each.index, each.value, each.spread, prior_degrees});
+  }
   const std::vector<Curve> curves = all_curves(jobs);
-  const std::vector<Belief> beliefs = beliefs_about(start, pinned);
   const Problem problem{curves, beliefs, start};
   Parameters values = descend(problem, jobs, start, Effort::full);
   values = settle(problem, values, noise_of(jobs, values).fitting_loss(), Effort::rough);
@@ -74,7 +80,8 @@ Estimation estimate(const Parameters& start, std::span<const std::size_t> pinned
   for (const Belief& belief : problem.beliefs()) {
     const double move = std::abs(std::log(values.at(belief.index) / belief.centre));
     determined.push_back(in_fit(std::ssize(determined)) < determined_share * belief.spread ||
-                         move > determined_move * belief.spread);
+                         move > determined_move * belief.spread ||
+                         std::ranges::count(measured, belief.index, &Measured::index) > 0);
     if (!determined.back()) values.set(belief.index, belief.centre);
   }
   const Problem narrowed = problem.restricted(determined);
@@ -88,6 +95,10 @@ Estimation estimate(const Parameters& start, std::span<const std::size_t> pinned
   refit_without(problem, jobs, start, result.errors);
   for (Eigen::Index column = 0; column < deviations.size(); ++column) {
     result.estimates.push_back(estimate_of(problem.beliefs()[column], values, deviations(column), determined[column]));
+  }
+  for (const Measured& each : measured) {
+    if (std::ranges::count(result.estimates, each.index, &Estimate::index) == 0)
+      result.estimates.push_back(estimate_of({each.index}, values, each.spread, true));
   }
   return result;
 }

@@ -24,18 +24,27 @@ struct Prospect {
   std::vector<std::size_t> sharpened;  ///< the parameters that it would narrow, the most first
 };
 
+/// A parameter that was measured by itself, in base units.
+struct Measured {
+  std::size_t index = 0;
+  double value = 0;
+  double spread = 0;  ///< of its logarithm
+};
+
 struct Estimation {
   Parameters values;
-  std::vector<Estimate> estimates;                ///< of the parameters on which a sample depends
+  std::vector<Estimate> estimates;  ///< of the parameters that were measured, or on which a sample depends
   std::vector<std::vector<SampleErrors>> errors;  ///< for each job
   double scatter = 0;                             ///< the robust standard deviation of the fitted errors
   std::vector<Prospect> prospects;
 };
 
-/// Fits the parameters to one cluster, starting from and believing in `start`. docs/calibration.md gives the method.
+/// Fits the parameters to one cluster, starting from and believing in `usual`. docs/calibration.md gives the method.
 /// `pinned` parameters keep their value. `prospective` jobs have no measured times and do not enter the fit.
-[[nodiscard]] Estimation estimate(const Parameters& start, std::span<const std::size_t> pinned,
-                                  std::span<const JobCurves> jobs, std::span<const JobCurves> prospective = {});
+/// What was `measured` takes the place of the prior, and counts as determined.
+[[nodiscard]] Estimation estimate(const Parameters& usual, std::span<const std::size_t> pinned,
+                                  std::span<const JobCurves> jobs, std::span<const JobCurves> prospective = {},
+                                  std::span<const Measured> measured = {});
 
 /// About -2 log posterior after a rough fit, comparable between models of the same samples.
 [[nodiscard]] double misfit_of(const Parameters& start, std::span<const std::size_t> pinned,

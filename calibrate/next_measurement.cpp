@@ -33,10 +33,7 @@ std::string command_for(const Series& series) {
   const std::string launcher = fmt::format("mpirun -np {} -N {}", job.ranks(), job.ranks_per_node);
   const std::string_view name = collective_names[series.collective];
   if (job.backend == Backend::nccl) return fmt::format("{} {}_perf -b 8 -e 1G -f 2 -g 1", launcher, name);
-  const std::int64_t largest =
-      whole_bytes(largest_size_for(job.backend)) / (splits_by_rank(series.collective) ? job.ranks() : 1);
-  return fmt::format("{} osu_{} -m 8:{}", launcher, series.collective == Collective::broadcast ? "bcast" : folded(name),
-                     largest);
+  return fmt::format("{} ringside-mpi --collective {} -b 8 -e 16M -f 2", launcher, name);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "measure/benchmark.hpp"
 #include "measure/data.hpp"
 
 namespace ringside {
@@ -20,7 +21,9 @@ bool is_relevant(std::string_view variable, Backend backend) {
 }  // namespace
 
 bool records_settings(const Observation& run) {
-  return std::ranges::any_of(run.env, [&](const auto& variable) { return is_relevant(variable.first, run.backend); });
+  // Ringside's workers record all that are set.
+  return worker_names.find(run.tool) ||
+         std::ranges::any_of(run.env, [&](const auto& variable) { return is_relevant(variable.first, run.backend); });
 }
 
 RunJobs::RunJobs(const Scenario& scenario, Assumptions assumed, Warnings& warnings)
@@ -78,6 +81,12 @@ void RunJobs::add_software(const Observation& run, JobSpec& spec) const {
     }
   }
   if (run.backend == Backend::mpi) {
+    // One job is the same however its algorithm was forced.
+    if (!run.points.empty() && algorithm_names.find(run.points.front().algorithm)) {
+      std::erase_if(spec, [](const auto& entry) { return entry.first.starts_with("env."); });
+      spec["algorithm"] = run.points.front().algorithm;
+      return;
+    }
     const auto runs_it = [&](Algorithm named) { return run.collective && implements(named, *run.collective); };
     const Setting* named = scenario_.find("job.algorithm");
     if (named != nullptr && silent && std::ranges::any_of(scenario_.selection.named, runs_it))

@@ -6,6 +6,7 @@
 #include <map>
 #include <utility>
 
+#include "calibrate/overheads.hpp"
 #include "calibrate/run_jobs.hpp"
 #include "calibrate/slow_launches.hpp"
 #include "core/statistics.hpp"
@@ -162,7 +163,9 @@ std::vector<std::size_t> pinned_parameters(const Scenario& scenario) {
 Measurements sort_into_series(const Scenario& scenario, std::span<const Observation> runs, const Assumptions& assumed,
                               Warnings& warnings) {
   Sorter sorter{scenario, assumed, warnings};
-  for (const Observation& run : runs) sorter.add(run);
+  for (const Observation& run : runs) {
+    if (!measures_overheads(run)) sorter.add(run);
+  }
   return std::move(sorter).finish();
 }
 

@@ -5,13 +5,18 @@
 #include <array>
 #include <filesystem>
 
+#include "core/job.hpp"
 #include "core/names.hpp"
+#include "measure/launch/hosts.hpp"
 #include "measure/observation.hpp"
 
 namespace ringside {
 namespace {
 
-constexpr Names<Command, 5> command_names{"command", {"predict", "presets", "parameters", "read", "calibrate"}};
+constexpr Names<Command, 6> command_names{"command",
+                                          {"predict", "presets", "parameters", "read", "calibrate", "measure"}};
+
+constexpr int most_repeats = 1000;
 
 struct Shorthand {
   const char* names;
@@ -134,6 +139,72 @@ void add_calibrate(CLI::App& app, Arguments& arguments) {
   command.callback([&arguments] { arguments.command = Command::calibrate; });
 }
 
+void add_worker_options(CLI::App& command, MeasureArguments& given) {
+  for (const std::string_view names :
+       {"-b,--minbytes", "-e,--maxbytes", "-f,--stepfactor", "-i,--stepbytes",     "--sizes",
+        "-d,--datatype", "--op",          "-r,--root",       "-n,--iters",         "-w,--warmup_iters",
+        "--batches",     "-c,--check",    "-a,--average",    "-z,--blocking",      "--time-limit",
+        "-t,--nthreads", "-g,--ngpus",    "-m,--agg_iters",  "-p,--parallel_init", "-G,--cudagraph",
+        "--buffers"}) {
+    const std::string first{names == "--op" ? "-o" : split(names, ",").front()};
+    const auto pass_on = [&given, first](const std::string& value) {
+      given.for_worker.insert(given.for_worker.end(), {first, value});
+    };
+    command.add_option_function<std::string>(std::string{names}, pass_on)
+        ->type_name("VALUE")
+        ->take_last()
+        ->group("As in nccl-tests; see 'ringside-mpi --help'");
+  }
+}
+
+void add_measure(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = *app.add_subcommand("measure", "Measure NCCL or MPI collectives on this host or on others");
+  MeasureArguments& given = arguments.measure;
+  const auto add_text = [&](const char* names, auto& value, const char* type, const char* help) {
+    return command.add_option(names, value, help)->type_name(type)->allow_extra_args(false);
+  };
+  const auto add_count = [&](const char* names, auto& value, int most, const char* help) {
+    add_text(names, value, "N", help)->check(CLI::Range(1, most).description(""));
+  };
+  add_text("SCENARIO", arguments.scenario, "", "Take the job from this TOML file");
+  add_text("--backend", given.backend, "NAME", "nccl or mpi");
+  add_text("-o,--output", arguments.output, "FILE", "The JSON file to write, point by point");
+  add_text("--plan", given.plan, "NAME", "sweep (the default), quick, calibration or pairs");
+  add_text("--collective", arguments.collective, "NAMES", "Collectives, separated by commas; 'all'; 'overhead'");
+  add_text("--algorithm", given.algorithm, "NAME", "Force one, such as ring, recursive_doubling, binomial or tree");
+  add_count("--np", given.processes, most_ranks, "Processes in all");
+  add_text("--hosts", given.hosts, "LIST", "a,b or node[01-16] or a:8,b:8 or @FILE");
+  add_count("--nodes", given.nodes, most_hosts, "Nodes, of the hosts or of those that the launcher has");
+  add_count("--per-node", given.per_node, most_processes_per_node, "Processes on each node");
+  add_count("--repeat", given.repeats, most_repeats, "Launches of each test");
+  add_count("--rounds", given.rounds, most_hosts, "pairs: partners for each host");
+  add_count("--parallel", given.parallel, most_hosts, "pairs: launches at once");
+  add_text("--timeout", given.timeout, "TIME", "End a launch after 90, 90s, 10m, ...; the default is 1h");
+  add_text("-x,--env", given.env, "NAME=VALUE", "A variable for the worker; repeatable");
+  add_text("--launcher", given.launcher, "PROGRAM", "mpirun (the default), mpiexec, srun, or a path");
+  add_text("--launcher-arg", given.for_launcher, "WORD", "One argument for the launcher, as are all after --");
+  add_text("--worker", given.worker, "PATH", "The worker, if it is not beside predict-cli");
+  command.add_flag("--dry-run", given.dry_run, "Print the commands instead");
+  add_text("--sbatch", given.sbatch, "FILE", "Write a Slurm batch script instead");
+  add_common_options(command, arguments);
+  add_worker_options(command, given);
+  command.footer("Example: predict-cli measure --backend mpi --np 2 -o run.json");
+  command.callback([&arguments] { arguments.command = Command::measure; });
+}
+
+/// Moves what follows "--" out of a command line of `measure`.
+std::vector<std::string> take_launcher_words(std::vector<std::string>& words, MeasureArguments& given) {
+  if (words.front() != command_names[Command::measure]) return {};
+  given.words.assign(words.begin() + 1, words.end());
+  const auto divider = std::ranges::find(words, "--");
+  // mpirun's spelling would be read as -n with the value "p".
+  std::replace(words.begin(), divider, std::string{"-np"}, std::string{"--np"});
+  if (divider == words.end()) return {};
+  std::vector<std::string> taken(divider + 1, words.end());
+  words.erase(divider, words.end());
+  return taken;
+}
+
 /// Arguments that name no command belong to `predict`.
 void insert_default_command(std::vector<std::string>& words) {
   if (words.empty())
@@ -148,6 +219,8 @@ void insert_default_command(std::vector<std::string>& words) {
 }
 
 std::string advice_on(const std::string& extra, const CLI::App& command) {
+  if (command.get_name() == "measure" && (extra == "--mca" || extra == "-H" || extra == "-N" || extra == "--mpi"))
+    return "put the launcher's own arguments last, after --";
   if (extra == "-x") return "give a variable as --set job.env.NAME=VALUE";
   if (extra == "-o" && command.get_name() == "read") return "use --report for a file";
   if (extra == "-o") return "use --op for the reduction, or --report for a file";
@@ -181,13 +254,14 @@ void finish_predict(const CLI::App& command, Arguments& arguments) {
 std::optional<Arguments> parse_arguments(std::vector<std::string> words, std::ostream& out) {
   Arguments arguments;
   CLI::App app{
-      "Ringside predicts the time and bandwidth of NCCL and MPI collectives, and fits its model to measurements.",
+      "Ringside predicts the time and bandwidth of NCCL and MPI collectives, measures them, and fits its model.",
       "predict-cli"};
   app.allow_extras()->require_subcommand(1);
   app.footer(
       "Example: predict-cli scenarios/8gpu_2node.toml\n'predict-cli predict --help' lists the options of a "
       "prediction.");
   add_predict(app, arguments);
+  add_measure(app, arguments);
   add_read(app, arguments);
   add_calibrate(app, arguments);
   add_listing(app, Command::presets, "List the GPU presets", arguments);
@@ -195,6 +269,7 @@ std::optional<Arguments> parse_arguments(std::vector<std::string> words, std::os
 
   insert_default_command(words);
   const std::string named = words.front();
+  const std::vector<std::string> for_launcher = take_launcher_words(words, arguments.measure);
   std::ranges::reverse(words);
   try {
     app.parse(words);
@@ -207,6 +282,7 @@ std::optional<Arguments> parse_arguments(std::vector<std::string> words, std::os
   const CLI::App& command = *app.get_subcommands().front();
   refuse_extras(command);
   refuse_extras(app);
+  std::ranges::copy(for_launcher, std::back_inserter(arguments.measure.for_launcher));
   if (arguments.command == Command::predict) finish_predict(command, arguments);
   return arguments;
 }

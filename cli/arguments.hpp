@@ -8,13 +8,35 @@
 
 namespace ringside {
 
-enum class Command : std::uint8_t { predict, presets, parameters, read, calibrate };
+enum class Command : std::uint8_t { predict, presets, parameters, read, calibrate, measure };
 
 /// An option that stands for a key of the scenario.
 struct Override {
   std::string key;
   std::string value;
   std::string spelling;  ///< as it was typed, for messages
+};
+
+struct MeasureArguments {
+  std::string backend;
+  std::string plan = "sweep";
+  std::optional<int> processes;
+  std::optional<int> nodes;
+  std::optional<int> per_node;
+  std::string hosts;
+  int repeats = 1;
+  std::optional<int> rounds;
+  std::optional<int> parallel;
+  std::string timeout;
+  std::string algorithm;
+  std::vector<std::string> env;
+  std::string launcher;
+  std::string worker;
+  std::vector<std::string> for_launcher;
+  std::vector<std::string> for_worker;  ///< options by the worker's first name for them, each with its value
+  bool dry_run = false;
+  std::string sbatch;
+  std::vector<std::string> words;  ///< all that follows the command, as it was typed
 };
 
 struct Arguments {
@@ -35,6 +57,7 @@ struct Arguments {
   std::string output;
   std::string previous;
   bool no_correction = false;
+  MeasureArguments measure;
 };
 
 /// Returns nothing after printing help. Throws an InputError for bad usage.

@@ -1,7 +1,6 @@
-#include <fmt/chrono.h>
+#include <fmt/core.h>
 
 #include <algorithm>
-#include <ctime>
 #include <fstream>
 
 #include "cli/calibration_report.hpp"
@@ -9,6 +8,7 @@
 #include "cli/data.hpp"
 #include "cli/heading.hpp"
 #include "cli/overrides.hpp"
+#include "core/date.hpp"
 #include "core/file.hpp"
 #include "model/calibration/file.hpp"
 
@@ -50,7 +50,7 @@ Document calibrate(const Arguments& arguments, std::istream& in, Warnings& warni
   CalibrationResult result = calibrate(scenario, data.runs, {.correction = !arguments.no_correction}, warnings);
 
   Provenance& provenance = result.calibration.provenance;
-  provenance.date = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
+  provenance.date = date_now();
   provenance.scenario = arguments.scenario;
   provenance.data = arguments.data;
   replace_file(arguments.output, calibration_text(result.calibration), {"-o"});

@@ -186,6 +186,11 @@ std::vector<std::string> summary(const CalibrationResult& result, const Errors& 
       calibration.jobs.front().correction.empty()
           ? "Correction: none"
           : "Correction: the measured jobs' quirks are stored apart, and apply only at and near those jobs");
+  for (const Measured& each : result.measured) {
+    const ParameterSpec& spec = catalog().registry[each.index];
+    lines.push_back(
+        fmt::format("From the overheads: {} starts at {}", spec.name, format_parameter(spec.unit, each.value)));
+  }
   if (!calibration.assumed.nccl.empty()) {
     lines.push_back(fmt::format(
         "Assumed: NCCL {} for the runs that name no release, as no other fits clearly better; job.nccl sets it",

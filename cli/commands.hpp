@@ -6,9 +6,21 @@
 
 namespace ringside {
 
+inline constexpr int exit_done = 0;
+inline constexpr int exit_fail = 1;
+inline constexpr int exit_bad_input = 2;
+
+/// Of a command that can end in more than one way.
+struct Result {
+  Document document;
+  int status = exit_done;
+};
+
 [[nodiscard]] Document predict(const Arguments& arguments, Warnings& warnings);
 [[nodiscard]] Document read(const Arguments& arguments, std::istream& in, Warnings& warnings);
 [[nodiscard]] Document calibrate(const Arguments& arguments, std::istream& in, Warnings& warnings);
+/// Progress goes to `err`.
+[[nodiscard]] Result measure(const Arguments& arguments, std::ostream& err, Warnings& warnings);
 [[nodiscard]] Document list_presets(const Arguments& arguments);
 [[nodiscard]] Document list_parameters(const Arguments& arguments);
 

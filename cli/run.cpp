@@ -8,16 +8,14 @@
 namespace ringside {
 namespace {
 
-constexpr int done = 0;
-constexpr int bad_input = 2;
-
-Document run_command(const Arguments& arguments, std::istream& in, Warnings& warnings) {
+Result run_command(const Arguments& arguments, std::istream& in, std::ostream& err, Warnings& warnings) {
   switch (arguments.command) {
-    case Command::presets: return list_presets(arguments);
-    case Command::parameters: return list_parameters(arguments);
-    case Command::read: return read(arguments, in, warnings);
-    case Command::calibrate: return calibrate(arguments, in, warnings);
-    default: return predict(arguments, warnings);
+    case Command::presets: return {list_presets(arguments)};
+    case Command::parameters: return {list_parameters(arguments)};
+    case Command::read: return {read(arguments, in, warnings)};
+    case Command::calibrate: return {calibrate(arguments, in, warnings)};
+    case Command::measure: return measure(arguments, err, warnings);
+    default: return {predict(arguments, warnings)};
   }
 }
 
@@ -35,17 +33,17 @@ int run(std::vector<std::string> words, std::istream& in, std::ostream& out, std
   };
   try {
     const std::optional<Arguments> arguments = parse_arguments(std::move(words), out);
-    if (!arguments) return done;
+    if (!arguments) return exit_done;
     const Output output{*arguments};
-    Document document = run_command(*arguments, in, warnings);
+    auto [document, status] = run_command(*arguments, in, err, warnings);
     document.warnings = warnings.messages();
     show_warnings();
     output.write(document, out);
-    return done;
+    return status;
   } catch (const InputError& error) {
     show_warnings();
     err << "error: " << error.what() << '\n';
-    return bad_input;
+    return exit_bad_input;
   }
 }
 

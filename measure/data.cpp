@@ -143,12 +143,13 @@ Data read_data(std::span<const std::string> paths, const Hints& hints, std::istr
   }
   for (Observation& run : data.runs) {
     apply(hints, run, warnings);
-    if (run.points.empty()) run.mark(Status::truncated, "it has no measurement");
+    if (run.points.empty() && run.overheads.empty()) run.mark(Status::truncated, "it has no measurement");
   }
   return data;
 }
 
 std::optional<std::string> missing_fact(const Observation& run) {
+  if (!run.overheads.empty()) return std::nullopt;
   if (!run.collective && run.could_be.empty()) {
     return fmt::format("{} is not one of the collectives that Ringside knows",
                        run.test.empty() ? "its test" : run.test);

@@ -44,4 +44,12 @@ void Observation::place(const std::vector<std::string>& host_of_rank) {
   evenly_spread = std::ranges::all_of(counts, [&](const auto& each) { return each.second == counts.begin()->second; });
 }
 
+void Observation::place(const std::vector<std::string>& host_of_rank, const std::vector<std::string>& in_one_group) {
+  place(host_of_rank);
+  std::vector<std::string> all = std::move(hosts);
+  place(in_one_group);
+  hosts = std::move(all);
+  ranks = static_cast<int>(in_one_group.size());
+}
+
 }  // namespace ringside

@@ -9,11 +9,13 @@
 #include "core/backend.hpp"
 #include "core/collective.hpp"
 #include "core/datatype.hpp"
+#include "measure/overhead.hpp"
 #include "measure/variables.hpp"
 
 namespace ringside {
 
 inline constexpr int most_ranks = 1 << 24;
+inline constexpr int most_ranks_in_process = 1024;
 /// Beyond these a figure is no time of a call.
 inline constexpr Seconds shortest_time = microseconds(1e-6);
 inline constexpr Seconds longest_time = Seconds{1e6};
@@ -27,6 +29,28 @@ inline constexpr Names<Status, 7> status_names{
 enum class Pacing : std::uint8_t { back_to_back, one_by_one, batched };
 inline constexpr Names<Pacing, 3> pacing_names{"pacing", {"back_to_back", "one_by_one", "batched"}};
 
+/// The repeated batches of calls behind a point of Ringside's workers. Times are those of one call, out of place.
+struct Batches {
+  int count = 1;
+  int iterations = 1;
+  Seconds median;
+  Seconds fastest;
+  Seconds slowest;
+  int slowest_rank = 0;  ///< among all ranks of the launch; the first of its thread
+  std::string slowest_host;
+  Seconds slowest_rank_time;
+
+  [[nodiscard]] double spread() const { return (slowest - fastest) / median; }
+};
+
+/// How `predict-cli measure` started a run, and how that ended.
+struct LaunchReport {
+  std::string command;
+  std::optional<int> exit_status;
+  std::optional<int> signal;
+  std::string error_output;  ///< its end, where the launch failed
+};
+
 /// The mean time of a call, with the size as nccl-tests means it.
 struct Point {
   Bytes size;
@@ -36,6 +60,8 @@ struct Point {
   std::optional<Reduction> reduction;
   std::string algorithm;  ///< with `protocol`, where the log shows NCCL's choice
   std::string protocol;
+  std::optional<int> root;
+  std::optional<Batches> batches;
 };
 
 /// One launch of one benchmark. What its source does not say stays empty.
@@ -70,6 +96,9 @@ struct Observation {
   std::string problem;  ///< the cause of a status other than ok
   std::vector<std::string> notes;
   std::vector<Point> points;
+  std::vector<Overhead> overheads;
+  Variables stack;  ///< versions and the like, by names such as "kernel"
+  LaunchReport launch;
 
   /// Keeps the worst status, with its first cause.
   void mark(Status fault, std::string_view cause);
@@ -81,6 +110,8 @@ struct Observation {
   void set_ranks(int count);
   /// Takes `hosts` and `nodes` from the host of each rank.
   void place(const std::vector<std::string>& host_of_rank);
+  /// The same for several groups: `hosts` are those of all, and `nodes` those of one.
+  void place(const std::vector<std::string>& host_of_rank, const std::vector<std::string>& in_one_group);
 };
 
 [[nodiscard]] constexpr bool is_plausible(Seconds time) { return time >= shortest_time && time <= longest_time; }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 namespace ringside {
@@ -21,6 +22,30 @@ Cell backend_of(const Observation& run) {
 
 Cell or_unknown(Cell cell) { return std::holds_alternative<std::monostate>(cell) ? Cell{"unknown"} : std::move(cell); }
 
+void add_batch_columns(const Observation& run, Table& table) {
+  table.columns.insert(table.columns.end(), {{"root"},
+                                             {"batches"},
+                                             {"iterations"},
+                                             {"median_us", "median", "us"},
+                                             {"fastest_us"},
+                                             {"slowest_us"},
+                                             {"spread_percent", "spread", "%", 1},
+                                             {"slowest_rank", "slowest rank"},
+                                             {"slowest_host"},
+                                             {"slowest_rank_us"}});
+  for (std::size_t index = 0; index < run.points.size(); ++index) {
+    std::vector<Cell>& row = table.rows[index];
+    row.push_back(cell_of(run.points[index].root));
+    if (const auto& batches = run.points[index].batches) {
+      row.insert(row.end(), {batches->count, batches->iterations, printed_microseconds(batches->median),
+                             printed_microseconds(batches->fastest), printed_microseconds(batches->slowest),
+                             100 * batches->spread(), batches->slowest_rank, batches->slowest_host,
+                             printed_microseconds(batches->slowest_rank_time)});
+    }
+    row.resize(table.columns.size());
+  }
+}
+
 }  // namespace
 
 std::string run_name(const Observation& run) {
@@ -39,7 +64,7 @@ Table points_table(const Observation& run) {
                           {"busbw_GBps", "busbw", "GB/s"},
                           {"in_place_time_us", "in place", "us"},
                           {"algorithm", shows_choice ? "algorithm" : ""},
-                          {"protocol", shows_choice ? "protocol" : ""}}};
+                          {"protocol", shows_choice && run.backend == Backend::nccl ? "protocol" : ""}}};
   for (const Point& point : run.points) {
     std::optional<double> algbw;
     std::optional<double> busbw;
@@ -52,6 +77,26 @@ Table points_table(const Observation& run) {
                           cell_of(busbw),
                           point.in_place_time ? Cell{printed_microseconds(*point.in_place_time)} : Cell{},
                           unless_empty(point.algorithm), unless_empty(point.protocol)});
+  }
+  if (std::ranges::any_of(run.points, [](const Point& point) { return point.batches.has_value(); }))
+    add_batch_columns(run, table);
+  return table;
+}
+
+Table overheads_table(const Observation& run) {
+  Table table{.key = "overheads",
+              .columns = {{"name", "construct"},
+                          {"size_bytes", "size", "B"},
+                          {"threads", "threads"},
+                          {"time_us", "time", "us", 3},
+                          {"deviation_us", "deviation", "us", 3},
+                          {"rate_GBps", "rate", "GB/s"}}};
+  for (const Overhead& overhead : run.overheads) {
+    const bool has_rate = is_reduction(overhead.construct) && overhead.time > Seconds{};
+    table.rows.push_back({std::string{construct_names[overhead.construct]},
+                          overhead.size > Bytes{} ? Cell{whole_bytes(overhead.size)} : Cell{}, overhead.threads,
+                          printed_microseconds(overhead.time), printed_microseconds(overhead.deviation),
+                          has_rate ? Cell{in_gigabytes_per_second(overhead.size / overhead.time)} : Cell{}});
   }
   return table;
 }
@@ -82,7 +127,13 @@ Table runs_table(std::span<const Observation> runs) {
                           "status",
                           "problem",
                           "notes",
-                          "points"}) {
+                          "points",
+                          "overheads",
+                          "stack",
+                          "command",
+                          "exit_status",
+                          "signal",
+                          "error_output"}) {
     table.columns.push_back({key});
   }
   for (const Observation& run : runs) {
@@ -113,9 +164,19 @@ Table runs_table(std::span<const Observation> runs) {
                           std::string{status_names[run.status]},
                           unless_empty(run.problem),
                           run.notes,
-                          std::make_shared<const Table>(points_table(run))});
+                          std::make_shared<const Table>(points_table(run)),
+                          std::make_shared<const Table>(overheads_table(run)),
+                          run.stack,
+                          unless_empty(run.launch.command),
+                          cell_of(run.launch.exit_status),
+                          cell_of(run.launch.signal),
+                          unless_empty(run.launch.error_output)});
   }
   return table;
+}
+
+Document runs_document(std::span<const Observation> runs) {
+  return {.facts = {{"kind", "measurements"}}, .tables = {runs_table(runs)}};
 }
 
 Table measurements_table(std::span<const Observation> runs) {
@@ -125,6 +186,8 @@ Table measurements_table(std::span<const Observation> runs) {
     table.columns.push_back({key});
   }
   for (const Observation& run : runs) {
+    // It would come back as a run that is cut short.
+    if (run.status == Status::ok && !run.overheads.empty()) continue;
     const auto add = [&](Cell size, Cell time) {
       table.rows.push_back({run_name(run), or_unknown(name_of(run.collective, collective_names)),
                             or_unknown(cell_of(run.nodes)), or_unknown(cell_of(run.ranks)), backend_of(run),

@@ -16,6 +16,11 @@ namespace ringside {
 /// One run's points, with their bandwidths where the collective and the ranks are known.
 [[nodiscard]] Table points_table(const Observation& run);
 
+[[nodiscard]] Table overheads_table(const Observation& run);
+
+/// The JSON file of some runs.
+[[nodiscard]] Document runs_document(std::span<const Observation> runs);
+
 /// "file:line", or the name that the source gives the run.
 [[nodiscard]] std::string run_name(const Observation& run);
 

@@ -17,23 +17,23 @@ constexpr auto library_prefixes =
 constexpr auto secret_parts = std::to_array<std::string_view>(
     {"_key", "apikey", "accesskey", "token", "secret", "_pass", "passw", "pwd", "credential", "auth", "uuid"});
 
-bool is_name(std::string_view text) {
-  return !text.empty() &&
-         std::ranges::all_of(text, [](unsigned char each) { return std::isalnum(each) || each == '_'; });
-}
-
 bool starts_assignment(std::string_view text) {
-  return contains(text, "=") && is_name(trimmed(text.substr(0, text.find('='))));
+  return contains(text, "=") && is_variable_name(trimmed(text.substr(0, text.find('='))));
 }
 
 }  // namespace
+
+bool is_variable_name(std::string_view text) {
+  return !text.empty() &&
+         std::ranges::all_of(text, [](unsigned char each) { return std::isalnum(each) || each == '_'; });
+}
 
 void record_variable(std::string_view name, std::string_view value, Variables& variables) {
   if (std::ranges::none_of(library_prefixes, [=](std::string_view prefix) { return name.starts_with(prefix); })) return;
   const std::string lower = lower_case(name);
   const bool secret = std::ranges::any_of(secret_parts, [&](std::string_view part) { return contains(lower, part); });
   const bool is_address = contains(value, "://");
-  if (is_name(name) && !secret && !is_address && variables.size() < most_variables)
+  if (is_variable_name(name) && !secret && !is_address && variables.size() < most_variables)
     variables[std::string{name}] = value;
 }
 

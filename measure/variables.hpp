@@ -9,6 +9,8 @@ namespace ringside {
 /// Environment variables by name.
 using Variables = std::map<std::string, std::string>;
 
+[[nodiscard]] bool is_variable_name(std::string_view text);
+
 /// Keeps a variable only if it tunes a communication library and does not look like a secret.
 void record_variable(std::string_view name, std::string_view value, Variables& variables);
 /// The same for NAME=value. Other text is ignored.

@@ -4,7 +4,9 @@
 # shellcheck disable=SC2034
 build_packages=(g++ cmake ninja-build ccache libboost-dev libcli11-dev libeigen3-dev libfmt-dev
   nlohmann-json3-dev libtomlplusplus-dev)
-test_packages=("${build_packages[@]}" libgtest-dev libgmock-dev libbenchmark-dev python3)
+measure_packages=("${build_packages[@]}" libopenmpi-dev openmpi-bin)
+test_packages=("${measure_packages[@]}" libgtest-dev libgmock-dev libbenchmark-dev python3 iproute2)
+mpich_packages=(mpich libmpich-dev)
 lint_packages=("${test_packages[@]}" git clang-format-22 clang-tidy-22 shellcheck python3-venv)
 
 # Writes to standard error only. Away from Debian it names the packages and lets the build try its luck.

@@ -40,8 +40,14 @@ def fingerprint(version: str, command: str, files: list[Path]) -> str:
     return hashlib.sha256("\n".join([version, command.replace(str(ROOT), ""), *digests]).encode()).hexdigest()
 
 
-def check(build: Path, source: Path, stamp: Path) -> bool:
-    command = [TIDY, "--quiet", "-p", str(build), "--extra-arg=-Wno-unknown-warning-option", str(source)]
+def check(build: Path, source: Path, compiler: str, stamp: Path) -> bool:
+    options = ["-p", str(build), "--extra-arg=-Wno-unknown-warning-option"]
+    if source.suffix == ".cu":
+        # clang does not take nvcc's options.
+        toolkit = Path(compiler).resolve().parent.parent
+        options = ["--", "-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-Wno-unknown-cuda-version"]
+        options += ["-std=c++20", f"-I{ROOT}", f"-isystem{toolkit}/include/cccl"]
+    command = [TIDY, "--quiet", str(source), *options]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode == 0:
         stamp.touch()
@@ -65,7 +71,7 @@ def main() -> None:
     changed = [source for source, stamp in stamps.items() if not stamp.exists()]
     print(f"clang-tidy: {len(changed)} of {len(units)} files to check", flush=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        passed = list(pool.map(lambda source: check(build, source, stamps[source]), changed))
+        passed = list(pool.map(lambda source: check(build, source, units[source].split()[0], stamps[source]), changed))
     sys.exit(0 if all(passed) else 1)
 
 

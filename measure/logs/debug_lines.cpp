@@ -45,11 +45,6 @@ std::string transport_of(std::string_view route) {
 
 }  // namespace
 
-std::string version_of_code(std::int64_t code) {
-  const int per_major = code >= 10'000 ? 10'000 : 1'000;
-  return code / per_major == 2 ? fmt::format("2.{}.{}", code % per_major / 100, code % 100) : "";
-}
-
 void DebugFacts::read(std::string_view message) {
   seen_ = true;
   // Where two processes wrote over each other, neither half can be trusted.

@@ -10,6 +10,8 @@
 
 namespace ringside {
 
+inline constexpr std::string_view info_marker = " NCCL INFO ";
+
 /// What NCCL_DEBUG's lines say about a launch. Its size is bounded, however many lines there are.
 class DebugFacts {
  public:
@@ -42,8 +44,5 @@ class DebugFacts {
   std::set<std::string> transports_;
   std::map<std::int64_t, Choice> choices_;
 };
-
-/// "2.21.5" for NCCL's code 22105; empty for anything else.
-[[nodiscard]] std::string version_of_code(std::int64_t code);
 
 }  // namespace ringside

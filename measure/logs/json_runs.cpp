@@ -72,13 +72,43 @@ std::optional<int> count(const Json& run, const char* key, const Place& place) {
   return run[key].get<int>();
 }
 
+std::optional<int> integer(const Json& object, const char* key) {
+  return get<Json>(object, key).is_null() ? std::nullopt : std::optional{object[key].get<int>()};
+}
+
+Seconds time_at(const Json& object, const char* key) { return microseconds(object.at(key).get<double>()); }
+
+std::optional<Batches> read_batches(const Json& point, const Place& place) {
+  if (!is_plausible(microseconds(get<double>(point, "median_us")))) return std::nullopt;
+  return Batches{.count = count(point, "batches", place).value_or(1),
+                 .iterations = integer(point, "iterations").value_or(1),
+                 .median = time_at(point, "median_us"),
+                 .fastest = time_at(point, "fastest_us"),
+                 .slowest = time_at(point, "slowest_us"),
+                 .slowest_rank = integer(point, "slowest_rank").value_or(0),
+                 .slowest_host = get<std::string>(point, "slowest_host"),
+                 .slowest_rank_time = time_at(point, "slowest_rank_us")};
+}
+
+Overhead read_overhead(const Json& json, const Place& place) {
+  const Overhead overhead{.construct = construct_names.parse(json.at("name").get<std::string>(), place),
+                          .size = Bytes{get<double>(json, "size_bytes")},
+                          .threads = count(json, "threads", place).value_or(1),
+                          .time = time_at(json, "time_us"),
+                          .deviation = microseconds(get<double>(json, "deviation_us"))};
+  if (overhead.size >= Bytes{} && overhead.size <= largest_size) return overhead;
+  throw InputError{place, fmt::format("the overhead {} has an impossible size; correct or remove it", json.dump())};
+}
+
 Point read_point(const Json& json, const Place& place) {
   Point point{.size = Bytes{json.at("size_bytes").get<double>()},
-              .time = microseconds(json.at("time_us").get<double>()),
+              .time = time_at(json, "time_us"),
               .datatype = find_datatype(get<std::string>(json, "type")),
               .reduction = reduction_names.find(get<std::string>(json, "redop")),
               .algorithm = get<std::string>(json, "algorithm"),
-              .protocol = get<std::string>(json, "protocol")};
+              .protocol = get<std::string>(json, "protocol"),
+              .root = integer(json, "root"),
+              .batches = read_batches(json, place)};
   if (point.size < Bytes{} || point.size > largest_size || !is_plausible(point.time)) {
     throw InputError{place,
                      fmt::format("the point {} has an impossible size or time; correct or remove it", json.dump())};
@@ -91,26 +121,29 @@ Point read_point(const Json& json, const Place& place) {
 Observation read_run(const Json& json, const Place& place) {
   using Texts = std::vector<std::string>;
   const auto text = [&](const char* key) { return get<std::string>(json, key); };
-  Observation run{.name = text("run"),
-                  .tool = get<std::string>(json, "tool", "json"),
-                  .test = text("test"),
-                  .date = text("date"),
-                  .backend = parse_backend(get<std::string>(json, "backend", "nccl"), place),
-                  .backend_is_known = !text("backend").empty(),
-                  .nodes = count(json, "nodes", place),
-                  .ranks = count(json, "ranks", place),
-                  .groups = count(json, "groups", place).value_or(1),
-                  .evenly_spread = get(json, "evenly_spread", true),
-                  .sizes_per_rank = get(json, "sizes_per_rank", false),
-                  .hosts = get<Texts>(json, "hosts"),
-                  .gpu = text("gpu"),
-                  .gpus_per_thread = count(json, "gpus_per_thread", place),
-                  .device_buffers = get(json, "device_buffers", false),
-                  .pacing = pacing_names.parse(get<std::string>(json, "pacing", "back_to_back"), place),
-                  .nccl = text("nccl"),
-                  .transports = get<std::set<std::string>>(json, "transports"),
-                  .channels = count(json, "channels", place),
-                  .notes = get<Texts>(json, "notes")};
+  Observation run{
+      .name = text("run"),
+      .tool = get<std::string>(json, "tool", "json"),
+      .test = text("test"),
+      .date = text("date"),
+      .backend = parse_backend(get<std::string>(json, "backend", "nccl"), place),
+      .backend_is_known = !text("backend").empty(),
+      .nodes = count(json, "nodes", place),
+      .ranks = count(json, "ranks", place),
+      .groups = count(json, "groups", place).value_or(1),
+      .evenly_spread = get(json, "evenly_spread", true),
+      .sizes_per_rank = get(json, "sizes_per_rank", false),
+      .hosts = get<Texts>(json, "hosts"),
+      .gpu = text("gpu"),
+      .gpus_per_thread = count(json, "gpus_per_thread", place),
+      .device_buffers = get(json, "device_buffers", false),
+      .pacing = pacing_names.parse(get<std::string>(json, "pacing", "back_to_back"), place),
+      .nccl = text("nccl"),
+      .transports = get<std::set<std::string>>(json, "transports"),
+      .channels = count(json, "channels", place),
+      .notes = get<Texts>(json, "notes"),
+      .stack = get<Variables>(json, "stack"),
+      .launch = {text("command"), integer(json, "exit_status"), integer(json, "signal"), text("error_output")}};
   if (!text("collective").empty()) {
     run.collective = parse_collective(text("collective"), place);
   } else {
@@ -122,6 +155,7 @@ Observation read_run(const Json& json, const Place& place) {
   for (const auto& [name, value] : get<Variables>(json, "env")) record_variable(name, value, run.env);
   run.mark(text("status"), text("problem"));
   for (const Json& point : json.at("points")) run.points.push_back(read_point(point, place));
+  for (const Json& each : get(json, "overheads", Json::array())) run.overheads.push_back(read_overhead(each, place));
   return run;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "core/nccl_code.hpp"
 #include "measure/logs/nccl_launch.hpp"
 
 namespace ringside {
@@ -13,8 +14,6 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr double six_decimals = 5e-7;
-constexpr int most_per_process = 1024;
-
 const Json& member(const Json& object, const char* key) {
   static const Json absent;
   return object.is_object() && object.contains(key) ? object[key] : absent;
@@ -41,9 +40,10 @@ bool is(const Json& object, const char* key, bool wanted) {
 }
 
 void read_config(const Json& config, NcclLaunch& launch) {
-  const int gpus = count(config, "ngpus", 1, most_per_process);
+  const int gpus = count(config, "ngpus", 1, most_ranks_in_process);
   launch.run.gpus_per_thread = gpus;
-  launch.ranks_per_process = std::min(gpus * count(config, "nthreads", 1, most_per_process), most_per_process);
+  launch.ranks_per_process =
+      std::min(gpus * count(config, "nthreads", 1, most_ranks_in_process), most_ranks_in_process);
   if (is(config, "blocking_collectives", true)) launch.run.pacing = Pacing::one_by_one;
   if (number(config, "graph") > 0 || number(config, "aggregated_iterations") > 1) launch.run.pacing = Pacing::batched;
   // A process lists only the first of its GPUs.

@@ -28,14 +28,10 @@ void place_devices(const std::vector<ListedDevice>& devices, Observation& run) {
     highest = std::max(highest, device.rank);
     if (device.gpu != devices.front().gpu) run.note("its GPUs are of several models");
   }
-  run.place(all_hosts);
-  const std::vector<std::string> hosts = run.hosts;
-  run.place(first_group);
-  run.hosts = hosts;
+  run.place(all_hosts, first_group);
   std::erase(run.hosts, "");
   run.gpu = devices.front().gpu;
   run.groups = static_cast<int>(groups.size());
-  run.ranks = static_cast<int>(first_group.size());
   if (run.groups == 1 && highest >= run.ranks) run.ranks = highest + 1;
 }
 
@@ -117,7 +113,8 @@ void add_points(const NcclLaunch& launch, Observation& run) {
       if (time) run.note("rows with a time of 0 or an impossible one are left out");
       continue;
     }
-    Point& point = run.points.emplace_back(Point{.size = row.size, .time = *time, .datatype = row.datatype});
+    Point& point = run.points.emplace_back(
+        Point{.size = row.size, .time = *time, .datatype = row.datatype, .algorithm = launch.forced_algorithm});
     if (run.collective != Collective::sendrecv) point.reduction = row.reduction;
     if (row.halves.size() > 1) point.in_place_time = time_of(row, row.halves[1], launch.columns, run);
     if (point.in_place_time && !is_plausible(*point.in_place_time)) point.in_place_time.reset();
@@ -133,6 +130,11 @@ Observation interpret(NcclLaunch launch) {
   }
   place_devices(launch.devices, run);
   if (contains(run.gpu, "AMD") || contains(run.gpu, "Instinct")) run.tool = "rccl-tests";
+  if (run.backend == Backend::mpi) {
+    run.gpus_per_thread.reset();
+    run.device_buffers = run.stack.contains("gpu");
+    if (!run.device_buffers) run.gpu.clear();
+  }
   if (run.status != Status::no_mpi) settle_ranks(launch, run);
   if (run.status == Status::no_mpi) {
     run.ranks = launch.ranks_per_process;
@@ -142,7 +144,8 @@ Observation interpret(NcclLaunch launch) {
   add_points(launch, run);
   run.env.merge(launch.command.env);
   launch.debug.describe(run);
-  if (run.ranks == 1 && run.status == Status::ok) run.note("it ran on one GPU, so it measures no link");
+  if (run.ranks == 1 && run.status == Status::ok && run.backend == Backend::nccl)
+    run.note("it ran on one GPU, so it measures no link");
   return run;
 }
 

@@ -24,6 +24,7 @@ struct NcclLaunch {
   Launch command;
   DebugFacts debug;
   int ranks_per_process = 1;
+  std::string forced_algorithm;
   std::vector<ListedDevice> devices;
   NcclColumns columns;
   std::vector<NcclRow> rows;

@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/nccl_code.hpp"
+#include "measure/benchmark.hpp"
+
 namespace ringside {
 namespace {
-
-constexpr int most_per_process = 1024;
 
 std::string first_word(std::string_view text) { return std::string{text.substr(0, text.find(' '))}; }
 
@@ -43,7 +44,32 @@ bool NcclTextReader::read(const Line& line) {
       warning != std::string_view::npos && !outputs_.empty()) {
     outputs_.back().last_warning = quoted_line(line, warning);
   }
-  return read_table(line) || read_header(line) || read_device(line) || read_footer(line);
+  return read_worker_line(line) || read_table(line) || read_header(line) || read_device(line) || read_footer(line);
+}
+
+bool NcclTextReader::read_worker_line(const Line& line) {
+  if (line.text_after(", a worker of Ringside")) {
+    Observation& run = enter(Part::version, line.place).launch.run;
+    run.backend = line.text_after(worker_names[Backend::mpi]) ? Backend::mpi : Backend::nccl;
+    run.tool = worker_names[run.backend];
+    return true;
+  }
+  if (outputs_.empty() || !worker_names.find(outputs_.back().launch.run.tool)) return false;
+  NcclLaunch& launch = outputs_.back().launch;
+  if (const auto fact = line.text_after("# Stack:"); fact && contains(*fact, "=")) {
+    const std::string key{fact->substr(0, fact->find('='))};
+    launch.run.stack[key] = fact->substr(key.size() + 1);
+    if (key == "nccl") launch.run.nccl = first_word(launch.run.stack[key]);
+  } else if (const auto setting = line.text_after("# Setting:")) {
+    record_assignment(*setting, launch.run.env);
+  } else if (const auto algorithm = line.text_after("# Forced algorithm:")) {
+    launch.forced_algorithm = *algorithm;
+  } else if (const auto note = line.text_after("# Note:")) {
+    launch.run.note(std::string{*note});
+  } else {
+    return false;
+  }
+  return true;
 }
 
 bool NcclTextReader::read_header(const Line& line) {
@@ -57,7 +83,7 @@ bool NcclTextReader::read_header(const Line& line) {
     Output& output = enter(Part::parameters, line.place);
     const auto count = [&](std::string_view marker) {
       const Words after = line.after(marker);
-      return after.empty() ? 1 : to_count(after.front(), most_per_process).value_or(1);
+      return after.empty() ? 1 : to_count(after.front(), most_ranks_in_process).value_or(1);
     };
     output.parameters = line.text_after("nThread").value_or("");
     output.label = line.rank;

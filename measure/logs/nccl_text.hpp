@@ -24,6 +24,8 @@ class NcclTextReader {
   using Part = NcclOutput::Part;
 
   Output& enter(Part part, const Place& place);
+  /// What Ringside's workers add to the output of nccl-tests.
+  bool read_worker_line(const Line& line);
   bool read_header(const Line& line);
   bool read_device(const Line& line);
   bool read_table(const Line& line);

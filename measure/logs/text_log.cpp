@@ -11,8 +11,6 @@
 namespace ringside {
 namespace {
 
-constexpr std::string_view info_marker = " NCCL INFO ";
-
 /// Whether the text before an INFO message can hold more than prefixes and "host:pid:tid [device]": a comment, the two
 /// numbers that start any piece of a row, or a sentence.
 bool holds_other_output(std::string_view prefix) {

@@ -1,5 +1,5 @@
 // Binomial tree: in each of ceil(log2 n) rounds, every rank that has the data passes it to one that has not. Reduce and
-// gather run the rounds backwards, and all-reduce is a reduce and a broadcast.
+// gather run the rounds backwards, and all-reduce goes up a tree and down again.
 
 #include <algorithm>
 
@@ -26,11 +26,23 @@ void add_rounds(Schedule& schedule, bool to_root) {
   }
 }
 
+/// As in Open MPI, whose broadcast, unlike its reduce, reaches its near ranks first.
+void add_broadcast(Schedule& schedule) {
+  for (const int distance : doubling_distances(schedule.ranks)) {
+    const auto send = [=](Rank rank) { return Exchange::Send{rank, rank + distance}; };
+    schedule.add_phase(Dependency::barrier).add(Exchange{std::min(distance, schedule.ranks - distance), send, false});
+  }
+}
+
 }  // namespace
 
 void build_binomial(Schedule& schedule, const Layout& /*layout*/) {
   const Collective collective = schedule.collective;
-  if (collective != Collective::broadcast && collective != Collective::scatter) add_rounds(schedule, true);
+  if (collective == Collective::broadcast) {
+    add_broadcast(schedule);
+    return;
+  }
+  if (collective != Collective::scatter) add_rounds(schedule, true);
   if (collective != Collective::reduce && collective != Collective::gather) add_rounds(schedule, false);
 }
 

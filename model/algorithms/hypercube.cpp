@@ -1,6 +1,7 @@
 // Hypercube algorithms: in round k a rank exchanges with rank XOR 2^k. Where the ranks are no power of two, an
 // all-reduce first folds the excess ranks into the others, and all-gather and reduce-scatter use Bruck's rounds.
 
+#include <algorithm>
 #include <bit>
 
 #include "model/algorithms/builders.hpp"
@@ -14,39 +15,61 @@ void add_round(Schedule& schedule, int senders, Exchange::Sends send, bool reduc
   if (senders > 0) schedule.add_phase(Dependency::barrier).add(Exchange{senders, std::move(send), reduces});
 }
 
-/// The shares of the sub-cube of `size` ranks that contains `rank`.
-Blocks sub_cube(Rank rank, int size) { return {.first = rank / size * size, .count = size}; }
+/// As in Open MPI and MPICH, the first ranks pair up until a power of two is left, and the odd one of each pair stays.
+Rank rank_at(int corner, int ranks) {
+  const int excess = ranks - cube_size(ranks);
+  return corner < excess ? 2 * corner + 1 : corner + excess;
+}
+
+/// Each corner of the cube sends `blocks(corner)` to the one at `distance`.
+template <class BlocksOf>
+void add_cube_round(Schedule& schedule, int distance, BlocksOf blocks, bool reduces) {
+  const auto send = [=, ranks = schedule.ranks](int corner) {
+    return Exchange::Send{rank_at(corner, ranks), rank_at(corner ^ distance, ranks), blocks(corner)};
+  };
+  add_round(schedule, cube_size(schedule.ranks), send, reduces);
+}
+
+/// The shares of the sub-cube of `size` corners that contains `corner`.
+Blocks sub_cube(int corner, int size) { return {.first = corner / size * size, .count = size}; }
 
 void add_doubling(Schedule& schedule, int cube) {
-  for (const int distance : doubling_distances(cube)) {
-    add_round(
-        schedule, cube, [=](Rank rank) { return Exchange::Send{rank, rank ^ distance, sub_cube(rank, distance)}; },
-        false);
-  }
+  for (const int distance : doubling_distances(cube))
+    add_cube_round(schedule, distance, [=](int corner) { return sub_cube(corner, distance); }, false);
 }
 
 void add_halving(Schedule& schedule, int cube) {
-  for (int distance = cube / 2; distance > 0; distance /= 2) {
-    const auto send = [=](Rank rank) {
-      return Exchange::Send{rank, rank ^ distance, sub_cube(rank ^ distance, distance)};
-    };
-    add_round(schedule, cube, send, true);
-  }
+  for (int distance = cube / 2; distance > 0; distance /= 2)
+    add_cube_round(schedule, distance, [=](int corner) { return sub_cube(corner ^ distance, distance); }, true);
 }
 
 /// The excess ranks hand their data in before the cube's rounds, or get the result after them.
 void add_fold(Schedule& schedule, bool inward) {
-  const int cube = cube_size(schedule.ranks);
   const Blocks all{.count = schedule.shares};
-  const auto send = [=](Rank rank) {
-    return inward ? Exchange::Send{rank + cube, rank, all} : Exchange::Send{rank, rank + cube, all};
+  const auto send = [=](int pair) {
+    return inward ? Exchange::Send{2 * pair, 2 * pair + 1, all} : Exchange::Send{2 * pair + 1, 2 * pair, all};
   };
-  add_round(schedule, schedule.ranks - cube, send, inward);
+  add_round(schedule, schedule.ranks - cube_size(schedule.ranks), send, inward);
+}
+
+/// As in Open MPI, a rank passes all that it has to the rank at a doubling distance before it.
+void add_bruck_gather(Schedule& schedule) {
+  const int ranks = schedule.ranks;
+  for (const int distance : doubling_distances(ranks)) {
+    const auto send = [=](Rank rank) {
+      return Exchange::Send{
+          rank, (rank + ranks - distance) % ranks, {.first = rank, .count = std::min(distance, ranks - distance)}};
+    };
+    add_round(schedule, ranks, send, false);
+  }
 }
 
 void add_gather_or_scatter(Schedule& schedule) {
-  if (cube_size(schedule.ranks) != schedule.ranks) {
+  const bool is_cube = cube_size(schedule.ranks) == schedule.ranks;
+  if (!is_cube && reduces(schedule.collective)) {
     add_bruck_rounds(schedule, Dependency::barrier);
+  } else if (!is_cube) {
+    add_bruck_gather(schedule);
   } else if (reduces(schedule.collective)) {
     add_halving(schedule, schedule.ranks);
   } else {
@@ -64,7 +87,7 @@ void build_recursive_doubling(Schedule& schedule, const Layout& /*layout*/) {
   const int cube = cube_size(schedule.ranks);
   add_fold(schedule, true);
   for (const int distance : doubling_distances(cube)) {
-    add_round(schedule, cube, [=](Rank rank) { return Exchange::Send{rank, rank ^ distance}; }, true);
+    add_cube_round(schedule, distance, [](int) { return Blocks{}; }, true);
   }
   add_fold(schedule, false);
 }

@@ -4,6 +4,8 @@
 
 #include <charconv>
 
+#include "core/nccl_code.hpp"
+
 namespace ringside {
 namespace {
 
@@ -15,10 +17,7 @@ std::vector<int> numbers_of(std::string_view text) {
     const auto [end, failure] = std::from_chars(part.data(), part.data() + part.size(), numbers.emplace_back());
     if (failure != std::errc{} || end != part.data() + part.size()) return {};
   }
-  if (numbers.size() != 1) return numbers;
-  const int code = numbers.front();
-  const int per_major = code >= 10'000 ? 10'000 : 1'000;
-  return {code / per_major, code % per_major / 100, code % 100};
+  return numbers.size() == 1 ? numbers_of(version_of_code(numbers.front())) : numbers;
 }
 
 }  // namespace

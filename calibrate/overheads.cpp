@@ -1,0 +1,76 @@
+#include "calibrate/overheads.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "calibrate/series.hpp"
+#include "core/statistics.hpp"
+#include "measure/runs_table.hpp"
+
+namespace ringside {
+namespace {
+
+/// A collective launches and reduces in much the same way as the probes do, but not in just the same. A judgement.
+constexpr double probe_spread = 0.25;
+
+/// A library reduces on one thread, and the model's rate is that of memory, not of the cache.
+const Overhead* find(const Observation& run, Construct construct) {
+  const Overhead* largest = nullptr;
+  for (const Overhead& overhead : run.overheads) {
+    if (overhead.construct != construct || overhead.threads != 1 || !is_plausible(overhead.time)) continue;
+    if (largest == nullptr || overhead.size > largest->size) largest = &overhead;
+  }
+  return largest;
+}
+
+using Findings = std::map<std::size_t, std::vector<double>>;
+
+void add_rate(const Overhead* reduction, Parameter<Bandwidth> parameter, Findings& findings) {
+  if (reduction != nullptr) findings[parameter.index].push_back((reduction->size / reduction->time).value());
+}
+
+/// A call launches at least one kernel.
+void add_launch(const Observation& run, Parameter<Seconds> parameter, Findings& findings) {
+  Seconds longest;
+  for (const Construct construct : {Construct::call, Construct::kernel_launch}) {
+    const Overhead* overhead =
+        run.backend == Backend::nccl || construct == Construct::call ? find(run, construct) : nullptr;
+    if (overhead != nullptr) longest = std::max(longest, overhead->time);
+  }
+  if (longest > Seconds{}) findings[parameter.index].push_back(longest.value());
+}
+
+}  // namespace
+
+std::vector<Measured> measured_parameters(const Scenario& scenario, std::span<const Observation> runs,
+                                          Warnings& warnings) {
+  const Catalog& ids = catalog();
+  const GpuCatalog gpus = read_gpus(scenario.source);
+  const Generation generation = scenario.cluster.host.generation;
+  Findings findings;
+  for (const Observation& run : runs) {
+    if (!measures_overheads(run)) continue;
+    const GpuPreset* gpu = gpus.find(run.gpu);
+    if (run.backend == Backend::mpi) {
+      add_launch(run, ids.mpi.call_overhead, findings);
+      add_rate(find(run, Construct::host_reduction), ids.mpi.reduce_rate, findings);
+    } else if (scenario.cluster.has_gpus() && (gpu == nullptr || gpu->generation == generation)) {
+      add_launch(run, ids.launch_per_gpu, findings);
+      add_rate(find(run, Construct::device_reduction), ids.gpu[generation].reduce_rate, findings);
+    } else {
+      warnings.add({run_name(run)}, fmt::format("its overheads are not used, as it ran on {} and the scenario has {}",
+                                                run.gpu, scenario.cluster.host.name));
+    }
+  }
+  for (const std::size_t index : pinned_parameters(scenario)) findings.erase(index);
+  std::vector<Measured> measured;
+  for (auto& [index, values] : findings) {
+    const ParameterSpec& spec = ids.registry[index];
+    measured.push_back({index, std::clamp(median(std::move(values)), spec.least, spec.most), probe_spread});
+  }
+  return measured;
+}
+
+}  // namespace ringside

@@ -1,0 +1,182 @@
+#include "cli/measure_request.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "cli/overrides.hpp"
+#include "core/environment.hpp"
+#include "measure/launch/hosts.hpp"
+
+namespace ringside {
+namespace {
+
+/// What is known of the placement before the gaps are filled.
+struct Shape {
+  std::optional<int> processes;
+  std::optional<int> nodes;
+  std::optional<int> per_node;
+};
+
+bool has_option(const Request& request, std::string_view option) {
+  return std::ranges::count(request.arguments, option) > 0;
+}
+
+/// Unless the user gave that option.
+void offer(Request& request, const std::string& option, const std::string& value) {
+  if (!has_option(request, option)) request.arguments.insert(request.arguments.end(), {option, value});
+}
+
+void take_sizes(const Scenario& scenario, Request& request) {
+  if (scenario.find("job.sizes") == nullptr || request.plan != Plan::sweep) return;
+  const Sweep& sweep = scenario.job.sweep;
+  std::vector<std::int64_t> sizes;
+  std::ranges::transform(sweep.sizes, std::back_inserter(sizes), whole_bytes);
+  const auto given = [&](std::string_view option) { return has_option(request, option); };
+  if (sweep.exact && std::ranges::none_of(std::array{"-b", "-e", "-f", "-i"}, given)) {
+    offer(request, "--sizes", fmt::format("{}", fmt::join(sizes, ",")));
+    return;
+  }
+  offer(request, "-b", std::to_string(std::ranges::min(sizes)));
+  const Setting* last = scenario.find("job.sizes.max");
+  offer(request, "-e", std::to_string(last != nullptr ? whole_bytes(last->size()) : std::ranges::max(sizes)));
+  if (given("-f") || given("-i")) return;
+  if (const Setting* step = scenario.find("job.sizes.step")) offer(request, "-i", step->text());
+  if (const Setting* factor = scenario.find("job.sizes.factor")) offer(request, "-f", factor->text());
+}
+
+void take_selection(const Scenario& scenario, Request& request) {
+  const Selection& selection = scenario.selection;
+  if (selection.protocol && request.backend == Backend::nccl)
+    request.env["NCCL_PROTO"] = protocol_names[*selection.protocol];
+  if (selection.mode == Selection::Mode::nccl || (selection.named.empty() && request.backend == Backend::mpi)) return;
+  if (selection.named.size() != 1 || (request.backend == Backend::nccl && !is_native(selection.named.front()))) {
+    throw InputError{scenario.place_of("job.algorithm"),
+                     "the library cannot be made to run this; name one of its algorithms, or --set job.algorithm=auto"};
+  }
+  (request.backend == Backend::nccl ? request.env["NCCL_ALGO"] : request.algorithm) =
+      algorithm_names[selection.named.front()];
+}
+
+Shape take_job(const Scenario& scenario, Request& request) {
+  const Job& job = scenario.job;
+  if (request.plan == Plan::sweep) {
+    for (const Collective collective : job.collectives) request.tests.emplace_back(collective_names[collective]);
+  }
+  take_sizes(scenario, request);
+  if (scenario.find("job.datatype") != nullptr) offer(request, "-d", std::string{datatype_names[job.datatype]});
+  if (scenario.find("job.op") != nullptr) offer(request, "-o", std::string{reduction_names[job.reduction]});
+  if (!job.back_to_back) offer(request, "-z", "2");
+  if (const Setting* env = scenario.find("job.env")) {
+    for (const Setting& variable : env->entries()) request.env[variable.key] = variable.text();
+  }
+  take_selection(scenario, request);
+  const int gpus = request.backend == Backend::nccl ? job.gpus_per_thread : 1;
+  if (request.backend == Backend::nccl) offer(request, "-g", std::to_string(gpus));
+  return {.nodes = job.nodes, .per_node = job.ranks_per_node / gpus};
+}
+
+HostList hosts_of(const MeasureArguments& given, Plan plan) {
+  if (!given.hosts.empty()) return parse_hosts(given.hosts, {"--hosts"});
+  // A script for later must not name the hosts of now.
+  const std::string allocation = given.sbatch.empty() ? environment_variable("SLURM_JOB_NODELIST") : "";
+  const bool wanted = !given.processes || given.nodes || plan == Plan::pairs || plan == Plan::calibration;
+  return wanted && !allocation.empty() ? parse_hosts(allocation, {"SLURM_JOB_NODELIST"}) : HostList{};
+}
+
+Placement placement_of(const MeasureArguments& given, const Shape& job, const Request& request) {
+  HostList list = hosts_of(given, request.plan);
+  const int listed = static_cast<int>(list.names.size());
+  Shape shape{given.processes, given.nodes, given.per_node};
+  if (!shape.nodes && shape.processes && shape.per_node) shape.nodes = std::max(1, *shape.processes / *shape.per_node);
+  // A job may use some of the hosts, but the plans are about all of them.
+  if (!shape.nodes && (listed == 0 || (request.plan == Plan::sweep && !shape.processes))) shape.nodes = job.nodes;
+  if (!shape.nodes && listed > 0) shape.nodes = listed;
+  if (!shape.per_node && !shape.processes) shape.per_node = list.slots ? list.slots : job.per_node;
+
+  const int nodes = shape.nodes.value_or(1);
+  const int fewest = request.backend == Backend::mpi && nodes == 1 ? 2 : 1;
+  const int processes = shape.processes.value_or(nodes * shape.per_node.value_or(fewest));
+  if (processes % nodes != 0 || processes / nodes != shape.per_node.value_or(processes / nodes)) {
+    throw InputError{
+        {fmt::format("--np {}", processes)},
+        fmt::format("does not fill {} evenly; give a multiple, or --per-node alone", counted(nodes, "node"))};
+  }
+  if (listed > 0 && listed < nodes)
+    throw InputError{
+        {"--hosts"},
+        fmt::format("names {}, and the job has {}; name more, or lower --nodes", counted(listed, "host"), nodes)};
+  list.names.resize(std::min(listed, nodes));
+  return {processes, shape.nodes, std::move(list.names)};
+}
+
+/// The ranks of a launch, where they are known before it.
+std::optional<int> ranks_of(const Request& request) {
+  const Test test = make_plan({.backend = request.backend, .arguments = request.arguments}).front().front();
+  const Benchmark& benchmark = test.benchmark;
+  if (!benchmark.gpus_per_thread) return std::nullopt;
+  return request.placement.processes * benchmark.threads * *benchmark.gpus_per_thread;
+}
+
+std::vector<std::string> tests_of(std::string_view list, const Request& request, Warnings& warnings) {
+  std::vector<std::string> tests;
+  for (const std::string_view word : split(list, ", ")) {
+    if (folded(word) != "all") {
+      tests.emplace_back(folded(word) == overhead_test ? overhead_test
+                                                       : collective_names[parse_collective(word, {"--collective"})]);
+      continue;
+    }
+    tests.insert(tests.end(), collective_names.words.begin(), collective_names.words.end());
+    if (std::has_single_bit(static_cast<unsigned>(ranks_of(request).value_or(1)))) continue;
+    std::erase(tests, collective_names[Collective::hypercube]);
+    warnings.add({"--collective"}, "hypercube needs a power of two of ranks; it is left out");
+  }
+  return tests;
+}
+
+void add_variable(const std::string& assignment, Variables& env) {
+  const std::size_t sign = assignment.find('=');
+  const std::string name = assignment.substr(0, sign);
+  if (sign == std::string::npos && !environment().contains(name))
+    throw InputError{{"-x " + assignment}, "is not set; write NAME=VALUE"};
+  env[name] = sign == std::string::npos ? environment_variable(name.c_str()) : assignment.substr(sign + 1);
+}
+
+}  // namespace
+
+Request request_of(const Arguments& arguments, Warnings& warnings) {
+  const MeasureArguments& given = arguments.measure;
+  if (arguments.scenario.empty() && given.backend.empty())
+    throw InputError{{}, "say what to measure: --backend mpi, --backend nccl, or a scenario"};
+  if (arguments.scenario.empty() && !arguments.overrides.empty())
+    throw InputError{{arguments.overrides.front().spelling}, "changes a scenario; name one, or use -x for a variable"};
+  Request request{
+      .plan = plan_names.parse(given.plan, {"--plan"}), .arguments = given.for_worker, .repeats = given.repeats};
+  request.pair_rounds = given.rounds.value_or(request.pair_rounds);
+  request.most_at_once = given.parallel.value_or(request.most_at_once);
+  if (!given.backend.empty()) request.backend = parse_backend(given.backend, {"--backend"});
+
+  Shape job;
+  if (!arguments.scenario.empty()) {
+    Arguments with_backend = arguments;
+    if (!given.backend.empty()) with_backend.overrides.push_back({"job.backend", given.backend, "--backend"});
+    const Scenario scenario = load_scenario(with_backend, warnings);
+    request.backend = scenario.job.backend;
+    job = take_job(scenario, request);
+  }
+  request.placement = placement_of(given, job, request);
+  const bool counts_processes = given.processes || given.per_node || request.placement.per_node() > 1;
+  if (request.backend == Backend::nccl && !counts_processes) offer(request, "-g", "all");
+  if (!arguments.collective.empty()) request.tests = tests_of(arguments.collective, request, warnings);
+  if (!given.algorithm.empty())
+    (request.backend == Backend::nccl ? request.env["NCCL_ALGO"] : request.algorithm) = given.algorithm;
+  for (const std::string& assignment : given.env) add_variable(assignment, request.env);
+  for (const auto& [name, value] : request.env) {
+    if (!is_variable_name(name))
+      throw InputError{{}, fmt::format("'{}' is no variable's name; use letters, digits and '_'", name)};
+  }
+  return request;
+}
+
+}  // namespace ringside

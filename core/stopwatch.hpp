@@ -1,0 +1,21 @@
+#pragma once
+
+#include <chrono>
+
+#include "core/units.hpp"
+
+namespace ringside {
+
+/// Time since it was made, by the steady clock.
+class Stopwatch {
+ public:
+  [[nodiscard]] Seconds elapsed() const {
+    return Seconds{std::chrono::duration<double>(Clock::now() - start_).count()};
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+};
+
+}  // namespace ringside

@@ -1,0 +1,133 @@
+#include "measure/launch/transcript.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <sstream>
+
+#include "core/date.hpp"
+#include "measure/logs/failure.hpp"
+#include "measure/logs/formats.hpp"
+
+namespace ringside {
+namespace {
+
+constexpr std::size_t lines_kept = 40;
+constexpr std::size_t longest_line_kept = 300;
+/// Shells and launchers add this to the number of the signal that ended their child.
+constexpr int signalled = 128;
+
+Observation as_requested(const Test& test) {
+  const Benchmark& benchmark = test.benchmark;
+  Observation run{.tool = std::string{worker_names[benchmark.backend]},
+                  .test = benchmark.test(),
+                  .date = date_now(),
+                  .backend = benchmark.backend,
+                  .collective = benchmark.collective,
+                  .nodes = test.placement.nodes,
+                  .hosts = test.placement.hosts};
+  if (benchmark.gpus_per_thread) run.ranks = test.placement.processes * benchmark.threads * *benchmark.gpus_per_thread;
+  if (benchmark.backend == Backend::nccl) run.gpus_per_thread = benchmark.gpus_per_thread;
+  for (const auto& [name, value] : test.env) record_variable(name, value, run.env);
+  run.mark(Status::truncated, "it has not started to measure");
+  return run;
+}
+
+}  // namespace
+
+Transcript::Transcript(const Test& test, std::string command) : test_{test}, run_{as_requested(test)} {
+  run_.launch.command = std::move(command);
+}
+
+bool Transcript::read(std::string_view line) {
+  if (contains(line, record_marker)) {
+    const auto record = assembler_.add(line);
+    return record && take_record(*record);
+  }
+  if (const std::size_t start = line.find(info_marker); start != std::string_view::npos) {
+    debug_.read(line.substr(start + info_marker.size()));
+  } else if (!trimmed(line).empty()) {
+    remember(line);
+  }
+  return false;
+}
+
+bool Transcript::take_record(const std::string& json) {
+  std::istringstream stream{json};
+  Input input{stream, "a record"};
+  Reading reading;
+  try {
+    reading = read_json(input);
+  } catch (const InputError&) {
+    reading = {};
+  }
+  lost_record_ = lost_record_ || reading.runs.size() != 1;
+  if (reading.runs.size() != 1) return false;
+
+  Observation& next = reading.runs.front();
+  run_.points.insert(run_.points.end(), next.points.begin(), next.points.end());
+  next.points = std::move(run_.points);
+  next.launch = std::move(run_.launch);
+  // A launch that dies early knows its hosts only by the user's names, so all launches go by those.
+  const std::vector<std::string>& named = test_.placement.hosts;
+  if (named.size() > 1 && named.size() == next.hosts.size()) next.hosts = named;
+  run_ = std::move(next);
+  has_record_ = true;
+  return true;
+}
+
+void Transcript::remember(std::string_view line) {
+  line = trimmed(line).substr(0, longest_line_kept);
+  last_lines_.emplace_back(line);
+  if (last_lines_.size() > lines_kept) last_lines_.pop_front();
+
+  Line parsed;
+  parsed.assign(line, {}, false);
+  if (const auto reason = parsed.text_after(run_.tool + ": error:"); reason && refusal_.empty()) refusal_ = *reason;
+  if (const auto failure = failure_in(parsed); failure && !first_failure_)
+    first_failure_ = {failure->status == Status::timeout ? Status::timeout : Status::crashed, std::string{line}};
+}
+
+void Transcript::judge_failure(const Ending& ending) {
+  if (ending.exit_status > signalled && ending.exit_status < signalled + SIGRTMIN)
+    run_.launch.signal = ending.exit_status.value_or(0) - signalled;
+  // The worker's own verdict is the better one.
+  if (run_.status > Status::truncated) return;
+  if (!refusal_.empty()) {
+    run_.mark(contains(refusal_, "each is alone") ? Status::no_mpi : Status::failed, refusal_);
+    return;
+  }
+  const auto signal = run_.launch.signal;
+  std::string cause = signal ? fmt::format("it was ended by signal {} ({})", *signal, strsignal(*signal))
+                             : fmt::format("it exited with status {}", ending.exit_status.value_or(0));
+  const auto has_words = [](const std::string& line) { return !folded(line).empty(); };
+  if (const auto said = std::ranges::find_if(last_lines_, has_words); first_failure_ || said != last_lines_.end())
+    cause += fmt::format(" after \"{}\"", first_failure_ ? first_failure_->cause : *said);
+  const Status unexplained = has_record_ || signal ? Status::crashed : Status::failed;
+  run_.mark(first_failure_ ? first_failure_->status : unexplained, cause);
+}
+
+void Transcript::finish(const Ending& ending, const std::optional<Stop>& stop) {
+  run_.launch.exit_status = ending.exit_status;
+  run_.launch.signal = ending.signal;
+  debug_.describe(run_);
+  if (stop && run_.status == Status::truncated) run_.status = Status::ok;
+  if (stop) {
+    run_.mark(stop->status, stop->cause);
+  } else if (ending.exit_status != 0) {
+    judge_failure(ending);
+  }
+  if (lost_record_)
+    run_.mark(Status::failed, "other output cut through its results; send that to a file, as NCCL_DEBUG_FILE does");
+  if (!has_record_ && !stop) run_.mark(Status::failed, "it printed no result; check --launcher and --worker");
+  const int processes = test_.placement.processes;
+  if (has_record_ && run_.groups == 1 && run_.ranks == test_.benchmark.threads * run_.gpus_per_thread.value_or(1) &&
+      processes > 1)
+    run_.mark(
+        Status::no_mpi,
+        fmt::format("{} processes were asked for, and one ran alone; use the launcher of the worker's MPI", processes));
+  if (run_.status != Status::ok) run_.launch.error_output = fmt::format("{}", fmt::join(last_lines_, "\n"));
+}
+
+}  // namespace ringside

@@ -1,0 +1,46 @@
+add_executable(worker-tests common_test.cpp)
+target_link_libraries(worker-tests PRIVATE ringside_worker test_support)
+
+# Runs some classes of a Python test, each as a test of its own.
+function(add_launch_tests file)
+  foreach(class ${ARGN})
+    add_test(NAME ${file}.${class}
+             COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${file}_test.py ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${class} -v)
+    set_tests_properties(${file}.${class} PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped")
+  endforeach()
+endfunction()
+
+# These tests give mpirun the options of Open MPI.
+set(with_open_mpi OFF)
+if(RINGSIDE_WITH_MPI)
+  include(CheckCXXSymbolExists)
+  set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_CXX)
+  check_cxx_symbol_exists(OPEN_MPI mpi.h RINGSIDE_HAS_OPEN_MPI)
+  set(with_open_mpi ${RINGSIDE_HAS_OPEN_MPI})
+endif()
+
+if(with_open_mpi)
+  add_executable(faulty-mpi mpi_faults.cpp)
+  target_link_libraries(faulty-mpi PRIVATE ringside_mpi_backend ringside_mpi_world ringside_no_device)
+  target_sources(worker-tests PRIVATE monitoring_test.cpp)
+  target_compile_definitions(worker-tests PRIVATE MPI_WORKER="$<TARGET_FILE:ringside-mpi>")
+  add_launch_tests(mpi Collectives Output Limits Faults)
+  add_launch_tests(measure Measure Outcomes Lab)
+endif()
+gtest_discover_tests(worker-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+
+if(RINGSIDE_WITH_NCCL)
+  add_library(gpu_double OBJECT double/arithmetic.cpp double/cuda.cpp double/nccl.cpp)
+  target_link_libraries(gpu_double PUBLIC ringside_device)
+  add_executable(double-nccl)
+  target_link_libraries(double-nccl PRIVATE ringside_nccl_backend ringside_lone_world ringside_device gpu_double)
+  add_launch_tests(nccl OneProcess Faults)
+endif()
+
+if(RINGSIDE_WITH_NCCL AND with_open_mpi)
+  add_executable(double-nccl-mpi)
+  target_link_libraries(double-nccl-mpi PRIVATE ringside_nccl_backend ringside_mpi_world ringside_device gpu_double)
+  add_executable(double-mpi)
+  target_link_libraries(double-mpi PRIVATE ringside_mpi_backend ringside_mpi_world ringside_device gpu_double)
+  add_launch_tests(nccl SeveralProcesses)
+endif()

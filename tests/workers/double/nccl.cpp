@@ -1,0 +1,253 @@
+#include <nccl.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <utility>
+
+#include "tests/workers/double/arithmetic.hpp"
+#include "tests/workers/double/machine.hpp"
+
+using namespace ringside::test_double;
+
+// NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name): NCCL's names
+
+/// Messages are files, so that threads and processes meet in the same way.
+struct ncclComm {
+  std::filesystem::path folder;
+  int rank = 0;
+  int ranks = 1;
+  int device = current_device();
+  std::string scalar;  ///< of its one custom operation
+  std::atomic<bool> aborted = false;
+  std::atomic<ncclResult_t> error = ncclSuccess;
+  std::map<int, int> sent;
+  std::map<int, int> received;
+
+  [[nodiscard]] std::string file(int from, int to, int number) const {
+    return folder / (std::to_string(from) + "-" + std::to_string(to) + "-" + std::to_string(number));
+  }
+
+  void post(int peer, const std::string& message) {
+    const std::string name = file(rank, peer, sent[peer]++);
+    std::ofstream{name + ".partial", std::ios::binary} << message;
+    std::filesystem::rename(name + ".partial", name);
+  }
+
+  [[nodiscard]] std::string take(int peer, std::size_t bytes) {
+    const std::string name = file(peer, rank, received[peer]++);
+    const bool struck = rank == 1 && bytes == 4096;
+    if (struck && has_fault("async_error")) error = ncclRemoteError;
+    const bool stuck = struck && (has_fault("hang") || has_fault("async_error"));
+    while (!aborted && (stuck || !std::filesystem::exists(name))) usleep(50);
+    std::string message(bytes, '\0');
+    if (aborted) return message;
+    require(std::filesystem::file_size(name) == bytes, "a send and its receive agree in size");
+    std::ifstream{name, std::ios::binary}.read(message.data(), std::ssize(message));
+    std::filesystem::remove(name);
+    if (struck && has_fault("corrupt") && peer == 0) message[2047] ^= 1;
+    return message;
+  }
+};
+
+namespace {
+
+/// All of a group's sends read their buffers before any of its receives writes, so dependent steps fail in one group.
+struct Operation {
+  cudaStream_t stream = nullptr;
+  Work send = [] {};
+  Work receive = [] {};
+};
+
+constexpr ncclRedOp_t custom_operation = ncclNumOps;
+
+thread_local int group_depth = 0;
+thread_local std::vector<Operation> grouped;
+
+ncclResult_t submit(Operation operation) {
+  ncclGroupStart();
+  grouped.push_back(std::move(operation));
+  return ncclGroupEnd();
+}
+
+/// The shape of a collective: how many shares each buffer has here, who sends and who receives.
+struct Traffic {
+  const void* from = nullptr;
+  void* to = nullptr;
+  std::size_t count = 0;
+  ncclDataType_t type = ncclFloat32;
+  std::optional<ncclRedOp_t> operation;
+  bool scatters = false;
+  std::optional<int> only_source;
+  std::optional<int> only_sink;
+};
+
+ncclResult_t collective(const Traffic& traffic, ncclComm_t comm, cudaStream_t stream) {
+  const std::size_t share = traffic.count * size_of(traffic.type);
+  const bool sends = traffic.only_source.value_or(comm->rank) == comm->rank;
+  const bool receives = traffic.only_sink.value_or(comm->rank) == comm->rank;
+  const bool gathers = !traffic.operation && !traffic.only_source;
+  const auto* from = static_cast<const char*>(traffic.from);
+  auto* to = static_cast<char*>(traffic.to);
+  const std::size_t sent = share * (traffic.scatters ? comm->ranks : 1);
+  const std::size_t written = share * (gathers ? comm->ranks : 1);
+  require(stream->device == comm->device, "a stream is on its communicator's device");
+  require_on_device(from, sent, comm->device);
+  require_on_device(to, written, comm->device);
+  const bool in_place = from + (traffic.scatters ? comm->rank * share : 0) == to + (gathers ? comm->rank * share : 0);
+  require(in_place || from + sent <= to || to + written <= from, "buffers are apart, or in place as NCCL defines it");
+
+  const bool custom = traffic.operation == custom_operation;
+  const auto send = [=] {
+    for (int peer = 0; sends && peer < comm->ranks; ++peer) {
+      if (traffic.only_sink.value_or(peer) == peer)
+        comm->post(peer, {from + (traffic.scatters ? peer * share : 0), share});
+    }
+  };
+  const auto receive = [=, scalar = custom ? comm->scalar : ""] {
+    if (!receives) return;
+    std::vector<std::string> inputs;
+    for (int peer = 0; peer < comm->ranks; ++peer) {
+      if (traffic.only_source.value_or(peer) == peer) inputs.push_back(comm->take(peer, share));
+    }
+    if (traffic.operation) inputs = {reduced(inputs, traffic.type, *traffic.operation, scalar)};
+    for (std::size_t index = 0; index < inputs.size(); ++index) inputs[index].copy(to + index * share, share);
+  };
+  return submit({stream, send, receive});
+}
+
+}  // namespace
+
+ncclResult_t ncclGetVersion(int* version) {
+  *version = NCCL_VERSION(2, 26, 5);
+  return ncclSuccess;
+}
+
+const char* ncclGetErrorString(ncclResult_t result) {
+  return result == ncclRemoteError ? "remote process exited" : "error";
+}
+const char* ncclGetLastError(ncclComm_t /*comm*/) { return ""; }
+
+ncclResult_t ncclMemAlloc(void** pointer, std::size_t bytes) {
+  return cudaMalloc(pointer, bytes) == cudaSuccess ? ncclSuccess : ncclUnhandledCudaError;
+}
+
+ncclResult_t ncclMemFree(void* pointer) {
+  return cudaFree(pointer) == cudaSuccess ? ncclSuccess : ncclUnhandledCudaError;
+}
+
+ncclResult_t ncclGetUniqueId(ncclUniqueId* id) {
+  std::string folder = std::filesystem::temp_directory_path() / "ncclXXXXXX";
+  require(folder.size() < sizeof id->internal && mkdtemp(folder.data()) != nullptr, "TMPDIR is short and writable");
+  folder.copy(id->internal, folder.size());
+  return ncclSuccess;
+}
+
+ncclResult_t ncclGroupStart() {
+  ++group_depth;
+  return ncclSuccess;
+}
+
+ncclResult_t ncclGroupEnd() {
+  if (--group_depth > 0) return ncclSuccess;
+  const std::vector<Operation> operations = std::exchange(grouped, {});
+  for (const auto step : {&Operation::send, &Operation::receive}) {
+    for (const Operation& operation : operations) {
+      if (operation.stream != nullptr) {
+        operation.stream->push(operation.*step);
+      } else {
+        (operation.*step)();
+      }
+    }
+  }
+  return ncclSuccess;
+}
+
+ncclResult_t ncclCommInitRankConfig(ncclComm_t* result, int ranks, ncclUniqueId id, int rank,
+                                    ncclConfig_t* /*config*/) {
+  while (has_fault("init_hang")) pause();
+  ncclComm_t comm = *result = new ncclComm{id.internal, rank, ranks};
+  const auto greet = [=] {
+    for (int peer = 0; peer < ranks; ++peer) comm->post(peer, {static_cast<char>(comm->device)});
+  };
+  const auto meet = [=] {
+    for (int peer = 0; peer < ranks; ++peer)
+      require((comm->take(peer, 1).front() == comm->device) == (peer == rank), "each rank has a GPU of its own");
+  };
+  return submit({nullptr, greet, meet});
+}
+
+ncclResult_t ncclCommDestroy(ncclComm_t comm) {
+  require(comm->scalar.empty(), "custom operations are destroyed");
+  delete comm;
+  return ncclSuccess;
+}
+
+ncclResult_t ncclCommAbort(ncclComm_t comm) {
+  std::fprintf(stderr, "the double aborts rank %d\n", comm->rank);
+  comm->aborted = true;
+  return ncclSuccess;
+}
+
+ncclResult_t ncclCommGetAsyncError(ncclComm_t comm, ncclResult_t* error) {
+  *error = comm->error;
+  return ncclSuccess;
+}
+
+ncclResult_t ncclRedOpCreatePreMulSum(ncclRedOp_t* operation, void* scalar, ncclDataType_t type,
+                                      ncclScalarResidence_t /*residence*/, ncclComm_t comm) {
+  require(comm->scalar.empty(), "custom operations are destroyed");
+  comm->scalar.assign(static_cast<const char*>(scalar), size_of(type));
+  *operation = custom_operation;
+  return ncclSuccess;
+}
+
+ncclResult_t ncclRedOpDestroy(ncclRedOp_t /*operation*/, ncclComm_t comm) {
+  comm->scalar.clear();
+  return ncclSuccess;
+}
+
+ncclResult_t ncclAllReduce(const void* from, void* to, std::size_t count, ncclDataType_t type, ncclRedOp_t operation,
+                           ncclComm_t comm, cudaStream_t stream) {
+  return collective({from, to, count, type, operation}, comm, stream);
+}
+
+ncclResult_t ncclReduceScatter(const void* from, void* to, std::size_t count, ncclDataType_t type,
+                               ncclRedOp_t operation, ncclComm_t comm, cudaStream_t stream) {
+  return collective({from, to, count, type, operation, true}, comm, stream);
+}
+
+ncclResult_t ncclReduce(const void* from, void* to, std::size_t count, ncclDataType_t type, ncclRedOp_t operation,
+                        int root, ncclComm_t comm, cudaStream_t stream) {
+  return collective({from, to, count, type, operation, false, std::nullopt, root}, comm, stream);
+}
+
+ncclResult_t ncclAllGather(const void* from, void* to, std::size_t count, ncclDataType_t type, ncclComm_t comm,
+                           cudaStream_t stream) {
+  return collective({from, to, count, type}, comm, stream);
+}
+
+ncclResult_t ncclBroadcast(const void* from, void* to, std::size_t count, ncclDataType_t type, int root,
+                           ncclComm_t comm, cudaStream_t stream) {
+  return collective({from, to, count, type, std::nullopt, false, root}, comm, stream);
+}
+
+ncclResult_t ncclSend(const void* from, std::size_t count, ncclDataType_t type, int peer, ncclComm_t comm,
+                      cudaStream_t stream) {
+  const std::size_t bytes = count * size_of(type);
+  require(group_depth > 0, "sends and receives are grouped");
+  require_on_device(from, bytes, comm->device);
+  return submit({.stream = stream, .send = [=] { comm->post(peer, {static_cast<const char*>(from), bytes}); }});
+}
+
+ncclResult_t ncclRecv(void* to, std::size_t count, ncclDataType_t type, int peer, ncclComm_t comm,
+                      cudaStream_t stream) {
+  const std::size_t bytes = count * size_of(type);
+  require(group_depth > 0, "sends and receives are grouped");
+  require_on_device(to, bytes, comm->device);
+  return submit({.stream = stream, .receive = [=] { comm->take(peer, bytes).copy(static_cast<char*>(to), bytes); }});
+}
+
+// NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)

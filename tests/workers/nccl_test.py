@@ -1,0 +1,125 @@
+"""The NCCL worker's own logic, on several ranks of the test double."""
+
+import json
+import sys
+import unittest
+
+from support import BIN, BRIEF, COLLECTIVES, MPIRUN, ROOT, LaunchTest, rows_of
+
+SWEEP = ["-b", "1K", "-e", "8K", "-f", 2]
+
+
+class NcclTest(LaunchTest):
+    def alone(self, *words, **options):
+        return self.start(BIN / "double-nccl", *BRIEF, "--output", self.output, *words, **options)
+
+    def launched(self, processes, *words, program="double-nccl-mpi", **options):
+        return self.start(*MPIRUN, "-np", processes, BIN / program, *BRIEF, "--output", self.output, *words, **options)
+
+
+class OneProcess(NcclTest):
+    def test_the_gpu_checks_pass_on_1_and_3_gpus(self):
+        for gpus in ("1", "3"):
+            script = ROOT / "scripts/check_gpu.py"
+            done = self.start(sys.executable, script, BIN / "double-nccl", "--largest", "4K", DOUBLE_GPUS=gpus)
+            self.assertIn("35 passed, 0 failed", done.stdout)
+
+    def test_the_gpu_checks_can_fail(self):
+        script = [sys.executable, ROOT / "scripts/check_gpu.py", BIN / "double-nccl", "--largest", "4K"]
+        self.assertIn("FAILED", self.start(*script, status=1, DOUBLE_GPUS="2", DOUBLE_FAULT="corrupt").stdout)
+        self.start(*script, status=77, DOUBLE_GPUS="0")
+
+    def test_narrow_types_are_exact_on_more_ranks_than_they_can_count(self):
+        for name in ("f8e5m2", "f8e4m3", "bfloat16", "int8"):
+            done = self.alone("-g", 11, "--sizes", 2000, "-d", name, "-o", "all", "-n", 1, DOUBLE_GPUS="11")
+            self.assert_validated(done)
+
+    def test_hypercube_on_several_gpus_of_a_thread(self):
+        self.assert_validated(self.alone("--collective", "hypercube", "-t", 2, "-g", 4, "--sizes", "1K", "-m", 2))
+
+    def test_the_run_says_what_ran(self):
+        (self.folder / "run.log").write_text(self.alone("-t", 2, "-g", 2, "-G", 2, *SWEEP, NCCL_ALGO="Ring").stdout)
+        expected = {"tool": "ringside-nccl", "backend": "nccl", "ranks": 4, "nodes": 1, "gpus_per_thread": 2}
+        expected |= {"gpu": "Test double", "nccl": "2.26.5", "pacing": "batched", "status": "ok"}
+        for run in json.loads(self.cli("read", "run.log", "run.json", "--format", "json").stdout)["runs"]:
+            self.assertEqual({key: run[key] for key in expected}, expected)
+            self.assertEqual((run["env"]["NCCL_ALGO"], run["stack"]["cuda"]), ("Ring", "12.4"))
+
+    def test_sizes_beyond_the_memory_are_left_out(self):
+        # A third of the 64 MiB that the reserve leaves.
+        self.alone("--sizes", "8,22M")
+        self.assertIn("at most 21.33 MiB", self.run_saved()["notes"][0])
+
+    def test_too_few_gpus_are_said_in_one_line(self):
+        for gpus, message in (("0", "has no usable GPU"), ("2", "has 2 GPUs, too few for 1 x 4 ranks")):
+            (line,) = self.alone("-g", 4, status=2, DOUBLE_GPUS=gpus).stderr.splitlines()
+            self.assertIn(message, line)
+
+    def test_the_real_worker_without_a_gpu_says_so_in_one_line(self):
+        (line,) = self.start(BIN / "ringside-nccl", status=2, CUDA_VISIBLE_DEVICES="").stderr.splitlines()
+        self.assertRegex(line, "has no (NVIDIA driver|usable GPU)")
+
+    def test_overheads_show_the_scratch_memory_apart(self):
+        self.alone("--collective", "overhead", "-g", 2)
+        sizes = {overhead["name"]: overhead["size_bytes"] for overhead in self.run_saved()["overheads"]}
+        self.assertEqual(sizes["scratch_allocation"], 767)
+        self.assertLessEqual({"call", "kernel_launch", "device_allocation", "device_reduction"}, set(sizes))
+
+    def test_measure_takes_all_gpus_without_a_launcher(self):
+        worker = ["--backend", "nccl", "--worker", BIN / "double-nccl", *BRIEF, *SWEEP]
+        self.cli("measure", *worker, "--algorithm", "ring", "-o", self.output, DOUBLE_GPUS="4")
+        self.assertEqual((self.run_saved()["ranks"], self.run_saved()["env"]["NCCL_ALGO"]), (4, "ring"))
+        self.cli("calibrate", ROOT / "scenarios/8gpu_2node.toml", self.output, "-o", "fit.toml")
+
+
+class Faults(NcclTest):
+    def faulty(self, fault, *words):
+        done = self.alone("-g", 2, *SWEEP, *words, status=1, DOUBLE_FAULT=fault)
+        return done, self.run_saved()
+
+    def test_a_flipped_bit(self):
+        done, run = self.faulty("corrupt", "--collective", "broadcast")
+        self.assertEqual([row[8] for row in rows_of(done.stdout)], ["0", "0", "1", "0"])
+        self.assertEqual(run["status"], "wrong_results")
+
+    def test_an_asynchronous_error_aborts_every_communicator(self):
+        done, run = self.faulty("async_error")
+        self.assertEqual((run["status"], len(run["points"])), ("crashed", 2))
+        self.assertIn("remote process exited", run["problem"])
+        self.assertEqual(done.stderr.count("the double aborts"), 2)
+
+    def test_a_stuck_stream_is_aborted_at_the_deadline(self):
+        done, run = self.faulty("hang", "-T", 2)
+        self.assertEqual((run["status"], len(run["points"])), ("timeout", 2))
+        self.assertEqual(done.stderr.count("the double aborts"), 2)
+
+    def test_a_stuck_initialisation(self):
+        self.assertEqual(self.faulty("init_hang", "-T", 1)[1]["status"], "timeout")
+
+
+class SeveralProcesses(NcclTest):
+    def test_every_collective_on_processes_of_threads_of_gpus(self):
+        for name in COLLECTIVES:
+            with self.subTest(name):
+                done = self.launched(2, "--collective", name, "-t", 2, "-g", 2, "--sizes", "2K", "-r", 5)
+                self.assert_validated(done, unchecked_in_place=name in ("alltoall", "sendrecv"))
+                self.assertEqual(self.run_saved()["ranks"], 8)
+
+    def test_split_groups(self):
+        self.assert_validated(self.launched(4, "-g", 2, *SWEEP, NCCL_TESTS_SPLIT="DIV 2"))
+        self.assertEqual((self.run_saved()["ranks"], self.run_saved()["groups"]), (4, 2))
+
+    def test_two_ranks_on_one_gpu_are_refused(self):
+        self.assertIn("two ranks have the GPU", self.launched(2, status=2, DOUBLE_GPUS="1").stderr)
+
+    def test_a_build_without_mpi_refuses_mpirun(self):
+        self.assertIn("this build has no MPI", self.launched(2, program="double-nccl", status=2).stderr)
+
+    def test_mpi_on_device_buffers(self):
+        self.assert_validated(
+            self.launched(2, "--collective", "hypercube", "--buffers", "device", *SWEEP, program="double-mpi")
+        )
+        self.assertEqual((self.run_saved()["device_buffers"], self.run_saved()["gpu"]), (True, "Test double"))
+
+
+unittest.main()

@@ -1,0 +1,72 @@
+#include "workers/common/agenda.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <numeric>
+
+namespace ringside {
+namespace {
+
+void limit_sizes(Bytes largest, std::string_view reason, Agenda& agenda) {
+  if (std::erase_if(agenda.sizes, [=](Bytes size) { return size > largest; }) == 0) return;
+  if (agenda.sizes.empty()) {
+    throw InputError{{}, fmt::format("no size can run, as {} at most {}; lower -b", reason, format_size(largest))};
+  }
+  agenda.notes.push_back(fmt::format("sizes above {} are left out, as {} at most {}",
+                                     format_size(std::ranges::max(agenda.sizes)), reason, format_size(largest)));
+}
+
+void choose_datatypes(const Benchmark& benchmark, const Library& library, Agenda& agenda) {
+  for (const Datatype type : benchmark.datatypes) {
+    const std::string obstacle = library.obstacle_to(type);
+    if (obstacle.empty()) {
+      agenda.datatypes.push_back(type);
+    } else if (benchmark.datatypes.size() == 1) {
+      throw InputError{{fmt::format("-d {}", datatype_names[type])}, obstacle + "; use another type"};
+    } else {
+      agenda.notes.push_back(fmt::format("{} is left out, as {}", datatype_names[type], obstacle));
+    }
+  }
+}
+
+std::vector<int> choose_roots(const Benchmark& benchmark, Collective collective, const Census& census) {
+  int fewest = most_ranks;
+  for (const Member& member : census.members) {
+    const int ranks = census.group_ranks(member.seat);
+    fewest = std::min(fewest, ranks);
+    if (collective != Collective::hypercube || std::has_single_bit(static_cast<unsigned>(ranks))) continue;
+    throw InputError{{},
+                     fmt::format("hypercube needs a power of two of ranks, and there are {}; change their number "
+                                 "or use all_gather",
+                                 ranks)};
+  }
+  if (!is_rooted(collective)) return {0};
+  if (benchmark.root >= fewest) throw InputError{{"-r"}, fmt::format("is no rank; give one from 0 to {}", fewest - 1)};
+  std::vector<int> roots(benchmark.root ? 1 : fewest);
+  std::iota(roots.begin(), roots.end(), benchmark.root.value_or(0));
+  return roots;
+}
+
+}  // namespace
+
+Agenda settle_agenda(const Benchmark& benchmark, const Census& census, const Library& library) {
+  if (!benchmark.collective) return {};
+  Agenda agenda{.sizes = benchmark.sweep.sizes, .roots = choose_roots(benchmark, *benchmark.collective, census)};
+  choose_datatypes(benchmark, library, agenda);
+  Bytes largest = census.largest_buffer;
+  std::string reason = "the memory holds buffers of";
+  for (const Datatype type : agenda.datatypes) {
+    // Libraries add up the shares in an int too.
+    const Bytes countable = element_size(type) * std::numeric_limits<int>::max();
+    if (benchmark.backend != Backend::mpi || countable >= largest) continue;
+    largest = countable;
+    reason = fmt::format("MPI's int counts of {} reach", datatype_names[type]);
+  }
+  limit_sizes(largest, reason, agenda);
+  return agenda;
+}
+
+}  // namespace ringside

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <source_location>
+#include <stdexcept>
+#include <string>
+
+#include "measure/observation.hpp"
+
+namespace ringside {
+
+/// A call of CUDA, NCCL or MPI that failed or never ended. The launch cannot go on.
+class Breakdown : public std::runtime_error {
+ public:
+  /// `what` is "NCCL failure", "timeout" or the like; the message is worded as nccl-tests words its own.
+  Breakdown(Status outcome, const std::string& what, const std::string& cause,
+            std::source_location where = std::source_location::current())
+      : std::runtime_error{"Test " + what + " " + base_name(where.file_name()) + ":" + std::to_string(where.line()) +
+                           " '" + cause + "'"},
+        status{outcome} {}
+
+  Status status;
+
+ private:
+  static std::string base_name(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+};
+
+}  // namespace ringside

@@ -1,0 +1,142 @@
+#include "workers/common/census.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "core/date.hpp"
+#include "workers/common/host.hpp"
+#include "workers/common/world.hpp"
+
+namespace ringside {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::size_t most_bindings_shown = 16;
+
+std::string own_entry(const Library& library) {
+  Variables stack = host_stack();
+  stack.merge(world::stack());
+  stack.merge(library.stack());
+  stack.merge(library.memories().front()->stack());
+  Json devices;
+  Bytes largest = largest_size;
+  for (const auto& memory : library.memories()) {
+    const Hardware hardware = memory->hardware();
+    devices.push_back({hardware.index, hardware.bus, hardware.name});
+    largest = std::min(largest, memory->largest_buffer());
+  }
+  const Json entry{{"pid", getpid()}, {"stack", stack}, {"devices", devices}, {"largest", largest.value()}};
+  return entry.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+/// Collects each fact's values, with the hosts that have them.
+class StackMerger {
+ public:
+  void add(const Variables& stack, const std::string& host) {
+    for (const auto& [key, value] : stack) {
+      if (!value.empty()) hosts_[key][value].insert(host);
+    }
+  }
+
+  [[nodiscard]] Variables merged() const {
+    Variables stack;
+    for (const auto& [key, values] : hosts_) {
+      std::vector<std::string> parts;
+      for (const auto& [value, hosts] : values) {
+        parts.push_back(values.size() == 1
+                            ? value
+                            : fmt::format("{} on {}", value, abridged(std::vector(hosts.begin(), hosts.end()))));
+      }
+      stack[key] = fmt::format("{}", fmt::join(parts, "; "));
+    }
+    return stack;
+  }
+
+ private:
+  std::map<std::string, std::map<std::string, std::set<std::string>>> hosts_;
+};
+
+void refuse_shared_gpus(const Census& census) {
+  std::set<std::tuple<int, std::string, std::string>> taken;
+  for (const auto& [seat, process_id, hardware] : census.members) {
+    if (taken.emplace(seat.group, seat.host, hardware.bus).second) continue;
+    throw InputError{{seat.host},
+                     fmt::format("two ranks have the GPU {}, which NCCL forbids; start at most one rank for each GPU",
+                                 hardware.bus)};
+  }
+}
+
+}  // namespace
+
+Census take_census(const std::vector<Seat>& seats, const Library& library) {
+  const std::vector<std::string> entries = world::all_gather(own_entry(library));
+  Census census{.largest_buffer = largest_size};
+  StackMerger merger;
+  std::map<std::string, std::vector<std::string>> bindings;
+  for (std::size_t process = 0; process < entries.size(); ++process) {
+    const Json entry = Json::parse(entries[process]);
+    const Seat& seat = seats[process];
+    const int ranks = static_cast<int>(entry["devices"].size());
+    if (process == 0) census.ranks_per_process = ranks;
+    if (ranks != census.ranks_per_process) {
+      throw InputError{{seat.host},
+                       fmt::format("has {} for a process, and {} has {}; check its GPUs, or give -g",
+                                   counted(ranks, "GPU"), seats.front().host, census.ranks_per_process)};
+    }
+    auto stack = entry["stack"].get<Variables>();
+    bindings[seat.host].push_back(stack.extract("binding").mapped());
+    merger.add(stack, seat.host);
+    for (const Json& device : entry["devices"]) {
+      const Member& member = census.members.emplace_back(Member{seat, entry["pid"], {device[0], device[1], device[2]}});
+      if (!member.hardware.bus.empty()) merger.add({{"gpu", member.hardware.name}}, seat.host);
+    }
+    census.largest_buffer = std::min(census.largest_buffer, Bytes{entry["largest"].get<double>()});
+  }
+  for (const auto& [host, cpus] : bindings) {
+    std::vector<std::string> sets;
+    std::ranges::transform(cpus, std::back_inserter(sets), [](const std::string& list) { return "[" + list + "]"; });
+    merger.add({{"binding", abridged(sets, most_bindings_shown)}}, host);
+  }
+  census.stack = merger.merged();
+  if (census.stack.contains("nccl")) refuse_shared_gpus(census);
+  return census;
+}
+
+Observation describe_run(const Benchmark& benchmark, const Census& census) {
+  Observation run{.tool = std::string{worker_names[benchmark.backend]},
+                  .test = benchmark.test(),
+                  .date = date_now(),
+                  .backend = benchmark.backend,
+                  .collective = benchmark.collective,
+                  .stack = census.stack};
+  const Member& first = census.members.front();
+  std::vector<std::string> hosts;
+  std::vector<std::string> first_group;
+  std::set<int> groups;
+  for (const Member& member : census.members) {
+    hosts.push_back(member.seat.host);
+    groups.insert(member.seat.group);
+    if (member.seat.group == first.seat.group) first_group.push_back(member.seat.host);
+  }
+  run.place(hosts, first_group);
+  run.groups = static_cast<int>(groups.size());
+  run.name = fmt::format("{} from {}:{} at {}", run.test, first.seat.host, first.process_id, run.date);
+  if (benchmark.device_buffers) run.gpu = first.hardware.name;
+  if (benchmark.backend == Backend::nccl) {
+    run.gpus_per_thread = census.ranks_per_process / benchmark.threads;
+    run.nccl = run.stack["nccl"].substr(0, run.stack["nccl"].find(' '));
+  } else {
+    run.device_buffers = benchmark.device_buffers;
+  }
+  if (benchmark.blocking != Blocking::nothing) run.pacing = Pacing::one_by_one;
+  if (benchmark.aggregated > 1 || benchmark.graph_launches > 0) run.pacing = Pacing::batched;
+  if (benchmark.collective && benchmark.checks == 0) run.note("its results were not validated (-c 0)");
+  return run;
+}
+
+}  // namespace ringside

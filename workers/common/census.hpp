@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "measure/observation.hpp"
+#include "workers/common/library.hpp"
+
+namespace ringside {
+
+/// One rank, as nccl-tests lists it.
+struct Member {
+  Seat seat;  ///< of its process
+  int process_id = 0;
+  Hardware hardware;
+};
+
+/// What every process knows of the whole launch.
+struct Census {
+  std::vector<Member> members;  ///< by process, then by rank
+  int ranks_per_process = 1;
+  Bytes largest_buffer;  ///< that every rank can hold
+  /// Where hosts disagree, each value is followed by those that have it.
+  Variables stack;
+
+  /// Of the communicator that a process is in.
+  [[nodiscard]] int group_ranks(const Seat& seat) const { return seat.group_processes * ranks_per_process; }
+};
+
+/// Every process calls this. Throws the same InputError in all where the ranks do not make a job.
+[[nodiscard]] Census take_census(const std::vector<Seat>& seats, const Library& library);
+
+/// The run as it stands before its first point.
+[[nodiscard]] Observation describe_run(const Benchmark& benchmark, const Census& census);
+
+}  // namespace ringside

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "core/environment.hpp"
+#include "core/units.hpp"
+#include "measure/variables.hpp"
+
+namespace ringside {
+
+/// Without its domain, as nccl-tests and Slurm print it.
+[[nodiscard]] std::string host_name();
+
+/// What this process could still allocate, within its control group's limit.
+[[nodiscard]] Bytes free_memory();
+
+/// The CPUs that this process may run on, or its share of the host's if that is less.
+[[nodiscard]] int own_cpus(int processes_on_host);
+
+/// The kernel, glibc, the CPU and this process's binding.
+[[nodiscard]] Variables host_stack();
+
+/// The NCCL_, UCX_, OMPI_, I_MPI_ and FI_ settings of this process, less secrets.
+[[nodiscard]] Variables library_settings();
+
+/// What follows `key` and a colon on a line of a file of the kernel's, or with no key its first line. Empty if absent.
+[[nodiscard]] std::string kernel_fact(const std::filesystem::path& file, std::string_view key = "");
+
+}  // namespace ringside

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "measure/benchmark.hpp"
+#include "workers/common/call.hpp"
+#include "workers/common/memory.hpp"
+#include "workers/common/seat.hpp"
+
+namespace ringside {
+
+/// The ranks that one thread drives. Any method may throw a Breakdown.
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  /// Sets the call that `enqueue` makes, outside of any timing.
+  virtual void prepare(const Call& call) = 0;
+  /// Starts calls as one group: the first on each rank in order, then the second, and so on.
+  virtual void enqueue(std::span<const Buffers> calls) = 0;
+  virtual void wait() = 0;
+  /// Runs `calls` to record them. The result starts them again, until the next `prepare`.
+  [[nodiscard]] virtual std::function<void()> capture(const std::function<void()>& calls) = 0;
+  /// What the host spends on one rank's call, apart from any transfer. `areas` has room for one number a rank.
+  [[nodiscard]] virtual Probe call_probe(std::span<const Buffers> areas) = 0;
+};
+
+/// A back end in one process. Making one involves no other process, and throws an InputError where it cannot run.
+class Library {
+ public:
+  virtual ~Library() = default;
+
+  /// One for each rank of this process; each thread takes as many in turn.
+  [[nodiscard]] virtual std::span<const std::unique_ptr<Memory>> memories() const = 0;
+  [[nodiscard]] virtual Variables stack() const = 0;
+  /// Why it cannot run a type of the benchmark; empty if it can.
+  [[nodiscard]] virtual std::string obstacle_to(Datatype type) const = 0;
+
+  /// Every process calls this from its main thread.
+  virtual void connect() = 0;
+  /// Then every thread calls this.
+  [[nodiscard]] virtual std::unique_ptr<Engine> engine(int thread) = 0;
+};
+
+/// What tells one worker from the other.
+struct Worker {
+  Backend backend = Backend::nccl;
+  /// Runs before MPI starts, and may change the environment.
+  std::function<void(const Benchmark&)> configure = [](const Benchmark&) {};
+  std::function<std::unique_ptr<Library>(const Benchmark&, const Seat&)> open;
+};
+
+/// The whole of a worker, given its arguments without the program's name. Returns 0 when done, 1 for wrong results,
+/// and 2 where it cannot run as asked. After a breakdown it ends the process with 1.
+[[nodiscard]] int run_worker(const Worker& worker, std::vector<std::string> words);
+
+}  // namespace ringside

@@ -1,0 +1,18 @@
+// Debian has fmt only as a shared library, which a host that a worker is copied to may lack. This file is compiled with
+// all of fmt in its headers and without inlining, so the code that the rest of the worker calls is emitted here.
+
+#include <fmt/format.h>
+
+#include <locale>
+#include <tuple>
+
+namespace ringside {
+
+std::string emit_fmt(fmt::string_view format, fmt::format_args arguments) {
+  std::ignore = fmt::detail::locale_ref{}.get<std::locale>();
+  fmt::memory_buffer buffer;
+  fmt::vformat_to(fmt::appender{buffer}, format, arguments);
+  return fmt::vformat(format, arguments);
+}
+
+}  // namespace ringside

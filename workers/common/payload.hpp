@@ -1,0 +1,172 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+
+#include "core/datatype.hpp"
+
+#ifdef __CUDACC__
+#define RINGSIDE_ANYWHERE __host__ __device__ inline
+#else
+#define RINGSIDE_ANYWHERE inline
+#endif
+
+// The data that validates a collective, for the host and for kernels. Each element is a function of a seed, a rank and
+// an index, so a rank can tell alone what it should have received, in constant time. The inputs of a reduction are
+// small whole numbers, chosen so that every partial result is exact in the datatype, in any order.
+
+namespace ringside {
+
+struct NumberFormat {
+  int bytes = 4;
+  int mantissa_bits = 0;  ///< 0 for an integer
+  /// It holds every whole number up to this.
+  std::uint32_t exact_limit = 0;
+};
+
+[[nodiscard]] NumberFormat format_of(Datatype type);
+
+/// What each rank multiplies its input by under `mulsum`.
+inline constexpr std::uint32_t mulsum_scalar = 2;
+
+/// Consecutive elements of one rank's input, or of the reduction of all ranks' inputs.
+struct Stretch {
+  NumberFormat format;
+  bool reducing = false;  ///< otherwise any bit pattern will do
+  Reduction reduction = Reduction::sum;
+  int ranks = 1;
+  std::uint64_t seed = 0;
+  int rank = 0;  ///< or `all_ranks`
+  std::int64_t first = 0;
+  std::int64_t count = 0;
+
+  static constexpr int all_ranks = -1;
+};
+
+namespace payload {
+
+/// The finaliser of Steele, Lea and Flood's SplitMix64.
+RINGSIDE_ANYWHERE std::uint64_t mixed(std::uint64_t bits) {
+  bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9U;
+  bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111ebU;
+  return bits ^ (bits >> 31U);
+}
+
+RINGSIDE_ANYWHERE std::uint64_t noise(const Stretch& stretch, std::int64_t offset, int rank) {
+  return mixed(mixed(stretch.seed << 32U | static_cast<std::uint32_t>(rank)) + (stretch.first + offset));
+}
+
+RINGSIDE_ANYWHERE std::uint32_t lesser(std::uint32_t a, std::uint32_t b) { return a < b ? a : b; }
+
+/// Maps 32 random bits to a number below `end`.
+RINGSIDE_ANYWHERE std::uint32_t below(std::uint64_t bits, std::uint32_t end) {
+  return static_cast<std::uint32_t>((bits & 0xffffffffU) * end >> 32U);
+}
+
+RINGSIDE_ANYWHERE int exponent_bias(NumberFormat format) {
+  return (1 << (8 * format.bytes - 2 - format.mantissa_bits)) - 1;
+}
+
+/// The bits of a whole number up to the format's exact limit.
+RINGSIDE_ANYWHERE std::uint64_t encoded(NumberFormat format, std::uint32_t number) {
+  if (format.mantissa_bits == 0 || number == 0) return number;
+  int exponent = 0;
+  for (int step = 16; step > 0; step /= 2) exponent += number >> (exponent + step) != 0 ? step : 0;
+  const std::uint64_t fraction = number - (1U << exponent);
+  const int shift = format.mantissa_bits - exponent;
+  return static_cast<std::uint64_t>(exponent + exponent_bias(format)) << format.mantissa_bits |
+         (shift >= 0 ? fraction << shift : fraction >> -shift);
+}
+
+/// Of a floating-point format. A negative number, an infinity or a NaN gives something far too large.
+RINGSIDE_ANYWHERE double decoded(NumberFormat format, std::uint64_t bits) {
+  const std::uint64_t one = std::uint64_t{1} << format.mantissa_bits;
+  const int field = static_cast<int>(bits >> format.mantissa_bits);
+  return ldexp(static_cast<double>((bits & (one - 1)) + (field > 0 ? one : 0)),
+               (field > 0 ? field : 1) - exponent_bias(format) - format.mantissa_bits);
+}
+
+/// What one element of a reduction is made of. Ranks take their turns from `leader` on.
+struct Draw {
+  std::uint32_t base = 0;
+  std::uint32_t leader = 0;
+  std::uint32_t addends = 0;  ///< the ranks that give a sum more than 0
+};
+
+RINGSIDE_ANYWHERE bool is_rounded(const Stretch& stretch) {
+  return stretch.reducing && stretch.reduction == Reduction::avg && stretch.format.mantissa_bits > 0;
+}
+
+RINGSIDE_ANYWHERE Draw draw(const Stretch& stretch, std::int64_t offset) {
+  constexpr std::uint32_t largest_base = 61;
+  const std::uint64_t bits = noise(stretch, offset, Stretch::all_ranks);
+  const std::uint32_t limit = stretch.format.exact_limit / (stretch.reduction == Reduction::mulsum ? mulsum_scalar : 1);
+  const std::uint32_t base = 1 + below(bits, lesser(limit - 1, largest_base));
+  // Rounding errors would add up over more than two.
+  const std::uint32_t addends = lesser(limit / (base + 1), is_rounded(stretch) ? 2 : limit);
+  return {base, below(bits >> 32U, stretch.ranks), lesser(addends, stretch.ranks)};
+}
+
+RINGSIDE_ANYWHERE std::uint32_t contribution(const Stretch& stretch, Draw element) {
+  const auto rank = static_cast<std::uint32_t>(stretch.rank);
+  const std::uint32_t turn = rank - element.leader + (rank < element.leader ? stretch.ranks : 0);
+  if (stretch.reduction == Reduction::max) return turn == 0 ? element.base + 1 : turn % (element.base + 1);
+  if (stretch.reduction == Reduction::min) return turn == 0 ? element.base : element.base + 1;
+  if (stretch.reduction != Reduction::prod) return turn < element.addends ? element.base + turn % 2 : 0;
+  if (turn == 0) return (element.base + 1) / 2;
+  return turn == 1 ? 2 : 1;
+}
+
+RINGSIDE_ANYWHERE std::uint32_t sum_of(Draw element) { return element.addends * element.base + element.addends / 2; }
+
+RINGSIDE_ANYWHERE std::uint32_t reduced(const Stretch& stretch, Draw element) {
+  switch (stretch.reduction) {
+    case Reduction::max: return element.base + 1;
+    case Reduction::min: return element.base;
+    case Reduction::prod: return (element.base + 1) / 2 * lesser(stretch.ranks, 2);
+    case Reduction::avg: return sum_of(element) / stretch.ranks;
+    case Reduction::mulsum: return sum_of(element) * mulsum_scalar;
+    default: return sum_of(element);
+  }
+}
+
+RINGSIDE_ANYWHERE std::uint64_t element(const Stretch& stretch, std::int64_t offset) {
+  if (!stretch.reducing) return noise(stretch, offset, stretch.rank) >> (64 - 8 * stretch.format.bytes);
+  const Draw drawn = draw(stretch, offset);
+  return encoded(stretch.format,
+                 stretch.rank == Stretch::all_ranks ? reduced(stretch, drawn) : contribution(stretch, drawn));
+}
+
+RINGSIDE_ANYWHERE std::uint64_t load(const void* buffer, int bytes, std::int64_t offset) {
+  if (bytes == 4) return static_cast<const std::uint32_t*>(buffer)[offset];
+  if (bytes == 8) return static_cast<const std::uint64_t*>(buffer)[offset];
+  return bytes == 2 ? static_cast<const std::uint16_t*>(buffer)[offset]
+                    : static_cast<const std::uint8_t*>(buffer)[offset];
+}
+
+}  // namespace payload
+
+RINGSIDE_ANYWHERE void fill_element(void* buffer, const Stretch& stretch, std::int64_t offset) {
+  const std::uint64_t bits = payload::element(stretch, offset);
+  switch (stretch.format.bytes) {
+    case 1: static_cast<std::uint8_t*>(buffer)[offset] = static_cast<std::uint8_t>(bits); break;
+    case 2: static_cast<std::uint16_t*>(buffer)[offset] = static_cast<std::uint16_t>(bits); break;
+    case 4: static_cast<std::uint32_t*>(buffer)[offset] = static_cast<std::uint32_t>(bits); break;
+    default: static_cast<std::uint64_t*>(buffer)[offset] = bits;
+  }
+}
+
+/// Bit patterns must be equal, but a floating-point average may be off by two units in the last place.
+RINGSIDE_ANYWHERE bool is_wrong(const void* buffer, const Stretch& stretch, std::int64_t offset) {
+  const NumberFormat format = stretch.format;
+  const std::uint64_t bits = payload::load(buffer, format.bytes, offset);
+  if (!payload::is_rounded(stretch)) return bits != payload::element(stretch, offset);
+  const double sum = payload::sum_of(payload::draw(stretch, offset));
+  const double mean = sum / stretch.ranks;
+  // In a narrow format, 1 / ranks can be subnormal.
+  const double tolerance = ldexp(mean, 1 - format.mantissa_bits) + sum * payload::decoded(format, 1);
+  return fabs(payload::decoded(format, bits) - mean) > tolerance;
+}
+
+}  // namespace ringside

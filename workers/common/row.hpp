@@ -1,0 +1,30 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "measure/observation.hpp"
+#include "workers/common/call.hpp"
+
+namespace ringside {
+
+/// A measured call, as a row of nccl-tests.
+struct Row {
+  struct Half {
+    Seconds time;
+    std::optional<std::int64_t> wrong;  ///< elements, over all ranks; none where it was not checked
+    Batches batches;
+  };
+
+  Call call;
+  std::array<Half, 2> halves;  ///< out of place, then in place
+
+  [[nodiscard]] Bandwidth algbw(const Half& half) const {
+    return algorithm_bandwidth(call.collective, bytes(call.span()), half.time, call.ranks);
+  }
+  [[nodiscard]] Bandwidth busbw(const Half& half) const {
+    return algbw(half) * bus_factor(call.collective, call.ranks);
+  }
+};
+
+}  // namespace ringside

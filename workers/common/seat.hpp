@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace ringside {
+
+/// Where a process sits in the launch. Each group has a communicator of its own, and all run at once.
+struct Seat {
+  std::string host;
+  int on_host = 0;  ///< its number among the processes of its host
+  int host_processes = 1;
+  int group = 0;
+  int in_group = 0;
+  int group_processes = 1;
+  int group_leader = 0;  ///< the group's first process
+};
+
+/// The group that NCCL_TESTS_SPLIT_MASK, or else NCCL_TESTS_SPLIT, gives a process. Either may be empty.
+[[nodiscard]] int group_of(int process, const std::string& split, const std::string& mask);
+
+/// Given the host and the group of each process.
+[[nodiscard]] std::vector<Seat> seat_all(const std::vector<std::string>& hosts, const std::vector<int>& groups);
+
+}  // namespace ringside

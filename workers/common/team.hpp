@@ -1,0 +1,32 @@
+#pragma once
+
+#include <barrier>
+#include <functional>
+#include <span>
+#include <vector>
+
+namespace ringside {
+
+/// All threads of all processes, each of which must make the same calls. Thread 0 is the main thread.
+class Team {
+ public:
+  /// `on_meeting` is a sign of life.
+  Team(int threads, std::function<void()> on_meeting);
+
+  void barrier(int thread);
+  [[nodiscard]] double maximum(int thread, double own);
+  /// A row for each thread of each process in order, at thread 0 of process 0 only. Rows are equally long.
+  [[nodiscard]] std::vector<std::vector<double>> gather(int thread, std::vector<double> own);
+
+ private:
+  /// Thread 0 acts while the others wait.
+  template <class Action>
+  void meet(int thread, Action action);
+
+  std::barrier<> gate_;
+  std::function<void()> on_meeting_;
+  std::vector<std::vector<double>> rows_;
+  double maximum_ = 0;
+};
+
+}  // namespace ringside

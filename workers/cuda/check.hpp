@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "workers/common/breakdown.hpp"
+
+namespace ringside {
+
+inline void check_cuda(cudaError_t result, std::source_location where = std::source_location::current()) {
+  if (result != cudaSuccess) throw Breakdown{Status::crashed, "CUDA failure", cudaGetErrorString(result), where};
+}
+
+}  // namespace ringside

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <array>
+
+#include "workers/common/breakdown.hpp"
+
+namespace ringside {
+
+inline void check_mpi(int result, std::source_location where = std::source_location::current()) {
+  if (result == MPI_SUCCESS) return;
+  std::array<char, MPI_MAX_ERROR_STRING> text{};
+  int length = 0;
+  MPI_Error_string(result, text.data(), &length);
+  throw Breakdown{Status::crashed, "failure", std::string{"MPI: "} + text.data(), where};
+}
+
+/// What MPI_Get_library_version says, which may be asked before MPI starts.
+[[nodiscard]] inline std::string mpi_description() {
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  return text.data();
+}
+
+}  // namespace ringside

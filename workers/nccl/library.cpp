@@ -1,0 +1,137 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/nccl_code.hpp"
+#include "workers/common/host.hpp"
+#include "workers/common/world.hpp"
+#include "workers/cuda/device.hpp"
+#include "workers/nccl/backend.hpp"
+#include "workers/nccl/check.hpp"
+
+namespace ringside {
+namespace {
+
+constexpr int first_with_allocator = NCCL_VERSION(2, 19, 0);
+constexpr int first_with_fp8 = NCCL_VERSION(2, 24, 0);
+constexpr int capability_for_fp8 = 9;
+
+/// As in nccl-tests. Memory from here can be registered with NVLS and the network.
+void* nccl_allocate(std::size_t bytes) {
+  void* block = nullptr;
+  check_nccl(ncclMemAlloc(&block, bytes));
+  return block;
+}
+
+void nccl_release(void* block) { ncclMemFree(block); }
+
+/// The indices of this process's GPUs.
+std::vector<int> choose_devices(const Benchmark& benchmark, const Seat& seat) {
+  const int visible = count_devices();
+  const int threads = benchmark.threads;
+  const int count =
+      threads * benchmark.gpus_per_thread.value_or(std::max(1, visible / (threads * seat.host_processes)));
+  // A scheduler may show each process only its own.
+  int first = visible == count ? 0 : seat.on_host * count;
+  if (const std::string given = environment_variable("NCCL_TESTS_DEVICE"); !given.empty()) {
+    Setting setting = text_setting(given, {});
+    setting.path = "NCCL_TESTS_DEVICE";
+    first = setting.integer(0, visible - 1);
+  }
+  if (first + count > visible) {
+    throw InputError{{seat.host},
+                     fmt::format("has {}, too few for {} x {} ranks; start fewer processes, or lower -g or -t",
+                                 counted(visible, "GPU"), seat.host_processes, count)};
+  }
+  std::vector<int> devices;
+  devices.reserve(count);
+  for (int index = first; index < first + count; ++index) devices.push_back(index);
+  return devices;
+}
+
+class NcclLibrary final : public Library {
+ public:
+  NcclLibrary(const Benchmark& benchmark, const Seat& seat) : benchmark_{benchmark}, leader_{seat.group_leader} {
+    const std::vector<int> devices = choose_devices(benchmark, seat);
+    check_nccl(ncclGetVersion(&version_));
+    if (version_ < first_with_allocator) {
+      throw InputError{{seat.host},
+                       fmt::format("has NCCL {}; put 2.19 or later on LD_LIBRARY_PATH", version_of_code(version_))};
+    }
+    int rank = seat.in_group * static_cast<int>(devices.size());
+    communicator_ranks_ = seat.group_processes * static_cast<int>(devices.size());
+    for (const int device : devices) {
+      memories_.push_back(open_device(device, {.allocate = nccl_allocate, .release = nccl_release}));
+      ranks_.push_back({device, rank++});
+    }
+  }
+
+  NcclLibrary(const NcclLibrary&) = delete;
+  NcclLibrary& operator=(const NcclLibrary&) = delete;
+
+  ~NcclLibrary() override {
+    for (const NcclRank& rank : ranks_) {
+      if (rank.communicator != nullptr) ncclCommDestroy(rank.communicator);
+    }
+  }
+
+  [[nodiscard]] std::span<const std::unique_ptr<Memory>> memories() const override { return memories_; }
+  [[nodiscard]] Variables stack() const override { return {{"nccl", version_of_code(version_)}}; }
+
+  [[nodiscard]] std::string obstacle_to(Datatype type) const override {
+    if (type != Datatype::f8e4m3 && type != Datatype::f8e5m2) return "";
+    if (version_ < first_with_fp8) return "FP8 needs NCCL 2.24";
+    const bool reducing = benchmark_.collective && reduces(*benchmark_.collective);
+    const bool capable = memories_.front()->hardware().compute_capability >= capability_for_fp8;
+    return reducing && !capable ? "reducing FP8 needs Hopper or a later GPU" : "";
+  }
+
+  void connect() override {
+    if (world::process() == leader_) check_nccl(ncclGetUniqueId(&id_));
+    const std::string id = world::all_gather({std::begin(id_.internal), std::end(id_.internal)})[leader_];
+    std::ranges::copy(id, std::begin(id_.internal));
+    if (!benchmark_.parallel_init) join(ranks_);
+  }
+
+  [[nodiscard]] std::unique_ptr<Engine> engine(int thread) override {
+    const std::size_t count = ranks_.size() / benchmark_.threads;
+    const std::span own = std::span{ranks_}.subspan(thread * count, count);
+    if (benchmark_.parallel_init) join(own);
+    return make_nccl_engine(own, communicator_ranks_, benchmark_.timeout);
+  }
+
+ private:
+  /// Blocking, as in nccl-tests: a non-blocking communicator launches from another thread, which changes the times.
+  void join(std::span<NcclRank> ranks) const {
+    ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+    schedule_as_nccl_tests(config);
+    check_nccl(ncclGroupStart());
+    for (NcclRank& rank : ranks) {
+      check_cuda(cudaSetDevice(rank.device));
+      check_nccl(ncclCommInitRankConfig(&rank.communicator, communicator_ranks_, id_, rank.rank, &config));
+    }
+    check_nccl(ncclGroupEnd());
+  }
+
+  /// The field exists since NCCL 2.28.
+  template <class Config>
+  static void schedule_as_nccl_tests(Config& config) {
+    if constexpr (requires { config.nvlinkCentricSched; }) config.nvlinkCentricSched = 1;
+  }
+
+  const Benchmark& benchmark_;
+  int leader_;
+  int version_ = 0;
+  int communicator_ranks_ = 1;
+  ncclUniqueId id_{};
+  std::vector<std::unique_ptr<Memory>> memories_;
+  std::vector<NcclRank> ranks_;
+};
+
+}  // namespace
+
+std::unique_ptr<Library> open_nccl_library(const Benchmark& benchmark, const Seat& seat) {
+  return std::make_unique<NcclLibrary>(benchmark, seat);
+}
+
+}  // namespace ringside
