@@ -150,7 +150,7 @@ void add_worker_options(CLI::App& command, MeasureArguments& given) {
     const auto pass_on = [&given, first](const std::string& value) {
       given.for_worker.insert(given.for_worker.end(), {first, value});
     };
-    command.add_option_function<std::string>(std::string{names}, pass_on)
+    command.add_option(std::string{names})->each(pass_on)
         ->type_name("VALUE")
         ->take_last()
         ->group("As in nccl-tests; see 'ringside-mpi --help'");

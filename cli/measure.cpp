@@ -40,7 +40,7 @@ void check_output(const std::string& file, std::string_view own_mark, const Plac
 }
 
 std::string worker_of(const MeasureArguments& given, Backend backend) {
-  const std::string name{worker_names[backend]};
+  std::string name{worker_names[backend]};
   const std::string beside = fs::read_symlink("/proc/self/exe").replace_filename(name);
   for (const std::string& candidate : given.worker.empty() ? std::vector{beside, name} : std::vector{given.worker}) {
     if (std::string found = find_program(candidate); !found.empty()) return found;

@@ -41,10 +41,10 @@ int whole_number(const std::string& text, const std::string& option, int least, 
 template <class Value>
 void add_number(CLI::App& app, const std::string& names, Value& value, int least, int most, const std::string& help) {
   const std::string option{split(names, ",").front()};
-  app.add_option_function<std::string>(
-         names, [=, &value](const std::string& text) { value = Value(whole_number(text, option, least, most)); },
-         fmt::format("{} [{}]", help, static_cast<int>(value)))
-      ->type_name("N");
+  app.add_option(names)
+      ->description(fmt::format("{} [{}]", help, static_cast<int>(value)))
+      ->type_name("N")
+      ->each([=, &value](const std::string& text) { value = Value(whole_number(text, option, least, most)); });
 }
 
 void add_text(CLI::App& app, const std::string& names, std::string& value, const char* type, const std::string& help) {

@@ -94,10 +94,10 @@ class Planner {
     return {std::move(placement), std::move(arguments), std::move(benchmark), request_.env};
   }
 
-  [[nodiscard]] Words tests_or(Words usual) const { return request_.tests.empty() ? std::move(usual) : request_.tests; }
+  [[nodiscard]] Words tests_or(const Words& usual) const { return request_.tests.empty() ? usual : request_.tests; }
 
-  void add_each(Words usual, const Placement& placement) {
-    for (const std::string& name : tests_or(std::move(usual))) rounds_.push_back({test_of(name, placement)});
+  void add_each(const Words& usual, const Placement& placement) {
+    for (const std::string& name : tests_or(usual)) rounds_.push_back({test_of(name, placement)});
   }
 
   /// One node shows the host's costs, two the network's, and more how they grow.
@@ -114,7 +114,7 @@ class Planner {
       if (some.processes == 1 && !several_in_process) continue;
       Words tests{"all_reduce", "all_gather", "alltoall"};
       if (count <= 2) tests.insert(tests.end(), {"reduce_scatter", "broadcast", "sendrecv"});
-      add_each(std::move(tests), some);
+      add_each(tests, some);
     }
   }
 

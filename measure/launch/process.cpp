@@ -43,7 +43,7 @@ void note_signal(int signal) {
 [[noreturn]] void become(CommandLine command, int output, int errors) {
   setsid();
   prctl(PR_SET_PDEATHSIG, SIGTERM);
-  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+  if (const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC); nothing >= 0) dup2(nothing, STDIN_FILENO);
   dup2(output, STDOUT_FILENO);
   dup2(errors, STDERR_FILENO);
   for (const auto& [name, value] : command.env) setenv(name.c_str(), value.c_str(), 1);

@@ -4,12 +4,12 @@
 #include <fmt/format.h>
 
 #include <locale>
-#include <tuple>
 
 namespace ringside {
 
+auto emit_fmt_locale() { return &fmt::detail::locale_ref::get<std::locale>; }
+
 std::string emit_fmt(fmt::string_view format, fmt::format_args arguments) {
-  std::ignore = fmt::detail::locale_ref{}.get<std::locale>();
   fmt::memory_buffer buffer;
   fmt::vformat_to(fmt::appender{buffer}, format, arguments);
   return fmt::vformat(format, arguments);

@@ -20,11 +20,11 @@ constexpr std::string_view heading =
 std::string comments(std::vector<std::string> lines) { return render_text({.heading = std::move(lines)}); }
 
 std::string parameter_line(const Benchmark& benchmark, const Observation& run) {
-  const auto [smallest, largest] = std::ranges::minmax(benchmark.sweep.sizes);
+  const auto [smallest, largest] = std::ranges::minmax_element(benchmark.sweep.sizes);
   return fmt::format(
       "nThread {} nGpus {} minBytes {} maxBytes {} step: {} warmup iters: {} iters: {} agg iters: {} validation: {} "
       "graph: {}",
-      benchmark.threads, run.gpus_per_thread.value_or(1), whole_bytes(smallest), whole_bytes(largest),
+      benchmark.threads, run.gpus_per_thread.value_or(1), whole_bytes(*smallest), whole_bytes(*largest),
       benchmark.factor ? fmt::format("{}(factor)", *benchmark.factor)
                        : fmt::format("{}(bytes)", whole_bytes(benchmark.step)),
       benchmark.warmups, benchmark.iterations, benchmark.aggregated, benchmark.checks, benchmark.graph_launches);

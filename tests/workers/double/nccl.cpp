@@ -84,21 +84,27 @@ struct Traffic {
   std::optional<int> only_sink;
 };
 
+void check_buffers(const Traffic& traffic, const ncclComm& comm) {
+  const std::size_t share = traffic.count * size_of(traffic.type);
+  const bool gathers = !traffic.operation && !traffic.only_source;
+  const auto* from = static_cast<const char*>(traffic.from);
+  const auto* to = static_cast<const char*>(traffic.to);
+  const std::size_t sent = share * (traffic.scatters ? comm.ranks : 1);
+  const std::size_t written = share * (gathers ? comm.ranks : 1);
+  require_on_device(from, sent, comm.device);
+  require_on_device(to, written, comm.device);
+  const bool in_place = from + (traffic.scatters ? comm.rank * share : 0) == to + (gathers ? comm.rank * share : 0);
+  require(in_place || from + sent <= to || to + written <= from, "buffers are apart, or in place as NCCL defines it");
+}
+
 ncclResult_t collective(const Traffic& traffic, ncclComm_t comm, cudaStream_t stream) {
+  require(stream->device == comm->device, "a stream is on its communicator's device");
+  check_buffers(traffic, *comm);
   const std::size_t share = traffic.count * size_of(traffic.type);
   const bool sends = traffic.only_source.value_or(comm->rank) == comm->rank;
   const bool receives = traffic.only_sink.value_or(comm->rank) == comm->rank;
-  const bool gathers = !traffic.operation && !traffic.only_source;
   const auto* from = static_cast<const char*>(traffic.from);
   auto* to = static_cast<char*>(traffic.to);
-  const std::size_t sent = share * (traffic.scatters ? comm->ranks : 1);
-  const std::size_t written = share * (gathers ? comm->ranks : 1);
-  require(stream->device == comm->device, "a stream is on its communicator's device");
-  require_on_device(from, sent, comm->device);
-  require_on_device(to, written, comm->device);
-  const bool in_place = from + (traffic.scatters ? comm->rank * share : 0) == to + (gathers ? comm->rank * share : 0);
-  require(in_place || from + sent <= to || to + written <= from, "buffers are apart, or in place as NCCL defines it");
-
   const bool custom = traffic.operation == custom_operation;
   const auto send = [=] {
     for (int peer = 0; sends && peer < comm->ranks; ++peer) {
