@@ -6,8 +6,11 @@
 #include <cmath>
 #include <map>
 
+#include "core/percent.hpp"
 #include "core/statistics.hpp"
+#include "measure/logs/debug_lines.hpp"
 #include "measure/runs_table.hpp"
+#include "model/analytic/wire_time.hpp"
 
 namespace ringside {
 namespace {
@@ -29,8 +32,6 @@ constexpr double most_share_of_line_rate = 1.05;
 constexpr double most_scatter = 0.4;
 
 using Concerns = std::vector<std::string>;
-
-std::string percent(double share) { return fmt::format("{:.{}f}%", 100 * share, share < 0.1 ? 1 : 0); }
 
 std::string_view link_words(LinkClass link) {
   switch (link) {
@@ -54,19 +55,6 @@ struct Plateau {
   double usual_of_line_rate = 0;
   bool below_interval = false;
 };
-
-/// The time of a class of link at its line rate.
-Seconds wire_time(const CompiledSchedule& schedule, LinkClass link, Bytes size) {
-  Seconds total;
-  for (const Stage& stage : schedule.stages) {
-    Seconds longest;
-    for (const ClassLoad& load : stage.loads) {
-      if (load.link_class == link) longest = std::max(longest, size * load.share / (load.line_rate * load.health));
-    }
-    total += longest;
-  }
-  return total;
-}
 
 std::optional<Plateau> plateau_of(Series& series, const Parameters& usual) {
   constexpr std::size_t largest_sizes = 3;
@@ -159,8 +147,7 @@ void add_transports(const Scenario& scenario, std::span<const Observation> runs,
   const auto over_sockets = [](const Observation& run) {
     const bool asked =
         run.env.contains("NCCL_NET") || (run.env.contains("NCCL_IB_DISABLE") && run.env.at("NCCL_IB_DISABLE") != "0");
-    return run.status == Status::ok && run.nodes > 1 && !asked &&
-           (run.transports.contains("NET/Socket") || run.transports.contains("network Socket"));
+    return run.status == Status::ok && !asked && shows_sockets(run);
   };
   if (const auto run = std::ranges::find_if(runs, over_sockets); run != runs.end()) {
     concerns.push_back(

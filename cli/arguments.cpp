@@ -13,8 +13,8 @@
 namespace ringside {
 namespace {
 
-constexpr Names<Command, 6> command_names{"command",
-                                          {"predict", "presets", "parameters", "read", "calibrate", "measure"}};
+constexpr Names<Command, 9> command_names{"command",
+                                          {"predict", "presets", "parameters", "read", "calibrate", "measure", "check", "compare", "locate"}};
 
 constexpr int most_repeats = 1000;
 
@@ -139,6 +139,32 @@ void add_calibrate(CLI::App& app, Arguments& arguments) {
   command.callback([&arguments] { arguments.command = Command::calibrate; });
 }
 
+void add_verdicts(CLI::App& app, Arguments& arguments) {
+  const auto add = [&](Command id, const char* summary, const std::string& example) -> CLI::App& {
+    CLI::App& command = *app.add_subcommand(std::string{command_names[id]}, summary);
+    command.add_option(id == Command::check ? "SCENARIO" : "--scenario", arguments.scenario, "A TOML file that describes the cluster")
+        ->type_name(id == Command::check ? "" : "FILE");
+    add_data_options(command, arguments);
+    add_calibration_option(command, arguments);
+    command.add_option("--threshold", arguments.threshold, "The least loss of rate that fails")->type_name("PERCENT");
+    if (id != Command::check)
+      command.add_option("--false-alarms", arguments.false_alarms, "How often noise alone may fail; the default is 1")->type_name("PERCENT");
+    add_common_options(command, arguments);
+    command.get_option("--format")->description("text, csv, json, prometheus or junit");
+    command.get_option("--report")->description("Also write the result to a .txt, .csv, .json, .prom or .xml file");
+    command.footer("Exit status: 0 pass, 1 fail, 3 inconclusive, 2 bad usage or input\nExample: predict-cli " + example);
+    command.callback([&arguments, id] { arguments.command = id; });
+    return command;
+  };
+  add(Command::check, "Judge measurements by what the hardware should deliver", "check cluster.toml logs/ --calibration fit.toml");
+  add(Command::compare, "Judge measurements by earlier ones", "compare before/ after/")
+      .get_option("DATA")
+      ->description("BEFORE and AFTER, each a file or a folder; or one, which holds a dated series");
+  CLI::App& locate = add(Command::locate, "Find the slow host, pair, rail or switch", "locate pairs.json --switches /etc/slurm/topology.conf");
+  locate.add_option("--hosts", arguments.hosts, "All that should have been tested: a,b or node[01-16] or @FILE")->type_name("LIST");
+  locate.add_option("--switches", arguments.switches, "Slurm's topology.conf, for the leaf switch of each host")->type_name("FILE");
+}
+
 void add_worker_options(CLI::App& command, MeasureArguments& given) {
   for (const std::string_view names :
        {"-b,--minbytes", "-e,--maxbytes", "-f,--stepfactor", "-i,--stepbytes",     "--sizes",
@@ -254,7 +280,7 @@ void finish_predict(const CLI::App& command, Arguments& arguments) {
 std::optional<Arguments> parse_arguments(std::vector<std::string> words, std::ostream& out) {
   Arguments arguments;
   CLI::App app{
-      "Ringside predicts the time and bandwidth of NCCL and MPI collectives, measures them, and fits its model.",
+      "Ringside predicts the time and bandwidth of NCCL and MPI collectives, measures them, and judges the measurements.",
       "predict-cli"};
   app.allow_extras()->require_subcommand(1);
   app.footer(
@@ -264,6 +290,7 @@ std::optional<Arguments> parse_arguments(std::vector<std::string> words, std::os
   add_measure(app, arguments);
   add_read(app, arguments);
   add_calibrate(app, arguments);
+  add_verdicts(app, arguments);
   add_listing(app, Command::presets, "List the GPU presets", arguments);
   add_listing(app, Command::parameters, "List the model's parameters", arguments);
 

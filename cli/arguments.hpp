@@ -8,7 +8,7 @@
 
 namespace ringside {
 
-enum class Command : std::uint8_t { predict, presets, parameters, read, calibrate, measure };
+enum class Command : std::uint8_t { predict, presets, parameters, read, calibrate, measure, check, compare, locate };
 
 /// An option that stands for a key of the scenario.
 struct Override {
@@ -58,6 +58,11 @@ struct Arguments {
   std::string previous;
   bool no_correction = false;
   MeasureArguments measure;
+
+  std::string threshold;
+  std::string false_alarms;
+  std::string hosts;
+  std::string switches;
 };
 
 /// Returns nothing after printing help. Throws an InputError for bad usage.

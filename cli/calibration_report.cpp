@@ -6,6 +6,7 @@
 #include <cmath>
 #include <functional>
 
+#include "core/bands.hpp"
 #include "core/statistics.hpp"
 
 namespace ringside {
@@ -15,9 +16,6 @@ namespace {
 constexpr double outlier_deviations = 4;
 constexpr double least_outlier_factor = 1.2;
 constexpr std::size_t most_outliers_in_text = 10;
-
-/// Latency rules the first band and bandwidth the last.
-constexpr std::array band_starts{Bytes{}, kibibytes(32), mebibytes(1), mebibytes(16), mebibytes(128)};
 
 /// One point, with logarithms of measured over predicted time.
 struct Residual {
@@ -89,7 +87,7 @@ Table band_table(Residuals all) {
     const bool last = band + 1 == band_starts.size();
     std::vector<Residual> inside;
     std::ranges::copy_if(all, std::back_inserter(inside), [&](const Residual& each) {
-      return each.point->size >= from && (last || each.point->size < band_starts.at(band + 1));
+      return band_of(each.point->size) == band;
     });
     if (inside.empty()) continue;
     add_error_row(

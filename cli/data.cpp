@@ -14,7 +14,7 @@ Table skipped_table(const Data& data) {
               .title = "Files skipped",
               .columns = {{"file", "file"}, {"reason", "because"}},
               .in_text = !data.skipped.empty()};
-  for (const auto& [name, reason] : data.skipped) table.rows.push_back({name, reason});
+  for (const SkippedFile& file : data.skipped) table.rows.push_back({file.name, file.reason});
   return table;
 }
 

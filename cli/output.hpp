@@ -2,7 +2,7 @@
 
 #include <iosfwd>
 
-#include "cli/arguments.hpp"
+#include "cli/commands.hpp"
 #include "report/format.hpp"
 
 namespace ringside {
@@ -11,7 +11,7 @@ namespace ringside {
 class Output {
  public:
   explicit Output(const Arguments& arguments);
-  void write(const Document& document, std::ostream& out) const;
+  void write(const Result& result, std::ostream& out) const;
 
  private:
   Format format_;

@@ -15,6 +15,9 @@ Result run_command(const Arguments& arguments, std::istream& in, std::ostream& e
     case Command::read: return {read(arguments, in, warnings)};
     case Command::calibrate: return {calibrate(arguments, in, warnings)};
     case Command::measure: return measure(arguments, err, warnings);
+    case Command::check: return check(arguments, in, warnings);
+    case Command::compare: return compare(arguments, in, warnings);
+    case Command::locate: return locate(arguments, in, warnings);
     default: return {predict(arguments, warnings)};
   }
 }
@@ -35,12 +38,13 @@ int run(std::vector<std::string> words, std::istream& in, std::ostream& out, std
     const std::optional<Arguments> arguments = parse_arguments(std::move(words), out);
     if (!arguments) return exit_done;
     const Output output{*arguments};
-    auto [document, status] = run_command(*arguments, in, err, warnings);
-    document.warnings = warnings.messages();
+    Result result = run_command(*arguments, in, err, warnings);
+    result.document.warnings = warnings.messages();
     show_warnings();
-    output.write(document, out);
-    return status;
-  } catch (const InputError& error) {
+    output.write(result, out);
+    return result.status;
+  } catch (const std::exception& error) {
+    // Whatever goes wrong here must not look like a verdict on the cluster.
     show_warnings();
     err << "error: " << error.what() << '\n';
     return exit_bad_input;

@@ -11,19 +11,10 @@
 namespace ringside {
 namespace {
 
-std::string job_words(const Observation& run) {
-  std::string words = run.test.empty() ? "unknown collective" : run.test;
-  if (run.collective) words = collective_names[*run.collective];
-  if (run.ranks) words += ", " + counted(*run.ranks, "rank");
-  if (run.nodes) words += " on " + counted(*run.nodes, "node");
-  if (run.groups > 1) words += fmt::format(" in each of {} groups", run.groups);
-  return words;
-}
-
 Table run_table(const Observation& run) {
   Table table = run.overheads.empty() ? points_table(run) : overheads_table(run);
   table.in_json = false;
-  table.title = fmt::format("{}: {} ({}): {}", run_name(run), job_words(run), run.tool, status_names[run.status]);
+  table.title = fmt::format("{}: {} ({}): {}", run_name(run), job_name(run), run.tool, status_names[run.status]);
   const auto add = [&](std::string_view label, const Cell& value) {
     if (const auto words = words_of(value, ", "); words && !words->empty())
       table.notes.push_back(fmt::format("{}: {}", label, *words));

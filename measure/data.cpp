@@ -16,7 +16,8 @@ namespace fs = std::filesystem;
 
 Reading read_any(Input& input, Warnings& warnings) {
   const std::string_view head = input.head();
-  if (head.empty()) return {.why_none = "it is empty"};
+  // A job's error output is empty when all went well.
+  if (head.empty()) return {.why_none = "it is empty", .may_be_lost_run = !input.name().ends_with(".err")};
   if (contains(head.substr(0, 16), {"\0", 1})) {
     return {
         .why_none =
@@ -63,7 +64,7 @@ class Collector {
   void add_stream(std::istream& stream, const std::string& name) {
     Input input{stream, name};
     Reading reading = read_any(input, warnings_);
-    if (reading.runs.empty()) data_.skipped.push_back({name, std::move(reading.why_none)});
+    if (reading.runs.empty()) data_.skipped.push_back({name, std::move(reading.why_none), reading.may_be_lost_run});
     std::ranges::move(reading.runs, std::back_inserter(data_.runs));
   }
 
@@ -115,7 +116,7 @@ class Collector {
 [[noreturn]] void refuse_nothing(std::span<const std::string> paths, const std::vector<SkippedFile>& skipped) {
   std::vector<std::string> reasons;
   reasons.reserve(skipped.size());
-  for (const auto& [name, reason] : skipped) reasons.push_back(fmt::format("{}: {}", name, reason));
+  for (const SkippedFile& file : skipped) reasons.push_back(fmt::format("{}: {}", file.name, file.reason));
   if (reasons.empty()) reasons.push_back(abridged(paths) + " holds no file");
   throw InputError{
       {},
@@ -138,8 +139,8 @@ Data read_data(std::span<const std::string> paths, const Hints& hints, std::istr
   }
   Data data = std::move(collector).finish();
   if (data.runs.empty()) refuse_nothing(paths, data.skipped);
-  for (const auto& [name, reason] : data.skipped) {
-    if (std::ranges::count(paths, name) > 0) warnings.add({name}, "skipped, because " + reason);
+  for (const SkippedFile& file : data.skipped) {
+    if (std::ranges::count(paths, file.name) > 0) warnings.add({file.name}, "skipped, because " + file.reason);
   }
   for (Observation& run : data.runs) {
     apply(hints, run, warnings);

@@ -19,6 +19,7 @@ struct Hints {
 struct SkippedFile {
   std::string name;
   std::string reason;
+  bool may_be_lost_run = false;  ///< it is empty, or tells only of a failure
 };
 
 struct Data {

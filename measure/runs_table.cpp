@@ -53,6 +53,20 @@ std::string run_name(const Observation& run) {
   return run.source.line > 0 ? fmt::format("{}:{}", run.source.source, run.source.line) : run.source.source;
 }
 
+std::string job_name(const Observation& run) {
+  std::string words = run.test.empty() ? "unknown collective" : run.test;
+  if (run.collective) words = collective_names[*run.collective];
+  if (run.ranks) words += ", " + counted(*run.ranks, "rank");
+  if (run.nodes) words += " on " + counted(*run.nodes, "node");
+  if (run.groups > 1) words += fmt::format(" in each of {} groups", run.groups);
+  return words;
+}
+
+Bandwidth bus_bandwidth(const Observation& run, Bytes size, Seconds time) {
+  if (!run.collective || !run.ranks) return size / time;
+  return algorithm_bandwidth(*run.collective, size, time, *run.ranks) * bus_factor(*run.collective, *run.ranks);
+}
+
 Table points_table(const Observation& run) {
   const bool shows_choice = !run.points.empty() && !run.points.back().algorithm.empty();
   Table table{.key = "points",
@@ -70,7 +84,7 @@ Table points_table(const Observation& run) {
     std::optional<double> busbw;
     if (run.collective && run.ranks) {
       algbw = in_gigabytes_per_second(algorithm_bandwidth(*run.collective, point.size, point.time, *run.ranks));
-      busbw = *algbw * bus_factor(*run.collective, *run.ranks);
+      busbw = in_gigabytes_per_second(bus_bandwidth(run, point.size, point.time));
     }
     table.rows.push_back({whole_bytes(point.size), name_of(point.datatype, datatype_names),
                           name_of(point.reduction, reduction_names), printed_microseconds(point.time), cell_of(algbw),

@@ -21,6 +21,12 @@ namespace ringside {
 /// The JSON file of some runs.
 [[nodiscard]] Document runs_document(std::span<const Observation> runs);
 
+/// Without a collective and ranks, the size over the time.
+[[nodiscard]] Bandwidth bus_bandwidth(const Observation& run, Bytes size, Seconds time);
+
+/// "all_reduce, 16 ranks on 2 nodes", as far as that is known.
+[[nodiscard]] std::string job_name(const Observation& run);
+
 /// "file:line", or the name that the source gives the run.
 [[nodiscard]] std::string run_name(const Observation& run);
 

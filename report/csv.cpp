@@ -32,7 +32,8 @@ std::string line(const Items& items, ToField to_field) {
 }  // namespace
 
 std::string render_csv(const Document& document) {
-  const Table& first = document.tables.at(0);
+  if (document.tables.empty()) return "";
+  const Table& first = document.tables.front();
   std::string text = line(first.columns, [](const Column& column) { return column.key; });
   for (const Table& table : document.tables) {
     if (table.key != first.key) continue;

@@ -6,21 +6,28 @@
 
 #include "core/document.hpp"
 #include "core/names.hpp"
+#include "report/judgement.hpp"
 
 namespace ringside {
 
-enum class Format : std::uint8_t { text, csv, json };
-inline constexpr Names<Format, 3> format_names{"format", {"text", "csv", "json"}};
+enum class Format : std::uint8_t { text, csv, json, prometheus, junit };
+inline constexpr Names<Format, 5> format_names{"format", {"text", "csv", "json", "prometheus", "junit"}};
 
 [[nodiscard]] Format format_of_file(const std::filesystem::path& file, const Place& place);
-[[nodiscard]] std::string render(const Document& document, Format format);
+/// Prometheus and JUnit show the judgement, and the other formats the document.
+[[nodiscard]] std::string render(const Document& document, Format format, const Judgement& judgement = {});
 
 /// A cell's text, list or NAME=value pairs as one string. Other cells give nothing.
 [[nodiscard]] std::optional<std::string> words_of(const Cell& cell, std::string_view separator);
+
+/// Valid UTF-8 on one line, without control characters: user text must not start a line that looks like a row.
+[[nodiscard]] std::string printable(std::string text);
 
 /// Aligned columns; as in nccl-tests, every line that is not a row starts with '#'.
 [[nodiscard]] std::string render_text(const Document& document);
 [[nodiscard]] std::string render_csv(const Document& document);
 [[nodiscard]] std::string render_json(const Document& document);
+[[nodiscard]] std::string render_prometheus(const Judgement& judgement);
+[[nodiscard]] std::string render_junit(const Judgement& judgement);
 
 }  // namespace ringside

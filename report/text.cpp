@@ -9,19 +9,13 @@ namespace {
 
 using Line = std::vector<std::string>;
 
-/// A line break in user text must not start a line that looks like a row.
-std::string on_one_line(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' '; }, ' ');
-  return text;
-}
-
-std::string comment(const std::string& text) { return text.empty() ? "#\n" : "# " + on_one_line(text) + "\n"; }
+std::string comment(const std::string& text) { return text.empty() ? "#\n" : "# " + printable(text) + "\n"; }
 
 std::string cell_text(const Cell& cell, int decimals) {
   if (const auto* flag = std::get_if<bool>(&cell)) return *flag ? "yes" : "no";
   if (const auto* count = std::get_if<std::int64_t>(&cell)) return std::to_string(*count);
   if (const auto* number = std::get_if<double>(&cell)) return fmt::format("{:.{}f}", *number, decimals);
-  return on_one_line(words_of(cell, " ").value_or("-"));
+  return printable(words_of(cell, " ").value_or("-"));
 }
 
 /// Appends one column to each line: its title, its unit, then its cells.

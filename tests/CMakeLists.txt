@@ -2,20 +2,23 @@ find_package(GTest CONFIG REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 include(GoogleTest)
 
-add_library(test_support STATIC support/case.cpp support/command.cpp support/logs.cpp support/synthetic.cpp)
+add_library(test_support STATIC
+  support/case.cpp support/command.cpp support/launches.cpp support/logs.cpp support/synthetic.cpp)
 target_compile_definitions(test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(test_support PUBLIC ringside_cli GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json)
 
 add_executable(ringside-tests
   calibrate/calibrator_test.cpp calibrate/fit_test.cpp calibrate/overheads_test.cpp
   cli/calibrate_test.cpp cli/errors_test.cpp cli/measure_test.cpp cli/predict_test.cpp cli/read_test.cpp
+  cli/verdicts_test.cpp
   core/collective_test.cpp core/setting_test.cpp core/units_test.cpp
+  diagnose/check_test.cpp diagnose/compare_test.cpp diagnose/locate_test.cpp
   measure/launch_test.cpp measure/mpi_logs_test.cpp measure/nccl_text_test.cpp measure/tables_test.cpp
   model/engine_test.cpp model/mpi_test.cpp model/nccl_settings_test.cpp model/property_test.cpp
   model/published_rates_test.cpp model/ring_search_test.cpp model/schedule_test.cpp model/selection_test.cpp
   report/format_test.cpp
   topology/gpu_catalog_test.cpp topology/graph_test.cpp)
-target_link_libraries(ringside-tests PRIVATE test_support)
+target_link_libraries(ringside-tests PRIVATE test_support pugixml::pugixml)
 gtest_discover_tests(ringside-tests DISCOVERY_MODE PRE_TEST)
 
 if(TARGET ringside_worker)
@@ -35,5 +38,10 @@ if(NOT RINGSIDE_SANITIZE)
     add_test(NAME accuracy.${suite} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/accuracy_test.py
                                             $<TARGET_FILE:predict-cli> ${suite})
     set_tests_properties(accuracy.${suite} PROPERTIES SKIP_RETURN_CODE 77)
+  endforeach()
+  foreach(class RealCases Simulation)
+    add_test(NAME verdicts.${class}
+             COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/verdicts_test.py $<TARGET_FILE:predict-cli> ${class})
+    set_tests_properties(verdicts.${class} PROPERTIES SKIP_RETURN_CODE 77)
   endforeach()
 endif()

@@ -61,6 +61,13 @@ void DebugFacts::read(std::string_view message) {
     version_ = first_word(rest.substr(0, rest.find_first_not_of("0123456789.")));
   } else if (message.starts_with("Using network ")) {
     add_transport(fmt::format("network {}", trimmed(after(message, "network ").substr(0, longest_name))));
+  } else if (message.starts_with("NET/IB : Using [0]")) {
+    // "[0]mlx5_0:1/IB [1]mlx5_1:1/IB [RO]; OOB ..."
+    const auto is_nic = [](std::string_view word) { return word.size() > 1 && word[0] == '[' && is_digit(word[1]); };
+    const int nics = static_cast<int>(std::ranges::count_if(split(message.substr(0, message.find(';')), " "), is_nic));
+    if (contains(message, ";")) fewest_nics_ = std::min(nics, fewest_nics_.value_or(nics));
+  } else if (message.starts_with("NVLS multicast support is ")) {
+    has_nvls_ = has_nvls_.value_or(true) && !contains(message, "not available");
   } else if (message.starts_with("NCCL_") || message.starts_with("RCCL_")) {
     read_setting(message, message.find(' '));
   } else if (const std::size_t arrow = message.substr(0, 2 * longest_name).find(" Bytes -> Algo "); arrow != npos) {
@@ -109,6 +116,8 @@ void DebugFacts::describe(Observation& run) const {
   for (const auto& [name, value] : settings_) run.env[name] = value;
   run.transports = transports_;
   run.channels = channels_;
+  if (fewest_nics_) run.stack["nics"] = std::to_string(*fewest_nics_);
+  if (has_nvls_) run.stack["nvls"] = *has_nvls_ ? "available" : "not available";
   if (choices_.empty()) return;
   const int divisor = choices_.begin()->second.per_rank ? run.ranks.value_or(0) : 1;
   for (Point& point : run.points) {
@@ -117,6 +126,15 @@ void DebugFacts::describe(Observation& run) const {
     point.algorithm = choice->second.algorithm;
     point.protocol = choice->second.protocol;
   }
+}
+
+bool shows_sockets(const Observation& run) {
+  const auto over_sockets = [](const std::string& name) { return name.starts_with("NET/Socket"); };
+  const auto over_network = [](const std::string& name) { return name.starts_with("NET/"); };
+  // Hosts of one NVLink domain need no network, and then the log shows no route over it.
+  const bool shows_routes = std::ranges::any_of(run.transports, [](const std::string& name) { return name.starts_with("P2P/MNNVL"); }) ||
+                            std::ranges::any_of(run.transports, over_network);
+  return run.nodes > 1 && (shows_routes ? std::ranges::any_of(run.transports, over_sockets) : run.transports.contains("network Socket"));
 }
 
 std::string DebugFacts::summary() const {

@@ -40,9 +40,14 @@ class DebugFacts {
   std::optional<int> ranks_;
   std::optional<int> nodes_;
   std::optional<int> channels_;
+  std::optional<int> fewest_nics_;
+  std::optional<bool> has_nvls_;  ///< on every GPU
   Variables settings_;
   std::set<std::string> transports_;
   std::map<std::int64_t, Choice> choices_;
 };
+
+/// Whether a run's debug lines show data crossing the network over TCP sockets. On one node, those only start the job.
+[[nodiscard]] bool shows_sockets(const Observation& run);
 
 }  // namespace ringside

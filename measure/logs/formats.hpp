@@ -12,6 +12,7 @@ namespace ringside {
 struct Reading {
   std::vector<Observation> runs;
   std::string why_none;  ///< completes "skipped, because ..."
+  bool may_be_lost_run = false;
 };
 
 /// nccl-tests' JSON, or Ringside's.

@@ -44,7 +44,7 @@ class TextLog {
   }
 
   [[nodiscard]] Reading finish() && {
-    Reading reading{.why_none = why_none()};
+    Reading reading{.why_none = why_none(), .may_be_lost_run = !first_failure_.empty()};
     reading.runs = std::move(nccl_).finish();
     std::ranges::move(std::move(osu_).finish(), std::back_inserter(reading.runs));
     std::ranges::move(std::move(imb_).finish(), std::back_inserter(reading.runs));

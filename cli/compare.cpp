@@ -1,0 +1,163 @@
+#include "diagnose/compare.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "cli/data.hpp"
+#include "cli/verdict_report.hpp"
+#include "core/bands.hpp"
+#include "core/percent.hpp"
+#include "diagnose/trend.hpp"
+
+namespace ringside {
+namespace {
+
+double time_change(double slowness) { return 100 * std::expm1(slowness); }
+
+Table effects_table(const ComparedJob& job, bool in_text) {
+  Table table{.key = "effects",
+              .title = fmt::format("{}: {} before, {} after; the change in time, with its 90% interval", job.name,
+                                   counted(job.launches_before, "run"), job.launches_after),
+              .columns = {{"job"},
+                          {"launches_before"},
+                          {"launches_after"},
+                          {"sizes", "sizes"},
+                          {"from_bytes"},
+                          {"to_bytes"},
+                          {"plateau"},
+                          {"time_change_percent", "change", "%", 1},
+                          {"low_percent", "low", "%", 1},
+                          {"high_percent", "high", "%", 1},
+                          {"rate_change_percent", "of the rate", "%", 1},
+                          {"detectable_percent", "smallest that fails", "%", 1},
+                          {"result", "result"}},
+              .in_text = in_text};
+  for (const Effect& effect : job.effects) {
+    const bool is_plateau = effect.kind == Effect::Kind::plateau;
+    const char* moved = effect.slowness > 0 ? "slower" : "faster";
+    table.rows.push_back({job.name, job.launches_before, job.launches_after,
+                          is_plateau ? "the largest" : size_range(effect.first, effect.last), whole_bytes(effect.first),
+                          whole_bytes(effect.last), is_plateau, time_change(effect.slowness),
+                          time_change(effect.slowness - effect.margin), time_change(effect.slowness + effect.margin),
+                          time_change(-effect.slowness), time_change(effect.smallest_seen()),
+                          effect.is_slower() || effect.is_faster() ? moved : "no change seen"});
+  }
+  return table;
+}
+
+Table changes_table(const std::vector<Difference>& changes) {
+  Table table{.key = "changes",
+              .title = "What else differs",
+              .columns = {{"kind", "kind"}, {"name", "name"}, {"before", "before"}, {"after", "after"}},
+              .in_text = !changes.empty()};
+  for (const auto& [kind, name, before, after] : changes)
+    table.rows.push_back({std::string{difference_names[kind]}, name, unless_empty(before), unless_empty(after)});
+  return table;
+}
+
+Metric time_ratio(const std::string& job, const char* sizes, double slowness) {
+  return {"ringside_compare_time_ratio",
+          "The time after over the time before.",
+          {{"test", job}, {"sizes", sizes}},
+          std::exp(slowness)};
+}
+
+std::string strictness_line(const Strictness& strictness) {
+  return fmt::format("Noise alone fails at most {:g}% of such comparisons", 100 * strictness.false_alarms) +
+         (strictness.threshold ? fmt::format("; a loss under {} never fails", percent(loss_of(*strictness.threshold)))
+                               : "");
+}
+
+Result compare_sides(const Data& before, const Data& after, const Arguments& arguments, const Strictness& strictness,
+                     Expectations* expectations) {
+  Comparison comparison = compare(before.runs, after.runs, strictness, expectations);
+  for (const Data* side : {&before, &after})
+    std::ranges::move(skipped_findings(*side), std::back_inserter(comparison.findings));
+  std::vector<std::string> names;
+  std::ranges::transform(comparison.jobs, std::back_inserter(names), &ComparedJob::name);
+  Result result =
+      verdict_report("compare",
+                     {fmt::format("Before: {}, {}", arguments.data.front(), counted(std::ssize(before.runs), "run")),
+                      fmt::format("After: {}, {}", arguments.data.back(), counted(std::ssize(after.runs), "run")),
+                      strictness_line(strictness)},
+                     names, std::move(comparison.findings));
+  Document& document = result.document;
+  add_main_table(effects_table({}, false), document);
+  document.tables.push_back(changes_table(comparison.changes));
+  for (const ComparedJob& job : comparison.jobs) {
+    document.tables.push_back(effects_table(job, job.verdict != Verdict::pass || names.size() <= most_jobs_in_text));
+    if (job.effects.empty()) continue;
+    result.judgement.metrics.push_back(time_ratio(job.name, "smallest", job.effects.front().slowness));
+    result.judgement.metrics.push_back(time_ratio(job.name, "largest", job.effects.back().slowness));
+  }
+  if (names.size() > most_jobs_in_text) document.tables.push_back(hidden_jobs_note());
+  document.tables.insert(document.tables.end(), {skipped_table(before), skipped_table(after)});
+  return result;
+}
+
+Table trend_table(const std::string& job) {
+  return {.key = "trend",
+          .title = job + ": the change in time against the runs before the first change",
+          .columns = {{"job"},
+                      {"date", "date"},
+                      {"size_bytes", "largest size", "B"},
+                      {"time_us", "its time", "us"},
+                      {"small_change_percent", "small sizes", "%", 1},
+                      {"large_change_percent", "largest sizes", "%", 1},
+                      {"changed", "changed here"},
+                      {"run", "run"}},
+          .in_text = !job.empty()};
+}
+
+Result compare_series(const Data& data, const Arguments& arguments, const Strictness& strictness,
+                      Expectations* expectations) {
+  Trend trend = find_trend(data.runs, strictness, expectations);
+  std::ranges::move(skipped_findings(data), std::back_inserter(trend.findings));
+  std::vector<std::string> names;
+  std::vector<Table> tables{trend_table("")};
+  std::map<std::string, double> latest;
+  const auto change = [](std::optional<double> slowness) { return slowness ? Cell{time_change(*slowness)} : Cell{}; };
+  for (const TrendPoint& point : trend.points) {
+    if (names.empty() || names.back() != point.job) tables.push_back(trend_table(names.emplace_back(point.job)));
+    tables.back().rows.push_back({point.job, point.date, whole_bytes(point.largest),
+                                  in_microseconds(point.largest_time), change(point.small_slowness),
+                                  change(point.large_slowness), point.is_change, point.run});
+    if (point.large_slowness) latest[point.job] = *point.large_slowness;
+  }
+  Result result = verdict_report("compare",
+                                 {fmt::format("Series: {}, {}; 'after' is its latest day", arguments.data.front(),
+                                              counted(std::ssize(data.runs), "run")),
+                                  strictness_line(strictness)},
+                                 names, std::move(trend.findings));
+  for (const auto& [job, slowness] : latest) result.judgement.metrics.push_back(time_ratio(job, "largest", slowness));
+  result.document.tables.insert(result.document.tables.begin(), tables.begin(), tables.end());
+  result.document.tables.push_back(skipped_table(data));
+  return result;
+}
+
+}  // namespace
+
+Result compare(const Arguments& arguments, std::istream& in, Warnings& warnings) {
+  const std::vector<std::string>& paths = arguments.data;
+  if (paths.empty() || paths.size() > 2) {
+    throw InputError{
+        {}, "name two files or folders, as in 'predict-cli compare before/ after/', or one that holds a dated series"};
+  }
+  const Strictness strictness = strictness_of(arguments);
+  const Models models{arguments, warnings};
+  const auto side = [&](const std::string& path) {
+    Arguments one = arguments;
+    one.data = {path};
+    return load_data(one, in, warnings);
+  };
+  const Data first = side(paths.front());
+  if (paths.size() == 1) return compare_series(first, arguments, strictness, models.expectations());
+  std::error_code absent;
+  if (std::filesystem::equivalent(paths.front(), paths.back(), absent))
+    warnings.add({paths.front()}, "is compared with itself");
+  return compare_sides(first, side(paths.back()), arguments, strictness, models.expectations());
+}
+
+}  // namespace ringside

@@ -1,0 +1,146 @@
+#include "cli/verdict_report.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/overrides.hpp"
+#include "model/calibration/file.hpp"
+
+namespace ringside {
+namespace {
+
+constexpr std::size_t most_findings_in_text = 30;
+
+constexpr EnumArray<Verdict, int, 3> statuses{{exit_done, exit_inconclusive, exit_fail}};
+constexpr EnumArray<Verdict, std::string_view, 3> marks{{"Note", "INCONCLUSIVE", "FAIL"}};
+constexpr EnumArray<Verdict, TestCase::Outcome, 3> outcomes{
+    {TestCase::Outcome::passed, TestCase::Outcome::error, TestCase::Outcome::failure}};
+
+/// Takes "5" and "5%".
+double share_of(std::string_view text, const std::string& option, double least, double most) {
+  Setting setting =
+      text_setting(std::string{trimmed(text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0)))}, {option});
+  setting.path = "the percentage";
+  return setting.real(least, most) / 100;
+}
+
+std::vector<std::string> lines_of(const Finding& finding) {
+  std::vector<std::string> lines{
+      fmt::format("{}: {}{}{}", marks[finding.verdict], finding.job, finding.job.empty() ? "" : ": ", finding.summary)};
+  if (!finding.causes.empty()) lines.emplace_back("  Possible causes, the likeliest first:");
+  int rank = 0;
+  for (const Cause& cause : finding.causes) {
+    lines.push_back(fmt::format("  {}. {} ({}): {}", ++rank, cause.name, basis_names[cause.basis], cause.evidence));
+    lines.push_back("     Next: " + cause.next);
+  }
+  return lines;
+}
+
+Table findings_table(const std::vector<Finding>& findings) {
+  Table table{
+      .key = "findings", .columns = {{"severity"}, {"kind"}, {"job"}, {"summary"}, {"causes"}}, .in_text = false};
+  for (const Finding& finding : findings) {
+    Table causes{.columns = {{"cause"}, {"basis"}, {"evidence"}, {"next"}}};
+    for (const Cause& cause : finding.causes)
+      causes.rows.push_back({cause.name, std::string{basis_names[cause.basis]}, cause.evidence, cause.next});
+    table.rows.push_back({lower_case(marks[finding.verdict]), finding.kind, unless_empty(finding.job), finding.summary,
+                          std::make_shared<const Table>(std::move(causes))});
+  }
+  return table;
+}
+
+Judgement judgement_of(const std::string& command, const std::vector<std::string>& subjects,
+                       const std::vector<Finding>& findings) {
+  Judgement judgement{"ringside." + command};
+  const std::string prefix = "ringside_" + command;
+  judgement.metrics.push_back({prefix + "_status",
+                               "The exit status: 0 pass, 1 fail, 3 inconclusive.",
+                               {},
+                               static_cast<double>(statuses[verdict_of(findings)])});
+  for (const Verdict verdict : verdict_names.values()) {
+    judgement.metrics.push_back({prefix + "_findings",
+                                 "Findings by severity.",
+                                 {{"severity", lower_case(marks[verdict])}},
+                                 static_cast<double>(std::ranges::count(findings, verdict, &Finding::verdict))});
+  }
+  std::map<std::string, TestCase> cases;
+  for (const std::string& subject : subjects) cases[subject];
+  for (const Finding& finding : findings) {
+    TestCase& each = cases[finding.job.empty() ? finding.kind : finding.job];
+    each.outcome = std::max(each.outcome, outcomes[finding.verdict]);
+    std::ranges::move(lines_of(finding), std::back_inserter(each.lines));
+  }
+  for (auto& [name, each] : cases) judgement.cases.push_back({name, each.outcome, std::move(each.lines)});
+  return judgement;
+}
+
+}  // namespace
+
+Strictness strictness_of(const Arguments& arguments) {
+  Strictness strictness;
+  if (!arguments.threshold.empty())
+    strictness.threshold = slowness_of(share_of(arguments.threshold, "--threshold", 0.1, 99));
+  if (!arguments.false_alarms.empty())
+    strictness.false_alarms = share_of(arguments.false_alarms, "--false-alarms", 0.0001, 50);
+  return strictness;
+}
+
+Models::Models(const Arguments& arguments, Warnings& warnings) {
+  if (arguments.scenario.empty()) {
+    if (!arguments.calibration.empty() || !arguments.overrides.empty() || !arguments.gpus_file.empty())
+      throw InputError{{}, "--calibration, --set and --gpus need a scenario; give --scenario"};
+    return;
+  }
+  scenario_ = std::make_unique<Scenario>(read_scenario(load_settings(arguments), warnings));
+  expectations_ = std::make_unique<Expectations>(
+      *scenario_, arguments.calibration.empty() ? std::nullopt : std::optional{read_calibration(arguments.calibration)},
+      warnings);
+}
+
+Result verdict_report(const std::string& command, const std::vector<std::string>& conditions,
+                      const std::vector<std::string>& subjects, std::vector<Finding> findings) {
+  std::ranges::stable_sort(findings, std::greater{}, &Finding::verdict);
+  const Verdict verdict = verdict_of(findings);
+  Document document{
+      .heading = {fmt::format("Ringside {}: {}", command, verdict == Verdict::pass ? "PASS" : marks[verdict])},
+      .facts = {{"kind", command}, {"verdict", std::string{verdict_names[verdict]}}, {"conditions", conditions}},
+      .tables = {findings_table(findings)}};
+  document.heading.insert(document.heading.end(), conditions.begin(), conditions.end());
+  std::span<const Cause> shown;
+  for (const Finding& finding : std::span{findings}.first(std::min(findings.size(), most_findings_in_text))) {
+    std::vector<std::string> lines = lines_of(finding);
+    if (!finding.causes.empty() && std::ranges::equal(finding.causes, shown, {}, &Cause::name, &Cause::name) &&
+        finding.causes.front().basis == Basis::typical)
+      lines = {lines.front(), "  Possible causes: as above"};
+    shown = finding.causes;
+    document.heading.emplace_back();
+    std::ranges::move(lines, std::back_inserter(document.heading));
+  }
+  if (findings.size() > most_findings_in_text)
+    document.heading.push_back(
+        fmt::format("And {} more; --format json lists all.", findings.size() - most_findings_in_text));
+  return {std::move(document), statuses[verdict], judgement_of(command, subjects, findings)};
+}
+
+std::vector<Finding> skipped_findings(const Data& data) {
+  std::vector<std::string> names;
+  for (const SkippedFile& file : data.skipped) {
+    if (file.may_be_lost_run) names.push_back(fmt::format("{} ({})", file.name, file.reason));
+  }
+  if (names.empty()) return {};
+  return {
+      {Verdict::inconclusive, "empty", "",
+       fmt::format("what may be a launch that never measured: {}. Repeat it, or remove the file", abridged(names))}};
+}
+
+Table hidden_jobs_note() {
+  return {.notes = {"Jobs that pass are not shown, as there are many; --format csv lists all."}, .in_json = false};
+}
+
+void add_main_table(Table table, Document& document) {
+  table.in_text = table.in_text && !table.rows.empty();
+  document.tables.insert(document.tables.begin(), std::move(table));
+}
+
+}  // namespace ringside

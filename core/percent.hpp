@@ -1,0 +1,15 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <string>
+
+namespace ringside {
+
+/// "42%", "3.1%".
+[[nodiscard]] inline std::string percent(double share) {
+  return fmt::format("{:.{}f}%", 100 * share, std::abs(share) < 0.1 ? 1 : 0);
+}
+
+}  // namespace ringside

@@ -1,0 +1,206 @@
+#include "diagnose/blame.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/statistics.hpp"
+#include "diagnose/noise.hpp"
+
+namespace ringside {
+namespace {
+
+using Kind = Part::Kind;
+using Indices = std::vector<std::size_t>;
+
+/// A part is blamed only if this share of its outings is bad, leaving aside those that another explains.
+constexpr double least_bad_share = 0.75;
+/// Healthy hosts differ a little, however often they are measured.
+constexpr double least_loss_of_several = 0.05;
+/// The median of a few launches is this much less sure than their mean.
+constexpr double median_inefficiency = 1.2;
+/// Stands for a failure in medians.
+constexpr double endless = 1e3;
+
+/// A part, with the outings that a fault of it would slow.
+struct Hypothesis {
+  Part part;
+  Indices covered;
+};
+
+struct Support {
+  const Hypothesis* hypothesis = nullptr;
+  Indices bad;
+  int healthy = 0;
+  double slowness = 0;
+};
+
+class Catalogue {
+ public:
+  Catalogue(std::span<const Outing> outings, const Leaves& leaves) {
+    for (const auto& [host, leaf] : leaves) hosts_of_leaf_[leaf].push_back(host);
+    for (std::size_t index = 0; index < outings.size(); ++index) {
+      if (outings[index].has_peers) add_outing(outings[index], index, leaves);
+    }
+  }
+
+  [[nodiscard]] std::vector<Hypothesis> hypotheses() && {
+    std::vector<Hypothesis> all;
+    for (auto& [key, covered] : covered_) {
+      Part part = std::get<Part>(key);
+      if (part.kind == Kind::leaf) part.hosts = hosts_of_leaf_[part.name];
+      all.push_back({std::move(part), std::move(covered)});
+    }
+    return all;
+  }
+
+ private:
+  static constexpr int all_jobs = -1;
+
+  void add_outing(const Outing& outing, std::size_t index, const Leaves& leaves) {
+    // A fault may show in one test only: a bad NIC does not in a test within the host.
+    const auto add = [&](const Part& part, int variant = 0) {
+      for (const int job : {all_jobs, outing.job}) covered_[{part, job, variant}].push_back(index);
+    };
+    const std::set<std::string> rails{"", outing.rail};
+    for (const std::string& rail : rails) {
+      for (const std::string& host : outing.hosts) add({Kind::host, {host}, rail});
+      if (outing.hosts.size() > 1) add({outing.hosts.size() == 2 ? Kind::pair : Kind::host, outing.hosts, rail});
+    }
+    if (outing.hosts.size() == 1) return;
+    if (!outing.rail.empty()) add({Kind::rail, {}, outing.rail});
+    std::map<std::string, std::size_t> on_leaf;
+    for (const std::string& host : outing.hosts) {
+      if (const auto leaf = leaves.find(host); leaf != leaves.end()) ++on_leaf[leaf->second];
+    }
+    for (const auto& [leaf, hosts] : on_leaf) {
+      add({Kind::leaf, {}, leaf});
+      // Its uplinks carry only what leaves it.
+      if (hosts < outing.hosts.size()) add({Kind::leaf, {}, leaf}, 1);
+    }
+  }
+
+  std::map<std::string, std::vector<std::string>> hosts_of_leaf_;
+  std::map<std::tuple<Part, int, int>, Indices> covered_;
+};
+
+class Blamer {
+ public:
+  Blamer(std::span<const Outing> outings, const Leaves& leaves, const Strictness& strictness)
+      : outings_{outings}, strictness_{strictness}, hypotheses_{Catalogue{outings, leaves}.hypotheses()}, explained_(outings.size()) {
+    for (const Outing& outing : outings) critical_.try_emplace(outing.degrees);
+    for (auto& [degrees, value] : critical_) value = critical_for(degrees, outings.size(), strictness);
+  }
+
+  [[nodiscard]] std::vector<Suspect> suspects() && {
+    std::vector<Support> supports;
+    for (const Hypothesis& hypothesis : hypotheses_) {
+      if (auto support = support_for(hypothesis)) supports.push_back(*std::move(support));
+    }
+    std::vector<Suspect> suspects;
+    while (!supports.empty()) {
+      const Suspect found = best_of(supports);
+      for (const std::size_t index : found.explained) explained_[index] = true;
+      const auto same = std::ranges::find(suspects, found.part, &Suspect::part);
+      if (same == suspects.end()) {
+        suspects.push_back(found);
+      } else {
+        same->explained.insert(same->explained.end(), found.explained.begin(), found.explained.end());
+      }
+      std::vector<Support> remaining;
+      for (Support& support : supports) {
+        const auto is_explained = [&](std::size_t index) { return explained_[index]; };
+        auto now = std::ranges::any_of(support.bad, is_explained) ? support_for(*support.hypothesis) : std::move(support);
+        if (now) remaining.push_back(*std::move(now));
+      }
+      supports = std::move(remaining);
+    }
+    return suspects;
+  }
+
+  /// Each outing stands for about one test of a host and one of a pair.
+  static double critical_for(double degrees, std::size_t outings, const Strictness& strictness) {
+    return degrees > 0 ? critical_t(degrees, strictness.false_alarms / 2 / static_cast<double>(outings)) : 0;
+  }
+
+ private:
+  [[nodiscard]] std::optional<Support> support_for(const Hypothesis& hypothesis) const {
+    Indices open;
+    std::ranges::copy_if(hypothesis.covered, std::back_inserter(open), [&](std::size_t index) { return !explained_[index]; });
+    if (open.empty()) return std::nullopt;
+    std::vector<double> slowness;
+    double beyond_noise = 0;
+    for (const std::size_t index : open) {
+      const Outing& outing = outings_[index];
+      slowness.push_back(std::min(outing.slowness, endless));
+      beyond_noise = std::max(beyond_noise, outing.noise * critical_.at(outing.degrees));
+    }
+    const auto count = static_cast<double>(open.size());
+    const double single = strictness_.threshold.value_or(slowness_of(least_loss_of_one_launch));
+    const double least = count == 1 ? single : strictness_.threshold.value_or(slowness_of(least_loss_of_several));
+    Support support{.hypothesis = &hypothesis, .slowness = median(std::move(slowness))};
+    if (support.slowness < std::max(least, beyond_noise * std::min(1.0, median_inefficiency / std::sqrt(count)))) return std::nullopt;
+    const double bad_from = std::min(support.slowness / 2, std::max(single, beyond_noise));
+    std::ranges::copy_if(open, std::back_inserter(support.bad), [&](std::size_t index) { return outings_[index].slowness >= bad_from; });
+    support.healthy = static_cast<int>(open.size() - support.bad.size());
+    return static_cast<double>(support.bad.size()) >= least_bad_share * count ? std::optional{support} : std::nullopt;
+  }
+
+  /// Of parts that explain the same, the simplest fault: one host if only one can be it, and else what was really tested.
+  [[nodiscard]] Suspect best_of(const std::vector<Support>& supports) const {
+    const Support& strongest = *std::ranges::max_element(supports, {}, [](const Support& each) {
+      return std::tuple{each.bad.size(), -each.healthy, each.slowness};
+    });
+    std::set<Part> tied;
+    for (const Support& each : supports) {
+      if (each.bad == strongest.bad && each.healthy == strongest.healthy) tied.insert(each.hypothesis->part);
+    }
+    // A part on one rail adds nothing where the part as a whole fits too.
+    std::erase_if(tied, [all = tied](const Part& part) { return !part.name.empty() && all.contains({part.kind, part.hosts}); });
+    std::vector<Part> parts{tied.begin(), tied.end()};
+    const auto is_one_host = [](const Part& part) { return part.kind == Kind::host && part.hosts.size() == 1; };
+    const auto is_group = [&](const Part& part) { return part.kind == Kind::pair || (part.kind == Kind::host && !is_one_host(part)); };
+    auto best = std::ranges::count_if(parts, is_one_host) == 1 ? std::ranges::find_if(parts, is_one_host) : std::ranges::find_if(parts, is_group);
+    if (best == parts.end()) best = parts.begin();
+    Suspect suspect{*best, strongest.bad, strongest.healthy};
+    if (best->kind == Kind::host && std::ranges::count_if(parts, is_one_host) > 1) {
+      // Of a group, only the hosts that no healthy outing clears.
+      suspect.part.hosts.clear();
+      for (const Part& part : parts) {
+        if (is_one_host(part)) suspect.part.hosts.push_back(part.hosts.front());
+      }
+      std::erase_if(parts, [](const Part& part) { return part.kind == Kind::host; });
+    } else {
+      parts.erase(best);
+    }
+    suspect.rivals = std::move(parts);
+    return suspect;
+  }
+
+  std::span<const Outing> outings_;
+  const Strictness& strictness_;
+  std::vector<Hypothesis> hypotheses_;
+  std::vector<bool> explained_;
+  std::map<double, double> critical_;  ///< by degrees of freedom
+};
+
+}  // namespace
+
+std::string Part::text() const {
+  if (kind == Kind::leaf || kind == Kind::rail) return fmt::format("{} {}", part_names[kind], name);
+  const std::string on_rail = name.empty() ? "" : " on " + name;
+  if (kind == Kind::pair) return fmt::format("pair {}{}", fmt::join(hosts, " and "), on_rail);
+  return fmt::format("{} {}{}", hosts.size() == 1 ? "host" : "one of the hosts", abridged(hosts, 8), on_rail);
+}
+
+std::vector<Suspect> blame(std::span<const Outing> outings, const Leaves& leaves, const Strictness& strictness) {
+  return Blamer{outings, leaves, strictness}.suspects();
+}
+
+bool is_bad_alone(const Outing& outing, std::size_t outings, const Strictness& strictness) {
+  return outing.slowness >= strictness.threshold.value_or(slowness_of(least_loss_of_one_launch)) &&
+         outing.slowness >= outing.noise * Blamer::critical_for(outing.degrees, outings, strictness);
+}
+
+}  // namespace ringside

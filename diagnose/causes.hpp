@@ -1,0 +1,43 @@
+#pragma once
+
+#include <span>
+
+#include "diagnose/changes.hpp"
+#include "diagnose/finding.hpp"
+
+namespace ringside {
+
+/// The faults that public reports name most, the commonest first.
+enum class Fault : std::uint8_t { gdr_off, acs, sockets, p2p_off, fewer_nics, nvls_off, slow_link };
+
+/// What the model says that a fault would do to the sizes in question.
+struct WhatIf {
+  Fault fault = Fault::gdr_off;
+  std::string condition;  ///< "4 of 8 NICs"
+  double slowness = 0;
+};
+
+/// How some runs are slow.
+struct Symptom {
+  Runs runs;
+  double slowness = 0;
+  bool at_large_sizes = true;
+  std::optional<double> small_slowness;  ///< where small sizes were measured too
+  std::optional<bool> crosses_network;   ///< where a scenario knows better than the number of nodes
+  /// With a scenario: every fault that the model can apply. Without one, causes are ranked by what is typical of them.
+  std::optional<std::vector<WhatIf>> what_ifs;
+  std::optional<int> nics;  ///< on each of the scenario's nodes
+  std::optional<Runs> baseline;  ///< the faster runs that they are compared with
+  std::vector<Difference> changes;  ///< from those
+};
+
+/// A few, the likeliest first. What NCCL's debug lines rule out is left out.
+[[nodiscard]] std::vector<Cause> rank_causes(const Symptom& symptom);
+
+/// Each kind of change, as a cause.
+[[nodiscard]] std::vector<Cause> causes_among(std::span<const Difference> changes);
+
+/// The variables of a run that turn a transport off.
+[[nodiscard]] std::vector<std::string> disabling_variables(const Observation& run);
+
+}  // namespace ringside

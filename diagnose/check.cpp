@@ -1,0 +1,244 @@
+#include "diagnose/check.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/bands.hpp"
+#include "core/percent.hpp"
+#include "core/statistics.hpp"
+#include "diagnose/damage.hpp"
+#include "measure/logs/debug_lines.hpp"
+#include "measure/runs_table.hpp"
+
+namespace ringside {
+namespace {
+
+/// Times are rounded, and nominal line rates are too.
+constexpr double most_share_of_line_rate = 1.1;
+/// Settings that cost less than this are not mentioned.
+constexpr double notable_cost = 0.1;
+
+Trial median_of(std::span<const Trial> trials) {
+  std::map<double, std::vector<double>> times;
+  for (const Trial& trial : trials) {
+    for (std::size_t index = 0; index < trial.sizes.size(); ++index)
+      times[trial.sizes[index].value()].push_back(trial.times[index].value());
+  }
+  Trial middle{trials.front().run, trials.front().datatype, trials.front().reduction};
+  for (auto& [size, repeats] : times) {
+    middle.sizes.emplace_back(size);
+    middle.times.emplace_back(median(std::move(repeats)));
+  }
+  return middle;
+}
+
+class JobChecker {
+ public:
+  JobChecker(JobSpec spec, std::span<const Trial> trials, Expectations& expectations, const Strictness& strictness,
+             std::vector<Finding>& findings)
+      : spec_{std::move(spec)},
+        trials_{trials},
+        middle_{median_of(trials)},
+        run_{*middle_.run},
+        expectations_{expectations},
+        model_{expectations.of(spec_)},
+        strictness_{strictness},
+        findings_{findings} {}
+
+  [[nodiscard]] CheckedJob check() && {
+    const std::size_t earlier = findings_.size();
+    job_.name = job_name(middle_) + (run_.hosts.empty() ? "" : fmt::format(" ({})", abridged(hosts_of(run_), 2)));
+    for (const Trial& trial : trials_) job_.runs.push_back(trial.run);
+    const std::size_t plateau = plateau_start(middle_.sizes);
+    for (std::size_t first = 0, end = 0; first < plateau; first = end) {
+      while (end < plateau && band_of(middle_.sizes[end]) == band_of(middle_.sizes[first])) ++end;
+      job_.bands.push_back(judge(middle_, first, end, false));
+    }
+    job_.bands.push_back(plateau_of(middle_));
+    if (!report_impossible() && report_slow() != Verdict::fail) report_doubts();
+    report_settings();
+    job_.verdict = verdict_of(std::span{findings_}.subspan(earlier));
+    return std::move(job_);
+  }
+
+ private:
+  [[nodiscard]] CheckedBand plateau_of(const Trial& trial) const {
+    return judge(trial, plateau_start(trial.sizes), trial.sizes.size(), true);
+  }
+
+  [[nodiscard]] CheckedBand judge(const Trial& trial, std::size_t first, std::size_t end, bool is_plateau) const {
+    std::vector<CheckedBand> points;
+    for (std::size_t index = first; index < end; ++index) {
+      const Bytes size = trial.sizes[index];
+      points.push_back(
+          {trial.sizes[first], trial.sizes[end - 1], is_plateau, size, trial.times[index], model_.at(size)});
+    }
+    std::ranges::sort(points, {}, &CheckedBand::slowness);
+    CheckedBand band = points[(points.size() - 1) / 2];
+    band.tolerance = tolerance_of(model_.model(), band.expected, points.size(), is_plateau, strictness_.threshold);
+    return band;
+  }
+
+  Finding& add(Verdict verdict, const char* kind, std::string summary) {
+    return findings_.emplace_back(Finding{verdict, kind, job_.name, std::move(summary)});
+  }
+
+  [[nodiscard]] std::string gap_words(const CheckedBand& band) const {
+    const Prediction& expected = band.expected;
+    if (regime_of(expected.timing) == Regime::latency) {
+      return fmt::format("{} takes {:.3g} times as long as expected: {:.1f} us against {:.1f} ({:.1f} to {:.1f})",
+                         size_range(band.first, band.last), std::exp(band.slowness()), in_microseconds(band.measured),
+                         in_microseconds(expected.time()), in_microseconds(expected.low),
+                         in_microseconds(expected.high));
+    }
+    const auto rate = [&](Seconds time) { return in_gigabytes_per_second(bus_bandwidth(run_, band.size, time)); };
+    return fmt::format("{} runs at {} of the expected rate: busbw {:.4g} GB/s against {:.4g} ({:.4g} to {:.4g})",
+                       size_range(band.first, band.last), percent(std::exp(-band.slowness())), rate(band.measured),
+                       rate(expected.time()), rate(expected.high), rate(expected.low));
+  }
+
+  [[nodiscard]] std::vector<Cause> causes_of(const JobSpec& spec, const CheckedBand& band) const {
+    Symptom symptom{job_.runs, band.slowness(), shows_links(band.expected) && band.is_plateau};
+    if (const CheckedBand& smallest = job_.bands.front(); band_of(smallest.size) == 0)
+      symptom.small_slowness = smallest.slowness();
+    expectations_.inform(symptom, spec, band.size);
+    return rank_causes(symptom);
+  }
+
+  bool report_impossible() {
+    const CheckedBand& plateau = job_.bands.back();
+    const double excess = model_.least_time(plateau.size) / plateau.measured;
+    // A calibration has seen what this cluster does, whatever its scenario understates.
+    if (excess <= most_share_of_line_rate || (plateau.expected.novelty < 1 && plateau.measured >= plateau.expected.low))
+      return false;
+    add(Verdict::inconclusive, "impossible",
+        fmt::format(
+            "{} is {:.3g} times faster than the links can physically carry, so the scenario or the test is wrong. "
+            "Check the scenario's links and rates, the run's nodes, and that times are in microseconds",
+            format_size(plateau.size), excess));
+    return true;
+  }
+
+  Verdict report_slow() {
+    const CheckedBand& worst = *std::ranges::max_element(job_.bands, {}, [](const CheckedBand& band) {
+      return std::tuple{band.verdict(), band.is_plateau, band.slowness()};
+    });
+    if (worst.verdict() == Verdict::pass) return Verdict::pass;
+    std::string summary = gap_words(worst);
+    if (worst.verdict() == Verdict::inconclusive) {
+      summary += expectations_.calibration() ? ". That is too little to be sure, so repeat it"
+                                             : ". The model alone cannot rule out that this is normal here; calibrate "
+                                               "on hosts that are known to be good";
+    }
+    const char* kind = worst.is_plateau ? "bandwidth" : "notch";
+    add(worst.verdict(), shows_links(worst.expected) ? kind : "latency", std::move(summary)).causes =
+        causes_of(spec_, worst);
+    return worst.verdict();
+  }
+
+  void report_doubts() {
+    const CheckedBand& plateau = job_.bands.back();
+    if (!plateau.tolerance.failure) {
+      add(Verdict::inconclusive, "sizes",
+          fmt::format("its sizes end at {}, where latency rules, and say nothing of the links; measure larger ones",
+                      format_size(plateau.last)));
+    }
+    std::vector<std::string> slow;
+    for (const Trial& trial : trials_) {
+      if (trials_.size() > 1 && plateau_of(trial).verdict() == Verdict::fail) slow.push_back(run_name(*trial.run));
+    }
+    if (!slow.empty()) {
+      add(Verdict::inconclusive, "intermittent",
+          fmt::format("{} of {} launches would fail alone, though their median does not: {}", slow.size(),
+                      trials_.size(), abridged(slow)));
+    }
+  }
+
+  /// The model follows a run's own settings, so what those cost is judged apart.
+  void report_settings() {
+    const Scenario& scenario = expectations_.scenario();
+    const auto is_intended = [&](const std::string& name) { return scenario.find("job.env." + name) != nullptr; };
+    std::vector<std::string> disabling = disabling_variables(run_);
+    std::erase_if(disabling, is_intended);
+    std::vector<std::string> all;
+    for (const auto& [name, value] : run_.env) {
+      if (spec_.contains("env." + name) && !is_intended(name)) all.push_back(name);
+    }
+    const bool asked_for_sockets = model_.model().scenario().nccl.network == NetworkKind::tcp;
+    if (shows_sockets(run_) && model_.model().reach() == Reach::network && !asked_for_sockets &&
+        job_.bands.back().verdict() != Verdict::fail)
+      add(Verdict::fail, "transport",
+          "NCCL's log shows TCP sockets between nodes, and the scenario has RDMA; check ibstat and the network plugin");
+    if (!report_cost(disabling, true)) report_cost(all, false);
+  }
+
+  bool report_cost(const std::vector<std::string>& variables, bool may_fail) {
+    if (variables.empty()) return false;
+    const JobSpec plain = without_variables(spec_, variables);
+    CheckedBand band = job_.bands.back();
+    const Seconds with_them = band.expected.time();
+    try {
+      Expectation& without = expectations_.of(plain);
+      band.expected = without.at(band.size);
+      band.tolerance = tolerance_of(without.model(), band.expected, 1, true, strictness_.threshold);
+    } catch (const InputError&) {
+      // The job cannot run without them.
+      return false;
+    }
+    const double cost = std::log(with_them / band.expected.time());
+    if (cost < notable_cost || band.slowness() < notable_cost) return false;
+    const bool fails = may_fail && band.verdict() == Verdict::fail;
+    Finding& finding =
+        add(fails ? Verdict::fail : Verdict::pass, "settings",
+            fmt::format("against the hardware without {}, {}. If that is intended, put it in the scenario's [job.env]",
+                        abridged(variables), gap_words(band)));
+    if (fails) finding.causes = causes_of(plain, band);
+    return true;
+  }
+
+  JobSpec spec_;
+  std::span<const Trial> trials_;
+  Trial middle_;
+  const Observation& run_;
+  Expectations& expectations_;
+  Expectation& model_;
+  const Strictness& strictness_;
+  std::vector<Finding>& findings_;
+  CheckedJob job_;
+};
+
+}  // namespace
+
+CheckResult check(std::span<const Observation> runs, Expectations& expectations, const Strictness& strictness) {
+  CheckResult result{.findings = damage_findings(runs)};
+  std::map<std::pair<JobSpec, std::vector<std::string>>, std::vector<Trial>> groups;
+  std::map<std::pair<std::string, Verdict>, std::vector<std::string>> unjudged;
+  for (Trial& trial : trials_of(runs)) {
+    const Observation& run = *trial.run;
+    try {
+      JobSpec spec = expectations.describe(trial);
+      std::ignore = expectations.of(spec);
+      groups[{std::move(spec), hosts_of(run)}].push_back(std::move(trial));
+    } catch (const InputError& error) {
+      const bool is_beside_the_point = run.ranks == 1 || (!run.collective && run.could_be.empty());
+      unjudged[{error.what(), is_beside_the_point ? Verdict::pass : Verdict::inconclusive}].push_back(run_name(run));
+    }
+  }
+  for (const auto& [key, trials] : groups)
+    result.jobs.push_back(JobChecker{key.first, trials, expectations, strictness, result.findings}.check());
+  for (const auto& [why, names] : unjudged)
+    result.findings.push_back(
+        {why.second, "not_judged", "", fmt::format("{} is not judged, because {}", abridged(names), why.first)});
+  if (result.jobs.empty() && verdict_of(result.findings) == Verdict::pass)
+    result.findings.push_back({Verdict::inconclusive, "empty", "", "no run measures a collective between ranks"});
+  if (const auto& calibration = expectations.calibration(); calibration && !calibration->concerns.empty()) {
+    result.findings.push_back(
+        {Verdict::pass, "baseline", "",
+         fmt::format("the calibration may come from a cluster that was already sick ({}); check without it too",
+                     calibration->concerns.front())});
+  }
+  return result;
+}
+
+}  // namespace ringside

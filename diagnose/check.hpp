@@ -1,0 +1,42 @@
+#pragma once
+
+#include "diagnose/expectation.hpp"
+#include "diagnose/tolerance.hpp"
+
+namespace ringside {
+
+/// Neighbouring sizes of a job, by the one among them whose gap to the model is the middle one.
+struct CheckedBand {
+  Bytes first;
+  Bytes last;
+  bool is_plateau = false;  ///< the largest sizes, which no other band has
+  Bytes size;
+  Seconds measured;  ///< the median of the launches
+  Prediction expected;
+  Tolerance tolerance;
+
+  [[nodiscard]] double slowness() const { return std::log(measured / expected.time()); }
+  [[nodiscard]] Verdict verdict() const {
+    if (slowness() > tolerance.failure.value_or(HUGE_VAL)) return Verdict::fail;
+    return slowness() > tolerance.doubt ? Verdict::inconclusive : Verdict::pass;
+  }
+};
+
+/// The launches of one job on one set of hosts.
+struct CheckedJob {
+  std::string name;
+  Runs runs;
+  std::vector<CheckedBand> bands;  ///< the plateau is the last
+  Verdict verdict = Verdict::pass;
+};
+
+struct CheckResult {
+  std::vector<CheckedJob> jobs;
+  std::vector<Finding> findings;
+};
+
+/// Judges runs by what the model expects of them. The runs must outlive the result.
+[[nodiscard]] CheckResult check(std::span<const Observation> runs, Expectations& expectations,
+                                const Strictness& strictness);
+
+}  // namespace ringside

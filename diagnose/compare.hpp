@@ -1,0 +1,29 @@
+#pragma once
+
+#include "diagnose/contrast.hpp"
+#include "diagnose/expectation.hpp"
+
+namespace ringside {
+
+struct ComparedJob {
+  std::string name;
+  int launches_before = 0;
+  int launches_after = 0;
+  std::vector<Effect> effects;  ///< of its bands and its plateau
+  Verdict verdict = Verdict::pass;
+};
+
+struct Comparison {
+  std::vector<ComparedJob> jobs;
+  std::vector<Difference> changes;
+  std::vector<Finding> findings;
+};
+
+/// `expectations` may be null; with them, the model's what-ifs help to rank the causes.
+[[nodiscard]] Comparison compare(std::span<const Observation> before, std::span<const Observation> after,
+                                 const Strictness& strictness, Expectations* expectations);
+
+/// What one job's contrast comes to: each stretch of sizes that got slower or faster, and what is left in doubt.
+[[nodiscard]] std::vector<Finding> findings_of(const Match& match, const Contrast& contrast, Expectations* expectations);
+
+}  // namespace ringside

@@ -1,0 +1,231 @@
+#include "diagnose/contrast.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "core/statistics.hpp"
+#include "diagnose/noise.hpp"
+
+namespace ringside {
+namespace {
+
+// How a job's false alarms are shared out. Most faults show at the largest sizes.
+constexpr double share_of_largest = 0.25;  ///< for each of the plateau and the last band
+constexpr double share_of_other_bands = 0.25;
+constexpr double share_of_notches = 0.25;
+/// Neighbours in a dense sweep are measured within moments, so one disturbance hits them all. A notch is wider.
+constexpr double narrowest_notch = 1.1;
+/// A single size is often an outlier, so it is a notch only where each side has so many launches.
+constexpr std::size_t launches_for_one_size = 3;
+/// A notch must lose this much; there are many places for one.
+constexpr double least_loss_in_notch = 0.05;
+constexpr double least_loss_in_notch_of_one_launch = 0.2;
+
+/// A launch's logarithms of times at the common sizes.
+using Logs = std::vector<std::optional<double>>;
+
+struct Window {
+  std::size_t first = 0;
+  std::size_t end = 0;
+};
+
+double mean(const std::vector<double>& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+/// Of two values one may be a spike, so the one nearer to no change counts.
+double cautious_median(std::vector<double> values) {
+  if (values.size() != 2) return median(std::move(values));
+  return std::abs(values[0]) < std::abs(values[1]) ? values[0] : values[1];
+}
+
+/// One side's figures less the fifth at each end, so that from five launches on, a stray one hides nothing.
+struct Trimmed {
+  explicit Trimmed(std::vector<double> figures) {
+    std::ranges::sort(figures);
+    const auto cut = std::ssize(figures) / 5;
+    const std::vector<double> middle{figures.begin() + cut, figures.end() - cut};
+    centre = mean(middle);
+    kept = static_cast<double>(middle.size());
+    for (double& figure : figures) figure = std::clamp(figure, middle.front(), middle.back());
+    const double clamped_centre = mean(figures);
+    for (const double figure : figures) squares += (figure - clamped_centre) * (figure - clamped_centre);
+  }
+
+  double centre = 0;
+  double kept = 0;
+  double squares = 0;
+};
+
+/// The sizes of one side that the other covers.
+std::vector<Bytes> covered_sizes(const Trials& own, const Trials& other) {
+  std::set<double> all;
+  for (const Trial* trial : own) {
+    for (const Bytes size : trial->sizes) all.insert(size.value());
+  }
+  std::vector<Bytes> sizes;
+  for (const double size : all) {
+    if (std::ranges::any_of(other, [=](const Trial* trial) { return trial->at(Bytes{size}).has_value(); }))
+      sizes.emplace_back(size);
+  }
+  return sizes;
+}
+
+class Contraster {
+ public:
+  Contraster(const Match& match, std::optional<double> threshold) : match_{match}, threshold_{threshold} {
+    // The denser sweep is the better one to interpolate.
+    std::vector<Bytes> earlier = covered_sizes(match.before, match.after);
+    std::vector<Bytes> later = covered_sizes(match.after, match.before);
+    result_.sizes = std::move(later.empty() || (!earlier.empty() && earlier.size() < later.size()) ? earlier : later);
+    interpolated_.resize(result_.sizes.size());
+    before_ = logs_of(match.before);
+    after_ = logs_of(match.after);
+    for (std::size_t index = 0; index < result_.sizes.size(); ++index) {
+      reference_.push_back(mean_at(before_, index));
+      result_.slowness.push_back(mean_at(after_, index) - reference_.back());
+    }
+  }
+
+  [[nodiscard]] Contrast run(double chance) && {
+    const std::vector<Bytes>& sizes = result_.sizes;
+    if (sizes.empty()) return {};
+    const auto other_bands =
+        static_cast<double>(std::max<std::size_t>(1, band_of(sizes.back()) - band_of(sizes.front())));
+    for (std::size_t first = 0, end = 0; first < sizes.size(); first = end) {
+      while (end < sizes.size() && band_of(sizes[end]) == band_of(sizes[first])) ++end;
+      const double share = end == sizes.size() ? share_of_largest : share_of_other_bands / other_bands;
+      // A lone size among the smaller ones could be a spike, so it is judged with the next.
+      const Window window{first, end - first == 1 && end < sizes.size() ? end + 1 : end};
+      result_.effects.push_back(effect_in(Effect::Kind::band, window, chance * share, cautious_median));
+    }
+    result_.effects.push_back(effect_in(Effect::Kind::plateau, {plateau_start(sizes), sizes.size()},
+                                        chance * share_of_largest, cautious_median));
+    add_notches(chance * share_of_notches);
+    return std::move(result_);
+  }
+
+ private:
+  [[nodiscard]] std::size_t fewest_launches() const { return std::min(match_.before.size(), match_.after.size()); }
+
+  std::vector<Logs> logs_of(const Trials& trials) {
+    std::vector<Logs> launches;
+    for (const Trial* trial : trials) {
+      Logs& logs = launches.emplace_back();
+      for (const Bytes size : result_.sizes) {
+        const auto reading = trial->at(size);
+        if (reading && reading->interpolated) interpolated_[logs.size()] = true;
+        logs.push_back(reading ? std::optional{std::log(reading->time.value())} : std::nullopt);
+      }
+    }
+    return launches;
+  }
+
+  static double mean_at(const std::vector<Logs>& launches, std::size_t index) {
+    std::vector<double> values;
+    for (const Logs& logs : launches) {
+      if (const std::optional<double> value = logs[index]) values.push_back(*value);
+    }
+    return mean(values);
+  }
+
+  /// One figure for each launch that has sizes in the window.
+  template <class Summary>
+  [[nodiscard]] std::vector<double> figures_of(const std::vector<Logs>& launches, Window window,
+                                               Summary summary) const {
+    std::vector<double> figures;
+    for (const Logs& logs : launches) {
+      std::vector<double> residuals;
+      for (std::size_t index = window.first; index < window.end; ++index) {
+        if (const std::optional<double> value = logs[index]) residuals.push_back(*value - reference_[index]);
+      }
+      if (!residuals.empty()) figures.push_back(summary(std::move(residuals)));
+    }
+    return figures;
+  }
+
+  /// Yuen's t-test, whose variance is that of the launches, steadied by the prior's.
+  template <class Summary>
+  [[nodiscard]] Effect effect_in(Effect::Kind kind, Window window, double chance, Summary summary) {
+    const std::vector<double> before = figures_of(before_, window, summary);
+    const std::vector<double> after = figures_of(after_, window, summary);
+    const Noise noise = noise_of(*match_.after.front()->run, result_.sizes[(window.first + window.end - 1) / 2]);
+    const Trimmed earlier{before};
+    const Trimmed later{after};
+    const double squares = noise_degrees * noise.variance(window.end - window.first) + earlier.squares + later.squares;
+    const double weight = 1 / earlier.kept + 1 / later.kept;
+    const double degrees = noise_degrees + earlier.kept + later.kept - 2;
+    const auto first = interpolated_.begin() + static_cast<std::ptrdiff_t>(window.first);
+    const auto count = static_cast<std::ptrdiff_t>(window.end - window.first);
+    const bool is_interpolated = 2 * std::count(first, first + count, true) >= count;
+    const double error = std::hypot(std::sqrt(squares / degrees * weight), is_interpolated ? noise.interpolation : 0);
+
+    const bool is_single = std::min(before.size(), after.size()) == 1;
+    double least = std::max(noise.least_slowness, is_single ? slowness_of(least_loss_of_one_launch) : 0);
+    if (kind == Effect::Kind::notch)
+      least = std::max(least, slowness_of(is_single ? least_loss_in_notch_of_one_launch : least_loss_in_notch));
+    return {kind,
+            result_.sizes[window.first],
+            result_.sizes[window.end - 1],
+            later.centre - earlier.centre,
+            mean(after) - mean(before),
+            error * critical(degrees, 0.05),
+            error * critical(degrees, chance),
+            threshold_.value_or(least)};
+  }
+
+  double critical(double degrees, double chance) {
+    const auto [entry, is_new] = critical_.try_emplace({degrees, chance});
+    if (is_new) entry->second = critical_t(degrees, chance);
+    return entry->second;
+  }
+
+  [[nodiscard]] std::vector<Window> notch_windows() const {
+    const std::vector<Bytes>& sizes = result_.sizes;
+    const std::size_t shortest = fewest_launches() >= launches_for_one_size ? 1 : 2;
+    std::vector<Window> windows;
+    for (std::size_t first = 0; first + shortest <= sizes.size();) {
+      std::size_t end = first + shortest;
+      while (end < sizes.size() && sizes[end] / sizes[first] < narrowest_notch) ++end;
+      windows.push_back({first, end});
+      first += std::max<std::size_t>(1, (end - first) / 2);
+    }
+    return windows;
+  }
+
+  /// In a notch every size has moved, so a launch's figure is its least move.
+  void add_notches(double chance) {
+    const std::vector<Window> windows = notch_windows();
+    for (const Window window : windows) {
+      const auto moves = std::span{result_.slowness}.subspan(window.first, window.end - window.first);
+      const auto [least, most] = std::ranges::minmax(moves);
+      if (least <= 0 && most >= 0) continue;
+      const bool is_slower = least > 0;
+      const auto least_move = [=](const std::vector<double>& values) {
+        return is_slower ? std::ranges::min(values) : std::ranges::max(values);
+      };
+      const Effect effect =
+          effect_in(Effect::Kind::notch, window, chance / static_cast<double>(windows.size()), least_move);
+      if (std::abs(effect.slowness) >= effect.beyond_noise) result_.effects.push_back(effect);
+    }
+  }
+
+  const Match& match_;
+  std::optional<double> threshold_;
+  Contrast result_;
+  std::vector<Logs> before_;
+  std::vector<Logs> after_;
+  std::vector<double> reference_;
+  std::vector<bool> interpolated_;
+  std::map<std::pair<double, double>, double> critical_;
+};
+
+}  // namespace
+
+Contrast contrast(const Match& match, double chance, std::optional<double> threshold) {
+  return Contraster{match, threshold}.run(chance);
+}
+
+}  // namespace ringside

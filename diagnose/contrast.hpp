@@ -1,0 +1,37 @@
+#pragma once
+
+#include "diagnose/finding.hpp"
+#include "diagnose/matching.hpp"
+
+namespace ringside {
+
+/// How some neighbouring sizes changed. Slowness below 0 is an improvement.
+struct Effect {
+  enum class Kind : std::uint8_t { band, plateau, notch };
+
+  Kind kind = Kind::band;
+  Bytes first;
+  Bytes last;
+  double slowness = 0;
+  double mean_slowness = 0;  ///< with the stray launches that `slowness` leaves out
+  double margin = 0;         ///< on each side, of a 90% interval
+  /// The least slowness that noise does not explain, given all that the comparison tests.
+  double beyond_noise = 0;
+  double threshold = 0;  ///< the least that counts
+
+  [[nodiscard]] double smallest_seen() const { return std::max(beyond_noise, threshold); }
+  [[nodiscard]] bool is_slower() const { return slowness >= smallest_seen(); }
+  [[nodiscard]] bool is_faster() const { return -slowness >= smallest_seen(); }
+};
+
+/// One job, after against before.
+struct Contrast {
+  std::vector<Bytes> sizes;      ///< that both sides cover; none if their sweeps do not overlap
+  std::vector<double> slowness;  ///< of each
+  std::vector<Effect> effects;   ///< each band, the plateau, and those notches that stand out from the noise
+};
+
+/// The launch is the unit of noise. `chance` is this job's share of the false alarms. Requires both sides.
+[[nodiscard]] Contrast contrast(const Match& match, double chance, std::optional<double> threshold);
+
+}  // namespace ringside

@@ -1,0 +1,174 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/bands.hpp"
+#include "core/percent.hpp"
+#include "diagnose/compare.hpp"
+#include "diagnose/noise.hpp"
+
+namespace ringside {
+namespace {
+
+/// From here on, a size says more about bandwidth than about latency.
+constexpr Bytes large = mebibytes(1);
+
+/// Sizes that moved together, by their places among the common ones.
+struct Stretch {
+  std::size_t first = 0;
+  std::size_t last = 0;
+  const Effect* telling = nullptr;  ///< the plateau's, or else the largest
+};
+
+class Reader {
+ public:
+  Reader(const Match& match, const Contrast& contrast, Expectations* expectations)
+      : match_{match}, contrast_{contrast}, sizes_{contrast.sizes}, expectations_{expectations} {}
+
+  [[nodiscard]] std::vector<Finding> findings() && {
+    for (const Stretch& stretch : stretches(1)) add_regression(stretch);
+    if (findings_.empty()) add_doubts();
+    for (const Stretch& stretch : stretches(-1))
+      add(Verdict::pass, "improvement",
+          fmt::format("{} got better {}: {}", what_moved(stretch), where(stretch), words(*stretch.telling)));
+    return std::move(findings_);
+  }
+
+ private:
+  [[nodiscard]] std::size_t place_of(Bytes size) const {
+    return std::ranges::lower_bound(sizes_, size) - sizes_.begin();
+  }
+
+  /// `sign` is 1 for slower and -1 for faster.
+  [[nodiscard]] std::vector<Stretch> stretches(double sign) const {
+    std::vector<Stretch> all;
+    for (const Effect& effect : contrast_.effects) {
+      if (sign * effect.slowness < effect.smallest_seen()) continue;
+      // A window is cut down, or drawn out, to the sizes that moved at least half as far.
+      const auto moved = [&](std::size_t index) {
+        return sign * contrast_.slowness[index] >= sign * effect.slowness / 2;
+      };
+      Stretch stretch{place_of(effect.first), place_of(effect.last), &effect};
+      while (stretch.first < stretch.last && !moved(stretch.first)) ++stretch.first;
+      while (stretch.last > stretch.first && !moved(stretch.last)) --stretch.last;
+      while (stretch.first > 0 && moved(stretch.first - 1)) --stretch.first;
+      while (stretch.last + 1 < sizes_.size() && moved(stretch.last + 1)) ++stretch.last;
+      all.push_back(stretch);
+    }
+    std::ranges::sort(all, {}, &Stretch::first);
+    const auto weight = [](const Effect* effect) {
+      return std::pair{effect->kind == Effect::Kind::plateau, std::abs(effect->slowness)};
+    };
+    std::vector<Stretch> merged;
+    for (const Stretch& stretch : all) {
+      if (merged.empty() || stretch.first > merged.back().last + 1) merged.push_back(stretch);
+      merged.back().last = std::max(merged.back().last, stretch.last);
+      merged.back().telling = std::ranges::max(merged.back().telling, stretch.telling, {}, weight);
+    }
+    return merged;
+  }
+
+  [[nodiscard]] bool moves_bandwidth(const Stretch& stretch) const {
+    return stretch.last + 1 == sizes_.size() && sizes_.back() >= large;
+  }
+  [[nodiscard]] bool moves_latency(const Stretch& stretch) const {
+    return stretch.first == 0 && sizes_.front() < large;
+  }
+
+  [[nodiscard]] std::string what_moved(const Stretch& stretch) const {
+    if (moves_bandwidth(stretch)) return moves_latency(stretch) ? "latency and bandwidth" : "bandwidth";
+    return moves_latency(stretch) ? "latency" : "a notch of sizes";
+  }
+
+  [[nodiscard]] std::string where(const Stretch& stretch) const {
+    return (stretch.first == stretch.last ? "at " : "from ") + size_range(sizes_[stretch.first], sizes_[stretch.last]);
+  }
+
+  [[nodiscard]] static std::string words(const Effect& effect) {
+    const auto change = [&](double slowness) {
+      return fmt::format("{:+.1f}%", 100 * std::expm1(effect.last >= large ? -slowness : slowness));
+    };
+    const double towards = effect.last >= large ? effect.margin : -effect.margin;
+    return fmt::format("{} {} at {} (90% interval {} to {})", effect.last >= large ? "rate" : "time",
+                       change(effect.slowness), size_range(effect.first, effect.last),
+                       change(effect.slowness + towards), change(effect.slowness - towards));
+  }
+
+  Finding& add(Verdict verdict, std::string kind, std::string summary) {
+    return findings_.emplace_back(Finding{verdict, std::move(kind), match_.name, std::move(summary)});
+  }
+
+  [[nodiscard]] std::vector<Cause> causes_of(const Effect& effect, bool at_large_sizes) const {
+    Symptom symptom{.runs = runs_of(match_.after),
+                    .slowness = effect.slowness,
+                    .at_large_sizes = at_large_sizes,
+                    .baseline = runs_of(match_.before)};
+    symptom.changes = changes_between(*symptom.baseline, symptom.runs);
+    if (band_of(sizes_.front()) == 0) symptom.small_slowness = contrast_.effects.front().slowness;
+    if (expectations_ != nullptr) expectations_->inform(symptom, *match_.before.front(), effect.last);
+    return rank_causes(symptom);
+  }
+
+  void add_regression(const Stretch& stretch) {
+    const bool bandwidth = moves_bandwidth(stretch);
+    std::string kind = moves_latency(stretch) ? "latency" : "notch";
+    std::string summary =
+        fmt::format("{} got worse {}: {}", what_moved(stretch), where(stretch), words(*stretch.telling));
+    if (bandwidth && !moves_latency(stretch) && band_of(sizes_.front()) == 0)
+      summary += fmt::format("; the smallest sizes' time moved by {:+.0f}%",
+                             100 * std::expm1(contrast_.effects.front().slowness));
+    add(Verdict::fail, bandwidth ? "bandwidth" : std::move(kind), std::move(summary)).causes =
+        causes_of(*stretch.telling, bandwidth);
+  }
+
+  /// At most one finding: the most telling of what did not fail.
+  void add_doubts() {
+    const Effect* doubtful = nullptr;
+    const Effect* noted = nullptr;
+    for (const Effect& effect : contrast_.effects) {
+      const bool is_largest =
+          effect.last == sizes_.back() && effect.first >= large && effect.kind != Effect::Kind::notch;
+      const bool is_grave = std::max(effect.slowness, effect.mean_slowness) >=
+                            std::max(effect.threshold, slowness_of(least_loss_of_one_launch));
+      if (is_largest && is_grave) doubtful = &effect;
+      // Beyond twice its margin, it would stand out from the noise if nothing else were tested.
+      const bool stands_out =
+          effect.slowness >= std::min(effect.beyond_noise, 2 * effect.margin) && effect.slowness >= least_noted;
+      if (stands_out && (noted == nullptr || effect.slowness / effect.margin > noted->slowness / noted->margin))
+        noted = &effect;
+    }
+    if (doubtful != nullptr && !match_.is_part) {
+      add(Verdict::inconclusive, "bandwidth",
+          doubtful->slowness > doubtful->mean_slowness / 2
+              ? words(*doubtful) + ", but launches can differ by as much; measure more of them"
+              : fmt::format("a few launches are far slower than the rest, and lower the mean rate by {}; see "
+                            "'predict-cli locate'",
+                            percent(loss_of(doubtful->mean_slowness))))
+          .causes = causes_of(*doubtful, true);
+    } else if (noted != nullptr) {
+      add(Verdict::pass, "small_loss",
+          fmt::format("{}; failing takes a loss of {}{}", words(*noted), percent(loss_of(noted->smallest_seen())),
+                      std::min(match_.before.size(), match_.after.size()) == 1
+                          ? " with one launch, so repeat it to be sure"
+                          : ""));
+    }
+  }
+
+  static constexpr double least_noted = 0.01;
+
+  const Match& match_;
+  const Contrast& contrast_;
+  const std::vector<Bytes>& sizes_;
+  Expectations* expectations_;
+  std::vector<Finding> findings_;
+};
+
+}  // namespace
+
+std::vector<Finding> findings_of(const Match& match, const Contrast& contrast, Expectations* expectations) {
+  if (!contrast.sizes.empty()) return Reader{match, contrast, expectations}.findings();
+  return {
+      {Verdict::inconclusive, "sizes", match.name, "the two sides have no sizes in common; measure the same range"}};
+}
+
+}  // namespace ringside

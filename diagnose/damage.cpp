@@ -1,0 +1,88 @@
+#include "diagnose/damage.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "diagnose/causes.hpp"
+#include "diagnose/changes.hpp"
+#include "diagnose/noise.hpp"
+#include "measure/runs_table.hpp"
+
+namespace ringside {
+namespace {
+
+/// More failures after than before count as a change where chance would give as many less often than this.
+constexpr double telling_chance = 0.05;
+
+constexpr EnumArray<Status, std::string_view, status_names.words.size()> happenings{
+    {{"had no size above 0", "ended before the end of the sweep", "failed", "timed out", "crashed", "returned wrong data",
+      "ran without MPI"}}};
+
+bool is_damaged(const Observation& run) {
+  const auto has_bytes = [](const Point& point) { return point.size > Bytes{}; };
+  const bool is_no_collective = !run.collective && run.could_be.empty();
+  return run.status != Status::ok || (!is_no_collective && std::ranges::none_of(run.points, has_bytes));
+}
+
+Finding finding_of(Status status, const Runs& damaged, std::size_t launches) {
+  std::set<std::string> jobs;
+  for (const Observation* run : damaged) jobs.insert(job_name(*run));
+  const Observation& first = *damaged.front();
+  std::string summary = fmt::format("{} of {} {}; {}", damaged.size(), counted(static_cast<long long>(launches), "run"),
+                                    happenings[status], run_name(first));
+  if (!first.hosts.empty()) summary += fmt::format(" on {}", abridged(first.hosts));
+  summary += ": " + (status == Status::ok ? "measure larger sizes" : first.problem);
+  return {is_failure(status) ? Verdict::fail : Verdict::inconclusive, status == Status::ok ? "empty" : std::string{status_names[status]},
+          jobs.size() == 1 ? *jobs.begin() : "", summary};
+}
+
+int failures_in(std::span<const Observation> runs) {
+  return static_cast<int>(std::ranges::count_if(runs, is_failure, &Observation::status));
+}
+
+}  // namespace
+
+std::vector<Finding> damage_findings(std::span<const Observation> runs) {
+  std::map<Status, Runs, std::greater<>> by_status;
+  for (const Observation& run : runs) {
+    if (is_damaged(run)) by_status[run.status].push_back(&run);
+  }
+  std::vector<Finding> findings;
+  findings.reserve(by_status.size());
+  for (const auto& [status, damaged] : by_status) findings.push_back(finding_of(status, damaged, runs.size()));
+  return findings;
+}
+
+std::vector<Finding> damage_findings(std::span<const Observation> before, std::span<const Observation> after) {
+  std::vector<Finding> findings;
+  const int earlier = failures_in(before);
+  const int later = failures_in(after);
+  const int launches_before = static_cast<int>(before.size());
+  const int launches_after = static_cast<int>(after.size());
+  if (earlier + later > 0 && !before.empty()) {
+    const double worse = chance_of_failures(earlier, launches_before, later, launches_after);
+    const double better = chance_of_failures(later, launches_after, earlier, launches_before);
+    std::string reading = "too few launches to tell whether that changed";
+    if (worse < telling_chance) reading = fmt::format("reliability got worse (p = {:.1g})", worse);
+    if (better < telling_chance) reading = fmt::format("reliability got better (p = {:.1g})", better);
+    findings.push_back({later > 0 ? Verdict::fail : Verdict::pass, "reliability", "",
+                        fmt::format("{} of {} launches failed before, and {} of {} after: {}", earlier, launches_before,
+                                    later, launches_after, reading)});
+    if (later > 0) findings.back().causes = causes_among(changes_between(runs_of(before), runs_of(after)));
+  }
+  for (Finding& finding : damage_findings(after)) {
+    finding.summary.insert(0, "after: ");
+    findings.push_back(std::move(finding));
+  }
+  for (Finding& finding : damage_findings(before)) {
+    finding.verdict = Verdict::inconclusive;
+    finding.summary = fmt::format("before: {}. Leave damaged runs out of the baseline to judge the rest", finding.summary);
+    findings.push_back(std::move(finding));
+  }
+  return findings;
+}
+
+}  // namespace ringside

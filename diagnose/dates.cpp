@@ -1,0 +1,54 @@
+#include "diagnose/dates.hpp"
+
+#include <fmt/core.h>
+
+#include <regex>
+
+#include "measure/runs_table.hpp"
+
+namespace ringside {
+namespace {
+
+using namespace std::chrono;
+
+/// The last date in a text that starts with its year, with the time and the zone that may follow it.
+std::optional<Moment> year_first_in(const std::string& text) {
+  static const std::regex pattern{
+      R"((?:^|\D)((?:19|20)\d\d)(?:[-/._](\d\d?)[-/._](\d\d?)|(\d\d)(\d\d)))"
+      R"((?:[T _-](\d\d?)[:._-]?(\d\d)(?:[:._-]?(\d\d))?(?:\.\d+)?\s?(?:([AP])M|([+-]\d\d):?(\d\d))?)?(?!\d))"};
+  std::optional<Moment> found;
+  for (std::sregex_iterator match{text.begin(), text.end(), pattern}; match != std::sregex_iterator{}; ++match) {
+    const auto number = [&](int group) { return (*match)[group].matched ? std::stoi(match->str(group)) : 0; };
+    const year_month_day date = year{number(1)} / (number(2) + number(4)) / (number(3) + number(5));
+    if (!date.ok()) continue;
+    const int hour = (*match)[9].matched ? number(6) % 12 + (match->str(9) == "P" ? 12 : 0) : number(6);
+    const minutes zone = hours{number(10)} + minutes{match->str(10).starts_with('-') ? -number(11) : number(11)};
+    // Other digits after a date, such as a job's number, are no time.
+    const bool has_time = hour < 24 && number(7) < 60;
+    found = sys_days{date} + (has_time ? hours{hour} + minutes{number(7)} + seconds{number(8)} - zone : seconds{});
+  }
+  return found;
+}
+
+}  // namespace
+
+Moment moment_of(const Observation& run) {
+  constexpr std::size_t longest_text = 1024;
+  const std::string& text = run.date.empty() ? run.source.source : run.date;
+  if (const auto moment = text.size() <= longest_text ? year_first_in(text) : std::nullopt) return *moment;
+  throw InputError{{run_name(run)},
+                   run.date.empty()
+                       ? "has no date; put one such as 2026-03-01 in the name of its file or folder, or in a column 'date', or "
+                         "name two sides to compare"
+                       : fmt::format("has the date '{}'; write the year first, as in 2026-03-01 or 2026-03-01 14:05", run.date)};
+}
+
+std::string moment_text(Moment moment) {
+  const sys_days day = floor<days>(moment);
+  const year_month_day date{day};
+  const hh_mm_ss time{moment - day};
+  return fmt::format("{}-{:02}-{:02}", static_cast<int>(date.year()), static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day())) +
+         (moment == day ? "" : fmt::format(" {:02}:{:02}", time.hours().count(), time.minutes().count()));
+}
+
+}  // namespace ringside

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/names.hpp"
+
+namespace ringside {
+
+/// Of several, the later in this list stands.
+enum class Verdict : std::uint8_t { pass, inconclusive, fail };
+inline constexpr Names<Verdict, 3> verdict_names{"verdict", {"pass", "inconclusive", "fail"}};
+
+/// What speaks for a cause, the strongest first. None of them is a proof.
+enum class Basis : std::uint8_t { seen, fits_model, typical };
+inline constexpr Names<Basis, 3> basis_names{"basis", {"seen", "fits the model", "typical"}};
+
+struct Cause {
+  std::string name;
+  Basis basis = Basis::typical;
+  std::string evidence;
+  std::string next;  ///< what to run to settle it
+};
+
+struct Finding {
+  Verdict verdict = Verdict::pass;  ///< pass for what is only noted
+  std::string kind;
+  std::string job;
+  std::string summary;
+  std::vector<Cause> causes;  ///< the likeliest first
+};
+
+[[nodiscard]] Verdict verdict_of(std::span<const Finding> findings);
+
+/// What the user may set for any judgement.
+struct Strictness {
+  /// The least slowness that fails, in the place of the usual ones.
+  std::optional<double> threshold;
+  /// The chance that noise alone fails a whole comparison, over all its jobs and sizes.
+  double false_alarms = 0.01;
+};
+
+// Slowness is the logarithm of a time over the time that it is judged by.
+
+/// The share of the rate that is lost.
+[[nodiscard]] inline double loss_of(double slowness) { return -std::expm1(-slowness); }
+[[nodiscard]] inline double slowness_of(double loss) { return -std::log1p(-loss); }
+
+}  // namespace ringside

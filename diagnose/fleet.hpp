@@ -1,0 +1,23 @@
+#pragma once
+
+#include "diagnose/matching.hpp"
+
+namespace ringside {
+
+/// One launch on known hosts, against the healthy launches of the same job.
+struct Outing {
+  const Observation* run = nullptr;
+  const Trial* trial = nullptr;    ///< null where it failed
+  std::vector<std::string> hosts;  ///< sorted
+  std::string rail;                ///< the one NIC that it was told to use, if so
+  int job = 0;
+  double slowness = 0;  ///< infinite where it failed
+  double noise = 0;     ///< the standard deviation of that among healthy launches
+  double degrees = 0;   ///< of freedom, of the noise
+  bool has_peers = true;  ///< its job also ran on other hosts or rails
+};
+
+/// The good trials and the failed runs that name their hosts. Both must outlive the result.
+[[nodiscard]] std::vector<Outing> survey_fleet(std::span<const Observation> runs, std::span<const Trial> trials);
+
+}  // namespace ringside

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "diagnose/blame.hpp"
+#include "diagnose/expectation.hpp"
+
+namespace ringside {
+
+struct LocatedSuspect {
+  Part part;
+  std::optional<double> slowness;  ///< the median of its slow runs
+  int slow = 0;
+  int failed = 0;
+  int healthy = 0;
+  std::vector<Part> rivals;  ///< that the data cannot tell from it
+  std::string next_test;     ///< a command that would, or that confirms it
+};
+
+struct Location {
+  std::vector<LocatedSuspect> suspects;  ///< the likeliest first
+  std::vector<std::string> tested;
+  std::vector<std::string> not_tested;
+  std::vector<Finding> findings;
+};
+
+/// What is known of the cluster besides the runs.
+struct Fleet {
+  std::vector<std::string> hosts;  ///< that should have been tested
+  Leaves leaves;
+  Expectations* expectations = nullptr;  ///< with them, a fleet that is slow as a whole shows too
+};
+
+[[nodiscard]] Location locate(std::span<const Observation> runs, const Fleet& fleet, const Strictness& strictness);
+
+}  // namespace ringside

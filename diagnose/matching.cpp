@@ -1,0 +1,121 @@
+#include "diagnose/matching.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace ringside {
+namespace {
+
+template <class Key>
+std::map<Key, Match> parted(const Match& whole, Key (*key_of)(const Observation&)) {
+  std::map<Key, Match> parts;
+  for (const Trial* trial : whole.before) parts[key_of(*trial->run)].before.push_back(trial);
+  for (const Trial* trial : whole.after) parts[key_of(*trial->run)].after.push_back(trial);
+  return parts;
+}
+
+/// The settings that not all parts share.
+std::string distinction(const Variables& own, const std::map<Variables, Match>& parts) {
+  std::vector<std::string> words;
+  for (const auto& setting : own) {
+    const auto lacks_it = [&](const auto& part) { return std::ranges::count(part.first, setting) == 0; };
+    if (std::ranges::any_of(parts, lacks_it)) words.push_back(setting.first + "=" + setting.second);
+  }
+  return words.empty() ? "" : ", " + abridged(words, 2);
+}
+
+std::vector<Match> by_settings(const Match& whole) {
+  std::map<Variables, Match> parts = parted(whole, settings_of);
+  // What changed for all launches, as an upgrade may, does not tell them apart.
+  std::set<std::string> varying;
+  for (const Trials& side : {whole.before, whole.after}) {
+    const Variables first = side.empty() ? Variables{} : settings_of(*side.front()->run);
+    for (const Trial* trial : side) {
+      std::vector<Variables::value_type> different;
+      std::ranges::set_symmetric_difference(first, settings_of(*trial->run), std::back_inserter(different));
+      for (const auto& [name, value] : different) varying.insert(name);
+    }
+  }
+  std::map<Variables, Match> variants;
+  for (const auto& [settings, part] : parts) {
+    Variables telling = settings;
+    std::erase_if(telling, [&](const auto& setting) { return !varying.contains(setting.first); });
+    Match& variant = variants[telling];
+    variant.before.insert(variant.before.end(), part.before.begin(), part.before.end());
+    variant.after.insert(variant.after.end(), part.after.begin(), part.after.end());
+  }
+  std::vector<Match> matches;
+  Match rest{whole.name};
+  for (auto& [settings, variant] : variants) {
+    variant.name = whole.name + distinction(settings, variants);
+    if (variant.has_both_sides()) {
+      matches.push_back(variant);
+      continue;
+    }
+    rest.before.insert(rest.before.end(), variant.before.begin(), variant.before.end());
+    rest.after.insert(rest.after.end(), variant.after.begin(), variant.after.end());
+  }
+  if (!matches.empty()) rest.name += ", with other settings";
+  if (!rest.before.empty() || !rest.after.empty()) matches.push_back(std::move(rest));
+  return matches;
+}
+
+}  // namespace
+
+std::vector<Trials> sort_into_jobs(const Trials& trials) {
+  const bool all_know_backend = std::ranges::all_of(trials, [](const Trial* trial) { return trial->run->backend_is_known; });
+  const auto key_of = [=](const Trial& trial) {
+    const Observation& run = *trial.run;
+    return std::tuple{run.collective, run.collective ? "" : run.test, run.ranks, run.groups,
+                      all_know_backend ? run.backend : Backend::nccl, trial.datatype, trial.reduction};
+  };
+  std::map<decltype(key_of(Trial{})), Trials> by_key;
+  for (const Trial* trial : trials) by_key[key_of(*trial)].push_back(trial);
+  std::vector<Trials> jobs;
+  for (auto& [key, job] : by_key) {
+    // A run that does not say its nodes joins the others, if they agree.
+    std::map<std::optional<int>, Trials> by_nodes;
+    for (const Trial* trial : job) by_nodes[trial->run->nodes].push_back(trial);
+    if (by_nodes.size() - by_nodes.count(std::nullopt) <= 1) by_nodes = {{std::nullopt, std::move(job)}};
+    for (auto& [nodes, same] : by_nodes) jobs.push_back(std::move(same));
+  }
+  return jobs;
+}
+
+std::vector<Match> match_jobs(const Trials& before, const Trials& after) {
+  Trials all = before;
+  all.insert(all.end(), after.begin(), after.end());
+  const std::set<const Trial*> earlier{before.begin(), before.end()};
+  std::vector<Match> matches;
+  for (const Trials& job : sort_into_jobs(all)) {
+    Match whole{job_name(*job.front())};
+    for (const Trial* trial : job) (earlier.contains(trial) ? whole.before : whole.after).push_back(trial);
+    for (const Match& match : by_settings(whole)) {
+      matches.push_back(match);
+      // One host among many would vanish in their mean.
+      auto parts = parted(match, hosts_of);
+      for (auto& [hosts, part] : parts) {
+        if (parts.size() == 1 || hosts.empty() || !part.has_both_sides()) continue;
+        matches.push_back({fmt::format("{} ({})", match.name, abridged(hosts, 2)), part.before, part.after, true});
+      }
+    }
+  }
+  return matches;
+}
+
+Trials pointers_to(std::span<const Trial> trials) {
+  Trials pointers;
+  for (const Trial& trial : trials) pointers.push_back(&trial);
+  return pointers;
+}
+
+Runs runs_of(const Trials& trials) {
+  Runs runs;
+  for (const Trial* trial : trials) runs.push_back(trial->run);
+  return runs;
+}
+
+}  // namespace ringside

@@ -1,0 +1,52 @@
+#include "diagnose/noise.hpp"
+
+#include <boost/math/distributions/students_t.hpp>
+#include <cmath>
+
+namespace ringside {
+namespace {
+
+constexpr PerBand<Noise> nccl_noise{{{0.05, 0.035, 0.05, 0.10},
+                                     {0.045, 0.035, 0.10, 0.10},
+                                     {0.03, 0.03, 0.08, 0.05},
+                                     {0.013, 0.017, 0.03, 0.03},
+                                     {0.0035, 0.005, 0.01, 0.02}}};
+/// MPI runs on CPUs that also run everything else.
+constexpr PerBand<Noise> mpi_noise{{{0.12, 0.08, 0.05, 0.10},
+                                    {0.12, 0.08, 0.10, 0.10},
+                                    {0.045, 0.04, 0.05, 0.05},
+                                    {0.04, 0.03, 0.03, 0.03},
+                                    {0.04, 0.03, 0.03, 0.02}}};
+/// Larger jobs share more of the fabric with others, which shows from 1 MiB on.
+constexpr double growth_per_doubling_of_nodes = 0.35;
+
+double log_of_choices(int count, int chosen) {
+  return std::lgamma(count + 1) - std::lgamma(chosen + 1) - std::lgamma(count - chosen + 1);
+}
+
+}  // namespace
+
+Noise noise_of(const Observation& run, Bytes size) {
+  Noise noise = (run.backend == Backend::mpi ? mpi_noise : nccl_noise).at(band_of(size));
+  if (size < mebibytes(1)) return noise;
+  const double growth = 1 + growth_per_doubling_of_nodes * std::max(0.0, std::log2(run.nodes.value_or(1)) - 1);
+  noise.launch *= growth;
+  noise.size *= growth;
+  return noise;
+}
+
+double critical_t(double degrees, double chance) {
+  return boost::math::quantile(boost::math::complement(boost::math::students_t{degrees}, chance));
+}
+
+double chance_of_failures(int failed_before, int before, int failed_after, int after) {
+  const int failed = failed_before + failed_after;
+  double chance = 0;
+  for (int count = failed_after; count <= std::min(failed, after); ++count) {
+    chance += std::exp(log_of_choices(after, count) + log_of_choices(before, failed - count) -
+                       log_of_choices(before + after, failed));
+  }
+  return std::min(1.0, chance);
+}
+
+}  // namespace ringside

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/bands.hpp"
+#include "measure/observation.hpp"
+
+namespace ringside {
+
+/// What is expected of healthy launches before any repeat is seen. All are logarithms of ratios of times, and the first
+/// three the scales of a Student's t. docs/diagnosis.md gives their origin.
+struct Noise {
+  double launch = 0;         ///< that shifts neighbouring sizes together
+  double size = 0;           ///< of each size beyond that
+  double interpolation = 0;  ///< where a size was not measured itself
+  /// Repeats in one sitting hide what differs from day to day, so no number of them makes less than this a failure.
+  double least_slowness = 0;
+
+  /// Of a launch's middle time over so many sizes.
+  [[nodiscard]] double variance(std::size_t sizes) const { return launch * launch + size * size / static_cast<double>(sizes); }
+};
+
+/// The priors count for as many repeats.
+inline constexpr double noise_degrees = 6;
+/// What one launch alone must lose to fail, at any size.
+inline constexpr double least_loss_of_one_launch = 0.10;
+
+[[nodiscard]] Noise noise_of(const Observation& run, Bytes size);
+
+/// The value that a Student's t exceeds with this chance.
+[[nodiscard]] double critical_t(double degrees, double chance);
+
+/// The chance that so many of the failures, or more, fall among the launches after, were both sides alike: Fisher's test.
+[[nodiscard]] double chance_of_failures(int failed_before, int before, int failed_after, int after);
+
+}  // namespace ringside

@@ -1,0 +1,192 @@
+#include "diagnose/trend.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/bands.hpp"
+#include "diagnose/damage.hpp"
+#include "diagnose/dates.hpp"
+#include "diagnose/noise.hpp"
+#include "measure/runs_table.hpp"
+
+namespace ringside {
+namespace {
+
+using Moments = std::map<const Observation*, Moment>;
+
+/// Launches by their places in a job's series.
+struct Period {
+  std::size_t first = 0;
+  std::size_t end = 0;
+};
+
+/// Splits a job's series where it changed most, and then each part, for as long as a comparison sees the change.
+class Segmenter {
+ public:
+  Segmenter(Trials series, const Moments& moments, double chance, std::optional<double> threshold, Expectations* expectations)
+      : series_{std::move(series)}, moments_{moments}, chance_{chance}, threshold_{threshold}, expectations_{expectations} {
+    std::ranges::stable_sort(series_, {}, [&](const Trial* trial) { return moments.at(trial->run); });
+  }
+
+  void add_to(Trend& trend) {
+    if (moment(0) == moment(series_.size() - 1)) {
+      trend.findings.push_back({Verdict::pass, "unmatched", name(), "has runs of only one date, and is not compared"});
+      return;
+    }
+    split({0, series_.size()});
+    add_points(trend);
+    add_findings(trend);
+  }
+
+ private:
+  [[nodiscard]] std::string name() const { return job_name(*series_.front()); }
+  [[nodiscard]] Moment moment(std::size_t index) const { return moments_.at(series_[index]->run); }
+
+  [[nodiscard]] Match match_of(Period before, Period after) const {
+    const auto part = [&](Period period) {
+      const auto trials = std::span{series_}.subspan(period.first, period.end - period.first);
+      return Trials{trials.begin(), trials.end()};
+    };
+    return {name(), part(before), part(after)};
+  }
+
+  /// Any launch could have been the place of a change.
+  [[nodiscard]] Contrast contrast_of(const Match& match) const {
+    return contrast(match, chance_ / static_cast<double>(series_.size() - 1), threshold_);
+  }
+
+  /// The place between two dates that leaves the least squares, in units of the noise.
+  [[nodiscard]] std::optional<std::size_t> best_place(Period period) const {
+    std::vector<double> gains(period.end - period.first);
+    for (const Bytes size : series_[period.end - 1]->sizes) {
+      std::vector<double> sums{0};
+      std::vector<double> counts{0};
+      for (std::size_t index = period.first; index < period.end; ++index) {
+        const auto reading = series_[index]->at(size);
+        sums.push_back(sums.back() + (reading ? std::log(reading->time.value()) : 0));
+        counts.push_back(counts.back() + (reading ? 1 : 0));
+      }
+      const double variance = noise_of(*series_.front()->run, size).variance(1);
+      for (std::size_t place = 1; place < gains.size(); ++place) {
+        const double before = counts[place];
+        const double after = counts.back() - before;
+        if (before == 0 || after == 0) continue;
+        const double step = (sums.back() - sums[place]) / after - sums[place] / before;
+        gains[place] += step * step * before * after / counts.back() / variance;
+      }
+    }
+    std::optional<std::size_t> best;
+    for (std::size_t index = period.first + 1; index < period.end; ++index) {
+      if (moment(index) == moment(index - 1)) continue;
+      if (!best || gains[index - period.first] > gains[*best - period.first]) best = index;
+    }
+    return best;
+  }
+
+  [[nodiscard]] bool differ(Period before, Period after) const {
+    const Contrast seen = contrast_of(match_of(before, after));
+    return std::ranges::any_of(seen.effects, [](const Effect& effect) { return effect.is_slower() || effect.is_faster(); });
+  }
+
+
+  void split(Period period) {
+    const auto place = best_place(period);
+    if (!place || !stands_out(period, *place)) {
+      // A new level that is no different from the last one continues it.
+      if (!levels_.empty() && !differ(levels_.back(), period)) {
+        levels_.back().end = period.end;
+      } else {
+        levels_.push_back(period);
+      }
+      return;
+    }
+    split({period.first, *place});
+    split({*place, period.end});
+  }
+
+  /// It also looks one split further, since a dip that passed leaves the two sides of any one place alike.
+  [[nodiscard]] bool stands_out(Period period, std::size_t place) const {
+    const Period left{period.first, place};
+    const Period right{place, period.end};
+    if (differ(left, right)) return true;
+    if (const auto inner = best_place(left); inner && differ({left.first, *inner}, {*inner, left.end})) return true;
+    const auto inner = best_place(right);
+    return inner && differ({right.first, *inner}, {*inner, right.end});
+  }
+
+  void add_points(Trend& trend) const {
+    for (const Period level : levels_) {
+      for (std::size_t index = level.first; index < level.end; ++index) {
+        const Trial& trial = *series_[index];
+        TrendPoint point{.job = name(), .date = moment_text(moment(index)), .run = run_name(*trial.run), .largest = trial.sizes.back(),
+                         .largest_time = trial.times.back(), .is_change = index == level.first && index > 0};
+        for (const Effect& effect : contrast_of(match_of(levels_.front(), {index, index + 1})).effects) {
+          if (effect.kind == Effect::Kind::plateau) point.large_slowness = effect.slowness;
+          if (effect.kind == Effect::Kind::band && !point.small_slowness && band_of(effect.first) < 2) point.small_slowness = effect.slowness;
+        }
+        trend.points.push_back(std::move(point));
+      }
+    }
+  }
+
+  void add_findings(Trend& trend) const {
+    for (std::size_t index = 1; index < levels_.size(); ++index) {
+      const Period level = levels_[index];
+      const Match step = match_of(levels_[index - 1], level);
+      const Match since = match_of(levels_[index - 1], levels_.back());
+      const bool lasts = verdict_of(findings_of(since, contrast_of(since), nullptr)) == Verdict::fail;
+      for (Finding& finding : findings_of(step, contrast_of(step), expectations_)) {
+        if (finding.verdict != Verdict::fail && finding.kind != "improvement") continue;
+        finding.summary = fmt::format("on {}, with {}, {}", moment_text(moment(level.first)), run_name(*series_[level.first]->run), finding.summary);
+        if (finding.verdict == Verdict::fail && !lasts) finding = {Verdict::pass, "recovered", name(), finding.summary + "; it has since recovered"};
+        trend.findings.push_back(std::move(finding));
+      }
+    }
+    // The latest launches may be much slower, and yet too few to prove it.
+    const Period last = levels_.back();
+    std::size_t latest = last.end - 1;
+    while (latest > last.first && moment(latest - 1) == moment(latest)) --latest;
+    if (latest == last.first) return;
+    const Match newest = match_of({last.first, latest}, {latest, last.end});
+    for (Finding& finding : findings_of(newest, contrast_of(newest), expectations_)) {
+      finding.summary = fmt::format("on {}, the latest date, {}", moment_text(moment(latest)), finding.summary);
+      if (finding.verdict != Verdict::pass) trend.findings.push_back(std::move(finding));
+    }
+  }
+
+  Trials series_;
+  const Moments& moments_;
+  double chance_;
+  std::optional<double> threshold_;
+  Expectations* expectations_;
+  std::vector<Period> levels_;
+};
+
+/// Damage counts as present on the day of the latest run, and as past before it.
+std::vector<Finding> damage_in(std::span<const Observation> runs, const Moments& moments) {
+  const Moment latest = std::ranges::max_element(moments, {}, &Moments::value_type::second)->second;
+  std::vector<Observation> past;
+  std::vector<Observation> present;
+  for (const Observation& run : runs)
+    (moments.at(&run) >= std::chrono::floor<std::chrono::days>(latest) ? present : past).push_back(run);
+  return damage_findings(past, present);
+}
+
+}  // namespace
+
+Trend find_trend(std::span<const Observation> runs, const Strictness& strictness, Expectations* expectations) {
+  Moments moments;
+  for (const Observation& run : runs) moments[&run] = moment_of(run);
+  Trend trend{.findings = damage_in(runs, moments)};
+  const std::vector<Trial> trials = trials_of(runs);
+  const std::vector<Trials> jobs = sort_into_jobs(pointers_to(trials));
+  for (const Trials& job : jobs)
+    Segmenter{job, moments, strictness.false_alarms / static_cast<double>(jobs.size()), strictness.threshold, expectations}.add_to(trend);
+  if (trend.points.empty() && verdict_of(trend.findings) == Verdict::pass)
+    trend.findings.push_back({Verdict::inconclusive, "unmatched", "", "no job has runs of two dates; add more, or name two sides to compare"});
+  return trend;
+}
+
+}  // namespace ringside

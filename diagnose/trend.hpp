@@ -1,0 +1,29 @@
+#pragma once
+
+#include "diagnose/compare.hpp"
+
+namespace ringside {
+
+/// One launch in a series.
+struct TrendPoint {
+  std::string job;
+  std::string date;
+  std::string run;
+  /// Against the launches before the first change, at the smallest band of sizes and at the plateau.
+  std::optional<double> small_slowness;
+  std::optional<double> large_slowness;
+  Bytes largest;
+  Seconds largest_time;
+  bool is_change = false;  ///< the first launch at a new level
+};
+
+struct Trend {
+  std::vector<TrendPoint> points;  ///< by job and date
+  std::vector<Finding> findings;
+};
+
+/// Finds where each job of a dated series changed. It fails where the latest level is worse than an earlier one, or a
+/// run of the latest day failed. Throws an InputError for a run without a date.
+[[nodiscard]] Trend find_trend(std::span<const Observation> runs, const Strictness& strictness, Expectations* expectations);
+
+}  // namespace ringside

@@ -1,0 +1,90 @@
+#include "diagnose/trial.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "core/statistics.hpp"
+#include "measure/runs_table.hpp"
+
+namespace ringside {
+namespace {
+
+/// Sizes that differ only by nccl-tests' rounding count as one.
+constexpr double same_size = 0.02;
+/// Over a wider gap, a change of protocol may lie hidden.
+constexpr double widest_gap = 8.5;
+
+bool bears_on_times(std::string_view name) {
+  constexpr auto idle = std::to_array<std::string_view>({"DEBUG", "_LOG", "DUMP", "COMM_ID", "NCCL_VERSION", "HYDRA", "TIMEOUT", "HOSTID"});
+  return std::ranges::none_of(idle, [=](std::string_view part) { return contains(name, part); });
+}
+
+}  // namespace
+
+std::optional<Trial::Reading> Trial::at(Bytes size) const {
+  const std::size_t above = std::ranges::lower_bound(sizes, size) - sizes.begin();
+  const std::size_t high = std::min(above, sizes.size() - 1);
+  const std::size_t low = above > 0 ? above - 1 : 0;
+  const std::size_t nearest = sizes[high] - size < size - sizes[low] ? high : low;
+  const bool is_same = std::abs(sizes[nearest] / size - 1) <= same_size;
+  if (sizes[nearest] == size || (is_same && low == high)) return Reading{times[nearest]};
+  if (low == high || (!is_same && sizes[high] / sizes[low] > widest_gap)) return std::nullopt;
+  return Reading{times[low] + (times[high] - times[low]) * ((size - sizes[low]) / (sizes[high] - sizes[low])), !is_same};
+}
+
+std::vector<Trial> trials_of(std::span<const Observation> runs) {
+  std::vector<Trial> trials;
+  for (const Observation& run : runs) {
+    if (run.status != Status::ok) continue;
+    std::map<std::pair<Datatype, Reduction>, std::map<double, std::vector<double>>> times;
+    for (const Point& point : run.points) {
+      if (point.size == Bytes{}) continue;
+      times[{point.datatype.value_or(Datatype::float32), point.reduction.value_or(Reduction::sum)}][point.size.value()]
+          .push_back(point.time.value());
+    }
+    for (auto& [arithmetic, by_size] : times) {
+      Trial& trial = trials.emplace_back(Trial{&run, arithmetic.first, arithmetic.second});
+      for (auto& [size, repeats] : by_size) {
+        trial.sizes.emplace_back(size);
+        trial.times.emplace_back(median(std::move(repeats)));
+      }
+    }
+  }
+  return trials;
+}
+
+std::string job_name(const Trial& trial) {
+  std::string name = job_name(*trial.run);
+  if (trial.datatype != Datatype::float32) name += fmt::format(", {}", datatype_names[trial.datatype]);
+  if (trial.reduction != Reduction::sum) name += fmt::format(", {}", reduction_names[trial.reduction]);
+  return name;
+}
+
+std::vector<std::string> hosts_of(const Observation& run) {
+  std::vector<std::string> hosts = run.hosts;
+  std::ranges::sort(hosts);
+  hosts.erase(std::unique(hosts.begin(), hosts.end()), hosts.end());
+  return hosts;
+}
+
+Variables settings_of(const Observation& run) {
+  Variables settings = run.env;
+  std::erase_if(settings, [](const auto& setting) { return !bears_on_times(setting.first); });
+  if (run.backend == Backend::mpi && !run.points.empty() && !run.points.front().algorithm.empty())
+    settings["algorithm"] = run.points.front().algorithm;
+  if (run.gpus_per_thread > 1) settings["gpus_per_thread"] = std::to_string(run.gpus_per_thread.value_or(1));
+  if (run.pacing != Pacing::back_to_back) settings["pacing"] = pacing_names[run.pacing];
+  if (run.device_buffers) settings["buffers"] = "device";
+  return settings;
+}
+
+std::size_t plateau_start(std::span<const Bytes> sizes) {
+  std::size_t first = sizes.size() - std::min<std::size_t>(3, sizes.size());
+  while (sizes[first] * 16 < sizes.back()) ++first;
+  return first;
+}
+
+}  // namespace ringside

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "measure/observation.hpp"
+
+namespace ringside {
+
+/// One good launch's times for one datatype and reduction. Repeats of a size count once, as their median.
+struct Trial {
+  const Observation* run = nullptr;
+  Datatype datatype = Datatype::float32;
+  Reduction reduction = Reduction::sum;
+  std::vector<Bytes> sizes;  ///< rising, and above 0
+  std::vector<Seconds> times;
+
+  struct Reading {
+    Seconds time;
+    bool interpolated = false;
+  };
+
+  /// Between two sizes that are not too far apart, on the line through them. Nothing outside the sweep.
+  [[nodiscard]] std::optional<Reading> at(Bytes size) const;
+};
+
+/// Of the runs whose status is ok, which must outlive them.
+[[nodiscard]] std::vector<Trial> trials_of(std::span<const Observation> runs);
+
+/// "all_reduce, 16 ranks on 2 nodes", with a datatype or reduction that is not the usual.
+[[nodiscard]] std::string job_name(const Trial& trial);
+
+/// Sorted.
+[[nodiscard]] std::vector<std::string> hosts_of(const Observation& run);
+
+/// What a run was told that bears on its times: variables, a forced algorithm, and how the calls were made.
+[[nodiscard]] Variables settings_of(const Observation& run);
+
+/// Where the plateau of these rising sizes starts: the last three, as far as they lie within a factor of 16.
+[[nodiscard]] std::size_t plateau_start(std::span<const Bytes> sizes);
+
+}  // namespace ringside

@@ -1,0 +1,29 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "report/format.hpp"
+
+namespace ringside {
+
+std::optional<std::string> words_of(const Cell& cell, std::string_view separator) {
+  if (const auto* text = std::get_if<std::string>(&cell)) return *text;
+  if (const auto* list = std::get_if<std::vector<std::string>>(&cell)) {
+    return fmt::format("{}", fmt::join(*list, separator));
+  }
+  const auto* pairs = std::get_if<std::map<std::string, std::string>>(&cell);
+  if (pairs == nullptr) return std::nullopt;
+  std::vector<std::string> words;
+  for (const auto& [name, value] : *pairs) words.push_back(fmt::format("{}={}", name, value));
+  return words_of(words, separator);
+}
+
+std::string printable(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' '; }, ' ');
+  if (std::ranges::all_of(text, [](unsigned char letter) { return letter < 0x80; })) return text;
+  using Json = nlohmann::json;
+  return Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace)).get<std::string>();
+}
+
+}  // namespace ringside
