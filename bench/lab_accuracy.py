@@ -73,7 +73,7 @@ def main() -> None:
     parser.add_argument("--mbit", type=int, default=200, help="the rate of each link")
     args = parser.parse_args()
     if "LAB_HOSTS" not in os.environ:
-        os.execv(LAB, [LAB, "--mbit", str(args.mbit), sys.executable, *sys.argv])
+        os.execv(LAB, [str(LAB), "--mbit", str(args.mbit), sys.executable, *sys.argv])
     with tempfile.TemporaryDirectory() as folder:
         sys.exit(0 if experiment(args.program.resolve(), args.mbit, Path(folder)) else 1)
 

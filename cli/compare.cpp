@@ -16,6 +16,12 @@ namespace {
 
 double time_change(double slowness) { return 100 * std::expm1(slowness); }
 
+std::string result_of(const Effect& effect) {
+  std::string way = effect.slowness > 0 ? "slower" : "faster";
+  if (effect.is_slower() || effect.is_faster()) return way;
+  return std::abs(effect.slowness) > effect.margin ? "perhaps " + way : "no change seen";
+}
+
 Table effects_table(const ComparedJob& job, bool in_text) {
   Table table{.key = "effects",
               .title = fmt::format("{}: {} before, {} after; the change in time, with its 90% interval", job.name,
@@ -36,13 +42,11 @@ Table effects_table(const ComparedJob& job, bool in_text) {
               .in_text = in_text};
   for (const Effect& effect : job.effects) {
     const bool is_plateau = effect.kind == Effect::Kind::plateau;
-    const char* moved = effect.slowness > 0 ? "slower" : "faster";
     table.rows.push_back({job.name, job.launches_before, job.launches_after,
                           is_plateau ? "the largest" : size_range(effect.first, effect.last), whole_bytes(effect.first),
                           whole_bytes(effect.last), is_plateau, time_change(effect.slowness),
                           time_change(effect.slowness - effect.margin), time_change(effect.slowness + effect.margin),
-                          time_change(-effect.slowness), time_change(effect.smallest_seen()),
-                          effect.is_slower() || effect.is_faster() ? moved : "no change seen"});
+                          time_change(-effect.slowness), time_change(effect.smallest_seen()), result_of(effect)});
   }
   return table;
 }
@@ -126,11 +130,11 @@ Result compare_series(const Data& data, const Arguments& arguments, const Strict
                                   change(point.large_slowness), point.is_change, point.run});
     if (point.large_slowness) latest[point.job] = *point.large_slowness;
   }
-  Result result = verdict_report("compare",
-                                 {fmt::format("Series: {}, {}; 'after' is its latest day", arguments.data.front(),
-                                              counted(std::ssize(data.runs), "run")),
-                                  strictness_line(strictness)},
-                                 names, std::move(trend.findings));
+  Result result =
+      verdict_report("compare",
+                     {fmt::format("Series: {}, {}", arguments.data.front(), counted(std::ssize(data.runs), "run")),
+                      strictness_line(strictness)},
+                     names, std::move(trend.findings));
   for (const auto& [job, slowness] : latest) result.judgement.metrics.push_back(time_ratio(job, "largest", slowness));
   result.document.tables.insert(result.document.tables.begin(), tables.begin(), tables.end());
   result.document.tables.push_back(skipped_table(data));

@@ -150,6 +150,8 @@ Result measure(const Arguments& arguments, std::ostream& err, Warnings& warnings
   Result result{runs_report(session.runs, warnings)};
   if (std::ranges::count(session.runs, Status::ok, &Observation::status) < std::ssize(session.runs))
     result.status = exit_fail;
+  for (const std::string& refusal : session.refused) warnings.add({}, "not measured: " + refusal);
+  if (!session.refused.empty() && result.status == exit_done) result.status = exit_bad_input;
   if (session.interruption != 0) result.status = signalled + session.interruption;
   if (!unsaved.empty()) {
     warnings.add({}, unsaved);

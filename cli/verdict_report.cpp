@@ -68,7 +68,9 @@ Judgement judgement_of(const std::string& command, const std::vector<std::string
   for (const std::string& subject : subjects) cases[subject];
   for (const Finding& finding : findings) {
     TestCase& each = cases[finding.job.empty() ? finding.kind : finding.job];
-    each.outcome = std::max(each.outcome, outcomes[finding.verdict]);
+    const bool is_left_out = finding.kind == "unmatched" || finding.kind == "not_judged";
+    each.outcome = std::max({each.outcome, outcomes[finding.verdict],
+                             is_left_out ? TestCase::Outcome::skipped : TestCase::Outcome::passed});
     std::ranges::move(lines_of(finding), std::back_inserter(each.lines));
   }
   for (auto& [name, each] : cases) judgement.cases.push_back({name, each.outcome, std::move(each.lines)});

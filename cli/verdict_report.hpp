@@ -29,7 +29,7 @@ class Models {
 [[nodiscard]] Result verdict_report(const std::string& command, const std::vector<std::string>& conditions,
                                     const std::vector<std::string>& subjects, std::vector<Finding> findings);
 
-/// For files that are empty, or hold nothing but a failure.
+/// For the files that may be launches that never measured.
 [[nodiscard]] std::vector<Finding> skipped_findings(const Data& data);
 
 /// Beyond so many jobs, text shows only the tables of those that do not pass, and this note.

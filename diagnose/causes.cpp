@@ -25,7 +25,7 @@ struct Description {
   /// The share of the healthy rate that is left at large sizes: in 30 public reports, or by the hardware's arithmetic.
   double least_share;
   double most_share;
-  std::string_view next;
+  std::string_view next;  ///< {} is the back end
 };
 
 constexpr EnumArray<Fault, Description, 7> descriptions{{{
@@ -43,7 +43,8 @@ constexpr EnumArray<Fault, Description, 7> descriptions{{{
     {"NVLS off", 0.65, 0.88,
      "look for 'NVLS multicast support' in NCCL_DEBUG=INFO; check the fabric manager and NCCL_NVLS_ENABLE"},
     {"one slow link or host", 0.1, 0.9,
-     "predict-cli measure --plan pairs --hosts ... -o pairs.json, then predict-cli locate pairs.json"},
+     "predict-cli measure --backend {} --plan pairs --hosts @HOSTFILE -o pairs.json, then predict-cli locate "
+     "pairs.json"},
 }}};
 
 struct Switch {
@@ -176,7 +177,8 @@ class Ranking {
     const Sign sign = sign_of(fault);
     const double share = std::exp(-symptom_.slowness);
     const auto add = [&](Basis basis, std::string evidence) {
-      ranked_.push_back({std::string{description.name}, basis, std::move(evidence), std::string{description.next}});
+      ranked_.push_back({std::string{description.name}, basis, std::move(evidence),
+                         fmt::format(fmt::runtime(description.next), backend_names[run_.backend])});
     };
     const std::string modelled =
         what_if == nullptr ? ""
@@ -209,9 +211,11 @@ class Ranking {
               run_.backend == Backend::nccl
                   ? "repeat with NCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=TUNING, and with NCCL_PROTO=LL, LL128 and Simple"
                   : "repeat with each --algorithm of 'predict-cli measure'"});
-    ranked_.push_back(
-        Cause{"CPU binding, power saving or a busy host", Basis::typical, "the host's CPU bears on all but large sizes",
-              "predict-cli measure --collective overhead; check the launcher's binding and the CPU governor"});
+    ranked_.push_back(Cause{
+        "CPU binding, power saving or a busy host", Basis::typical, "the host's CPU bears on all but large sizes",
+        fmt::format(
+            "predict-cli measure --backend {} --collective overhead; check the launcher's binding and the CPU governor",
+            backend_names[run_.backend])});
   }
 
   const Symptom& symptom_;

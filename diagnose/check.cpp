@@ -77,6 +77,9 @@ class JobChecker {
     std::ranges::sort(points, {}, &CheckedBand::slowness);
     CheckedBand band = points[(points.size() - 1) / 2];
     band.tolerance = tolerance_of(model_.model(), band.expected, points.size(), is_plateau, strictness_.threshold);
+    // A calibration has seen what this cluster does, whatever its scenario understates.
+    const bool was_seen = band.expected.novelty < 1 && band.measured >= band.expected.low;
+    band.is_impossible = !was_seen && model_.least_time(band.size) / band.measured > most_share_of_line_rate;
     return band;
   }
 
@@ -107,16 +110,13 @@ class JobChecker {
   }
 
   bool report_impossible() {
-    const CheckedBand& plateau = job_.bands.back();
-    const double excess = model_.least_time(plateau.size) / plateau.measured;
-    // A calibration has seen what this cluster does, whatever its scenario understates.
-    if (excess <= most_share_of_line_rate || (plateau.expected.novelty < 1 && plateau.measured >= plateau.expected.low))
-      return false;
+    const auto band = std::ranges::find_if(job_.bands.rbegin(), job_.bands.rend(), &CheckedBand::is_impossible);
+    if (band == job_.bands.rend()) return false;
     add(Verdict::inconclusive, "impossible",
         fmt::format(
             "{} is {:.3g} times faster than the links can physically carry, so the scenario or the test is wrong. "
             "Check the scenario's links and rates, the run's nodes, and that times are in microseconds",
-            format_size(plateau.size), excess));
+            format_size(band->size), model_.least_time(band->size) / band->measured));
     return true;
   }
 
@@ -144,6 +144,12 @@ class JobChecker {
           fmt::format("its sizes end at {}, where latency rules, and say nothing of the links; measure larger ones",
                       format_size(plateau.last)));
     }
+    for (std::size_t index = middle_.sizes.size(); index-- > 0 && plateau.verdict() == Verdict::pass;) {
+      const CheckedBand alone = judge(middle_, index, index + 1, false);
+      if (alone.slowness() <= spike_limit(alone.expected)) continue;
+      add(Verdict::inconclusive, "spike", gap_words(alone) + ", though the sizes around it pass; repeat it");
+      break;
+    }
     std::vector<std::string> slow;
     for (const Trial& trial : trials_) {
       if (trials_.size() > 1 && plateau_of(trial).verdict() == Verdict::fail) slow.push_back(run_name(*trial.run));
@@ -158,24 +164,31 @@ class JobChecker {
   /// The model follows a run's own settings, so what those cost is judged apart.
   void report_settings() {
     const Scenario& scenario = expectations_.scenario();
-    const auto is_intended = [&](const std::string& name) { return scenario.find("job.env." + name) != nullptr; };
-    std::vector<std::string> disabling = disabling_variables(run_);
-    std::erase_if(disabling, is_intended);
-    std::vector<std::string> all;
+    const std::vector<std::string> disabling = disabling_variables(run_);
+    std::vector<std::string> faults;
+    std::vector<std::string> choices;
     for (const auto& [name, value] : run_.env) {
-      if (spec_.contains("env." + name) && !is_intended(name)) all.push_back(name);
+      const Setting* intended = scenario.find("job.env." + name);
+      if (!spec_.contains("env." + name) || (intended != nullptr && intended->text() == value)) continue;
+      const bool names_other_nics = intended != nullptr && name == "NCCL_IB_HCA";
+      (names_other_nics || std::ranges::count(disabling, name) > 0 ? faults : choices).push_back(name);
     }
     const bool asked_for_sockets = model_.model().scenario().nccl.network == NetworkKind::tcp;
     if (shows_sockets(run_) && model_.model().reach() == Reach::network && !asked_for_sockets &&
         job_.bands.back().verdict() != Verdict::fail)
       add(Verdict::fail, "transport",
           "NCCL's log shows TCP sockets between nodes, and the scenario has RDMA; check ibstat and the network plugin");
-    if (!report_cost(disabling, true)) report_cost(all, false);
+    if (!report_cost(faults, true)) report_cost(choices, false);
   }
 
   bool report_cost(const std::vector<std::string>& variables, bool may_fail) {
     if (variables.empty()) return false;
-    const JobSpec plain = without_variables(spec_, variables);
+    JobSpec plain = spec_;
+    for (const std::string& name : variables) {
+      plain.erase("env." + name);
+      if (const Setting* intended = expectations_.scenario().find("job.env." + name))
+        plain["env." + name] = intended->text();
+    }
     CheckedBand band = job_.bands.back();
     const Seconds with_them = band.expected.time();
     try {
@@ -189,10 +202,10 @@ class JobChecker {
     const double cost = std::log(with_them / band.expected.time());
     if (cost < notable_cost || band.slowness() < notable_cost) return false;
     const bool fails = may_fail && band.verdict() == Verdict::fail;
-    Finding& finding =
-        add(fails ? Verdict::fail : Verdict::pass, "settings",
-            fmt::format("against the hardware without {}, {}. If that is intended, put it in the scenario's [job.env]",
-                        abridged(variables), gap_words(band)));
+    Finding& finding = add(fails ? Verdict::fail : Verdict::pass, "settings",
+                           fmt::format("against the scenario, without the run's own {}, {}. If that is intended, put "
+                                       "it in the scenario's [job.env]",
+                                       abridged(variables), gap_words(band)));
     if (fails) finding.causes = causes_of(plain, band);
     return true;
   }

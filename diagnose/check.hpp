@@ -14,9 +14,11 @@ struct CheckedBand {
   Seconds measured;  ///< the median of the launches
   Prediction expected;
   Tolerance tolerance;
+  bool is_impossible = false;  ///< faster than the links
 
   [[nodiscard]] double slowness() const { return std::log(measured / expected.time()); }
   [[nodiscard]] Verdict verdict() const {
+    if (is_impossible) return Verdict::inconclusive;
     if (slowness() > tolerance.failure.value_or(HUGE_VAL)) return Verdict::fail;
     return slowness() > tolerance.doubt ? Verdict::inconclusive : Verdict::pass;
   }

@@ -9,7 +9,7 @@ struct ComparedJob {
   std::string name;
   int launches_before = 0;
   int launches_after = 0;
-  std::vector<Effect> effects;  ///< of its bands and its plateau
+  std::vector<Effect> effects;  ///< of its bands, its notches, and last its plateau
   Verdict verdict = Verdict::pass;
 };
 
@@ -24,6 +24,7 @@ struct Comparison {
                                  const Strictness& strictness, Expectations* expectations);
 
 /// What one job's contrast comes to: each stretch of sizes that got slower or faster, and what is left in doubt.
-[[nodiscard]] std::vector<Finding> findings_of(const Match& match, const Contrast& contrast, Expectations* expectations);
+[[nodiscard]] std::vector<Finding> findings_of(const Match& match, const Contrast& contrast,
+                                               Expectations* expectations);
 
 }  // namespace ringside

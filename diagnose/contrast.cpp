@@ -170,7 +170,7 @@ class Contraster {
             result_.sizes[window.first],
             result_.sizes[window.end - 1],
             later.centre - earlier.centre,
-            mean(after) - mean(before),
+            std::ranges::max(after) - std::ranges::max(before),
             error * critical(degrees, 0.05),
             error * critical(degrees, chance),
             threshold_.value_or(least)};

@@ -13,8 +13,8 @@ struct Effect {
   Bytes first;
   Bytes last;
   double slowness = 0;
-  double mean_slowness = 0;  ///< with the stray launches that `slowness` leaves out
-  double margin = 0;         ///< on each side, of a 90% interval
+  double worst_slowness = 0;  ///< of the slowest launch after, against the slowest before
+  double margin = 0;          ///< on each side, of a 90% interval
   /// The least slowness that noise does not explain, given all that the comparison tests.
   double beyond_noise = 0;
   double threshold = 0;  ///< the least that counts

@@ -6,12 +6,20 @@
 #include "core/percent.hpp"
 #include "diagnose/compare.hpp"
 #include "diagnose/noise.hpp"
+#include "measure/runs_table.hpp"
 
 namespace ringside {
 namespace {
 
-/// From here on, a size says more about bandwidth than about latency.
-constexpr Bytes large = mebibytes(1);
+constexpr Bytes large = least_size_for_links;
+/// Sweeps that end within this factor of each other cover the same.
+constexpr double same_reach = 4;
+/// What casts a doubt without being a regression: a launch that loses this share, or a size that takes so much longer.
+constexpr double loss_of_stray_launch = 0.2;
+constexpr double spike_factor = 2;
+/// Below this size, spikes are common, and only noted.
+constexpr Bytes least_size_of_grave_spike = mebibytes(16);
+constexpr double least_noted = 0.01;
 
 /// Sizes that moved together, by their places among the common ones.
 struct Stretch {
@@ -28,6 +36,8 @@ class Reader {
   [[nodiscard]] std::vector<Finding> findings() && {
     for (const Stretch& stretch : stretches(1)) add_regression(stretch);
     if (findings_.empty()) add_doubts();
+    if (verdict_of(findings_) == Verdict::pass) add_strays();
+    note_sizes_left_out();
     for (const Stretch& stretch : stretches(-1))
       add(Verdict::pass, "improvement",
           fmt::format("{} got better {}: {}", what_moved(stretch), where(stretch), words(*stretch.telling)));
@@ -128,8 +138,7 @@ class Reader {
     for (const Effect& effect : contrast_.effects) {
       const bool is_largest =
           effect.last == sizes_.back() && effect.first >= large && effect.kind != Effect::Kind::notch;
-      const bool is_grave = std::max(effect.slowness, effect.mean_slowness) >=
-                            std::max(effect.threshold, slowness_of(least_loss_of_one_launch));
+      const bool is_grave = effect.slowness >= std::max(effect.threshold, slowness_of(least_loss_of_one_launch));
       if (is_largest && is_grave) doubtful = &effect;
       // Beyond twice its margin, it would stand out from the noise if nothing else were tested.
       const bool stands_out =
@@ -139,22 +148,53 @@ class Reader {
     }
     if (doubtful != nullptr && !match_.is_part) {
       add(Verdict::inconclusive, "bandwidth",
-          doubtful->slowness > doubtful->mean_slowness / 2
-              ? words(*doubtful) + ", but launches can differ by as much; measure more of them"
-              : fmt::format("a few launches are far slower than the rest, and lower the mean rate by {}; see "
-                            "'predict-cli locate'",
-                            percent(loss_of(doubtful->mean_slowness))))
+          words(*doubtful) + ", but launches can differ by as much; measure more of them")
           .causes = causes_of(*doubtful, true);
     } else if (noted != nullptr) {
       add(Verdict::pass, "small_loss",
-          fmt::format("{}; failing takes a loss of {}{}", words(*noted), percent(loss_of(noted->smallest_seen())),
+          fmt::format("{}; failing takes {} more time{}", words(*noted), percent(std::expm1(noted->smallest_seen())),
                       std::min(match_.before.size(), match_.after.size()) == 1
                           ? " with one launch, so repeat it to be sure"
                           : ""));
     }
   }
 
-  static constexpr double least_noted = 0.01;
+  /// A few launches, or one size, that the tests are made to overlook.
+  void add_strays() {
+    const Effect& plateau = *std::ranges::find(contrast_.effects, Effect::Kind::plateau, &Effect::kind);
+    if (plateau.first >= large && match_.after.size() > 1 &&
+        plateau.worst_slowness >= std::max(plateau.threshold, slowness_of(loss_of_stray_launch))) {
+      const Trial* slowest = std::ranges::max(match_.after, {}, [&](const Trial* trial) {
+        return trial->at(plateau.last).value_or(Trial::Reading{}).time;
+      });
+      add(Verdict::inconclusive, "intermittent",
+          fmt::format("a few launches are far slower than the rest: {}{} loses {} against the slowest before",
+                      run_name(*slowest->run),
+                      slowest->run->hosts.empty() ? "" : " on " + abridged(slowest->run->hosts),
+                      percent(loss_of(plateau.worst_slowness))));
+    }
+    for (std::size_t index = sizes_.size(); index-- > 0;) {
+      const double factor = std::exp(contrast_.slowness[index]);
+      if (factor < spike_factor) continue;
+      add(sizes_[index] >= least_size_of_grave_spike ? Verdict::inconclusive : Verdict::pass, "spike",
+          fmt::format(
+              "{} takes {:.3g} times as long; one size alone may be a passing spike, and three launches a side tell",
+              format_size(sizes_[index]), factor));
+      return;
+    }
+  }
+
+  void note_sizes_left_out() {
+    for (const Trials* side : {&match_.before, &match_.after}) {
+      const Bytes largest =
+          std::ranges::max(*side, {}, [](const Trial* trial) { return trial->sizes.back(); })->sizes.back();
+      if (largest <= sizes_.back() * same_reach) continue;
+      const bool lacks_bandwidth = sizes_.back() < large && largest >= large;
+      add(lacks_bandwidth ? Verdict::inconclusive : Verdict::pass, "sizes",
+          fmt::format("sizes above {} were measured only {}, and are not compared", format_size(sizes_.back()),
+                      side == &match_.before ? "before" : "after"));
+    }
+  }
 
   const Match& match_;
   const Contrast& contrast_;

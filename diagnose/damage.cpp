@@ -14,12 +14,9 @@
 namespace ringside {
 namespace {
 
-/// More failures after than before count as a change where chance would give as many less often than this.
-constexpr double telling_chance = 0.05;
-
 constexpr EnumArray<Status, std::string_view, status_names.words.size()> happenings{
-    {{"had no size above 0", "ended before the end of the sweep", "failed", "timed out", "crashed", "returned wrong data",
-      "ran without MPI"}}};
+    {{"had no size above 0", "ended before the end of the sweep", "failed", "timed out", "crashed",
+      "returned wrong data", "ran without MPI"}}};
 
 bool is_damaged(const Observation& run) {
   const auto has_bytes = [](const Point& point) { return point.size > Bytes{}; };
@@ -35,8 +32,9 @@ Finding finding_of(Status status, const Runs& damaged, std::size_t launches) {
                                     happenings[status], run_name(first));
   if (!first.hosts.empty()) summary += fmt::format(" on {}", abridged(first.hosts));
   summary += ": " + (status == Status::ok ? "measure larger sizes" : first.problem);
-  return {is_failure(status) ? Verdict::fail : Verdict::inconclusive, status == Status::ok ? "empty" : std::string{status_names[status]},
-          jobs.size() == 1 ? *jobs.begin() : "", summary};
+  return {is_failure(status) ? Verdict::fail : Verdict::inconclusive,
+          status == Status::ok ? "empty" : std::string{status_names[status]}, jobs.size() == 1 ? *jobs.begin() : "",
+          summary};
 }
 
 int failures_in(std::span<const Observation> runs) {
@@ -79,7 +77,7 @@ std::vector<Finding> damage_findings(std::span<const Observation> before, std::s
   }
   for (Finding& finding : damage_findings(before)) {
     finding.verdict = Verdict::inconclusive;
-    finding.summary = fmt::format("before: {}. Leave damaged runs out of the baseline to judge the rest", finding.summary);
+    finding.summary = fmt::format("before: {}. A baseline with damaged runs cannot give a pass", finding.summary);
     findings.push_back(std::move(finding));
   }
   return findings;

@@ -7,6 +7,9 @@
 
 namespace ringside {
 
+/// More failures after than before count as a change where chance would give as many less often than this.
+inline constexpr double telling_chance = 0.05;
+
 /// A crash, a hang or wrong results, as against a log that is cut short or a test without MPI.
 [[nodiscard]] constexpr bool is_failure(Status status) {
   return status != Status::ok && status != Status::truncated && status != Status::no_mpi;
@@ -17,6 +20,7 @@ namespace ringside {
 [[nodiscard]] std::vector<Finding> damage_findings(std::span<const Observation> runs);
 
 /// The same for the two sides of a comparison. Damage that is only in `before` is inconclusive.
-[[nodiscard]] std::vector<Finding> damage_findings(std::span<const Observation> before, std::span<const Observation> after);
+[[nodiscard]] std::vector<Finding> damage_findings(std::span<const Observation> before,
+                                                   std::span<const Observation> after);
 
 }  // namespace ringside

@@ -18,7 +18,8 @@ constexpr double rooted_head_start = 2;
 constexpr int most_ranks_for_what_ifs = 8192;
 
 Scenario read(Setting root, const std::optional<Calibration>& calibration, Warnings& warnings) {
-  return calibration ? read_calibrated_scenario(std::move(root), *calibration, warnings) : read_scenario(std::move(root), warnings);
+  return calibration ? read_calibrated_scenario(std::move(root), *calibration, warnings)
+                     : read_scenario(std::move(root), warnings);
 }
 
 struct Alteration {
@@ -40,7 +41,8 @@ std::vector<Alteration> alterations_of(const JobModel& model) {
   if (model.reach() != Reach::network) return all;
   const int nics = scenario.cluster.nics_per_node();
   for (int fewer = nics / 2; fewer > 0; fewer /= 2)
-    all.push_back({Fault::fewer_nics, fmt::format("{} of {} NICs", fewer, nics), "cluster.network.nics_per_node", std::to_string(fewer)});
+    all.push_back({Fault::fewer_nics, fmt::format("{} of {} NICs", fewer, nics), "cluster.network.nics_per_node",
+                   std::to_string(fewer)});
   // Links train down by halves.
   for (const double health : {0.5, 0.25}) {
     all.push_back({Fault::slow_link, fmt::format("one NIC at {} of its rate", percent(health)), "fault",
@@ -64,15 +66,17 @@ const Prediction& Expectation::at(Bytes size) {
 
 Seconds Expectation::least_time(Bytes size) {
   // The library may use more NICs than the model gives a job on part of a host.
-  const double nics_used = model_.reach() == Reach::network
-                               ? std::min(1.0, static_cast<double>(model_.nics_per_island()) / scenario_.cluster.nics_per_node() /
-                                                   scenario_.cluster.hosts_per_domain())
-                               : 1;
+  const double nics_used =
+      model_.reach() == Reach::network
+          ? std::min(1.0, static_cast<double>(model_.nics_per_island()) / scenario_.cluster.nics_per_node() /
+                              scenario_.cluster.hosts_per_domain())
+          : 1;
   std::optional<Seconds> least;
   for (const Candidate& candidate : predictor_.candidates()) {
     const CompiledSchedule& schedule = predictor_.compiled(candidate.option.algorithm);
     Seconds time = wire_time(schedule, LinkClass::network, size) * nics_used;
-    for (const LinkClass link : {LinkClass::nvswitch, LinkClass::xgmi}) time = std::max(time, wire_time(schedule, link, size));
+    for (const LinkClass link : {LinkClass::nvswitch, LinkClass::xgmi})
+      time = std::max(time, wire_time(schedule, link, size));
     least = std::min(time, least.value_or(time));
   }
   Seconds time = least.value_or(Seconds{});
@@ -112,7 +116,8 @@ std::vector<WhatIf> Expectations::what_ifs(const JobSpec& spec, Bytes size) {
       altered.parameters = scenario.parameters;
       const JobModel model{altered};
       Predictor predictor{model, altered.job.collectives.front(), unheard};
-      all.push_back({fault, condition, std::log(predictor.predict(size, altered.parameters).time() / healthy.at(size).timing.total())});
+      all.push_back({fault, condition,
+                     std::log(predictor.predict(size, altered.parameters).time() / healthy.at(size).timing.total())});
     } catch (const InputError&) {
       // With this fault the job would not have run at all.
       continue;
@@ -135,13 +140,9 @@ void Expectations::inform(Symptom& symptom, const Trial& trial, Bytes size) {
   try {
     inform(symptom, describe(trial), size);
   } catch (const InputError& error) {
-    warnings_.add({}, fmt::format("the scenario does not help with the causes for {}, because {}", job_name(trial), error.what()));
+    warnings_.add({}, fmt::format("the scenario does not help with the causes for {}, because {}", job_name(trial),
+                                  error.what()));
   }
-}
-
-JobSpec without_variables(JobSpec spec, std::span<const std::string> names) {
-  for (const std::string& name : names) spec.erase("env." + name);
-  return spec;
 }
 
 }  // namespace ringside

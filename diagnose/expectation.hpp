@@ -59,7 +59,4 @@ class Expectations {
   std::map<std::pair<JobSpec, double>, std::vector<WhatIf>> what_ifs_;
 };
 
-
-[[nodiscard]] JobSpec without_variables(JobSpec spec, std::span<const std::string> names);
-
 }  // namespace ringside

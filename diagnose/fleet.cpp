@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "core/statistics.hpp"
 #include "diagnose/damage.hpp"
@@ -19,6 +20,7 @@ constexpr double healthy_deviations = 3;
 constexpr int refinements = 3;
 /// The sizes that are judged are the largest that this share of the launches reaches.
 constexpr double share_that_reaches = 0.8;
+constexpr double nearly_all = 0.9;
 
 constexpr auto nic_variables = std::to_array<const char*>({"NCCL_IB_HCA", "UCX_NET_DEVICES"});
 
@@ -29,8 +31,8 @@ std::string rail_of(const Observation& run) {
     const auto parts = split(setting->second, "=:");
     // A name without a number, such as mlx5, selects all NICs that start so.
     const bool names_one = !parts.empty() && setting->second.find_first_of(",^") == std::string::npos &&
-                           parts.front().find_first_of("0123456789") != std::string_view::npos && parts.front() != "mlx5" &&
-                           parts.front() != "mlx4";
+                           parts.front().find_first_of("0123456789") != std::string_view::npos &&
+                           parts.front() != "mlx5" && parts.front() != "mlx4";
     if (names_one) return std::string{parts.front()};
   }
   return "";
@@ -41,9 +43,37 @@ Variables comparable_settings(const Observation& run) {
   Variables settings = settings_of(run);
   for (const char* variable : nic_variables) {
     const auto setting = settings.find(variable);
-    if (setting != settings.end()) setting->second = rail_of(run).empty() ? std::to_string(split(setting->second, ",").size()) : "rail";
+    if (setting != settings.end())
+      setting->second = rail_of(run).empty() ? std::to_string(split(setting->second, ",").size()) : "rail";
   }
   return settings;
+}
+
+/// Other settings make another test where nearly all hosts ran it, or its hosts ran the main one too. Otherwise they
+/// may be the fault.
+std::vector<Trials> variants_of(const Trials& job) {
+  std::map<Variables, Trials> by_settings;
+  for (const Trial* trial : job) by_settings[comparable_settings(*trial->run)].push_back(trial);
+  std::vector<Trials> all;
+  for (auto& [settings, variant] : by_settings) all.push_back(std::move(variant));
+  std::ranges::stable_sort(all, std::greater{}, &Trials::size);
+  const auto host_count = [](const Trials& trials) {
+    std::set<std::string> hosts;
+    for (const Trial* trial : trials) hosts.insert(trial->run->hosts.begin(), trial->run->hosts.end());
+    return static_cast<double>(hosts.size());
+  };
+  std::set<std::vector<std::string>> in_main;
+  for (const Trial* trial : all.front()) in_main.insert(hosts_of(*trial->run));
+  const double enough = nearly_all * host_count(job);
+  std::vector<Trials> variants{all.front()};
+  for (const Trials& variant : std::span{all}.subspan(1)) {
+    const bool is_apart = host_count(variant) >= enough || std::ranges::all_of(variant, [&](const Trial* trial) {
+                            return in_main.contains(hosts_of(*trial->run));
+                          });
+    Trials& home = is_apart ? variants.emplace_back() : variants.front();
+    home.insert(home.end(), variant.begin(), variant.end());
+  }
+  return variants;
 }
 
 std::vector<Bytes> sizes_to_judge(const Trials& trials) {
@@ -81,11 +111,15 @@ void add_job(const Trials& trials, int job, std::vector<Outing>& outings) {
   }
   std::ranges::sort(sorted);
   const double prior = noise_of(*trials.front()->run, sizes.back()).variance(sizes.size());
-  double healthy = sorted[static_cast<std::size_t>(healthy_quantile * static_cast<double>(sorted.size()))];
+  // Among four or more, one run alone does not set the level.
+  const auto start = static_cast<std::size_t>(healthy_quantile * static_cast<double>(sorted.size()));
+  double healthy = sorted[std::max<std::size_t>(start, sorted.size() >= 4 ? 1 : 0)];
   double noise = std::sqrt(prior);
   double degrees = noise_degrees;
   for (int round = 0; round < refinements; ++round) {
-    std::vector<double> fast{sorted.begin(), std::ranges::upper_bound(sorted, healthy + std::max(healthy_slowness, healthy_deviations * noise))};
+    std::vector<double> fast{
+        sorted.begin(),
+        std::ranges::upper_bound(sorted, healthy + std::max(healthy_slowness, healthy_deviations * noise))};
     healthy = median(fast);
     for (double& level : fast) level -= healthy;
     const auto repeats = static_cast<double>(fast.size() - 1);
@@ -94,11 +128,13 @@ void add_job(const Trials& trials, int job, std::vector<Outing>& outings) {
   }
 
   const auto place_of = [](const Trial* trial) { return std::pair{hosts_of(*trial->run), rail_of(*trial->run)}; };
-  const bool has_peers = std::ranges::any_of(trials, [&](const Trial* trial) { return place_of(trial) != place_of(trials.front()); });
+  const bool has_peers =
+      std::ranges::any_of(trials, [&](const Trial* trial) { return place_of(trial) != place_of(trials.front()); });
   for (std::size_t index = 0; index < trials.size(); ++index) {
     const Observation& run = *trials[index]->run;
     const std::optional<double> level = levels[index];
-    outings.push_back({&run, trials[index], hosts_of(run), rail_of(run), job, level.value_or(healthy) - healthy, noise, degrees, has_peers && level});
+    outings.push_back({&run, trials[index], hosts_of(run), rail_of(run), job, level.value_or(healthy) - healthy, noise,
+                       degrees, has_peers && level});
   }
 }
 
@@ -110,9 +146,7 @@ std::vector<Outing> survey_fleet(std::span<const Observation> runs, std::span<co
   std::vector<Outing> outings;
   int jobs = 0;
   for (const Trials& job : sort_into_jobs(placed)) {
-    std::map<Variables, Trials> variants;
-    for (const Trial* trial : job) variants[comparable_settings(*trial->run)].push_back(trial);
-    for (const auto& [settings, variant] : variants) add_job(variant, jobs++, outings);
+    for (const Trials& variant : variants_of(job)) add_job(variant, jobs++, outings);
   }
   // A run that died early may not know its ranks, so it joins a job by its test and its number of hosts.
   std::map<std::pair<std::optional<Collective>, std::size_t>, int> job_of;

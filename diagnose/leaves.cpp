@@ -19,6 +19,7 @@ Leaves read_leaves(const std::string& file) {
       joined.pop_back();
       continue;
     }
+    std::erase(joined, '"');
     Variables fields;
     for (const std::string_view word : split(joined, " \t"))
       fields[lower_case(word.substr(0, word.find('=')))] = word.substr(word.find('=') + 1);
@@ -29,7 +30,9 @@ Leaves read_leaves(const std::string& file) {
     if (fields["nodes"].starts_with('@')) throw InputError{input.place(), "Nodes= takes names, such as node[01-16]"};
     for (const std::string& host : parse_hosts(fields["nodes"], input.place()).names) leaves.try_emplace(host, name);
   }
-  if (leaves.empty()) throw InputError{{file}, "has no line such as 'SwitchName=leaf0 Nodes=node[01-16]'; give Slurm's topology.conf, in UTF-8"};
+  if (leaves.empty())
+    throw InputError{{file},
+                     "has no line such as 'SwitchName=leaf0 Nodes=node[01-16]'; give Slurm's topology.conf, in UTF-8"};
   return leaves;
 }
 

@@ -26,21 +26,28 @@ constexpr std::size_t most_suspects_with_causes = 16;
 class Locator {
  public:
   Locator(std::span<const Observation> runs, const Fleet& fleet, const Strictness& strictness)
-      : runs_{runs}, fleet_{fleet}, strictness_{strictness}, trials_{trials_of(runs)}, outings_{survey_fleet(runs, trials_)} {}
+      : runs_{runs},
+        fleet_{fleet},
+        strictness_{strictness},
+        trials_{trials_of(runs)},
+        outings_{survey_fleet(runs, trials_)} {}
 
   [[nodiscard]] Location locate() && {
     if (fleet_.expectations != nullptr) judge_by_model(*fleet_.expectations);
-    std::vector<Suspect> suspects = fail_everywhere() ? std::vector<Suspect>{} : blame(outings_, fleet_.leaves, strictness_);
+    std::vector<Suspect> suspects =
+        fail_everywhere() ? std::vector<Suspect>{} : blame(outings_, fleet_.leaves, strictness_);
     std::vector<bool> explained(outings_.size());
     for (const Suspect& suspect : suspects) {
       for (const std::size_t index : suspect.explained) explained[index] = true;
     }
     for (std::size_t index = 0; index < outings_.size(); ++index) {
-      if (outings_[index].has_peers && !explained[index] && std::isfinite(outings_[index].slowness)) healthy_.push_back(&outings_[index]);
+      if (outings_[index].has_peers && !explained[index] && std::isfinite(outings_[index].slowness))
+        healthy_.push_back(&outings_[index]);
     }
     std::ranges::stable_sort(healthy_, {}, &Outing::slowness);
     for (const Suspect& suspect : suspects) add_suspect(suspect);
     note_common_hosts();
+    note_fast_runs();
     note_leftovers();
     note_coverage();
     std::ranges::move(damage_findings(runs_), std::back_inserter(result_.findings));
@@ -48,7 +55,9 @@ class Locator {
   }
 
  private:
-  void add(Verdict verdict, const char* kind, std::string summary) { result_.findings.push_back({verdict, kind, "", std::move(summary)}); }
+  void add(Verdict verdict, const char* kind, std::string summary) {
+    result_.findings.push_back({verdict, kind, "", std::move(summary)});
+  }
 
   /// The model judges the runs that have no peers, and the fleet as a whole.
   void judge_by_model(Expectations& expectations) {
@@ -57,7 +66,8 @@ class Locator {
     std::map<std::string, const Finding*> failure_of;
     for (const Finding& finding : checked.findings) {
       if (finding.verdict == Verdict::fail) failure_of.try_emplace(finding.job, &finding);
-      if (finding.kind == "not_judged") result_.findings.push_back({Verdict::pass, finding.kind, "", "by the scenario, " + finding.summary});
+      if (finding.kind == "not_judged")
+        result_.findings.push_back({Verdict::pass, finding.kind, "", "by the scenario, " + finding.summary});
     }
     for (const CheckedJob& job : checked.jobs) {
       for (const Observation* run : job.runs) job_of[run] = &job;
@@ -71,6 +81,15 @@ class Locator {
       if (outing.has_peers || job->second->verdict == Verdict::inconclusive) continue;
       outing.has_peers = true;
       outing.slowness = job->second->verdict == Verdict::fail ? std::max(0.0, job->second->bands.back().slowness()) : 0;
+    }
+    for (Outing& outing : outings_) {
+      // Where most hosts are slow, their peers make them look healthy.
+      const auto job = job_of.find(outing.run);
+      const Outing* best = fastest[outing.job];
+      if (job == job_of.end() || best == nullptr || job_of[best->run]->verdict == Verdict::fail) continue;
+      const CheckedBand& plateau = job->second->bands.back();
+      if (plateau.verdict() == Verdict::fail) outing.slowness = std::max(outing.slowness, plateau.slowness());
+      outing.slowness = std::max(outing.slowness, 0.0);
     }
     for (const auto& [job, best] : fastest) {
       const auto failure = best == nullptr ? failure_of.end() : failure_of.find(job_of[best->run]->name);
@@ -105,33 +124,41 @@ class Locator {
     return good;
   }
 
-  /// All pairs among the suspects and two good hosts tell a host from a pair, and either from a switch.
+  /// Pairs among the suspects and two good hosts tell a host from a pair, and either from a switch.
   [[nodiscard]] std::string next_test(const Suspect& suspect) const {
-    constexpr std::size_t most_tested = 16;
+    constexpr std::size_t most_rounds = 6;
     const Outing& outing = outings_[suspect.explained.front()];
     const Observation& run = *outing.run;
     const Part& part = suspect.part;
     Hosts hosts = part.kind == Kind::rail ? outing.hosts : part.hosts;
-    hosts.resize(std::min(hosts.size(), part.kind == Kind::leaf ? 2 : most_tested));
+    if (part.kind == Kind::leaf) hosts.resize(std::min<std::size_t>(hosts.size(), 2));
     CommandLine command{{"predict-cli", "measure", "--backend", std::string{backend_names[run.backend]}}};
-    const auto add_words = [&](const Hosts& words) { command.words.insert(command.words.end(), words.begin(), words.end()); };
+    const auto add_words = [&](const Hosts& words) {
+      command.words.insert(command.words.end(), words.begin(), words.end());
+    };
     if (outing.hosts.size() == 1) {
-      add_words({"--collective", std::string{collective_names[run.collective.value_or(Collective::all_reduce)]}, "--repeat", "3"});
+      add_words({"--collective", std::string{collective_names[run.collective.value_or(Collective::all_reduce)]},
+                 "--repeat", "3"});
     } else {
       std::ranges::move(good_hosts(part.kind == Kind::rail ? hosts : part.hosts, 2), std::back_inserter(hosts));
-      add_words({"--plan", "pairs", "--rounds", std::to_string(hosts.size())});
+      add_words({"--plan", "pairs", "--rounds", std::to_string(std::min(hosts.size(), most_rounds))});
       if (run.collective && run.collective != Collective::alltoall && outing.hosts.size() == 2)
         add_words({"--collective", std::string{collective_names[*run.collective]}});
     }
     add_words({"--hosts", fmt::format("{}", fmt::join(hosts, ","))});
-    if (run.ranks) add_words({"--per-node", std::to_string(std::max(1, *run.ranks * run.groups / static_cast<int>(outing.hosts.size())))});
-    if (!outing.rail.empty()) add_words({"-x", (run.backend == Backend::nccl ? "NCCL_IB_HCA==" : "UCX_NET_DEVICES=") + outing.rail + (run.backend == Backend::nccl ? "" : ":1")});
+    if (run.ranks)
+      add_words(
+          {"--per-node", std::to_string(std::max(1, *run.ranks * run.groups / static_cast<int>(outing.hosts.size())))});
+    if (!outing.rail.empty())
+      add_words({"-x", (run.backend == Backend::nccl ? "NCCL_IB_HCA==" : "UCX_NET_DEVICES=") + outing.rail +
+                           (run.backend == Backend::nccl ? "" : ":1")});
     add_words({"-o", "retest.json"});
     return command.text();
   }
 
   [[nodiscard]] std::vector<Cause> causes_of(const Suspect& suspect, const LocatedSuspect& located) const {
-    const Outing& first = outings_[*std::ranges::min_element(suspect.explained, {}, [&](std::size_t index) { return outings_[index].slowness; })];
+    const Outing& first = outings_[*std::ranges::min_element(
+        suspect.explained, {}, [&](std::size_t index) { return outings_[index].slowness; })];
     Symptom symptom{.runs = {first.run}, .slowness = located.slowness.value_or(0), .baseline = Runs{}};
     for (const Outing* outing : healthy_) {
       if (outing->job == first.job) symptom.baseline->push_back(outing->run);
@@ -139,20 +166,24 @@ class Locator {
     if (!symptom.baseline->empty()) symptom.changes = changes_between(*symptom.baseline, symptom.runs);
     // That the hosts and rails differ is the point; and what only some healthy runs had is no cause.
     std::erase_if(symptom.changes, [](const Difference& change) {
-      return change.name == "hosts" || change.name == "NCCL_IB_HCA" || change.name == "UCX_NET_DEVICES" || contains(change.before, change.after);
+      return change.name == "hosts" || change.name == "NCCL_IB_HCA" || change.name == "UCX_NET_DEVICES" ||
+             contains(change.before, change.after);
     });
     if (first.trial == nullptr) return causes_among(symptom.changes);
-    symptom.at_large_sizes = first.trial->sizes.back() >= mebibytes(1);
+    symptom.at_large_sizes = first.trial->sizes.back() >= least_size_for_links;
     if (fleet_.expectations != nullptr) fleet_.expectations->inform(symptom, *first.trial, first.trial->sizes.back());
     std::vector<Cause> causes = rank_causes(symptom);
     for (Cause& cause : causes) {
-      if (contains(cause.next, "predict-cli locate")) cause.next = "check the rate and the error counters of its ports and cables, as with ibstat, mlxlink or ethtool";
+      if (contains(cause.next, "predict-cli locate"))
+        cause.next =
+            "check the rate and the error counters of its ports and cables, as with ibstat, mlxlink or ethtool";
     }
     return causes;
   }
 
   void add_suspect(const Suspect& suspect) {
-    LocatedSuspect located{.part = suspect.part, .healthy = suspect.healthy, .rivals = suspect.rivals, .next_test = next_test(suspect)};
+    LocatedSuspect located{
+        .part = suspect.part, .healthy = suspect.healthy, .rivals = suspect.rivals, .next_test = next_test(suspect)};
     std::vector<double> slowness;
     std::set<std::string> hosts;
     for (const std::size_t index : suspect.explained) {
@@ -166,7 +197,9 @@ class Locator {
     if (!slowness.empty()) located.slowness = median(std::move(slowness));
 
     std::vector<std::string> facts;
-    if (located.slowness) facts.push_back(fmt::format("{} at {} of the healthy rate", counted(located.slow, "run"), percent(std::exp(-*located.slowness))));
+    if (located.slowness)
+      facts.push_back(fmt::format("{} at {} of the healthy rate", counted(located.slow, "run"),
+                                  percent(std::exp(-*located.slowness))));
     if (located.failed > 0) facts.push_back(counted(located.failed, "run") + " that failed");
     if (located.healthy > 0) facts.push_back(counted(located.healthy, "healthy run"));
     std::string summary = fmt::format("{} is in {}", located.part.text(), fmt::join(facts, " and "));
@@ -174,8 +207,10 @@ class Locator {
     std::ranges::transform(located.rivals, std::back_inserter(rivals), &Part::text);
     if (!rivals.empty()) summary += fmt::format("; the data cannot tell it from {}", abridged(rivals));
     const bool is_open = !rivals.empty() || (located.part.kind == Kind::host && located.part.hosts.size() > 1);
-    add(Verdict::fail, "suspect", fmt::format("{}. To {}: {}", summary, is_open ? "tell" : "confirm", located.next_test));
-    if (result_.suspects.size() < most_suspects_with_causes) result_.findings.back().causes = causes_of(suspect, located);
+    add(Verdict::fail, "suspect",
+        fmt::format("{}. To {}: {}", summary, is_open ? "tell" : "confirm", located.next_test));
+    if (result_.suspects.size() < most_suspects_with_causes)
+      result_.findings.back().causes = causes_of(suspect, located);
     result_.suspects.push_back(std::move(located));
   }
 
@@ -186,19 +221,40 @@ class Locator {
     }
     const auto commonest = std::ranges::max_element(pairs_of, {}, [](const auto& entry) { return entry.second; });
     if (commonest == pairs_of.end() || commonest->second < 2) return;
-    const auto fine = std::ranges::count_if(healthy_, [&](const Outing* outing) { return std::ranges::count(outing->hosts, commonest->first) > 0; });
+    const auto fine = std::ranges::count_if(
+        healthy_, [&](const Outing* outing) { return std::ranges::count(outing->hosts, commonest->first) > 0; });
     add(Verdict::pass, "pairs",
-        fmt::format("no one host explains the pairs: {} is in {} of them, but also in {}. Look at the routes between them{}", commonest->first,
-                    commonest->second, counted(fine, "healthy run"), fleet_.leaves.empty() ? ", and give --switches to test for a leaf switch" : ""));
+        fmt::format(
+            "no one host explains the pairs: {} is in {} of them, but also in {}. Look at the routes between them{}",
+            commonest->first, commonest->second, counted(fine, "healthy run"),
+            fleet_.leaves.empty() ? ", and give --switches to test for a leaf switch" : ""));
+  }
+
+  void note_fast_runs() {
+    std::vector<std::string> names;
+    for (Outing mirrored : outings_) {
+      mirrored.slowness = -mirrored.slowness;
+      if (is_bad_alone(mirrored, outings_.size(), strictness_)) names.push_back(abridged(mirrored.hosts, 2));
+    }
+    if (names.empty()) return;
+    add(Verdict::inconclusive, "fleet",
+        fmt::format(
+            "{} far faster than most, so either most hosts are slow or these are not alike: {}. --scenario tells which",
+            names.size() == 1 ? "1 run is" : fmt::format("{} runs are", names.size()), abridged(names)));
   }
 
   void note_leftovers() {
+    const auto is_small = [](const Trial& trial) { return trial.sizes.back() < least_size_for_links; };
+    if (!trials_.empty() && std::ranges::all_of(trials_, is_small))
+      add(Verdict::inconclusive, "sizes", "no run reaches 1 MiB, so only latency is judged; measure larger sizes");
     std::vector<std::string> names;
     for (const Outing* outing : healthy_) {
-      if (is_bad_alone(*outing, outings_.size(), strictness_)) names.push_back(fmt::format("{} on {}", run_name(*outing->run), abridged(outing->hosts, 2)));
+      if (is_bad_alone(*outing, outings_.size(), strictness_))
+        names.push_back(fmt::format("{} on {}", run_name(*outing->run), abridged(outing->hosts, 2)));
     }
     if (!names.empty())
-      add(Verdict::inconclusive, "intermittent", fmt::format("slow, though other launches on the same hosts were not: {}; repeat them", abridged(names)));
+      add(Verdict::inconclusive, "intermittent",
+          fmt::format("slow, though other launches on the same hosts were not: {}; repeat them", abridged(names)));
   }
 
   void note_coverage() {
@@ -220,16 +276,23 @@ class Locator {
     std::ranges::copy_if(known, std::back_inserter(result_.not_tested), is_untested);
     if (!result_.not_tested.empty()) {
       add(lacks_wanted ? Verdict::inconclusive : Verdict::pass, "not_tested",
-          fmt::format("{} not tested, by no good run that others{} can be set against: {}", counted(std::ssize(result_.not_tested), "host"),
+          fmt::format("{} not tested, by no good run that others{} can be set against: {}",
+                      counted(std::ssize(result_.not_tested), "host"),
                       fleet_.expectations == nullptr ? " or a --scenario" : "", abridged(result_.not_tested, 8)));
     }
     const int nodes = fleet_.expectations != nullptr ? fleet_.expectations->scenario().cluster.nodes : 0;
     if (nodes > std::ssize(known))
-      add(Verdict::pass, "not_tested", fmt::format("the runs name {} of the scenario's {} nodes; give --hosts to list the others", known.size(), nodes));
+      add(Verdict::pass, "not_tested",
+          fmt::format("the runs name {} of the scenario's {} nodes; give --hosts to list the others", known.size(),
+                      nodes));
     if (!nameless.empty())
-      add(Verdict::inconclusive, "no_hosts", fmt::format("no hosts are named in {}; keep a log's list of devices, or add a column 'hosts'", abridged(nameless)));
-    if (!fleet_.leaves.empty() && std::ranges::none_of(tested, [&](const std::string& host) { return fleet_.leaves.contains(host); }))
-      add(Verdict::inconclusive, "no_hosts", "--switches names none of the hosts of the runs; use the same names in both");
+      add(Verdict::inconclusive, "no_hosts",
+          fmt::format("no hosts are named in {}; keep a log's list of devices, or add a column 'hosts'",
+                      abridged(nameless)));
+    if (!fleet_.leaves.empty() &&
+        std::ranges::none_of(tested, [&](const std::string& host) { return fleet_.leaves.contains(host); }))
+      add(Verdict::inconclusive, "no_hosts",
+          "--switches names none of the hosts of the runs; use the same names in both");
   }
 
   std::span<const Observation> runs_;

@@ -30,15 +30,8 @@ std::string distinction(const Variables& own, const std::map<Variables, Match>& 
 std::vector<Match> by_settings(const Match& whole) {
   std::map<Variables, Match> parts = parted(whole, settings_of);
   // What changed for all launches, as an upgrade may, does not tell them apart.
-  std::set<std::string> varying;
-  for (const Trials& side : {whole.before, whole.after}) {
-    const Variables first = side.empty() ? Variables{} : settings_of(*side.front()->run);
-    for (const Trial* trial : side) {
-      std::vector<Variables::value_type> different;
-      std::ranges::set_symmetric_difference(first, settings_of(*trial->run), std::back_inserter(different));
-      for (const auto& [name, value] : different) varying.insert(name);
-    }
-  }
+  std::set<std::string> varying = varying_settings(whole.before);
+  varying.merge(varying_settings(whole.after));
   std::map<Variables, Match> variants;
   for (const auto& [settings, part] : parts) {
     Variables telling = settings;
@@ -66,11 +59,17 @@ std::vector<Match> by_settings(const Match& whole) {
 }  // namespace
 
 std::vector<Trials> sort_into_jobs(const Trials& trials) {
-  const bool all_know_backend = std::ranges::all_of(trials, [](const Trial* trial) { return trial->run->backend_is_known; });
+  const bool all_know_backend =
+      std::ranges::all_of(trials, [](const Trial* trial) { return trial->run->backend_is_known; });
   const auto key_of = [=](const Trial& trial) {
     const Observation& run = *trial.run;
-    return std::tuple{run.collective, run.collective ? "" : run.test, run.ranks, run.groups,
-                      all_know_backend ? run.backend : Backend::nccl, trial.datatype, trial.reduction};
+    return std::tuple{run.collective,
+                      run.collective ? "" : run.test,
+                      run.ranks,
+                      run.groups,
+                      all_know_backend ? run.backend : Backend::nccl,
+                      trial.datatype,
+                      trial.reduction};
   };
   std::map<decltype(key_of(Trial{})), Trials> by_key;
   for (const Trial* trial : trials) by_key[key_of(*trial)].push_back(trial);
@@ -96,14 +95,31 @@ std::vector<Match> match_jobs(const Trials& before, const Trials& after) {
     for (const Match& match : by_settings(whole)) {
       matches.push_back(match);
       // One host among many would vanish in their mean.
-      auto parts = parted(match, hosts_of);
-      for (auto& [hosts, part] : parts) {
-        if (parts.size() == 1 || hosts.empty() || !part.has_both_sides()) continue;
-        matches.push_back({fmt::format("{} ({})", match.name, abridged(hosts, 2)), part.before, part.after, true});
-      }
+      std::ranges::copy_if(parts_by_hosts(match), std::back_inserter(matches), &Match::has_both_sides);
     }
   }
   return matches;
+}
+
+std::vector<Match> parts_by_hosts(const Match& match) {
+  std::vector<Match> named;
+  const auto parts = parted(match, hosts_of);
+  for (const auto& [hosts, part] : parts) {
+    if (parts.size() > 1 && !hosts.empty())
+      named.push_back({fmt::format("{} ({})", match.name, abridged(hosts, 2)), part.before, part.after, true});
+  }
+  return named;
+}
+
+std::set<std::string> varying_settings(const Trials& trials) {
+  std::set<std::string> varying;
+  const Variables first = trials.empty() ? Variables{} : settings_of(*trials.front()->run);
+  for (const Trial* trial : trials) {
+    std::vector<std::pair<std::string, std::string>> different;
+    std::ranges::set_symmetric_difference(first, settings_of(*trial->run), std::back_inserter(different));
+    for (const auto& [name, value] : different) varying.insert(name);
+  }
+  return varying;
 }
 
 Trials pointers_to(std::span<const Trial> trials) {

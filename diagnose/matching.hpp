@@ -23,6 +23,12 @@ struct Match {
 /// Settings are what may have changed, so they part a job only where both sides hold the same several.
 [[nodiscard]] std::vector<Match> match_jobs(const Trials& before, const Trials& after);
 
+/// Its launches on each named set of hosts; none where all ran on the same.
+[[nodiscard]] std::vector<Match> parts_by_hosts(const Match& match);
+
+/// The names of the settings on which some of these disagree.
+[[nodiscard]] std::set<std::string> varying_settings(const Trials& trials);
+
 [[nodiscard]] Trials pointers_to(std::span<const Trial> trials);
 [[nodiscard]] Runs runs_of(const Trials& trials);
 

@@ -4,6 +4,9 @@
 #include <bit>
 #include <cmath>
 
+#include "core/bands.hpp"
+#include "diagnose/trial.hpp"
+
 namespace ringside {
 namespace {
 
@@ -20,12 +23,14 @@ constexpr Rule usual_rule{1.8, 0.25, 0.06};
 constexpr Rule sends_rule{1.8, 0.42, 0.06};
 /// NCCL's search does worse on odd numbers of GPUs, and all-to-all congests a fabric; the model knows neither.
 constexpr Rule erratic_rule{2.2, 0.68, 0.10};
-/// Where latency still has a part in the time.
-constexpr Rule short_sweep_rule{2.6, 0.85, 0.12};
+/// Where latency still has a part in the time; and sends that cross the network by way of host memory, of which the
+/// model has seen little.
+constexpr Rule loose_rule{2.6, 0.85, 0.12};
 /// Small sizes depend on the site's CPUs and software, and are noisier.
 constexpr Rule latency_rule{3, 1.4, 0.4};
+/// For one size alone, which can only be inconclusive.
+constexpr Rule spike_rule{3, 0.9, 0.7};
 
-constexpr Bytes least_size_for_links = mebibytes(1);
 constexpr Bytes least_size_at_full_rate = mebibytes(64);
 /// A plateau that has used up this share of its tolerance is inconclusive.
 constexpr double doubtful_share = 0.8;
@@ -39,7 +44,8 @@ Rule rule_for(const JobModel& model, const Prediction& expected) {
   const Collective collective = job.collectives.front();
   if (!shows_links(expected)) return latency_rule;
   if (job.backend == Backend::mpi) return usual_rule;
-  if (expected.size < least_size_at_full_rate) return short_sweep_rule;
+  const bool stages_sends = is_point_to_point(collective) && model.reach() == Reach::network && model.graphs().staged;
+  if (expected.size < least_size_at_full_rate || stages_sends) return loose_rule;
   const bool is_odd_part = job.ranks_per_node < model.scenario().cluster.host.gpus_per_node &&
                            !std::has_single_bit(static_cast<unsigned>(job.ranks_per_node));
   const bool congests = collective == Collective::alltoall && model.reach() == Reach::network && job.nodes > 2;
@@ -51,6 +57,13 @@ Rule rule_for(const JobModel& model, const Prediction& expected) {
 
 bool shows_links(const Prediction& expected) {
   return expected.size >= least_size_for_links && regime_of(expected.timing) != Regime::latency;
+}
+
+double spike_limit(const Prediction& expected) {
+  const bool is_seen = expected.novelty < unseen;
+  if (expected.size < (is_seen ? least_size_for_links : band_starts.back())) return HUGE_VAL;
+  return std::max(spike_rule.intervals * std::log(expected.high / expected.time()),
+                  is_seen ? spike_rule.calibrated_floor : spike_rule.blind_floor);
 }
 
 Tolerance tolerance_of(const JobModel& model, const Prediction& expected, std::size_t sizes, bool is_plateau,

@@ -16,23 +16,36 @@ namespace {
 
 using Moments = std::map<const Observation*, Moment>;
 
+/// The table shows each launch against so many of the first.
+constexpr std::size_t most_in_reference = 20;
+/// Damage is past, and only noted, once so many later days had none.
+constexpr std::ptrdiff_t clean_days = 3;
+
 /// Launches by their places in a job's series.
 struct Period {
   std::size_t first = 0;
   std::size_t end = 0;
 };
 
+Moment day_of(Moment moment) { return std::chrono::floor<std::chrono::days>(moment); }
+
 /// Splits a job's series where it changed most, and then each part, for as long as a comparison sees the change.
 class Segmenter {
  public:
-  Segmenter(Trials series, const Moments& moments, double chance, std::optional<double> threshold, Expectations* expectations)
-      : series_{std::move(series)}, moments_{moments}, chance_{chance}, threshold_{threshold}, expectations_{expectations} {
+  Segmenter(Match job, const Moments& moments, double chance, std::optional<double> threshold,
+            Expectations* expectations)
+      : name_{std::move(job.name)},
+        series_{std::move(job.after)},
+        moments_{moments},
+        chance_{chance},
+        threshold_{threshold},
+        expectations_{expectations} {
     std::ranges::stable_sort(series_, {}, [&](const Trial* trial) { return moments.at(trial->run); });
   }
 
   void add_to(Trend& trend) {
     if (moment(0) == moment(series_.size() - 1)) {
-      trend.findings.push_back({Verdict::pass, "unmatched", name(), "has runs of only one date, and is not compared"});
+      trend.findings.push_back({Verdict::pass, "unmatched", name_, "has runs of only one date, and is not compared"});
       return;
     }
     split({0, series_.size()});
@@ -41,7 +54,6 @@ class Segmenter {
   }
 
  private:
-  [[nodiscard]] std::string name() const { return job_name(*series_.front()); }
   [[nodiscard]] Moment moment(std::size_t index) const { return moments_.at(series_[index]->run); }
 
   [[nodiscard]] Match match_of(Period before, Period after) const {
@@ -49,7 +61,7 @@ class Segmenter {
       const auto trials = std::span{series_}.subspan(period.first, period.end - period.first);
       return Trials{trials.begin(), trials.end()};
     };
-    return {name(), part(before), part(after)};
+    return {name_, part(before), part(after)};
   }
 
   /// Any launch could have been the place of a change.
@@ -87,9 +99,9 @@ class Segmenter {
 
   [[nodiscard]] bool differ(Period before, Period after) const {
     const Contrast seen = contrast_of(match_of(before, after));
-    return std::ranges::any_of(seen.effects, [](const Effect& effect) { return effect.is_slower() || effect.is_faster(); });
+    return std::ranges::any_of(seen.effects,
+                               [](const Effect& effect) { return effect.is_slower() || effect.is_faster(); });
   }
-
 
   void split(Period period) {
     const auto place = best_place(period);
@@ -117,14 +129,20 @@ class Segmenter {
   }
 
   void add_points(Trend& trend) const {
+    const Period reference{0, std::min(levels_.front().end, most_in_reference)};
     for (const Period level : levels_) {
       for (std::size_t index = level.first; index < level.end; ++index) {
         const Trial& trial = *series_[index];
-        TrendPoint point{.job = name(), .date = moment_text(moment(index)), .run = run_name(*trial.run), .largest = trial.sizes.back(),
-                         .largest_time = trial.times.back(), .is_change = index == level.first && index > 0};
-        for (const Effect& effect : contrast_of(match_of(levels_.front(), {index, index + 1})).effects) {
+        TrendPoint point{.job = name_,
+                         .date = moment_text(moment(index)),
+                         .run = run_name(*trial.run),
+                         .largest = trial.sizes.back(),
+                         .largest_time = trial.times.back(),
+                         .is_change = index == level.first && index > 0};
+        for (const Effect& effect : contrast_of(match_of(reference, {index, index + 1})).effects) {
           if (effect.kind == Effect::Kind::plateau) point.large_slowness = effect.slowness;
-          if (effect.kind == Effect::Kind::band && !point.small_slowness && band_of(effect.first) < 2) point.small_slowness = effect.slowness;
+          if (effect.kind == Effect::Kind::band && !point.small_slowness && band_of(effect.first) < 2)
+            point.small_slowness = effect.slowness;
         }
         trend.points.push_back(std::move(point));
       }
@@ -135,12 +153,18 @@ class Segmenter {
     for (std::size_t index = 1; index < levels_.size(); ++index) {
       const Period level = levels_[index];
       const Match step = match_of(levels_[index - 1], level);
-      const Match since = match_of(levels_[index - 1], levels_.back());
+      // One fast launch in the middle sets no standard.
+      const bool is_blip = index > 1 && step.before.size() == 1;
+      const Match since = match_of(levels_[index - (is_blip ? 2 : 1)], levels_.back());
       const bool lasts = verdict_of(findings_of(since, contrast_of(since), nullptr)) == Verdict::fail;
       for (Finding& finding : findings_of(step, contrast_of(step), expectations_)) {
-        if (finding.verdict != Verdict::fail && finding.kind != "improvement") continue;
-        finding.summary = fmt::format("on {}, with {}, {}", moment_text(moment(level.first)), run_name(*series_[level.first]->run), finding.summary);
-        if (finding.verdict == Verdict::fail && !lasts) finding = {Verdict::pass, "recovered", name(), finding.summary + "; it has since recovered"};
+        if ((finding.verdict != Verdict::fail && finding.kind != "improvement") ||
+            (is_blip && !lasts && finding.verdict == Verdict::fail))
+          continue;
+        finding.summary = fmt::format("on {}, with {}, {}", moment_text(moment(level.first)),
+                                      run_name(*series_[level.first]->run), finding.summary);
+        if (finding.verdict == Verdict::fail && !lasts)
+          finding = {Verdict::pass, "recovered", name_, finding.summary + "; it has since recovered"};
         trend.findings.push_back(std::move(finding));
       }
     }
@@ -152,10 +176,11 @@ class Segmenter {
     const Match newest = match_of({last.first, latest}, {latest, last.end});
     for (Finding& finding : findings_of(newest, contrast_of(newest), expectations_)) {
       finding.summary = fmt::format("on {}, the latest date, {}", moment_text(moment(latest)), finding.summary);
-      if (finding.verdict != Verdict::pass) trend.findings.push_back(std::move(finding));
+      if (finding.kind != "improvement") trend.findings.push_back(std::move(finding));
     }
   }
 
+  std::string name_;
   Trials series_;
   const Moments& moments_;
   double chance_;
@@ -164,14 +189,69 @@ class Segmenter {
   std::vector<Period> levels_;
 };
 
-/// Damage counts as present on the day of the latest run, and as past before it.
+/// Sets the runs since failures became more common, or else those of the latest day, against the earlier ones.
 std::vector<Finding> damage_in(std::span<const Observation> runs, const Moments& moments) {
-  const Moment latest = std::ranges::max_element(moments, {}, &Moments::value_type::second)->second;
-  std::vector<Observation> past;
-  std::vector<Observation> present;
-  for (const Observation& run : runs)
-    (moments.at(&run) >= std::chrono::floor<std::chrono::days>(latest) ? present : past).push_back(run);
-  return damage_findings(past, present);
+  struct Tally {
+    int runs = 0;
+    int failed = 0;
+    bool damaged = false;
+  };
+  std::map<Moment, Tally> days;
+  Tally later;
+  for (const Observation& run : runs) {
+    for (Tally* tally : {&days[day_of(moments.at(&run))], &later})
+      *tally = {tally->runs + 1, tally->failed + (is_failure(run.status) ? 1 : 0),
+                tally->damaged || run.status != Status::ok};
+  }
+  Moment since = days.rbegin()->first;
+  double least_chance = telling_chance / static_cast<double>(days.size());
+  Tally earlier;
+  for (const auto& [day, tally] : days) {
+    if (const double chance = chance_of_failures(earlier.failed, earlier.runs, later.failed, later.runs);
+        chance < least_chance) {
+      least_chance = chance;
+      since = day;
+    }
+    earlier = {earlier.runs + tally.runs, earlier.failed + tally.failed};
+    later = {later.runs - tally.runs, later.failed - tally.failed};
+  }
+  std::vector<Observation> before;
+  std::vector<Observation> after;
+  for (const Observation& run : runs) (moments.at(&run) >= since ? after : before).push_back(run);
+
+  const auto last_damage = std::find_if(days.rbegin(), days.rend(), [](const auto& day) { return day.second.damaged; });
+  const bool is_past = last_damage != days.rend() && std::distance(days.rbegin(), last_damage) >= clean_days;
+  std::vector<Finding> findings = damage_findings(before, after);
+  for (Finding& finding : findings) {
+    finding.summary = fmt::format("before and from {}; {}", moment_text(since), finding.summary);
+    if (is_past) finding.verdict = Verdict::pass;
+  }
+  return findings;
+}
+
+/// A job's variants, which are the settings that differ within a day. Their launches are all in `after`.
+std::vector<Match> variants_of(const Trials& job, const Moments& moments) {
+  std::map<Moment, Trials> days;
+  for (const Trial* trial : job) days[day_of(moments.at(trial->run))].push_back(trial);
+  std::map<std::string, int> days_varying;
+  for (const auto& [day, trials] : days) {
+    for (const std::string& name : varying_settings(trials)) ++days_varying[name];
+  }
+  std::map<std::string, Match> variants;
+  for (const Trial* trial : job) {
+    std::string name = job_name(*trial);
+    for (const auto& [key, value] : settings_of(*trial->run)) {
+      // On one day only, it is the day of a change.
+      if (days_varying[key] > 1) name += fmt::format(", {}={}", key, value);
+    }
+    variants.try_emplace(name, Match{name}).first->second.after.push_back(trial);
+  }
+  std::vector<Match> all;
+  for (auto& [name, variant] : variants) {
+    all.push_back(variant);
+    std::ranges::move(parts_by_hosts(variant), std::back_inserter(all));
+  }
+  return all;
 }
 
 }  // namespace
@@ -181,11 +261,22 @@ Trend find_trend(std::span<const Observation> runs, const Strictness& strictness
   for (const Observation& run : runs) moments[&run] = moment_of(run);
   Trend trend{.findings = damage_in(runs, moments)};
   const std::vector<Trial> trials = trials_of(runs);
-  const std::vector<Trials> jobs = sort_into_jobs(pointers_to(trials));
-  for (const Trials& job : jobs)
-    Segmenter{job, moments, strictness.false_alarms / static_cast<double>(jobs.size()), strictness.threshold, expectations}.add_to(trend);
+  std::vector<Match> jobs;
+  for (const Trials& job : sort_into_jobs(pointers_to(trials)))
+    std::ranges::move(variants_of(job, moments), std::back_inserter(jobs));
+  std::erase_if(jobs, [](const Match& job) { return job.is_part && job.after.size() == 1; });
+  for (const Match& job : jobs) {
+    Trend own;
+    Segmenter{job, moments, strictness.false_alarms / static_cast<double>(jobs.size()), strictness.threshold,
+              expectations}
+        .add_to(own);
+    if (job.is_part && verdict_of(own.findings) != Verdict::fail) continue;
+    std::ranges::move(own.points, std::back_inserter(trend.points));
+    std::ranges::move(own.findings, std::back_inserter(trend.findings));
+  }
   if (trend.points.empty() && verdict_of(trend.findings) == Verdict::pass)
-    trend.findings.push_back({Verdict::inconclusive, "unmatched", "", "no job has runs of two dates; add more, or name two sides to compare"});
+    trend.findings.push_back({Verdict::inconclusive, "unmatched", "",
+                              "no job has runs of two dates; add more, or name two sides to compare"});
   return trend;
 }
 

@@ -23,7 +23,8 @@ struct Trend {
 };
 
 /// Finds where each job of a dated series changed. It fails where the latest level is worse than an earlier one, or a
-/// run of the latest day failed. Throws an InputError for a run without a date.
-[[nodiscard]] Trend find_trend(std::span<const Observation> runs, const Strictness& strictness, Expectations* expectations);
+/// recent run failed. Throws an InputError for a run without a date.
+[[nodiscard]] Trend find_trend(std::span<const Observation> runs, const Strictness& strictness,
+                               Expectations* expectations);
 
 }  // namespace ringside

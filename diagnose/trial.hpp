@@ -9,6 +9,9 @@
 
 namespace ringside {
 
+/// From here on, a size can say more about bandwidth than about latency.
+inline constexpr Bytes least_size_for_links = mebibytes(1);
+
 /// One good launch's times for one datatype and reduction. Repeats of a size count once, as their median.
 struct Trial {
   const Observation* run = nullptr;

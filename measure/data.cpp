@@ -16,12 +16,12 @@ namespace fs = std::filesystem;
 
 Reading read_any(Input& input, Warnings& warnings) {
   const std::string_view head = input.head();
-  // A job's error output is empty when all went well.
-  if (head.empty()) return {.why_none = "it is empty", .may_be_lost_run = !input.name().ends_with(".err")};
+  if (head.empty()) return {.why_none = "it is empty", .may_be_lost_run = true};
   if (contains(head.substr(0, 16), {"\0", 1})) {
     return {
         .why_none =
-            "it is not UTF-8 text; unpack it if it is compressed, and save a workbook or UTF-16 as UTF-8 CSV or text"};
+            "it is not UTF-8 text; unpack it if it is compressed, and save a workbook or UTF-16 as UTF-8 CSV or text",
+        .may_be_lost_run = true};
   }
   if (is_json_of_runs(head)) return read_json(input);
   return is_csv_of_runs(head) ? read_csv(input, warnings) : read_text_log(input);
@@ -84,7 +84,13 @@ class Collector {
     add_stream(stream, path.string());
   }
 
-  [[nodiscard]] Data finish() && { return std::move(data_); }
+  [[nodiscard]] Data finish() && {
+    std::set<fs::path> extensions;
+    for (const Observation& run : data_.runs) extensions.insert(fs::path{run.source.source}.extension());
+    for (SkippedFile& file : data_.skipped)
+      file.may_be_lost_run &= extensions.contains(fs::path{file.name}.extension());
+    return std::move(data_);
+  }
 
  private:
   [[noreturn]] static void refuse(const fs::path& path, std::error_code failure) {

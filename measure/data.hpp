@@ -19,7 +19,7 @@ struct Hints {
 struct SkippedFile {
   std::string name;
   std::string reason;
-  bool may_be_lost_run = false;  ///< it is empty, or tells only of a failure
+  bool may_be_lost_run = false;  ///< it is empty or tells of an error, and is named like files that hold runs
 };
 
 struct Data {

@@ -13,6 +13,10 @@ namespace ringside {
 
 inline constexpr std::string_view record_marker = "@ringside";
 
+// What stands between a worker's name and its reason for not starting. Only the second is a fact about the cluster.
+inline constexpr std::string_view usage_refusal = ": error: ";
+inline constexpr std::string_view host_refusal = ": cannot run on ";
+
 [[nodiscard]] inline std::string record_lines(std::string json) {
   // srun cuts lines at 1,024 bytes, its label included.
   constexpr std::size_t longest_piece = 800;

@@ -16,7 +16,7 @@ struct Metric {
 };
 
 struct TestCase {
-  enum class Outcome : std::uint8_t { passed, error, failure };
+  enum class Outcome : std::uint8_t { passed, skipped, error, failure };
 
   std::string name;
   Outcome outcome = Outcome::passed;

@@ -14,12 +14,14 @@ std::string render_junit(const Judgement& judgement) {
   suite.append_attribute("tests") = judgement.cases.size();
   suite.append_attribute("failures") = std::ranges::count(judgement.cases, Outcome::failure, &TestCase::outcome);
   suite.append_attribute("errors") = std::ranges::count(judgement.cases, Outcome::error, &TestCase::outcome);
+  suite.append_attribute("skipped") = std::ranges::count(judgement.cases, Outcome::skipped, &TestCase::outcome);
   for (const TestCase& each : judgement.cases) {
     pugi::xml_node test = suite.append_child("testcase");
     test.append_attribute("classname") = judgement.name.c_str();
     test.append_attribute("name") = printable(each.name).c_str();
     if (each.lines.empty()) continue;
-    pugi::xml_node detail = test.append_child(std::array{"system-out", "error", "failure"}.at(static_cast<int>(each.outcome)));
+    pugi::xml_node detail =
+        test.append_child(std::array{"system-out", "skipped", "error", "failure"}.at(static_cast<int>(each.outcome)));
     if (each.outcome != Outcome::passed) detail.append_attribute("message") = printable(each.lines.front()).c_str();
     std::string text;
     for (const std::string& line : each.lines) text += printable(line) + "\n";

@@ -50,7 +50,9 @@ def real_noise():
 
 class RealCases(unittest.TestCase):
     def test_every_fault_is_caught_and_no_healthy_case_fails(self):
-        self.assertEqual(subprocess.run([sys.executable, SHARED / "verdicts/run.py", PROGRAM], check=False).returncode, 0)
+        self.assertEqual(
+            subprocess.run([sys.executable, SHARED / "verdicts/run.py", PROGRAM], check=False).returncode, 0
+        )
 
     def test_few_jobs_of_the_accuracy_systems_do_not_pass(self):
         tally = Counter()
@@ -77,7 +79,11 @@ class RealCases(unittest.TestCase):
     def test_damaged_logs_never_pass(self):
         for name in ("no-mpi-interleaved", "cut-mid-sweep", "devices-but-no-rows"):
             log = SHARED / f"samples/nccl-tests-damaged/{name}.log"
-            for command in (["compare", log], ["locate"], ["check", Path(__file__).parent.parent / "scenarios/dgx_h100.toml"]):
+            for command in (
+                ["compare", log],
+                ["locate"],
+                ["check", Path(__file__).parent.parent / "scenarios/dgx_h100.toml"],
+            ):
                 self.assertNotEqual(judged(*command, log)["verdict"], "pass")
 
 

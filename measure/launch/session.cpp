@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <list>
+#include <map>
 #include <utility>
 
 #include "measure/launch/transcript.hpp"
@@ -39,7 +40,7 @@ struct Running {
                 }} {}
 
   const Test& test;
-  std::size_t index;  ///< of its run
+  std::size_t index;  ///< among all launches
   Stopwatch watch;
   std::vector<Seconds> arrivals;
   bool changed = false;
@@ -59,14 +60,21 @@ class Session {
       supervision_.clear_up();
       progress_.round_ended();
     }
-    return {std::move(runs_), Supervision::interruption()};
+    if (runs_.empty() && !refused_.empty()) throw InputError{{}, refused_.front()};
+    return {runs(), std::move(refused_), Supervision::interruption()};
   }
 
  private:
+  [[nodiscard]] std::vector<Observation> runs() const {
+    std::vector<Observation> all;
+    all.reserve(runs_.size());
+    for (const auto& [index, run] : runs_) all.push_back(run);
+    return all;
+  }
+
   void run_round(const Round& round) {
     std::list<Running> running;
-    for (const Test& test : round)
-      runs_.push_back(running.emplace_back(test, options_.launcher, runs_.size()).transcript.run());
+    for (const Test& test : round) running.emplace_back(test, options_.launcher, started_++);
     while (!running.empty()) {
       std::vector<Process*> processes;
       for (Running& launch : running) {
@@ -98,18 +106,23 @@ class Session {
     const auto& ending = launch.process.ending();
     if (ending) launch.transcript.finish(*ending, launch.stop);
     if (!std::exchange(launch.changed, false) && !ending) return;
-    Observation& run = runs_[launch.index] = launch.transcript.run();
+    const Transcript& transcript = launch.transcript;
+    if (ending && started_ == 1 && !transcript.refusal().empty()) throw InputError{{}, transcript.refusal()};
+    if (ending) progress_.launch_ended(launch.test, transcript.run());
+    if (ending && transcript.was_misused()) {
+      refused_.push_back(fmt::format("{}: {}", launch.test.label(), transcript.refusal()));
+      runs_.erase(launch.index);
+      return;
+    }
+    Observation& run = runs_[launch.index] = transcript.run();
     run.name = fmt::format("launch {} at {}", launch.index + 1, run.date);
     unsaved_ = true;
-    if (!ending) return;
-    if (runs_.size() == 1 && !launch.transcript.refusal().empty()) throw InputError{{}, launch.transcript.refusal()};
-    progress_.launch_ended(launch.test, run);
   }
 
   void save() {
     if (!unsaved_ || since_saved_.elapsed() < saving_time_ * patience_with_saving) return;
     const Stopwatch watch;
-    options_.save(runs_);
+    options_.save(runs());
     saving_time_ = watch.elapsed();
     since_saved_ = {};
     unsaved_ = false;
@@ -118,7 +131,9 @@ class Session {
   const SessionOptions& options_;
   Progress& progress_;
   Supervision supervision_;
-  std::vector<Observation> runs_;
+  std::size_t started_ = 0;
+  std::map<std::size_t, Observation> runs_;
+  std::vector<std::string> refused_;
   bool unsaved_ = false;
   Seconds saving_time_;
   Stopwatch since_saved_;

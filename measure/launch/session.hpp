@@ -15,12 +15,13 @@ struct SessionOptions {
 };
 
 struct SessionResult {
-  std::vector<Observation> runs;  ///< one for each launch that was started, in the plan's order
-  int interruption = 0;           ///< the signal that ended it early
+  std::vector<Observation> runs;     ///< one for each launch that was started, in the plan's order
+  std::vector<std::string> refused;  ///< the tests that a worker cannot run as asked, with the reason; they are no runs
+  int interruption = 0;              ///< the signal that ended it early
 };
 
 /// Launches each test once, whatever becomes of it, and leaves no process behind. Throws an InputError where the
-/// worker refuses the first round, and that has only one launch.
+/// workers refuse all tests, or the first while it runs alone.
 [[nodiscard]] SessionResult run_plan(std::span<const Round> rounds, const SessionOptions& options, Progress& progress);
 
 }  // namespace ringside

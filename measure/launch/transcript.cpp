@@ -84,7 +84,12 @@ void Transcript::remember(std::string_view line) {
 
   Line parsed;
   parsed.assign(line, {}, false);
-  if (const auto reason = parsed.text_after(run_.tool + ": error:"); reason && refusal_.empty()) refusal_ = *reason;
+  for (const std::string_view kind : {usage_refusal, host_refusal}) {
+    const auto reason = parsed.text_after(run_.tool + std::string{kind});
+    if (!reason || !refusal_.empty()) continue;
+    misused_ = kind == usage_refusal;
+    refusal_ = fmt::format("{}{}", misused_ ? "" : "cannot run on ", *reason);
+  }
   if (const auto failure = failure_in(parsed); failure && !first_failure_)
     first_failure_ = {failure->status == Status::timeout ? Status::timeout : Status::crashed, std::string{line}};
 }
@@ -95,7 +100,7 @@ void Transcript::judge_failure(const Ending& ending) {
   // The worker's own verdict is the better one.
   if (run_.status > Status::truncated) return;
   if (!refusal_.empty()) {
-    run_.mark(contains(refusal_, "each is alone") ? Status::no_mpi : Status::failed, refusal_);
+    run_.mark(Status::failed, refusal_);
     return;
   }
   const auto signal = run_.launch.signal;

@@ -28,6 +28,8 @@ class Transcript {
   [[nodiscard]] const Observation& run() const { return run_; }
   /// The worker's reason for not starting, if it gave one.
   [[nodiscard]] const std::string& refusal() const { return refusal_; }
+  /// Whether that lay in the request, and says nothing about the cluster.
+  [[nodiscard]] bool was_misused() const { return misused_; }
 
  private:
   bool take_record(const std::string& json);
@@ -43,6 +45,7 @@ class Transcript {
   std::deque<std::string> last_lines_;
   std::optional<Stop> first_failure_;
   std::string refusal_;
+  bool misused_ = false;
 };
 
 }  // namespace ringside

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 namespace ringside {
@@ -69,6 +70,14 @@ std::optional<Failure> failure_in(const Line& line) {
                    text.starts_with("Test ") && text != "Test failure" && contains(line.text(), ".c")};
   }
   return std::nullopt;
+}
+
+bool tells_of_error(const Line& line) {
+  constexpr auto words =
+      std::to_array<std::string_view>({"error", "fail", "not found", "no such", "no route", "cannot", "could not",
+                                       "unable", "denied", "refused", "timed out", "not enough"});
+  const std::string text = lower_case(line.text());
+  return std::ranges::any_of(words, [&](std::string_view word) { return contains(text, word); });
 }
 
 }  // namespace ringside

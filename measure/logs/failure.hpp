@@ -20,4 +20,7 @@ struct Failure {
 /// Recognises what a benchmark, a launcher, a scheduler or a shell prints when a job dies.
 [[nodiscard]] std::optional<Failure> failure_in(const Line& line);
 
+/// Far looser, for a file without a run: whether a line reads like any program's complaint.
+[[nodiscard]] bool tells_of_error(const Line& line);
+
 }  // namespace ringside

@@ -44,7 +44,8 @@ class TextLog {
   }
 
   [[nodiscard]] Reading finish() && {
-    Reading reading{.why_none = why_none(), .may_be_lost_run = !first_failure_.empty()};
+    Reading reading{.why_none = why_none(),
+                    .may_be_lost_run = !first_failure_.empty() || tells_of_error_ || !nccl_.debug().summary().empty()};
     reading.runs = std::move(nccl_).finish();
     std::ranges::move(std::move(osu_).finish(), std::back_inserter(reading.runs));
     std::ranges::move(std::move(imb_).finish(), std::back_inserter(reading.runs));
@@ -67,6 +68,7 @@ class TextLog {
       if (first_failure_.empty()) first_failure_ = failure->cause;
     } else if (!taken) {
       shell_.read(line_);
+      tells_of_error_ = tells_of_error_ || tells_of_error(line_);
     }
     if (taken || shell_.has_command()) osu_.close();
   }
@@ -84,6 +86,7 @@ class TextLog {
   OsuReader osu_{shell_};
   ImbReader imb_{shell_};
   std::string first_failure_;
+  bool tells_of_error_ = false;
   std::string own_report_;
 };
 

@@ -59,13 +59,15 @@ TEST(Verdicts, OurOwnErrorsAreNeverAVerdict) {
 
 TEST(Verdicts, ALogThatStayedEmptyIsNoPass) {
   const Scratch scratch;
-  std::filesystem::copy(measured, scratch.path("runs.csv"));
+  std::filesystem::copy(measured, scratch.path("node6.log"));
   std::ignore = scratch.write("job.err", "");
   EXPECT_EQ(run_cli({"check", example, scratch.path("")}).status, 0);
   std::ignore = scratch.write("node7.log", "");
   const Outcome outcome = run_cli({"check", example, scratch.path("")});
   EXPECT_EQ(outcome.status, 3);
   EXPECT_THAT(outcome.out, HasSubstr("node7.log (it is empty)"));
+  std::ignore = scratch.write("node7.log", "./all_reduce_perf: error while loading shared libraries: libnccl.so.2\n");
+  EXPECT_EQ(run_cli({"check", example, scratch.path("")}).status, 3);
 }
 
 TEST(Verdicts, CheckSaysWhatItJudgesBy) {

@@ -89,6 +89,20 @@ TEST(Check, ASettingThatTurnsATransportOffIsNoExcuse) {
   EXPECT_THAT(checked(runs, cluster(8, sockets)).findings, IsEmpty());
 }
 
+TEST(Check, FewerNicsThanTheScenarioNamesFail) {
+  Side runs = simulate(cluster(8, R"(NCCL_IB_HCA = "=mlx5_0")"), {2});
+  runs[0].env["NCCL_IB_HCA"] = "=mlx5_0";
+  EXPECT_THAT(gist_of(checked(runs, cluster(8, R"(NCCL_IB_HCA = "mlx5")")).findings), ElementsAre("fail settings"));
+  EXPECT_THAT(gist_of(checked(runs).findings), ElementsAre("pass settings"));
+}
+
+TEST(Check, LooksBeyondThePlateausMiddle) {
+  const Side runs = simulate(cluster(), {2});
+  EXPECT_THAT(gist_of(checked(changed(runs, slower(10, gibibytes(8)))).findings), ElementsAre("inconclusive spike"));
+  EXPECT_THAT(gist_of(checked(changed(runs, slower(0.001, mebibytes(16), mebibytes(64)))).findings),
+              ElementsAre("inconclusive impossible"));
+}
+
 TEST(Check, SocketsAreAFaultOnlyBetweenNodes) {
   Side runs = simulate(cluster(), {1, 2});
   for (Observation& run : runs) run.transports = {"network Socket"};

@@ -68,12 +68,19 @@ TEST(Compare, FindsANotchAcrossTwoBandsButNotASpike) {
   EXPECT_THAT(gist(launches(3), launches(3, slower(1.5, mebibytes(4), mebibytes(4)))), ElementsAre("fail notch"));
 }
 
+TEST(Compare, ASpikeAtALargeSizeIsNoPass) {
+  EXPECT_THAT(gist({launch()}, {launch(slower(10, gibibytes(8)))}), ElementsAre("inconclusive spike"));
+}
+
 TEST(Compare, MatchesSweepsOfOtherSizes) {
   EXPECT_THAT(gist({launch()}, {launch(unchanged, bytes(1000), 3)}), IsEmpty());
   EXPECT_THAT(gist({launch()}, {launch(slower(1.3, mebibytes(100)), bytes(1000), 3)}), ElementsAre("fail bandwidth"));
   Observation small = launch();
   small.points.resize(10);
-  EXPECT_THAT(gist({launch()}, {small}), ElementsAre("pass sizes"));
+  EXPECT_THAT(gist({launch()}, {small}), ElementsAre("inconclusive sizes"));
+  Observation shorter = launch();
+  shorter.points.resize(25);
+  EXPECT_THAT(gist({launch()}, {shorter}), ElementsAre("pass sizes"));
   EXPECT_THAT(gist({launch(unchanged, mebibytes(1))}, {small}), ElementsAre("inconclusive sizes"));
 }
 
@@ -102,8 +109,8 @@ TEST(Compare, FindsOneHostAmongMany) {
   Side after = before;
   after[7].points = launch(slower(1.4, mebibytes(16))).points;
   const auto found = findings(before, after);
-  ASSERT_THAT(gist_of(found), ElementsAre("fail bandwidth"));
-  EXPECT_THAT(found[0].job, HasSubstr("(h7)"));
+  ASSERT_THAT(gist_of(found), ElementsAre("inconclusive intermittent", "fail bandwidth"));
+  EXPECT_THAT(found[1].job, HasSubstr("(h7)"));
 }
 
 TEST(Compare, ScatteredLaunchesLeaveALargeLossInDoubt) {
@@ -196,6 +203,45 @@ TEST(Trend, FailsOnTheLatestRunAndOnADrift) {
   std::vector<double> drift(30);
   for (std::size_t day = 0; day < drift.size(); ++day) drift[day] = 1 + 0.003 * static_cast<double>(day);
   EXPECT_EQ(verdict_of(trend_of(drift).findings), Verdict::fail);
+}
+
+TEST(Trend, OneFastRunSetsNoStandard) {
+  EXPECT_EQ(verdict_of(trend_of({1, 1, 1, 1, 1, 0.7, 1, 1, 1, 1}).findings), Verdict::pass);
+}
+
+/// Four launches a day for twenty days.
+Trend nightly(const std::function<void(Observation&, int, int)>& alter) {
+  Side runs = launches(80);
+  for (int index = 0; index < 80; ++index) {
+    runs[index].date = fmt::format("2026-03-{:02}", 1 + index / 4);
+    alter(runs[index], 1 + index / 4, index % 4);
+  }
+  return find_trend(runs, {}, nullptr);
+}
+
+TEST(Trend, KeepsHostsAndVariantsApart) {
+  const auto one_host = nightly([](Observation& run, int day, int slot) {
+    run.hosts = {fmt::format("h{}", slot)};
+    if (slot == 2 && day > 10) run.points = launch(slower(1.15, mebibytes(16))).points;
+  });
+  EXPECT_THAT(one_host.findings, Contains(testing::FieldsAre(Verdict::fail, "bandwidth", HasSubstr("(h2)"),
+                                                             HasSubstr("on 2026-03-11"), testing::_)));
+  const auto variants = nightly([](Observation& run, int /*day*/, int slot) {
+    run.env["NCCL_ALGO"] = slot < 2 ? "Ring" : "Tree";
+    if (slot >= 2) run.points = launch(slower(1.5)).points;
+  });
+  EXPECT_THAT(variants.findings, IsEmpty());
+}
+
+TEST(Trend, DatesTheStartOfCrashesAndLetsAnOldOneGo) {
+  const auto crashing =
+      nightly([](Observation& run, int day, int slot) { run.mark(day >= 14 && slot > 0 ? "crashed" : "ok", ""); });
+  EXPECT_THAT(crashing.findings.at(0).summary,
+              HasSubstr("before and from 2026-03-14; 0 of 52 launches failed before, and 21 of 28 after"));
+  EXPECT_EQ(verdict_of(crashing.findings), Verdict::fail);
+  const auto once =
+      nightly([](Observation& run, int day, int slot) { run.mark(day == 3 && slot == 0 ? "crashed" : "ok", ""); });
+  EXPECT_THAT(gist_of(once.findings), ElementsAre("pass reliability", "pass crashed"));
 }
 
 TEST(Dates, AreReadWithTheYearFirstOrRefused) {

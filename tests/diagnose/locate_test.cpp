@@ -114,6 +114,25 @@ TEST(Locate, ATestInsideTheHostDoesNotClearItsNetwork) {
   EXPECT_THAT(blamed(runs), ElementsAre("host h3", "host h1"));
 }
 
+TEST(Locate, ASettingOfSomeHostsIsACauseAndOneOfAllAnotherTest) {
+  Side runs = rounds_of(8, 3, with_host(3, 5));
+  for (Observation& run : runs) {
+    if (std::ranges::count(run.hosts, "h3") > 0) run.env["NCCL_IB_DISABLE"] = "1";
+  }
+  for (Observation run : rounds_of(8, 2, [](int, int) { return 2.0; })) {
+    run.env["NCCL_ALGO"] = "Tree";
+    runs.push_back(run);
+  }
+  EXPECT_THAT(blamed(runs), ElementsAre("host h3"));
+  EXPECT_EQ(locate(runs, {}, {}).findings.at(0).causes.at(0).evidence, "NCCL_IB_DISABLE=1 is set");
+}
+
+TEST(Locate, AFewFastRunsLeaveTheRestInDoubt) {
+  const auto most_are_slow = [](int a, int b) { return a < 3 && b < 3 ? 1.0 : 2.0; };
+  EXPECT_THAT(gist_of(locate(rounds_of(8, 7, most_are_slow), {}, {}).findings), ElementsAre("inconclusive fleet"));
+  EXPECT_THAT(blamed({on({0}, 0.7), on({1}, 1), on({2}, 1), on({3}, 1)}), IsEmpty());
+}
+
 TEST(Locate, FindsARailAndOneHostsNic) {
   Side runs = rounds_of(8, 3, with_host(0, 1), "mlx5_0");
   for (const Side& more :
@@ -126,7 +145,7 @@ TEST(Locate, FindsTheUplinksOfALeafSwitch) {
   const Scratch scratch;
   const Fleet fleet{.leaves =
                         read_leaves(scratch.write("topology.conf",
-                                                  "# the hall\nSwitchName=s0 Nodes=h[0-3]\nswitchname=s1 "
+                                                  "# the hall\nSwitchName=s0 Nodes=\"h[0-3]\"\nswitchname=s1 "
                                                   "Nodes=h[4-5],\\\n h[6-7]\r\nSwitchName=s2 Nodes=h[8-11],login\n"
                                                   "SwitchName=top Level=1 Nodes=h[0-11] Switches=s[0-2]\n"))};
   const auto factor = [](int a, int b) { return (a / 4 == 1) != (b / 4 == 1) ? 2.0 : 1; };

@@ -49,6 +49,13 @@ class Measure(LaunchTest):
         self.assertIn("error: hypercube needs a power of two", done.stderr)
         self.assertEqual(self.output.read_text(), earlier)
 
+    def test_a_test_that_cannot_run_as_asked_is_no_failure_of_the_cluster(self):
+        done = self.cli(*MEASURE, "--np", 3, "-e", 64, "--collective", "reduce,hypercube,gather", status=2)
+        self.assertIn("not measured: hypercube, 3 processes: hypercube needs", done.stderr)
+        self.assertEqual(
+            [(run["collective"], run["status"]) for run in self.runs()], [("reduce", "ok"), ("gather", "ok")]
+        )
+
 
 class Outcomes(LaunchTest):
     def test_wrong_results(self):
@@ -82,7 +89,9 @@ class Outcomes(LaunchTest):
             process.send_signal(signal.SIGINT)
         self.assertEqual(process.returncode, 130)
         run = self.run_saved()
-        self.assertEqual((run["status"], run["problem"], sizes_of(run)), ("truncated", "it was interrupted", [1024, 2048]))
+        self.assertEqual(
+            (run["status"], run["problem"], sizes_of(run)), ("truncated", "it was interrupted", [1024, 2048])
+        )
         self.assertEqual(self.survivors(), [])
 
 

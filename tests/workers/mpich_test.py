@@ -9,7 +9,9 @@ class Mpich(LaunchTest):
     def measure(self, *words, launcher="mpiexec.mpich", **options):
         # Its ranks spin, so each call of more ranks than cores takes a time slice.
         brief = [*BRIEF, "-n", 1, "--batches", 1, "--sizes", "48,96K", "-o", self.output]
-        return self.cli("measure", "--backend", "mpi", "--launcher", launcher, *brief, *words, UCX_TLS="sm,self", **options)
+        return self.cli(
+            "measure", "--backend", "mpi", "--launcher", launcher, *brief, *words, UCX_TLS="sm,self", **options
+        )
 
     def test_every_collective_is_validated(self):
         for ranks in (2, 3, 4):
@@ -21,7 +23,8 @@ class Mpich(LaunchTest):
 
     def test_algorithms_are_forced_or_refused(self):
         # MPICH aborts on a name that it does not know.
-        for algorithm in ("recursive_doubling", "halving_doubling", "binomial", "direct"):
+        self.measure("--np", 2, "--collective", "alltoall", "--algorithm", "direct")
+        for algorithm in ("recursive_doubling", "halving_doubling", "binomial"):
             self.measure("--np", 2, "--collective", "all", "--algorithm", algorithm)
         self.measure("--np", 2, "--collective", "all_gather", "--algorithm", "ring")
         self.assertEqual(self.run_saved()["points"][0]["algorithm"], "Ring")

@@ -85,7 +85,7 @@ Census take_census(const std::vector<Seat>& seats, const Library& library) {
     if (process == 0) census.ranks_per_process = ranks;
     if (ranks != census.ranks_per_process) {
       throw InputError{{seat.host},
-                       fmt::format("has {} for a process, and {} has {}; check its GPUs, or give -g",
+                       fmt::format("it has {} for a process, and {} has {}; check its GPUs, or give -g",
                                    counted(ranks, "GPU"), seats.front().host, census.ranks_per_process)};
     }
     auto stack = entry["stack"].get<Variables>();

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "measure/records.hpp"
 #include "workers/common/breakdown.hpp"
 #include "workers/common/crew.hpp"
 #include "workers/common/host.hpp"
@@ -54,17 +55,17 @@ class Launch {
   }
 
  private:
-  [[nodiscard]] bool all_can(const std::string& own_refusal) const {
+  [[nodiscard]] bool all_can(const std::string& own_refusal, std::string_view kind = usage_refusal) const {
     for (const std::string& refusal : world::all_gather(own_refusal)) {
       if (refusal.empty()) continue;
-      if (world::process() == 0) std::cerr << fmt::format("{}: error: {}\n", worker_names[worker_.backend], refusal);
+      if (world::process() == 0) std::cerr << fmt::format("{}{}{}\n", worker_names[worker_.backend], kind, refusal);
       return false;
     }
     return true;
   }
 
   /// A step that some processes may be unable to take.
-  bool all_can(const std::function<void()>& step) {
+  bool all_can(const std::function<void()>& step, std::string_view kind = usage_refusal) {
     std::string refusal;
     try {
       step();
@@ -72,7 +73,7 @@ class Launch {
       refusal = error.what();
     }
     watchdog_.beat();
-    return all_can(refusal);
+    return all_can(refusal, kind);
   }
 
   bool set_up(const Variables& settings) {
@@ -87,9 +88,9 @@ class Launch {
     for (const std::string& each : world::all_gather(std::to_string(group))) groups.push_back(std::stoi(each));
     const std::vector<Seat> seats = seat_all(world::all_gather(host_name()), groups);
     seat_ = seats[world::process()];
-    if (!all_can([&] { library_ = worker_.open(benchmark_, seat_); })) return false;
+    if (!all_can([&] { library_ = worker_.open(benchmark_, seat_); }, host_refusal)) return false;
+    if (!all_can([&] { census_ = take_census(seats, *library_); }, host_refusal)) return false;
     return all_can([&] {
-      census_ = take_census(seats, *library_);
       agenda_ = settle_agenda(benchmark_, census_, *library_);
       if (world::process() != 0) return;
       Observation run = describe_run(benchmark_, census_);

@@ -157,11 +157,11 @@ int count_devices() {
   if (result == cudaSuccess && count > 0) return count;
   const Place place{host_name()};
   if (result == cudaErrorInsufficientDriver) {
-    throw InputError{place, fmt::format("has no NVIDIA driver, or one too old for CUDA {}; run on a GPU host, or "
+    throw InputError{place, fmt::format("it has no NVIDIA driver, or one too old for CUDA {}; run on a GPU host, or "
                                         "measure with --backend mpi",
                                         cuda_version(CUDART_VERSION))};
   }
-  throw InputError{place, fmt::format("has no usable GPU ({}); check nvidia-smi and CUDA_VISIBLE_DEVICES",
+  throw InputError{place, fmt::format("it has no usable GPU ({}); check nvidia-smi and CUDA_VISIBLE_DEVICES",
                                       cudaGetErrorString(result))};
 }
 

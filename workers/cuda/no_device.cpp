@@ -1,9 +1,10 @@
+#include "workers/common/host.hpp"
 #include "workers/cuda/device.hpp"
 
 namespace ringside {
 
 int count_devices() {
-  throw InputError{{}, "this build has no CUDA; build it with -DRINGSIDE_NCCL=ON, or use --buffers host"};
+  throw InputError{{host_name()}, "this build has no CUDA; build it with -DRINGSIDE_NCCL=ON, or use --buffers host"};
 }
 
 std::unique_ptr<Memory> open_device(int /*index*/, DeviceUse /*use*/) {

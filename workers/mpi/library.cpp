@@ -18,7 +18,7 @@ bool is_cuda_aware() {
 std::unique_ptr<Memory> open_memory(const Benchmark& benchmark, const Seat& seat) {
   if (!benchmark.device_buffers) return open_host_memory(seat.host_processes);
   if (!is_cuda_aware()) {
-    throw InputError{{"--buffers device"}, "this MPI library is not CUDA-aware; use one that is, or --buffers host"};
+    throw InputError{{seat.host}, "its MPI library is not CUDA-aware; use one that is, or --buffers host"};
   }
   const int devices = count_devices();
   return open_device(seat.on_host % devices, {.sharers = (seat.host_processes + devices - 1) / devices});

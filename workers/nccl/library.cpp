@@ -40,7 +40,7 @@ std::vector<int> choose_devices(const Benchmark& benchmark, const Seat& seat) {
   }
   if (first + count > visible) {
     throw InputError{{seat.host},
-                     fmt::format("has {}, too few for {} x {} ranks; start fewer processes, or lower -g or -t",
+                     fmt::format("it has {}, too few for {} x {} ranks; start fewer processes, or lower -g or -t",
                                  counted(visible, "GPU"), seat.host_processes, count)};
   }
   std::vector<int> devices;
@@ -56,7 +56,7 @@ class NcclLibrary final : public Library {
     check_nccl(ncclGetVersion(&version_));
     if (version_ < first_with_allocator) {
       throw InputError{{seat.host},
-                       fmt::format("has NCCL {}; put 2.19 or later on LD_LIBRARY_PATH", version_of_code(version_))};
+                       fmt::format("it has NCCL {}; put 2.19 or later on LD_LIBRARY_PATH", version_of_code(version_))};
     }
     int rank = seat.in_group * static_cast<int>(devices.size());
     communicator_ranks_ = seat.group_processes * static_cast<int>(devices.size());
