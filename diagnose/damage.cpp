@@ -77,7 +77,7 @@ std::vector<Finding> damage_findings(std::span<const Observation> before, std::s
   }
   for (Finding& finding : damage_findings(before)) {
     finding.verdict = Verdict::inconclusive;
-    finding.summary = fmt::format("before: {}. A baseline with damaged runs cannot give a pass", finding.summary);
+    finding.summary.insert(0, "before: ");
     findings.push_back(std::move(finding));
   }
   return findings;

@@ -57,19 +57,24 @@ std::vector<Trials> variants_of(const Trials& job) {
   std::vector<Trials> all;
   for (auto& [settings, variant] : by_settings) all.push_back(std::move(variant));
   std::ranges::stable_sort(all, std::greater{}, &Trials::size);
-  const auto host_count = [](const Trials& trials) {
+  const auto hosts_in = [](const Trials& trials) {
     std::set<std::string> hosts;
     for (const Trial* trial : trials) hosts.insert(trial->run->hosts.begin(), trial->run->hosts.end());
-    return static_cast<double>(hosts.size());
+    return hosts;
   };
-  std::set<std::vector<std::string>> in_main;
-  for (const Trial* trial : all.front()) in_main.insert(hosts_of(*trial->run));
-  const double enough = nearly_all * host_count(job);
+  const std::set<std::string> main_hosts = hosts_in(all.front());
+  std::set<std::vector<std::string>> main_groups;
+  for (const Trial* trial : all.front()) main_groups.insert(hosts_of(*trial->run));
+  const auto repeats_group = [&](const Trial* trial) { return main_groups.contains(hosts_of(*trial->run)); };
+  const auto has_only_main_hosts = [&](const Trial* trial) {
+    return std::ranges::includes(main_hosts, hosts_of(*trial->run));
+  };
+  const auto enough = static_cast<std::size_t>(std::ceil(nearly_all * static_cast<double>(hosts_in(job).size())));
   std::vector<Trials> variants{all.front()};
   for (const Trials& variant : std::span{all}.subspan(1)) {
-    const bool is_apart = host_count(variant) >= enough || std::ranges::all_of(variant, [&](const Trial* trial) {
-                            return in_main.contains(hosts_of(*trial->run));
-                          });
+    // The partners of one odd host can be all the others.
+    const bool is_apart = std::ranges::all_of(variant, repeats_group) ||
+                          (hosts_in(variant).size() >= enough && std::ranges::any_of(variant, has_only_main_hosts));
     Trials& home = is_apart ? variants.emplace_back() : variants.front();
     home.insert(home.end(), variant.begin(), variant.end());
   }

@@ -234,7 +234,8 @@ class Locator {
     std::vector<std::string> names;
     for (Outing mirrored : outings_) {
       mirrored.slowness = -mirrored.slowness;
-      if (is_bad_alone(mirrored, outings_.size(), strictness_)) names.push_back(abridged(mirrored.hosts, 2));
+      if (is_bad_alone(mirrored, outings_.size(), strictness_))
+        names.push_back(fmt::format("({})", abridged(mirrored.hosts, 2)));
     }
     if (names.empty()) return;
     add(Verdict::inconclusive, "fleet",

@@ -115,7 +115,7 @@ TEST(Locate, ATestInsideTheHostDoesNotClearItsNetwork) {
 }
 
 TEST(Locate, ASettingOfSomeHostsIsACauseAndOneOfAllAnotherTest) {
-  Side runs = rounds_of(8, 3, with_host(3, 5));
+  Side runs = rounds_of(8, 7, with_host(3, 5));
   for (Observation& run : runs) {
     if (std::ranges::count(run.hosts, "h3") > 0) run.env["NCCL_IB_DISABLE"] = "1";
   }
