@@ -12,6 +12,7 @@
 #include "cli/runs_report.hpp"
 #include "core/environment.hpp"
 #include "core/file.hpp"
+#include "measure/launch/process.hpp"
 #include "measure/launch/session.hpp"
 #include "measure/runs_table.hpp"
 #include "report/format.hpp"
@@ -22,8 +23,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr Seconds usual_timeout{3600};
-/// Shells add this to the number of the signal that ended a program.
-constexpr int signalled = 128;
 
 /// One slip of the fingers must not cost a scenario or a log, and a typing error must not cost an hour of measuring.
 void check_output(const std::string& file, std::string_view own_mark, const Place& place) {

@@ -103,10 +103,11 @@ Placement placement_of(const MeasureArguments& given, const Shape& job, const Re
         {fmt::format("--np {}", processes)},
         fmt::format("does not fill {} evenly; give a multiple, or --per-node alone", counted(nodes, "node"))};
   }
-  if (listed > 0 && listed < nodes)
+  if (listed > 0 && listed < nodes) {
     throw InputError{
         {"--hosts"},
         fmt::format("names {}, and the job has {}; name more, or lower --nodes", counted(listed, "host"), nodes)};
+  }
   list.names.resize(std::min(listed, nodes));
   return {processes, shape.nodes, std::move(list.names)};
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/overrides.hpp"
+#include "core/lone_setting.hpp"
 #include "model/calibration/file.hpp"
 
 namespace ringside {
@@ -19,10 +20,8 @@ constexpr EnumArray<Verdict, TestCase::Outcome, 3> outcomes{
 
 /// Takes "5" and "5%".
 double share_of(std::string_view text, const std::string& option, double least, double most) {
-  Setting setting =
-      text_setting(std::string{trimmed(text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0)))}, {option});
-  setting.path = "the percentage";
-  return setting.real(least, most) / 100;
+  if (text.ends_with('%')) text.remove_suffix(1);
+  return lone_setting("the percentage", std::string{trimmed(text)}, {option}).real(least, most) / 100;
 }
 
 std::vector<std::string> lines_of(const Finding& finding) {
@@ -119,9 +118,10 @@ Result verdict_report(const std::string& command, const std::vector<std::string>
     document.heading.emplace_back();
     std::ranges::move(lines, std::back_inserter(document.heading));
   }
-  if (findings.size() > most_findings_in_text)
+  if (findings.size() > most_findings_in_text) {
     document.heading.push_back(
         fmt::format("And {} more; --format json lists all.", findings.size() - most_findings_in_text));
+  }
   return {std::move(document), statuses[verdict], judgement_of(command, subjects, findings)};
 }
 

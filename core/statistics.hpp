@@ -1,11 +1,15 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 namespace ringside {
 
 /// Standard deviations on each side of a normal distribution's central 90%.
 inline constexpr double z_90 = 1.6449;
+
+/// Requires a value.
+[[nodiscard]] double mean(std::span<const double> values);
 
 /// Interpolates between neighbours. Requires a value.
 [[nodiscard]] double quantile(std::vector<double> values, double share);

@@ -175,9 +175,10 @@ class JobChecker {
     }
     const bool asked_for_sockets = model_.model().scenario().nccl.network == NetworkKind::tcp;
     if (shows_sockets(run_) && model_.model().reach() == Reach::network && !asked_for_sockets &&
-        job_.bands.back().verdict() != Verdict::fail)
+        job_.bands.back().verdict() != Verdict::fail) {
       add(Verdict::fail, "transport",
           "NCCL's log shows TCP sockets between nodes, and the scenario has RDMA; check ibstat and the network plugin");
+    }
     if (!report_cost(faults, true)) report_cost(choices, false);
   }
 
@@ -240,9 +241,10 @@ CheckResult check(std::span<const Observation> runs, Expectations& expectations,
   }
   for (const auto& [key, trials] : groups)
     result.jobs.push_back(JobChecker{key.first, trials, expectations, strictness, result.findings}.check());
-  for (const auto& [why, names] : unjudged)
+  for (const auto& [why, names] : unjudged) {
     result.findings.push_back(
         {why.second, "not_judged", "", fmt::format("{} is not judged, because {}", abridged(names), why.first)});
+  }
   if (result.jobs.empty() && verdict_of(result.findings) == Verdict::pass)
     result.findings.push_back({Verdict::inconclusive, "empty", "", "no run measures a collective between ranks"});
   if (const auto& calibration = expectations.calibration(); calibration && !calibration->concerns.empty()) {

@@ -29,9 +29,10 @@ void note_hosts_left_out(const Match& match, std::vector<Finding>& findings) {
 
 Finding unmatched(const Match& match) {
   const auto disables = [](const Trial* trial) { return !disabling_variables(*trial->run).empty(); };
-  if (std::ranges::any_of(match.after, disables))
+  if (std::ranges::any_of(match.after, disables)) {
     return {Verdict::inconclusive, "settings", match.name,
             "runs only after, with a variable that turns a transport off; unset it, or leave these runs out"};
+  }
   return {Verdict::pass, "unmatched", match.name,
           fmt::format("has good runs only {}, and is not compared", match.after.empty() ? "before" : "after")};
 }

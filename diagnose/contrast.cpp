@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <set>
 
 #include "core/statistics.hpp"
@@ -30,10 +29,6 @@ struct Window {
   std::size_t first = 0;
   std::size_t end = 0;
 };
-
-double mean(const std::vector<double>& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-}
 
 /// Of two values one may be a spike, so the one nearer to no change counts.
 double cautious_median(std::vector<double> values) {

@@ -38,9 +38,10 @@ class Reader {
     if (findings_.empty()) add_doubts();
     if (verdict_of(findings_) == Verdict::pass) add_strays();
     note_sizes_left_out();
-    for (const Stretch& stretch : stretches(-1))
+    for (const Stretch& stretch : stretches(-1)) {
       add(Verdict::pass, "improvement",
           fmt::format("{} got better {}: {}", what_moved(stretch), where(stretch), words(*stretch.telling)));
+    }
     return std::move(findings_);
   }
 
@@ -124,9 +125,10 @@ class Reader {
     std::string kind = moves_latency(stretch) ? "latency" : "notch";
     std::string summary =
         fmt::format("{} got worse {}: {}", what_moved(stretch), where(stretch), words(*stretch.telling));
-    if (bandwidth && !moves_latency(stretch) && band_of(sizes_.front()) == 0)
+    if (bandwidth && !moves_latency(stretch) && band_of(sizes_.front()) == 0) {
       summary += fmt::format("; the smallest sizes' time moved by {:+.0f}%",
                              100 * std::expm1(contrast_.effects.front().slowness));
+    }
     add(Verdict::fail, bandwidth ? "bandwidth" : std::move(kind), std::move(summary)).causes =
         causes_of(*stretch.telling, bandwidth);
   }

@@ -14,6 +14,11 @@
 namespace ringside {
 namespace {
 
+/// More failures after than before count as a change where chance would give as many less often than this.
+constexpr double telling_chance = 0.05;
+/// Damage is past, and only noted, once so many later days had none.
+constexpr std::ptrdiff_t clean_days = 3;
+
 constexpr EnumArray<Status, std::string_view, status_names.words.size()> happenings{
     {{"had no size above 0", "ended before the end of the sweep", "failed", "timed out", "crashed",
       "returned wrong data", "ran without MPI"}}};
@@ -79,6 +84,46 @@ std::vector<Finding> damage_findings(std::span<const Observation> before, std::s
     finding.verdict = Verdict::inconclusive;
     finding.summary.insert(0, "before: ");
     findings.push_back(std::move(finding));
+  }
+  return findings;
+}
+
+std::vector<Finding> damage_findings(std::span<const Observation> runs, const Moments& moments) {
+  struct Tally {
+    int runs = 0;
+    int failed = 0;
+    bool damaged = false;
+  };
+  std::map<Moment, Tally> days;
+  Tally later;
+  for (const Observation& run : runs) {
+    for (Tally* tally : {&days[day_of(moments.at(&run))], &later}) {
+      *tally = {tally->runs + 1, tally->failed + (is_failure(run.status) ? 1 : 0),
+                tally->damaged || run.status != Status::ok};
+    }
+  }
+  Moment since = days.rbegin()->first;
+  double least_chance = telling_chance / static_cast<double>(days.size());
+  Tally earlier;
+  for (const auto& [day, tally] : days) {
+    if (const double chance = chance_of_failures(earlier.failed, earlier.runs, later.failed, later.runs);
+        chance < least_chance) {
+      least_chance = chance;
+      since = day;
+    }
+    earlier = {earlier.runs + tally.runs, earlier.failed + tally.failed};
+    later = {later.runs - tally.runs, later.failed - tally.failed};
+  }
+  std::vector<Observation> before;
+  std::vector<Observation> after;
+  for (const Observation& run : runs) (moments.at(&run) >= since ? after : before).push_back(run);
+
+  const auto last_damage = std::find_if(days.rbegin(), days.rend(), [](const auto& day) { return day.second.damaged; });
+  const bool is_past = last_damage != days.rend() && std::distance(days.rbegin(), last_damage) >= clean_days;
+  std::vector<Finding> findings = damage_findings(before, after);
+  for (Finding& finding : findings) {
+    finding.summary = fmt::format("before and from {}; {}", moment_text(since), finding.summary);
+    if (is_past) finding.verdict = Verdict::pass;
   }
   return findings;
 }

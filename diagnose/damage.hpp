@@ -2,13 +2,11 @@
 
 #include <span>
 
+#include "diagnose/dates.hpp"
 #include "diagnose/finding.hpp"
 #include "measure/observation.hpp"
 
 namespace ringside {
-
-/// More failures after than before count as a change where chance would give as many less often than this.
-inline constexpr double telling_chance = 0.05;
 
 /// A crash, a hang or wrong results, as against a log that is cut short or a test without MPI.
 [[nodiscard]] constexpr bool is_failure(Status status) {
@@ -22,5 +20,9 @@ inline constexpr double telling_chance = 0.05;
 /// The same for the two sides of a comparison. Damage that is only in `before` is inconclusive.
 [[nodiscard]] std::vector<Finding> damage_findings(std::span<const Observation> before,
                                                    std::span<const Observation> after);
+
+/// For a series: sets the runs since failures became more common, or else those of the latest day, against the earlier
+/// ones.
+[[nodiscard]] std::vector<Finding> damage_findings(std::span<const Observation> runs, const Moments& moments);
 
 }  // namespace ringside

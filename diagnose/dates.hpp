@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <string>
 
 #include "measure/observation.hpp"
@@ -8,6 +9,9 @@
 namespace ringside {
 
 using Moment = std::chrono::sys_seconds;
+using Moments = std::map<const Observation*, Moment>;
+
+[[nodiscard]] inline Moment day_of(Moment moment) { return std::chrono::floor<std::chrono::days>(moment); }
 
 /// When a run was made: by its own date, or else by one such as 2026-03-01 or 20260301 in the path of its file. Throws
 /// an InputError where there is none, or it could mean two days.

@@ -40,9 +40,10 @@ std::vector<Alteration> alterations_of(const JobModel& model) {
   }
   if (model.reach() != Reach::network) return all;
   const int nics = scenario.cluster.nics_per_node();
-  for (int fewer = nics / 2; fewer > 0; fewer /= 2)
+  for (int fewer = nics / 2; fewer > 0; fewer /= 2) {
     all.push_back({Fault::fewer_nics, fmt::format("{} of {} NICs", fewer, nics), "cluster.network.nics_per_node",
                    std::to_string(fewer)});
+  }
   // Links train down by halves.
   for (const double health : {0.5, 0.25}) {
     all.push_back({Fault::slow_link, fmt::format("one NIC at {} of its rate", percent(health)), "fault",

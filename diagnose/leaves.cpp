@@ -30,9 +30,10 @@ Leaves read_leaves(const std::string& file) {
     if (fields["nodes"].starts_with('@')) throw InputError{input.place(), "Nodes= takes names, such as node[01-16]"};
     for (const std::string& host : parse_hosts(fields["nodes"], input.place()).names) leaves.try_emplace(host, name);
   }
-  if (leaves.empty())
+  if (leaves.empty()) {
     throw InputError{{file},
                      "has no line such as 'SwitchName=leaf0 Nodes=node[01-16]'; give Slurm's topology.conf, in UTF-8"};
+  }
   return leaves;
 }
 

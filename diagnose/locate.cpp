@@ -9,7 +9,7 @@
 #include "core/statistics.hpp"
 #include "diagnose/check.hpp"
 #include "diagnose/damage.hpp"
-#include "measure/launch/command.hpp"
+#include "diagnose/retest.hpp"
 #include "measure/runs_table.hpp"
 
 namespace ringside {
@@ -111,51 +111,6 @@ class Locator {
     return true;
   }
 
-  /// The hosts of the fastest runs that are outside the suspects, or placeholders.
-  [[nodiscard]] Hosts good_hosts(const Hosts& avoided, std::size_t count) const {
-    Hosts good;
-    for (const Outing* outing : healthy_) {
-      for (const std::string& host : outing->hosts) {
-        if (good.size() == count) return good;
-        if (std::ranges::count(avoided, host) + std::ranges::count(good, host) == 0) good.push_back(host);
-      }
-    }
-    while (good.size() < count) good.push_back(fmt::format("GOOD_HOST_{}", good.size() + 1));
-    return good;
-  }
-
-  /// Pairs among the suspects and two good hosts tell a host from a pair, and either from a switch.
-  [[nodiscard]] std::string next_test(const Suspect& suspect) const {
-    constexpr std::size_t most_rounds = 6;
-    const Outing& outing = outings_[suspect.explained.front()];
-    const Observation& run = *outing.run;
-    const Part& part = suspect.part;
-    Hosts hosts = part.kind == Kind::rail ? outing.hosts : part.hosts;
-    if (part.kind == Kind::leaf) hosts.resize(std::min<std::size_t>(hosts.size(), 2));
-    CommandLine command{{"predict-cli", "measure", "--backend", std::string{backend_names[run.backend]}}};
-    const auto add_words = [&](const Hosts& words) {
-      command.words.insert(command.words.end(), words.begin(), words.end());
-    };
-    if (outing.hosts.size() == 1) {
-      add_words({"--collective", std::string{collective_names[run.collective.value_or(Collective::all_reduce)]},
-                 "--repeat", "3"});
-    } else {
-      std::ranges::move(good_hosts(part.kind == Kind::rail ? hosts : part.hosts, 2), std::back_inserter(hosts));
-      add_words({"--plan", "pairs", "--rounds", std::to_string(std::min(hosts.size(), most_rounds))});
-      if (run.collective && run.collective != Collective::alltoall && outing.hosts.size() == 2)
-        add_words({"--collective", std::string{collective_names[*run.collective]}});
-    }
-    add_words({"--hosts", fmt::format("{}", fmt::join(hosts, ","))});
-    if (run.ranks)
-      add_words(
-          {"--per-node", std::to_string(std::max(1, *run.ranks * run.groups / static_cast<int>(outing.hosts.size())))});
-    if (!outing.rail.empty())
-      add_words({"-x", (run.backend == Backend::nccl ? "NCCL_IB_HCA==" : "UCX_NET_DEVICES=") + outing.rail +
-                           (run.backend == Backend::nccl ? "" : ":1")});
-    add_words({"-o", "retest.json"});
-    return command.text();
-  }
-
   [[nodiscard]] std::vector<Cause> causes_of(const Suspect& suspect, const LocatedSuspect& located) const {
     const Outing& first = outings_[*std::ranges::min_element(
         suspect.explained, {}, [&](std::size_t index) { return outings_[index].slowness; })];
@@ -174,16 +129,19 @@ class Locator {
     if (fleet_.expectations != nullptr) fleet_.expectations->inform(symptom, *first.trial, first.trial->sizes.back());
     std::vector<Cause> causes = rank_causes(symptom);
     for (Cause& cause : causes) {
-      if (contains(cause.next, "predict-cli locate"))
+      if (contains(cause.next, "predict-cli locate")) {
         cause.next =
             "check the rate and the error counters of its ports and cables, as with ibstat, mlxlink or ethtool";
+      }
     }
     return causes;
   }
 
   void add_suspect(const Suspect& suspect) {
-    LocatedSuspect located{
-        .part = suspect.part, .healthy = suspect.healthy, .rivals = suspect.rivals, .next_test = next_test(suspect)};
+    LocatedSuspect located{.part = suspect.part,
+                           .healthy = suspect.healthy,
+                           .rivals = suspect.rivals,
+                           .next_test = retest_command(suspect.part, outings_[suspect.explained.front()], healthy_)};
     std::vector<double> slowness;
     std::set<std::string> hosts;
     for (const std::size_t index : suspect.explained) {
@@ -197,9 +155,10 @@ class Locator {
     if (!slowness.empty()) located.slowness = median(std::move(slowness));
 
     std::vector<std::string> facts;
-    if (located.slowness)
+    if (located.slowness) {
       facts.push_back(fmt::format("{} at {} of the healthy rate", counted(located.slow, "run"),
                                   percent(std::exp(-*located.slowness))));
+    }
     if (located.failed > 0) facts.push_back(counted(located.failed, "run") + " that failed");
     if (located.healthy > 0) facts.push_back(counted(located.healthy, "healthy run"));
     std::string summary = fmt::format("{} is in {}", located.part.text(), fmt::join(facts, " and "));
@@ -253,9 +212,10 @@ class Locator {
       if (is_bad_alone(*outing, outings_.size(), strictness_))
         names.push_back(fmt::format("{} on {}", run_name(*outing->run), abridged(outing->hosts, 2)));
     }
-    if (!names.empty())
+    if (!names.empty()) {
       add(Verdict::inconclusive, "intermittent",
           fmt::format("slow, though other launches on the same hosts were not: {}; repeat them", abridged(names)));
+    }
   }
 
   void note_coverage() {
@@ -282,18 +242,21 @@ class Locator {
                       fleet_.expectations == nullptr ? " or a --scenario" : "", abridged(result_.not_tested, 8)));
     }
     const int nodes = fleet_.expectations != nullptr ? fleet_.expectations->scenario().cluster.nodes : 0;
-    if (nodes > std::ssize(known))
+    if (nodes > std::ssize(known)) {
       add(Verdict::pass, "not_tested",
           fmt::format("the runs name {} of the scenario's {} nodes; give --hosts to list the others", known.size(),
                       nodes));
-    if (!nameless.empty())
+    }
+    if (!nameless.empty()) {
       add(Verdict::inconclusive, "no_hosts",
           fmt::format("no hosts are named in {}; keep a log's list of devices, or add a column 'hosts'",
                       abridged(nameless)));
+    }
     if (!fleet_.leaves.empty() &&
-        std::ranges::none_of(tested, [&](const std::string& host) { return fleet_.leaves.contains(host); }))
+        std::ranges::none_of(tested, [&](const std::string& host) { return fleet_.leaves.contains(host); })) {
       add(Verdict::inconclusive, "no_hosts",
           "--switches names none of the hosts of the runs; use the same names in both");
+    }
   }
 
   std::span<const Observation> runs_;

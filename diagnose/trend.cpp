@@ -14,20 +14,14 @@
 namespace ringside {
 namespace {
 
-using Moments = std::map<const Observation*, Moment>;
-
 /// The table shows each launch against so many of the first.
 constexpr std::size_t most_in_reference = 20;
-/// Damage is past, and only noted, once so many later days had none.
-constexpr std::ptrdiff_t clean_days = 3;
 
 /// Launches by their places in a job's series.
 struct Period {
   std::size_t first = 0;
   std::size_t end = 0;
 };
-
-Moment day_of(Moment moment) { return std::chrono::floor<std::chrono::days>(moment); }
 
 /// Splits a job's series where it changed most, and then each part, for as long as a comparison sees the change.
 class Segmenter {
@@ -189,46 +183,6 @@ class Segmenter {
   std::vector<Period> levels_;
 };
 
-/// Sets the runs since failures became more common, or else those of the latest day, against the earlier ones.
-std::vector<Finding> damage_in(std::span<const Observation> runs, const Moments& moments) {
-  struct Tally {
-    int runs = 0;
-    int failed = 0;
-    bool damaged = false;
-  };
-  std::map<Moment, Tally> days;
-  Tally later;
-  for (const Observation& run : runs) {
-    for (Tally* tally : {&days[day_of(moments.at(&run))], &later})
-      *tally = {tally->runs + 1, tally->failed + (is_failure(run.status) ? 1 : 0),
-                tally->damaged || run.status != Status::ok};
-  }
-  Moment since = days.rbegin()->first;
-  double least_chance = telling_chance / static_cast<double>(days.size());
-  Tally earlier;
-  for (const auto& [day, tally] : days) {
-    if (const double chance = chance_of_failures(earlier.failed, earlier.runs, later.failed, later.runs);
-        chance < least_chance) {
-      least_chance = chance;
-      since = day;
-    }
-    earlier = {earlier.runs + tally.runs, earlier.failed + tally.failed};
-    later = {later.runs - tally.runs, later.failed - tally.failed};
-  }
-  std::vector<Observation> before;
-  std::vector<Observation> after;
-  for (const Observation& run : runs) (moments.at(&run) >= since ? after : before).push_back(run);
-
-  const auto last_damage = std::find_if(days.rbegin(), days.rend(), [](const auto& day) { return day.second.damaged; });
-  const bool is_past = last_damage != days.rend() && std::distance(days.rbegin(), last_damage) >= clean_days;
-  std::vector<Finding> findings = damage_findings(before, after);
-  for (Finding& finding : findings) {
-    finding.summary = fmt::format("before and from {}; {}", moment_text(since), finding.summary);
-    if (is_past) finding.verdict = Verdict::pass;
-  }
-  return findings;
-}
-
 /// A job's variants, which are the settings that differ within a day. Their launches are all in `after`.
 std::vector<Match> variants_of(const Trials& job, const Moments& moments) {
   std::map<Moment, Trials> days;
@@ -259,7 +213,7 @@ std::vector<Match> variants_of(const Trials& job, const Moments& moments) {
 Trend find_trend(std::span<const Observation> runs, const Strictness& strictness, Expectations* expectations) {
   Moments moments;
   for (const Observation& run : runs) moments[&run] = moment_of(run);
-  Trend trend{.findings = damage_in(runs, moments)};
+  Trend trend{.findings = damage_findings(runs, moments)};
   const std::vector<Trial> trials = trials_of(runs);
   std::vector<Match> jobs;
   for (const Trials& job : sort_into_jobs(pointers_to(trials)))
@@ -274,9 +228,10 @@ Trend find_trend(std::span<const Observation> runs, const Strictness& strictness
     std::ranges::move(own.points, std::back_inserter(trend.points));
     std::ranges::move(own.findings, std::back_inserter(trend.findings));
   }
-  if (trend.points.empty() && verdict_of(trend.findings) == Verdict::pass)
+  if (trend.points.empty() && verdict_of(trend.findings) == Verdict::pass) {
     trend.findings.push_back({Verdict::inconclusive, "unmatched", "",
                               "no job has runs of two dates; add more, or name two sides to compare"});
+  }
   return trend;
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "core/lone_setting.hpp"
 #include "core/open_mpi.hpp"
 #include "measure/observation.hpp"
 
@@ -33,9 +34,7 @@ struct Spellings {
 };
 
 int whole_number(const std::string& text, const std::string& option, int least, int most) {
-  Setting setting = text_setting(text, {option + " " + text});
-  setting.path = "the value";
-  return setting.integer(least, most);
+  return lone_setting("the value", text, {option + " " + text}).integer(least, most);
 }
 
 template <class Value>

@@ -14,6 +14,9 @@
 
 namespace ringside {
 
+/// Shells and launchers add this to the number of the signal that ended their child.
+inline constexpr int signalled = 128;
+
 /// One of the two is set.
 struct Ending {
   std::optional<int> exit_status;

@@ -15,8 +15,6 @@ namespace {
 
 constexpr std::size_t lines_kept = 40;
 constexpr std::size_t longest_line_kept = 300;
-/// Shells and launchers add this to the number of the signal that ended their child.
-constexpr int signalled = 128;
 
 Observation as_requested(const Test& test) {
   const Benchmark& benchmark = test.benchmark;
@@ -128,10 +126,11 @@ void Transcript::finish(const Ending& ending, const std::optional<Stop>& stop) {
   if (!has_record_ && !stop) run_.mark(Status::failed, "it printed no result; check --launcher and --worker");
   const int processes = test_.placement.processes;
   if (has_record_ && run_.groups == 1 && run_.ranks == test_.benchmark.threads * run_.gpus_per_thread.value_or(1) &&
-      processes > 1)
+      processes > 1) {
     run_.mark(
         Status::no_mpi,
         fmt::format("{} processes were asked for, and one ran alone; use the launcher of the worker's MPI", processes));
+  }
   if (run_.status != Status::ok) run_.launch.error_output = fmt::format("{}", fmt::join(last_lines_, "\n"));
 }
 

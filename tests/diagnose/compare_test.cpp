@@ -62,9 +62,10 @@ TEST(Compare, FindsANotchAcrossTwoBandsButNotASpike) {
   const auto notch = findings({launch()}, {launch(slower(2.2, kibibytes(512), mebibytes(1)))});
   ASSERT_THAT(gist_of(notch), ElementsAre("fail notch"));
   EXPECT_THAT(notch[0].summary, HasSubstr("from 512 KiB to 1 MiB"));
-  for (const Point& point : launch().points)
+  for (const Point& point : launch().points) {
     EXPECT_NE(verdict_of(findings({launch()}, {launch(slower(5, point.size, point.size))})), Verdict::fail)
         << point.size.value();
+  }
   EXPECT_THAT(gist(launches(3), launches(3, slower(1.5, mebibytes(4), mebibytes(4)))), ElementsAre("fail notch"));
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/file.hpp"
+#include "core/lone_setting.hpp"
 #include "measure/records.hpp"
 #include "measure/runs_table.hpp"
 #include "report/format.hpp"
@@ -27,9 +28,7 @@ std::string json_of(const Observation& run) { return render_json(runs_document({
 Recorder::Recorder(const Benchmark& benchmark, const Census& census, Observation run)
     : benchmark_{benchmark}, run_{std::move(run)} {
   if (const std::string least = environment_variable("NCCL_TESTS_MIN_BW"); !least.empty()) {
-    Setting setting = text_setting(least, {});
-    setting.path = "NCCL_TESTS_MIN_BW";
-    least_busbw_ = gigabytes_per_second(setting.real(0, 1e9));
+    least_busbw_ = gigabytes_per_second(lone_setting("NCCL_TESTS_MIN_BW", least).real(0, 1e9));
   }
   publish();
   print(table_head(benchmark, census, run_));

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/statistics.hpp"
 #include "workers/common/breakdown.hpp"
@@ -19,10 +18,6 @@ struct Effort {
   int batches = 1;
   int iterations = 1;
 };
-
-double mean(std::span<const double> values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-}
 
 double combined(const std::vector<double>& times, Average average) {
   switch (average) {
@@ -91,9 +86,10 @@ class Sampler {
     std::optional<std::pair<Bytes, Seconds>> last;
     for (const Bytes size : agenda_.sizes) {
       if (last && !has_time_for(last->second * (size / std::max(bytes(1), last->first)))) {
-        if (crew_.recorder != nullptr)
+        if (crew_.recorder != nullptr) {
           crew_.recorder->note(
               fmt::format("sizes from {} on are left out, to end within the time limit", format_size(size)));
+        }
         return;
       }
       last = {size, measure(call_of(size, type, reduction, root))};

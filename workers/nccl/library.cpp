@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/lone_setting.hpp"
 #include "core/nccl_code.hpp"
 #include "workers/common/host.hpp"
 #include "workers/common/world.hpp"
@@ -34,9 +35,7 @@ std::vector<int> choose_devices(const Benchmark& benchmark, const Seat& seat) {
   // A scheduler may show each process only its own.
   int first = visible == count ? 0 : seat.on_host * count;
   if (const std::string given = environment_variable("NCCL_TESTS_DEVICE"); !given.empty()) {
-    Setting setting = text_setting(given, {});
-    setting.path = "NCCL_TESTS_DEVICE";
-    first = setting.integer(0, visible - 1);
+    first = lone_setting("NCCL_TESTS_DEVICE", given).integer(0, visible - 1);
   }
   if (first + count > visible) {
     throw InputError{{seat.host},

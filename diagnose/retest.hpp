@@ -1,0 +1,12 @@
+#pragma once
+
+#include "diagnose/blame.hpp"
+
+namespace ringside {
+
+/// A command like `outing` that confirms a suspect. Its pairs among the suspect's hosts and two good ones tell a host
+/// from a pair, and either from a switch. `healthy` starts with the fastest.
+[[nodiscard]] std::string retest_command(const Part& part, const Outing& outing,
+                                         std::span<const Outing* const> healthy);
+
+}  // namespace ringside
