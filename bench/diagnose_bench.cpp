@@ -12,7 +12,7 @@ namespace {
 /// Four rounds of pairs with 2% of noise, and one host that is 20% slow.
 void locate_host(benchmark::State& state) {
   const int hosts = static_cast<int>(state.range());
-  std::mt19937 random{1};
+  std::mt19937 random{static_cast<unsigned>(hosts)};
   std::normal_distribution noise{0.0, 0.02};
   std::vector<Observation> runs;
   for (int round = 0; round < 4; ++round) {

@@ -88,7 +88,10 @@ class Catalogue {
 class Blamer {
  public:
   Blamer(std::span<const Outing> outings, const Leaves& leaves, const Strictness& strictness)
-      : outings_{outings}, strictness_{strictness}, hypotheses_{Catalogue{outings, leaves}.hypotheses()}, explained_(outings.size()) {
+      : outings_{outings},
+        strictness_{strictness},
+        hypotheses_{Catalogue{outings, leaves}.hypotheses()},
+        explained_(outings.size()) {
     for (const Outing& outing : outings) critical_.try_emplace(outing.degrees);
     for (auto& [degrees, value] : critical_) value = critical_for(degrees, outings.size(), strictness);
   }
@@ -111,7 +114,8 @@ class Blamer {
       std::vector<Support> remaining;
       for (Support& support : supports) {
         const auto is_explained = [&](std::size_t index) { return explained_[index]; };
-        auto now = std::ranges::any_of(support.bad, is_explained) ? support_for(*support.hypothesis) : std::move(support);
+        auto now =
+            std::ranges::any_of(support.bad, is_explained) ? support_for(*support.hypothesis) : std::move(support);
         if (now) remaining.push_back(*std::move(now));
       }
       supports = std::move(remaining);
@@ -127,7 +131,8 @@ class Blamer {
  private:
   [[nodiscard]] std::optional<Support> support_for(const Hypothesis& hypothesis) const {
     Indices open;
-    std::ranges::copy_if(hypothesis.covered, std::back_inserter(open), [&](std::size_t index) { return !explained_[index]; });
+    std::ranges::copy_if(hypothesis.covered, std::back_inserter(open),
+                         [&](std::size_t index) { return !explained_[index]; });
     if (open.empty()) return std::nullopt;
     std::vector<double> slowness;
     double beyond_noise = 0;
@@ -140,28 +145,34 @@ class Blamer {
     const double single = strictness_.threshold.value_or(slowness_of(least_loss_of_one_launch));
     const double least = count == 1 ? single : strictness_.threshold.value_or(slowness_of(least_loss_of_several));
     Support support{.hypothesis = &hypothesis, .slowness = median(std::move(slowness))};
-    if (support.slowness < std::max(least, beyond_noise * std::min(1.0, median_inefficiency / std::sqrt(count)))) return std::nullopt;
+    if (support.slowness < std::max(least, beyond_noise * std::min(1.0, median_inefficiency / std::sqrt(count))))
+      return std::nullopt;
     const double bad_from = std::min(support.slowness / 2, std::max(single, beyond_noise));
-    std::ranges::copy_if(open, std::back_inserter(support.bad), [&](std::size_t index) { return outings_[index].slowness >= bad_from; });
+    std::ranges::copy_if(open, std::back_inserter(support.bad),
+                         [&](std::size_t index) { return outings_[index].slowness >= bad_from; });
     support.healthy = static_cast<int>(open.size() - support.bad.size());
     return static_cast<double>(support.bad.size()) >= least_bad_share * count ? std::optional{support} : std::nullopt;
   }
 
-  /// Of parts that explain the same, the simplest fault: one host if only one can be it, and else what was really tested.
-  [[nodiscard]] Suspect best_of(const std::vector<Support>& supports) const {
-    const Support& strongest = *std::ranges::max_element(supports, {}, [](const Support& each) {
-      return std::tuple{each.bad.size(), -each.healthy, each.slowness};
-    });
+  /// Of parts that explain the same, the simplest fault: one host if only one can be it, and else what was really
+  /// tested.
+  [[nodiscard]] static Suspect best_of(const std::vector<Support>& supports) {
+    const Support& strongest = *std::ranges::max_element(
+        supports, {}, [](const Support& each) { return std::tuple{each.bad.size(), -each.healthy, each.slowness}; });
     std::set<Part> tied;
     for (const Support& each : supports) {
       if (each.bad == strongest.bad && each.healthy == strongest.healthy) tied.insert(each.hypothesis->part);
     }
     // A part on one rail adds nothing where the part as a whole fits too.
-    std::erase_if(tied, [all = tied](const Part& part) { return !part.name.empty() && all.contains({part.kind, part.hosts}); });
+    std::erase_if(
+        tied, [all = tied](const Part& part) { return !part.name.empty() && all.contains({part.kind, part.hosts}); });
     std::vector<Part> parts{tied.begin(), tied.end()};
     const auto is_one_host = [](const Part& part) { return part.kind == Kind::host && part.hosts.size() == 1; };
-    const auto is_group = [&](const Part& part) { return part.kind == Kind::pair || (part.kind == Kind::host && !is_one_host(part)); };
-    auto best = std::ranges::count_if(parts, is_one_host) == 1 ? std::ranges::find_if(parts, is_one_host) : std::ranges::find_if(parts, is_group);
+    const auto is_group = [&](const Part& part) {
+      return part.kind == Kind::pair || (part.kind == Kind::host && !is_one_host(part));
+    };
+    auto best = std::ranges::count_if(parts, is_one_host) == 1 ? std::ranges::find_if(parts, is_one_host)
+                                                               : std::ranges::find_if(parts, is_group);
     if (best == parts.end()) best = parts.begin();
     Suspect suspect{*best, strongest.bad, strongest.healthy};
     if (best->kind == Kind::host && std::ranges::count_if(parts, is_one_host) > 1) {

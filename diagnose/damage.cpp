@@ -42,8 +42,9 @@ Finding finding_of(Status status, const Runs& damaged, std::size_t launches) {
           summary};
 }
 
-int failures_in(std::span<const Observation> runs) {
-  return static_cast<int>(std::ranges::count_if(runs, is_failure, &Observation::status));
+Failures failures_in(std::span<const Observation> runs) {
+  return {static_cast<int>(std::ranges::count_if(runs, is_failure, &Observation::status)),
+          static_cast<int>(runs.size())};
 }
 
 }  // namespace
@@ -61,20 +62,18 @@ std::vector<Finding> damage_findings(std::span<const Observation> runs) {
 
 std::vector<Finding> damage_findings(std::span<const Observation> before, std::span<const Observation> after) {
   std::vector<Finding> findings;
-  const int earlier = failures_in(before);
-  const int later = failures_in(after);
-  const int launches_before = static_cast<int>(before.size());
-  const int launches_after = static_cast<int>(after.size());
-  if (earlier + later > 0 && !before.empty()) {
-    const double worse = chance_of_failures(earlier, launches_before, later, launches_after);
-    const double better = chance_of_failures(later, launches_after, earlier, launches_before);
+  const Failures earlier = failures_in(before);
+  const Failures later = failures_in(after);
+  if (earlier.failed + later.failed > 0 && !before.empty()) {
+    const double worse = chance_of_failures(later, earlier);
+    const double better = chance_of_failures(earlier, later);
     std::string reading = "too few launches to tell whether that changed";
     if (worse < telling_chance) reading = fmt::format("reliability got worse (p = {:.1g})", worse);
     if (better < telling_chance) reading = fmt::format("reliability got better (p = {:.1g})", better);
-    findings.push_back({later > 0 ? Verdict::fail : Verdict::pass, "reliability", "",
-                        fmt::format("{} of {} launches failed before, and {} of {} after: {}", earlier, launches_before,
-                                    later, launches_after, reading)});
-    if (later > 0) findings.back().causes = causes_among(changes_between(runs_of(before), runs_of(after)));
+    findings.push_back({later.failed > 0 ? Verdict::fail : Verdict::pass, "reliability", "",
+                        fmt::format("{} of {} launches failed before, and {} of {} after: {}", earlier.failed,
+                                    earlier.launches, later.failed, later.launches, reading)});
+    if (later.failed > 0) findings.back().causes = causes_among(changes_between(runs_of(before), runs_of(after)));
   }
   for (Finding& finding : damage_findings(after)) {
     finding.summary.insert(0, "after: ");
@@ -106,7 +105,7 @@ std::vector<Finding> damage_findings(std::span<const Observation> runs, const Mo
   double least_chance = telling_chance / static_cast<double>(days.size());
   Tally earlier;
   for (const auto& [day, tally] : days) {
-    if (const double chance = chance_of_failures(earlier.failed, earlier.runs, later.failed, later.runs);
+    if (const double chance = chance_of_failures({later.failed, later.runs}, {earlier.failed, earlier.runs});
         chance < least_chance) {
       least_chance = chance;
       since = day;
@@ -118,7 +117,8 @@ std::vector<Finding> damage_findings(std::span<const Observation> runs, const Mo
   std::vector<Observation> after;
   for (const Observation& run : runs) (moments.at(&run) >= since ? after : before).push_back(run);
 
-  const auto last_damage = std::find_if(days.rbegin(), days.rend(), [](const auto& day) { return day.second.damaged; });
+  const auto last_damage =
+      std::ranges::find_if(days.rbegin(), days.rend(), [](const auto& day) { return day.second.damaged; });
   const bool is_past = last_damage != days.rend() && std::distance(days.rbegin(), last_damage) >= clean_days;
   std::vector<Finding> findings = damage_findings(before, after);
   for (Finding& finding : findings) {

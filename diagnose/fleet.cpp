@@ -55,6 +55,7 @@ std::vector<Trials> variants_of(const Trials& job) {
   std::map<Variables, Trials> by_settings;
   for (const Trial* trial : job) by_settings[comparable_settings(*trial->run)].push_back(trial);
   std::vector<Trials> all;
+  all.reserve(by_settings.size());
   for (auto& [settings, variant] : by_settings) all.push_back(std::move(variant));
   std::ranges::stable_sort(all, std::greater{}, &Trials::size);
   const auto hosts_in = [](const Trials& trials) {

@@ -23,6 +23,13 @@ constexpr std::size_t groups_for_common_fault = 3;
 /// Causes take a look at every run, and the first few suspects are what is read.
 constexpr std::size_t most_suspects_with_causes = 16;
 
+/// Peers make a slow run look healthy where most are slow, and a healthy one look fast.
+void take_verdict(const CheckedJob& checked, Outing& outing) {
+  outing.has_peers = outing.has_peers || checked.verdict != Verdict::inconclusive;
+  const double by_model = checked.verdict == Verdict::fail ? checked.bands.back().slowness() : 0;
+  outing.slowness = std::max({outing.slowness, by_model, 0.0});
+}
+
 class Locator {
  public:
   Locator(std::span<const Observation> runs, const Fleet& fleet, const Strictness& strictness)
@@ -73,26 +80,18 @@ class Locator {
       for (const Observation* run : job.runs) job_of[run] = &job;
     }
     std::map<int, const Outing*> fastest;
-    for (Outing& outing : outings_) {
-      const auto job = job_of.find(outing.run);
-      if (job == job_of.end()) continue;
-      const Outing*& best = fastest[outing.job];
-      if (outing.has_peers && (best == nullptr || outing.slowness < best->slowness)) best = &outing;
-      if (outing.has_peers || job->second->verdict == Verdict::inconclusive) continue;
-      outing.has_peers = true;
-      outing.slowness = job->second->verdict == Verdict::fail ? std::max(0.0, job->second->bands.back().slowness()) : 0;
+    for (const Outing& outing : outings_) {
+      if (!outing.has_peers || !job_of.contains(outing.run)) continue;
+      const Outing*& best = fastest.try_emplace(outing.job, &outing).first->second;
+      if (outing.slowness < best->slowness) best = &outing;
     }
     for (Outing& outing : outings_) {
-      // Where most hosts are slow, their peers make them look healthy.
-      const auto job = job_of.find(outing.run);
-      const Outing* best = fastest[outing.job];
-      if (job == job_of.end() || best == nullptr || job_of[best->run]->verdict == Verdict::fail) continue;
-      const CheckedBand& plateau = job->second->bands.back();
-      if (plateau.verdict() == Verdict::fail) outing.slowness = std::max(outing.slowness, plateau.slowness());
-      outing.slowness = std::max(outing.slowness, 0.0);
+      if (!job_of.contains(outing.run)) continue;
+      const bool all_are_slow = outing.has_peers && job_of[fastest[outing.job]->run]->verdict == Verdict::fail;
+      if (!all_are_slow) take_verdict(*job_of[outing.run], outing);
     }
     for (const auto& [job, best] : fastest) {
-      const auto failure = best == nullptr ? failure_of.end() : failure_of.find(job_of[best->run]->name);
+      const auto failure = failure_of.find(job_of[best->run]->name);
       if (failure == failure_of.end()) continue;
       Finding& finding = result_.findings.emplace_back(*failure->second);
       finding.kind = "fleet";

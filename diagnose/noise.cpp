@@ -39,12 +39,12 @@ double critical_t(double degrees, double chance) {
   return boost::math::quantile(boost::math::complement(boost::math::students_t{degrees}, chance));
 }
 
-double chance_of_failures(int failed_before, int before, int failed_after, int after) {
-  const int failed = failed_before + failed_after;
+double chance_of_failures(Failures suspected, Failures other) {
+  const int failed = suspected.failed + other.failed;
   double chance = 0;
-  for (int count = failed_after; count <= std::min(failed, after); ++count) {
-    chance += std::exp(log_of_choices(after, count) + log_of_choices(before, failed - count) -
-                       log_of_choices(before + after, failed));
+  for (int own = suspected.failed; own <= std::min(failed, suspected.launches); ++own) {
+    chance += std::exp(log_of_choices(suspected.launches, own) + log_of_choices(other.launches, failed - own) -
+                       log_of_choices(suspected.launches + other.launches, failed));
   }
   return std::min(1.0, chance);
 }

@@ -15,7 +15,9 @@ struct Noise {
   double least_slowness = 0;
 
   /// Of a launch's middle time over so many sizes.
-  [[nodiscard]] double variance(std::size_t sizes) const { return launch * launch + size * size / static_cast<double>(sizes); }
+  [[nodiscard]] double variance(std::size_t sizes) const {
+    return launch * launch + size * size / static_cast<double>(sizes);
+  }
 };
 
 /// The priors count for as many repeats.
@@ -28,7 +30,12 @@ inline constexpr double least_loss_of_one_launch = 0.10;
 /// The value that a Student's t exceeds with this chance.
 [[nodiscard]] double critical_t(double degrees, double chance);
 
-/// The chance that so many of the failures, or more, fall among the launches after, were both sides alike: Fisher's test.
-[[nodiscard]] double chance_of_failures(int failed_before, int before, int failed_after, int after);
+struct Failures {
+  int failed = 0;
+  int launches = 0;
+};
+
+/// The chance that so many of the failures, or more, fall on the suspected side, were both sides alike: Fisher's test.
+[[nodiscard]] double chance_of_failures(Failures suspected, Failures other);
 
 }  // namespace ringside

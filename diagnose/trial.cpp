@@ -18,7 +18,8 @@ constexpr double same_size = 0.02;
 constexpr double widest_gap = 8.5;
 
 bool bears_on_times(std::string_view name) {
-  constexpr auto idle = std::to_array<std::string_view>({"DEBUG", "_LOG", "DUMP", "COMM_ID", "NCCL_VERSION", "HYDRA", "TIMEOUT", "HOSTID"});
+  constexpr auto idle = std::to_array<std::string_view>(
+      {"DEBUG", "_LOG", "DUMP", "COMM_ID", "NCCL_VERSION", "HYDRA", "TIMEOUT", "HOSTID"});
   return std::ranges::none_of(idle, [=](std::string_view part) { return contains(name, part); });
 }
 
@@ -32,7 +33,8 @@ std::optional<Trial::Reading> Trial::at(Bytes size) const {
   const bool is_same = std::abs(sizes[nearest] / size - 1) <= same_size;
   if (sizes[nearest] == size || (is_same && low == high)) return Reading{times[nearest]};
   if (low == high || (!is_same && sizes[high] / sizes[low] > widest_gap)) return std::nullopt;
-  return Reading{times[low] + (times[high] - times[low]) * ((size - sizes[low]) / (sizes[high] - sizes[low])), !is_same};
+  return Reading{times[low] + (times[high] - times[low]) * ((size - sizes[low]) / (sizes[high] - sizes[low])),
+                 !is_same};
 }
 
 std::vector<Trial> trials_of(std::span<const Observation> runs) {
@@ -66,7 +68,7 @@ std::string job_name(const Trial& trial) {
 std::vector<std::string> hosts_of(const Observation& run) {
   std::vector<std::string> hosts = run.hosts;
   std::ranges::sort(hosts);
-  hosts.erase(std::unique(hosts.begin(), hosts.end()), hosts.end());
+  hosts.erase(std::ranges::unique(hosts).begin(), hosts.end());
   return hosts;
 }
 

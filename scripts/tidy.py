@@ -42,6 +42,8 @@ def fingerprint(version: str, command: str, files: list[Path]) -> str:
 
 def check(build: Path, source: Path, compiler: str, stamp: Path) -> bool:
     options = ["-p", str(build), "--extra-arg=-Wno-unknown-warning-option"]
+    # libstdc++ 12's stable_sort uses what it deprecates itself. The compiler still reports our own uses.
+    options.append("--extra-arg=-Wno-deprecated-declarations")
     if source.suffix == ".cu":
         # clang does not take nvcc's options.
         toolkit = Path(compiler).resolve().parent.parent

@@ -29,8 +29,8 @@ std::vector<std::string> gist(const Side& before, const Side& after, Strictness 
 TEST(Statistics, MatchTheTables) {
   EXPECT_NEAR(critical_t(6, 0.05), 1.943, 1e-3);
   // C(10, 8) / C(20, 8) = 45 / 125970.
-  EXPECT_NEAR(chance_of_failures(0, 10, 8, 10), 45.0 / 125'970, 1e-12);
-  EXPECT_NEAR(chance_of_failures(0, 1, 1, 1), 0.5, 1e-12);
+  EXPECT_NEAR(chance_of_failures({8, 10}, {0, 10}), 45.0 / 125'970, 1e-12);
+  EXPECT_NEAR(chance_of_failures({1, 1}, {0, 1}), 0.5, 1e-12);
 }
 
 TEST(Compare, GivesTheEffectWithItsInterval) {
@@ -135,7 +135,7 @@ TEST(Compare, CrashesAreARegressionHoweverFastTheSurvivors) {
   EXPECT_THAT(found[0].summary,
               HasSubstr("0 of 10 launches failed before, and 8 of 10 after: reliability got worse (p = 0.0004)"));
   EXPECT_EQ(found[0].causes.at(0).evidence, "kernel 5.15 -> 6.8");
-  EXPECT_THAT(gist(after, before), ElementsAre("pass reliability", "inconclusive crashed"));
+  EXPECT_THAT(gist(after, launches(10)), ElementsAre("pass reliability", "inconclusive crashed"));
 }
 
 TEST(Compare, NoDamagedRunPassesOnEitherSide) {

@@ -51,11 +51,11 @@ std::vector<std::string> blamed(const Side& runs, const Fleet& fleet = {}) {
 
 TEST(Locate, FindsAHostThatIs20PercentSlowAmong512WithoutBlamingOthers) {
   constexpr int trials = 100;
-  std::mt19937 random{7};
-  std::normal_distribution noise{0.0, 0.02};
   int found = 0;
   int false_alarms = 0;
   for (int trial = 0; trial < trials; ++trial) {
+    std::mt19937 random{static_cast<unsigned>(trial)};
+    std::normal_distribution noise{0.0, 0.02};
     const int host = static_cast<int>(random() % 512);
     const auto names =
         blamed(rounds_of(512, 4, [&](int a, int b) { return with_host(host, 1.2)(a, b) * std::exp(noise(random)); }));
@@ -177,6 +177,20 @@ TEST(Locate, AScenarioShowsAFleetThatIsSlowAsAWhole) {
   EXPECT_THAT(gist_of(locate(runs, {.expectations = &expectations}, {}).findings), ElementsAre("fail fleet"));
   runs.pop_back();
   EXPECT_THAT(blamed(runs, {.expectations = &expectations}), ElementsAre("pair a and b"));
+}
+
+TEST(Locate, AScenarioTellsThatMostHostsAreSlow) {
+  const std::string cluster = hosts(8, "H100", 8) + nics(8, 400);
+  Case known{cluster};
+  Expectations expectations{known.scenario, std::nullopt, known.warnings};
+  const Observation healthy = simulate(cluster, {2}).front();
+  Side runs = rounds_of(8, 7, with_host(0, 1));
+  for (Observation& run : runs) {
+    run.points = healthy.points;
+    for (Point& point : run.points) point.time = point.time * (run.hosts.back() > "h2" ? 2 : 1);
+  }
+  EXPECT_THAT(blamed(runs, {.expectations = &expectations}),
+              testing::UnorderedElementsAre("host h3", "host h4", "host h5", "host h6", "host h7"));
 }
 
 }  // namespace
