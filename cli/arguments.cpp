@@ -13,8 +13,8 @@
 namespace ringside {
 namespace {
 
-constexpr Names<Command, 9> command_names{"command",
-                                          {"predict", "presets", "parameters", "read", "calibrate", "measure", "check", "compare", "locate"}};
+constexpr Names<Command, 9> command_names{
+    "command", {"predict", "presets", "parameters", "read", "calibrate", "measure", "check", "compare", "locate"}};
 
 constexpr int most_repeats = 1000;
 
@@ -142,27 +142,36 @@ void add_calibrate(CLI::App& app, Arguments& arguments) {
 void add_verdicts(CLI::App& app, Arguments& arguments) {
   const auto add = [&](Command id, const char* summary, const std::string& example) -> CLI::App& {
     CLI::App& command = *app.add_subcommand(std::string{command_names[id]}, summary);
-    command.add_option(id == Command::check ? "SCENARIO" : "--scenario", arguments.scenario, "A TOML file that describes the cluster")
+    command
+        .add_option(id == Command::check ? "SCENARIO" : "--scenario", arguments.scenario,
+                    "A TOML file that describes the cluster")
         ->type_name(id == Command::check ? "" : "FILE");
     add_data_options(command, arguments);
     add_calibration_option(command, arguments);
     command.add_option("--threshold", arguments.threshold, "The least loss of rate that fails")->type_name("PERCENT");
-    if (id != Command::check)
-      command.add_option("--false-alarms", arguments.false_alarms, "How often noise alone may fail; the default is 1")->type_name("PERCENT");
+    if (id != Command::check) {
+      command.add_option("--false-alarms", arguments.false_alarms, "How often noise alone may fail; the default is 1")
+          ->type_name("PERCENT");
+    }
     add_common_options(command, arguments);
     command.get_option("--format")->description("text, csv, json, prometheus or junit");
     command.get_option("--report")->description("Also write the result to a .txt, .csv, .json, .prom or .xml file");
-    command.footer("Exit status: 0 pass, 1 fail, 3 inconclusive, 2 bad usage or input\nExample: predict-cli " + example);
+    command.footer("Exit status: 0 pass, 1 fail, 3 inconclusive, 2 bad usage or input\nExample: predict-cli " +
+                   example);
     command.callback([&arguments, id] { arguments.command = id; });
     return command;
   };
-  add(Command::check, "Judge measurements by what the hardware should deliver", "check cluster.toml logs/ --calibration fit.toml");
+  add(Command::check, "Judge measurements by what the hardware should deliver",
+      "check cluster.toml logs/ --calibration fit.toml");
   add(Command::compare, "Judge measurements by earlier ones", "compare before/ after/")
       .get_option("DATA")
       ->description("BEFORE and AFTER, each a file or a folder; or one, which holds a dated series");
-  CLI::App& locate = add(Command::locate, "Find the slow host, pair, rail or switch", "locate pairs.json --switches /etc/slurm/topology.conf");
-  locate.add_option("--hosts", arguments.hosts, "All that should have been tested: a,b or node[01-16] or @FILE")->type_name("LIST");
-  locate.add_option("--switches", arguments.switches, "Slurm's topology.conf, for the leaf switch of each host")->type_name("FILE");
+  CLI::App& locate = add(Command::locate, "Find the slow host, pair, rail or switch",
+                         "locate pairs.json --switches /etc/slurm/topology.conf");
+  locate.add_option("--hosts", arguments.hosts, "All that should have been tested: a,b or node[01-16] or @FILE")
+      ->type_name("LIST");
+  locate.add_option("--switches", arguments.switches, "Slurm's topology.conf, for the leaf switch of each host")
+      ->type_name("FILE");
 }
 
 void add_worker_options(CLI::App& command, MeasureArguments& given) {
@@ -176,7 +185,8 @@ void add_worker_options(CLI::App& command, MeasureArguments& given) {
     const auto pass_on = [&given, first](const std::string& value) {
       given.for_worker.insert(given.for_worker.end(), {first, value});
     };
-    command.add_option(std::string{names})->each(pass_on)
+    command.add_option(std::string{names})
+        ->each(pass_on)
         ->type_name("VALUE")
         ->take_last()
         ->group("As in nccl-tests; see 'ringside-mpi --help'");
@@ -280,7 +290,8 @@ void finish_predict(const CLI::App& command, Arguments& arguments) {
 std::optional<Arguments> parse_arguments(std::vector<std::string> words, std::ostream& out) {
   Arguments arguments;
   CLI::App app{
-      "Ringside predicts the time and bandwidth of NCCL and MPI collectives, measures them, and judges the measurements.",
+      "Ringside predicts the time and bandwidth of NCCL and MPI collectives, measures them, and judges the "
+      "measurements.",
       "predict-cli"};
   app.allow_extras()->require_subcommand(1);
   app.footer(

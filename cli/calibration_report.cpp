@@ -86,9 +86,8 @@ Table band_table(Residuals all) {
     const Bytes from = band_starts.at(band);
     const bool last = band + 1 == band_starts.size();
     std::vector<Residual> inside;
-    std::ranges::copy_if(all, std::back_inserter(inside), [&](const Residual& each) {
-      return band_of(each.point->size) == band;
-    });
+    std::ranges::copy_if(all, std::back_inserter(inside),
+                         [&](const Residual& each) { return band_of(each.point->size) == band; });
     if (inside.empty()) continue;
     add_error_row(
         {last ? "from " + format_size(from) : "below " + format_size(band_starts.at(band + 1)), whole_bytes(from)},

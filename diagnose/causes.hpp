@@ -26,8 +26,8 @@ struct Symptom {
   std::optional<bool> crosses_network;   ///< where a scenario knows better than the number of nodes
   /// With a scenario: every fault that the model can apply. Without one, causes are ranked by what is typical of them.
   std::optional<std::vector<WhatIf>> what_ifs;
-  std::optional<int> nics;  ///< on each of the scenario's nodes
-  std::optional<Runs> baseline;  ///< the faster runs that they are compared with
+  std::optional<int> nics;          ///< on each of the scenario's nodes
+  std::optional<Runs> baseline;     ///< the faster runs that they are compared with
   std::vector<Difference> changes;  ///< from those
 };
 

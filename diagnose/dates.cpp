@@ -36,18 +36,20 @@ Moment moment_of(const Observation& run) {
   constexpr std::size_t longest_text = 1024;
   const std::string& text = run.date.empty() ? run.source.source : run.date;
   if (const auto moment = text.size() <= longest_text ? year_first_in(text) : std::nullopt) return *moment;
-  throw InputError{{run_name(run)},
-                   run.date.empty()
-                       ? "has no date; put one such as 2026-03-01 in the name of its file or folder, or in a column 'date', or "
-                         "name two sides to compare"
-                       : fmt::format("has the date '{}'; write the year first, as in 2026-03-01 or 2026-03-01 14:05", run.date)};
+  throw InputError{
+      {run_name(run)},
+      run.date.empty()
+          ? "has no date; put one such as 2026-03-01 in the name of its file or folder, or in a column 'date', or "
+            "name two sides to compare"
+          : fmt::format("has the date '{}'; write the year first, as in 2026-03-01 or 2026-03-01 14:05", run.date)};
 }
 
 std::string moment_text(Moment moment) {
   const sys_days day = floor<days>(moment);
   const year_month_day date{day};
   const hh_mm_ss time{moment - day};
-  return fmt::format("{}-{:02}-{:02}", static_cast<int>(date.year()), static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day())) +
+  return fmt::format("{}-{:02}-{:02}", static_cast<int>(date.year()), static_cast<unsigned>(date.month()),
+                     static_cast<unsigned>(date.day())) +
          (moment == day ? "" : fmt::format(" {:02}:{:02}", time.hours().count(), time.minutes().count()));
 }
 

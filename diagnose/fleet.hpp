@@ -11,9 +11,9 @@ struct Outing {
   std::vector<std::string> hosts;  ///< sorted
   std::string rail;                ///< the one NIC that it was told to use, if so
   int job = 0;
-  double slowness = 0;  ///< infinite where it failed
-  double noise = 0;     ///< the standard deviation of that among healthy launches
-  double degrees = 0;   ///< of freedom, of the noise
+  double slowness = 0;    ///< infinite where it failed
+  double noise = 0;       ///< the standard deviation of that among healthy launches
+  double degrees = 0;     ///< of freedom, of the noise
   bool has_peers = true;  ///< its job also ran on other hosts or rails
 };
 

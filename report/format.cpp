@@ -10,8 +10,11 @@ Format format_of_file(const std::filesystem::path& file, const Place& place) {
   if (extension == "prom") return Format::prometheus;
   if (extension == "xml") return Format::junit;
   if (const auto format = format_names.find(extension)) return *format;
-  throw InputError{place,
-                   fmt::format("cannot tell the format of '{}'; end its name in .txt, .csv or .json, or for a verdict in .prom or .xml", file.string())};
+  throw InputError{
+      place,
+      fmt::format(
+          "cannot tell the format of '{}'; end its name in .txt, .csv or .json, or for a verdict in .prom or .xml",
+          file.string())};
 }
 
 std::string render(const Document& document, Format format, const Judgement& judgement) {

@@ -9,7 +9,8 @@ namespace {
 
 std::string label_value(const std::string& text) {
   std::string escaped;
-  for (const char letter : printable(text)) escaped.append(letter == '"' || letter == '\\' ? 1 : 0, '\\').push_back(letter);
+  for (const char letter : printable(text))
+    escaped.append(letter == '"' || letter == '\\' ? 1 : 0, '\\').push_back(letter);
   return escaped;
 }
 
@@ -29,7 +30,8 @@ std::string render_prometheus(const Judgement& judgement) {
   for (const Metric& metric : judgement.metrics) {
     std::string& lines = by_name[metric.name];
     if (lines.empty()) lines = fmt::format("# HELP {0} {1}\n# TYPE {0} gauge\n", metric.name, metric.help);
-    if (const std::string series = series_of(metric); seen.insert(series).second) lines += fmt::format("{} {:.9g}\n", series, metric.value);
+    if (const std::string series = series_of(metric); seen.insert(series).second)
+      lines += fmt::format("{} {:.9g}\n", series, metric.value);
   }
   std::string text;
   for (const auto& [name, lines] : by_name) text += lines;

@@ -132,9 +132,11 @@ bool shows_sockets(const Observation& run) {
   const auto over_sockets = [](const std::string& name) { return name.starts_with("NET/Socket"); };
   const auto over_network = [](const std::string& name) { return name.starts_with("NET/"); };
   // Hosts of one NVLink domain need no network, and then the log shows no route over it.
-  const bool shows_routes = std::ranges::any_of(run.transports, [](const std::string& name) { return name.starts_with("P2P/MNNVL"); }) ||
-                            std::ranges::any_of(run.transports, over_network);
-  return run.nodes > 1 && (shows_routes ? std::ranges::any_of(run.transports, over_sockets) : run.transports.contains("network Socket"));
+  const bool shows_routes =
+      std::ranges::any_of(run.transports, [](const std::string& name) { return name.starts_with("P2P/MNNVL"); }) ||
+      std::ranges::any_of(run.transports, over_network);
+  return run.nodes > 1 &&
+         (shows_routes ? std::ranges::any_of(run.transports, over_sockets) : run.transports.contains("network Socket"));
 }
 
 std::string DebugFacts::summary() const {

@@ -16,7 +16,9 @@ bool lies_in_debug_folder(const void* function) {
   return dladdr(function, &library) != 0 && contains(library.dli_fname, "/debug");
 }
 
-std::string with_build(const std::string& version, bool is_debug) { return version + (is_debug ? " (debug build)" : ""); }
+std::string with_build(const std::string& version, bool is_debug) {
+  return version + (is_debug ? " (debug build)" : "");
+}
 
 std::string mpi_version() {
   const std::string description = mpi_description();
