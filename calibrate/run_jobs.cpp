@@ -128,10 +128,18 @@ JobSpec RunJobs::describe(const Observation& run) const {
 Setting RunJobs::scenario_of(const JobSpec& spec) const {
   Setting root = scenario_.source;
   root.erase("job");
+  root.erase("other_job");
   for (const auto& [key, value] : spec) root.assign("job." + key, text_setting(value, {"a measured job"}));
-  // A fault may name any node; otherwise the idle ones only cost time.
+  if (const Setting* packing = scenario_.find("job.placement")) root.assign("job.placement", *packing);
   const std::string& nodes = spec.at("nodes");
-  if (root.find("fault") == nullptr || std::stoi(nodes) > scenario_.cluster.nodes)
+  const Setting* hosts = scenario_.find("job.hosts");
+  if (hosts != nullptr && std::stoi(nodes) <= std::ssize(scenario_.placement.hosts)) root.assign("job.hosts", *hosts);
+  // Idle nodes only cost time, unless something may name them or they shape the fabric.
+  const auto& network = scenario_.cluster.network;
+  const bool all_matter = root.find("fault") != nullptr || root.find("job")->find("hosts") != nullptr ||
+                          scenario_.find("job.placement") != nullptr ||
+                          (network && !network->fabric->description().empty());
+  if (!all_matter || std::stoi(nodes) > scenario_.cluster.nodes)
     root.assign("cluster.nodes", text_setting(nodes, {"a measured job"}));
   return root;
 }

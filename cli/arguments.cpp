@@ -16,7 +16,11 @@ namespace {
 constexpr Names<Command, 9> command_names{
     "command", {"predict", "presets", "parameters", "read", "calibrate", "measure", "check", "compare", "locate"}};
 
+constexpr Names<Engine, 2> engine_names{"engine", {"analytic", "flow"}};
+
 constexpr int most_repeats = 1000;
+constexpr int most_threads = 1024;
+constexpr double largest_budget = 1e12;
 
 struct Shorthand {
   const char* names;
@@ -79,6 +83,27 @@ void add_shorthand(CLI::App& command, const Shorthand& shorthand, Arguments& arg
       ->take_all();
 }
 
+void add_engine_options(CLI::App& command, EngineArguments& given) {
+  command.add_option("--engine")
+      ->description("analytic (the default), or flow, which times every transfer")
+      ->type_name("NAME")
+      ->each([&given](const std::string& name) { given.engine = engine_names.parse(name, {"--engine"}); });
+  command
+      .add_option("--trace", given.trace, "flow: write the largest size's transfers as a Chrome trace, for Perfetto")
+      ->type_name("FILE");
+  command.add_option("--max-events")
+      ->description("flow: refuse a run of more events; the default is 1e8")
+      ->type_name("N")
+      ->each([&given](const std::string& text) {
+        Setting number = text_setting(text, {"--max-events"});
+        number.path = "the budget";
+        given.max_events = number.real(1, largest_budget);
+      });
+  command.add_option("--threads", given.threads, "Points to work on at once; the default is one for each core")
+      ->type_name("N")
+      ->check(CLI::Range(1, most_threads).description(""));
+}
+
 void add_predict(CLI::App& app, Arguments& arguments) {
   CLI::App& command = *app.add_subcommand("predict", "Predict the collectives of a scenario (the default command)");
   command.add_option("SCENARIO", arguments.scenario, "A TOML file that describes a cluster and a job")->type_name("");
@@ -90,9 +115,7 @@ void add_predict(CLI::App& app, Arguments& arguments) {
       ->type_name("[SIZE]")
       ->expected(0, 1);
   command.add_flag("--all-algorithms", arguments.all_algorithms, "Show every candidate and the crossover sizes");
-  command.add_option("--engine")->description("analytic")->type_name("NAME")->each([](const std::string& name) {
-    if (name != "analytic") throw InputError{{"--engine " + name}, "this version has only the engine 'analytic'"};
-  });
+  add_engine_options(command, arguments.engine);
   command.footer("Example: predict-cli scenarios/dgx_h100.toml --collective all_gather -b 1M -e 1G --set job.nodes=2");
 }
 
@@ -283,6 +306,12 @@ void finish_predict(const CLI::App& command, Arguments& arguments) {
     if (arguments.scenario.empty()) std::swap(arguments.scenario, *arguments.explain);
   }
   if (arguments.scenario.empty()) throw InputError{{}, "name a scenario, such as scenarios/8gpu_2node.toml"};
+  const bool flow = arguments.engine.engine == Engine::flow;
+  for (const char* option : {"--trace", "--max-events"}) {
+    if (!flow && command.count(option) > 0) throw InputError{{option}, "is for the flow engine; add --engine flow"};
+  }
+  if (flow && arguments.all_algorithms)
+    throw InputError{{"--all-algorithms"}, "is for the analytic engine; with flow, name one with --algorithm"};
 }
 
 }  // namespace

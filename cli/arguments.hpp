@@ -39,6 +39,16 @@ struct MeasureArguments {
   std::vector<std::string> words;  ///< all that follows the command, as it was typed
 };
 
+enum class Engine : std::uint8_t { analytic, flow };
+
+struct EngineArguments {
+  Engine engine = Engine::analytic;
+  /// Up to a minute's work, and 2 GB.
+  double max_events = 1e8;
+  std::string trace;
+  std::optional<int> threads;
+};
+
 struct Arguments {
   Command command = Command::predict;
   std::string scenario;
@@ -48,6 +58,7 @@ struct Arguments {
   std::string report;
   std::optional<std::string> explain;  ///< a size, or empty for the sweep's largest
   bool all_algorithms = false;
+  EngineArguments engine;
   std::string calibration;
 
   std::vector<std::string> data;

@@ -19,7 +19,8 @@ struct Result {
   Judgement judgement;
 };
 
-[[nodiscard]] Document predict(const Arguments& arguments, Warnings& warnings);
+/// Progress goes to `err`.
+[[nodiscard]] Document predict(const Arguments& arguments, std::ostream& err, Warnings& warnings);
 [[nodiscard]] Document read(const Arguments& arguments, std::istream& in, Warnings& warnings);
 [[nodiscard]] Document calibrate(const Arguments& arguments, std::istream& in, Warnings& warnings);
 [[nodiscard]] Result check(const Arguments& arguments, std::istream& in, Warnings& warnings);

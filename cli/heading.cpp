@@ -39,13 +39,29 @@ void add_calibration(const Scenario& scenario, const Calibration& calibration, L
   add_list(lines, "From the calibration, since the scenario does not say", adopted);
 }
 
+void add_sharing(const Scenario& scenario, Lines& lines) {
+  if (const auto& network = scenario.cluster.network; network && !network->fabric->description().empty())
+    lines.push_back("Fabric: " + network->fabric->description());
+  if (const auto& hashing = scenario.nccl.transports.hashing) {
+    lines.push_back(fmt::format("Routing: ECMP with {} a connection; {} from {}",
+                                counted(hashing->queue_pairs, "queue pair"), counted(hashing->seeds, "seed"),
+                                hashing->seed));
+  }
+  if (!scenario.placement.description.empty()) lines.push_back("Placement: " + scenario.placement.description);
+  for (const Scenario& other : scenario.others) {
+    const Job& job = other.job;
+    const std::size_t groups = other.placement.groups.size();
+    lines.push_back(fmt::format("Beside it, without a pause: {} of {}, {}{} on {}",
+                                collective_names[job.collectives.front()], format_size(job.sweep.sizes.front()),
+                                groups > 1 ? fmt::format("{} groups of ", groups) : "", counted(job.ranks(), "rank"),
+                                host_ranges(other.placement.hosts)));
+  }
+}
+
 void add_changes(const Scenario& scenario, Lines& lines) {
   add_list(lines, "Settings", scenario.nccl.modelled);
   Lines faults;
-  const Topology& topology = scenario.topology;
-  for (const LinkId id : topology.faulty_links()) {
-    faults.push_back(fmt::format("{} at {:g}%", topology.link_name(id), 100 * topology.link(id).health));
-  }
+  for (const LinkFault& fault : scenario.faults) faults.push_back(fault.text());
   add_list(lines, "Faults", faults);
   Lines overrides;
   const Parameters beneath = scenario.calibration ? read_parameters({}, *scenario.calibration) : default_parameters();
@@ -106,6 +122,7 @@ std::string cluster_line(const Cluster& cluster) {
 std::vector<std::string> describe_conditions(const JobModel& model) {
   Lines lines{cluster_line(model.scenario().cluster), job_line(model.scenario())};
   if (const auto& calibration = model.scenario().calibration) add_calibration(model.scenario(), *calibration, lines);
+  add_sharing(model.scenario(), lines);
   add_changes(model.scenario(), lines);
   add_assumptions(model, lines);
   return lines;

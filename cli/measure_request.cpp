@@ -61,6 +61,11 @@ void take_selection(const Scenario& scenario, Request& request) {
 
 Shape take_job(const Scenario& scenario, Request& request) {
   const Job& job = scenario.job;
+  for (const char* key : {"job.group_size", "job.group_stride", "job.hosts", "job.placement", "other_job"}) {
+    if (const Setting* setting = scenario.find(key))
+      setting->refuse(
+          "is for predictions; remove it, and use --hosts and -x NCCL_TESTS_SPLIT=... to place a measurement");
+  }
   if (request.plan == Plan::sweep) {
     for (const Collective collective : job.collectives) request.tests.emplace_back(collective_names[collective]);
   }

@@ -6,6 +6,7 @@
 #include "cli/heading.hpp"
 #include "cli/overrides.hpp"
 #include "cli/prediction_table.hpp"
+#include "cli/sweep.hpp"
 
 namespace ringside {
 namespace {
@@ -37,48 +38,76 @@ std::vector<Bytes> sizes_to_show(const Job& job, Collective collective, const st
   return {rounded_size(collective, parse_size(*explain, {"--explain"}), element_size(job.datatype), job.ranks())};
 }
 
+void add_seed_columns(std::span<const Prediction> predictions, Table& results) {
+  results.columns.insert(results.columns.end(), {{"time_us_seeds_min", "best seed", "us", 1},
+                                                 {"time_us_seeds_median", "median", "us", 1},
+                                                 {"time_us_seeds_max", "worst seed", "us", 1}});
+  for (std::size_t point = 0; point < predictions.size(); ++point) {
+    const Seconds time = predictions[point].time();
+    const auto [least, median, most] = predictions[point].seeds.value_or(SeedSpread{time, time, time});
+    for (const Seconds each : {least, median, most}) results.rows[point].emplace_back(in_microseconds(each));
+  }
+  results.notes.emplace_back(
+      "time is the first seed's. A real fabric's hashes are unknown, so low and high cover all seeds.");
+}
+
+Table results_of(const JobModel& model, const CollectiveSweep& sweep) {
+  const Scenario& scenario = model.scenario();
+  Table results{
+      .key = "results", .title = std::string{collective_names[sweep.collective]}, .columns = prediction_columns()};
+  for (const Prediction& prediction : sweep.predictions)
+    results.rows.push_back(prediction_row(model, sweep.collective, prediction));
+  if (!sweep.flows.empty()) results.columns.push_back({"transfers", "transfers"});
+  for (std::size_t point = 0; point < sweep.flows.size(); ++point)
+    results.rows[point].emplace_back(sweep.flows[point].transfers);
+  if (model.trials() > 1) add_seed_columns(sweep.predictions, results);
+  if (scenario.job.backend == Backend::nccl) note_unmeasured_algorithms(sweep.predictions, results);
+  if (scenario.calibration) note_calibration(sweep.predictions, results);
+  return results;
+}
+
 }  // namespace
 
-Document predict(const Arguments& arguments, Warnings& warnings) {
+Document predict(const Arguments& arguments, std::ostream& err, Warnings& warnings) {
   const Scenario scenario = load_scenario(arguments, warnings);
   const JobModel model{scenario};
+  const bool flow = arguments.engine.engine == Engine::flow;
   const bool uses_nccl = scenario.job.backend == Backend::nccl;
-  Document document{
-      .heading = {"Ringside prediction (not a measurement); low and high bound a 90% interval of the time"},
-      .facts = {{"kind", "prediction"},
-                {"gpu", scenario.cluster.host.name},
-                {"gpu_measured", scenario.cluster.host.measured},
-                {"nccl", uses_nccl ? Cell{scenario.nccl.version.text()} : Cell{}},
-                {"backend", std::string{backend_names[scenario.job.backend]}},
-                {"calibration", unless_empty(arguments.calibration)}}};
+  Document document{.heading = {fmt::format(
+                        "Ringside prediction{} (not a measurement); low and high bound a 90% interval of the time",
+                        flow ? " by the flow engine" : "")},
+                    .facts = {{"kind", "prediction"},
+                              {"gpu", scenario.cluster.host.name},
+                              {"gpu_measured", scenario.cluster.host.measured},
+                              {"nccl", uses_nccl ? Cell{scenario.nccl.version.text()} : Cell{}},
+                              {"backend", std::string{backend_names[scenario.job.backend]}},
+                              {"calibration", unless_empty(arguments.calibration)},
+                              {"engine", flow ? "flow" : "analytic"},
+                              {"groups", std::ssize(scenario.placement.groups)}}};
   Table conditions{.key = "conditions", .columns = {{"text"}}, .in_text = false};
   for (const std::string& line : describe_conditions(model)) {
     document.heading.push_back(line);
     conditions.rows.push_back({line});
   }
 
-  for (const Collective collective : scenario.job.collectives) {
-    Predictor predictor{model, collective, warnings};
-    const std::vector<Bytes> sizes = sizes_to_show(scenario.job, collective, arguments.explain);
+  std::vector<CollectiveSweep> sweeps;
+  sweeps.reserve(scenario.job.collectives.size());
+  for (const Collective collective : scenario.job.collectives)
+    sweeps.push_back(
+        {collective, {model, collective, warnings}, sizes_to_show(scenario.job, collective, arguments.explain)});
+  run_sweeps(model, sweeps, arguments.engine, err);
+
+  for (CollectiveSweep& sweep : sweeps) {
+    Predictor& predictor = sweep.predictor;
     if (arguments.all_algorithms) {
-      document.tables.push_back(candidate_table(model, collective, predictor, sizes));
-      document.tables.push_back(crossover_table(model, collective, predictor, sizes));
+      document.tables.push_back(candidate_table(model, sweep.collective, predictor, sweep.sizes));
+      document.tables.push_back(crossover_table(model, sweep.collective, predictor, sweep.sizes));
     }
-    Table& results =
-        document.tables.emplace_back(Table{.key = "results",
-                                           .title = std::string{collective_names[collective]},
-                                           .columns = prediction_columns(),
-                                           .in_text = !arguments.all_algorithms || predictor.candidates().empty()});
-    std::vector<Prediction> predictions;
-    for (const Bytes size : sizes) {
-      predictions.push_back(predictor.predict(size, scenario.parameters));
-      results.rows.push_back(prediction_row(model, collective, predictions.back()));
-    }
-    if (uses_nccl) note_unmeasured_algorithms(predictions, results);
-    if (scenario.calibration) note_calibration(predictions, results);
-    if (arguments.explain) {
-      document.tables.push_back(explanation(model, collective, predictor, predictions.front()));
-    }
+    document.tables.push_back(results_of(model, sweep));
+    document.tables.back().in_text = !arguments.all_algorithms || predictor.candidates().empty();
+    if (flow) std::ranges::move(busiest_link_tables(scenario.topology, sweep), std::back_inserter(document.tables));
+    if (arguments.explain)
+      document.tables.push_back(explanation(model, sweep.collective, predictor, sweep.predictions.front()));
   }
   document.tables.push_back(std::move(conditions));
   return document;

@@ -18,7 +18,7 @@ Result run_command(const Arguments& arguments, std::istream& in, std::ostream& e
     case Command::check: return check(arguments, in, warnings);
     case Command::compare: return compare(arguments, in, warnings);
     case Command::locate: return locate(arguments, in, warnings);
-    default: return {predict(arguments, warnings)};
+    default: return {predict(arguments, err, warnings)};
   }
 }
 

@@ -70,11 +70,18 @@ class Inspector {
 
   void inspect_faults() const {
     const Topology& topology = scenario_.topology;
-    for (const LinkId id : topology.faulty_links()) {
-      if (topology.device(topology.link(id).from).host < scenario_.job.nodes) continue;
-      warnings_.add(scenario_.place_of("fault"),
-                    fmt::format("the fault on {} has no effect, because the job takes only the first {}",
-                                topology.link_name(id), counted(scenario_.job.nodes, "node")));
+    std::vector<bool> in_use(scenario_.cluster.nodes);
+    for (const int host : scenario_.placement.hosts) in_use[host] = true;
+    for (const Scenario& other : scenario_.others) {
+      for (const int host : other.placement.hosts) in_use[host] = true;
+    }
+    const auto matters = [&](const Damage& damage) {
+      return damage.link >= topology.first_fabric_link() || in_use[damage.link / topology.links_per_host()];
+    };
+    for (const LinkFault& fault : scenario_.faults) {
+      if (std::ranges::any_of(fault.damages, matters)) continue;
+      warnings_.add(fault.place, fmt::format("the fault on {} has no effect, because the job takes only {}", fault.name,
+                                             host_ranges(scenario_.placement.hosts)));
     }
   }
 

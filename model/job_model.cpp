@@ -5,17 +5,10 @@
 #include <cmath>
 #include <set>
 
+#include "core/hashing.hpp"
+
 namespace ringside {
 namespace {
-
-Communicator place_ranks(const Scenario& scenario) {
-  const int slots = scenario.job.ranks_per_node;
-  Communicator communicator = Communicator::packed(scenario.job.nodes, slots);
-  if (scenario.job.backend == Backend::mpi) {
-    for (int& socket : communicator.gpus) socket = socket * scenario.cluster.cpus_per_node() / slots;
-  }
-  return communicator;
-}
 
 /// MPI searches for nothing: its one ring visits the ranks in order.
 NcclGraphs in_order_of_rank(const Router& router) {
@@ -32,7 +25,8 @@ NcclGraphs connected_graphs(const Scenario& scenario, const Router& router) {
                        "add a [cluster.network] table"};
     }
     if (islands.size() > 1 && scenario.job.backend == Backend::nccl &&
-        scenario.job.nodes <= scenario.cluster.hosts_per_domain()) {
+        router.communicator().hosts.front() / scenario.cluster.hosts_per_domain() ==
+            router.communicator().hosts.back() / scenario.cluster.hosts_per_domain()) {
       throw InputError{scenario.place_of("job.env"),
                        "NCCL_MNNVL_ENABLE, NCCL_P2P_DISABLE or NCCL_P2P_LEVEL turns off NVLink between hosts; remove "
                        "it or add a [cluster.network] table"};
@@ -49,12 +43,73 @@ NcclGraphs connected_graphs(const Scenario& scenario, const Router& router) {
   return search_graphs(router, scenario.cluster.host, scenario.nccl);
 }
 
+/// Groups with the same GPUs, and as many hosts in each NVLink domain, have the same layout.
+std::pair<std::vector<int>, std::vector<int>> shape_of(const Router& router) {
+  const Communicator& communicator = router.communicator();
+  std::vector<int> domain_starts;
+  for (Rank rank = communicator.slots(); rank < communicator.ranks(); rank += communicator.slots()) {
+    if (router.domain_of(rank) != router.domain_of(rank - 1)) domain_starts.push_back(rank);
+  }
+  return {communicator.gpus, domain_starts};
+}
+
+[[noreturn]] void refuse_cut_off(const Scenario& scenario, const std::set<int>& hosts, const std::set<Rank>& ranks) {
+  const std::string where = host_ranges(std::vector(hosts.begin(), hosts.end()));
+  const std::string who = fmt::format("rank{} {} on {}", ranks.size() == 1 ? "" : "s",
+                                      number_ranges(std::vector(ranks.begin(), ranks.end())), where);
+  std::vector<std::string> dead;
+  Place place = scenario.place_of("cluster.network");
+  for (const LinkFault& fault : scenario.faults) {
+    if (fault.efficiency > 0) continue;
+    if (dead.empty()) place = fault.place;
+    dead.push_back(fault.name);
+  }
+  const std::string cause =
+      dead.empty() ? "no link of the network reaches" : "with " + abridged(dead) + " dead, no route reaches";
+  throw InputError{
+      place, fmt::format("{} {}{}: {} cut off; leave {} out with {}.hosts", cause, who,
+                         scenario.number > 0 ? " of another job" : "", ranks.size() == 1 ? "it is" : "they are", where,
+                         scenario.number > 0 ? "other_job" : "job")};
+}
+
 }  // namespace
+
+NcclGraphs JobModel::place_groups() {
+  const Cluster& cluster = scenario_.cluster;
+  const TransportRules& rules = scenario_.nccl.transports;
+  const auto book = std::make_shared<RouteBook>(
+      scenario_.topology, cluster.network ? cluster.network->fabric.get() : nullptr, rules, cluster.hosts_per_domain());
+  std::map<std::pair<std::vector<int>, std::vector<int>>, std::shared_ptr<const NcclGraphs>> by_shape;
+  std::shared_ptr<const NcclGraphs> first;
+  bool multicasts = true;
+  std::set<int> lost_hosts;
+  std::set<Rank> lost_ranks;
+  for (const Communicator& communicator : scenario_.placement.groups) {
+    Router router{book, communicator, mixed(scenario_.number, groups_.size())};
+    std::shared_ptr<const NcclGraphs>& graphs = by_shape[shape_of(router)];
+    if (graphs == nullptr) graphs = std::make_shared<NcclGraphs>(connected_graphs(scenario_, router));
+    if (first == nullptr) first = graphs;
+    for (const Rank rank : router.face_outages(graphs->layout.island_count() > 1 || !rules.shared_memory)) {
+      lost_hosts.insert(communicator.host_of(rank));
+      lost_ranks.insert(scenario_.placement.rank_in_job(groups_.size(), rank));
+    }
+    multicasts = multicasts && router.can_multicast();
+    groups_.push_back({std::move(router), {graphs, &graphs->layout}});
+  }
+  if (!lost_ranks.empty()) refuse_cut_off(scenario_, lost_hosts, lost_ranks);
+  NcclGraphs graphs = *first;
+  if (!multicasts) graphs.nvls = {};
+  return graphs;
+}
+
+int JobModel::trials() const {
+  const auto& hashing = scenario_.nccl.transports.hashing;
+  return hashing && reach() == Reach::network ? hashing->seeds : 1;
+}
 
 JobModel::JobModel(const Scenario& scenario)
     : scenario_{scenario},
-      router_{scenario.topology, place_ranks(scenario), scenario.nccl.transports, scenario.cluster.hosts_per_domain()},
-      graphs_{connected_graphs(scenario, router_)},
+      graphs_{place_groups()},
       conditions_{.channels = {graphs_, scenario.nccl, scenario.cluster.host.generation},
                   .generation = scenario.cluster.host.generation,
                   .pcie_gen = scenario.cluster.host.pcie_gen,
@@ -68,10 +123,10 @@ JobModel::JobModel(const Scenario& scenario)
                   .doublings_of_hosts = std::log2(scenario.job.nodes)} {}
 
 int JobModel::nics_per_island() const {
-  const Communicator& communicator = router_.communicator();
+  const Communicator& communicator = router().communicator();
   std::set<std::pair<int, int>> nics;
   for (Rank rank = 0; rank < graphs_.layout.islands.front().size; ++rank) {
-    for (const int nic : router_.nics().receiving(communicator.slot_of(rank)).nics)
+    for (const int nic : router().nics().receiving(communicator.slot_of(rank)).nics)
       nics.emplace(communicator.host_of(rank), nic);
   }
   return static_cast<int>(nics.size());

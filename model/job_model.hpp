@@ -12,16 +12,22 @@ class JobModel {
   explicit JobModel(const Scenario& scenario);
 
   [[nodiscard]] const Scenario& scenario() const { return scenario_; }
-  [[nodiscard]] const Router& router() const { return router_; }
+  [[nodiscard]] std::span<const Group> groups() const { return groups_; }
+  /// Those of the first group, which decides the algorithm and the channels of all.
+  [[nodiscard]] const Router& router() const { return groups_.front().router; }
   [[nodiscard]] const NcclGraphs& graphs() const { return graphs_; }
   [[nodiscard]] const Conditions& conditions() const { return conditions_; }
   [[nodiscard]] Reach reach() const;
   /// The NICs that the first island's ranks use. Requires a network.
   [[nodiscard]] int nics_per_island() const;
+  /// The seeds to try: more than one only where hashing routes the job's traffic.
+  [[nodiscard]] int trials() const;
 
  private:
+  [[nodiscard]] NcclGraphs place_groups();
+
   const Scenario& scenario_;
-  Router router_;
+  std::vector<Group> groups_;
   NcclGraphs graphs_;
   Conditions conditions_;
 };

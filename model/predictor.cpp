@@ -3,10 +3,25 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/statistics.hpp"
 #include "model/calibration/use.hpp"
 #include "model/mpi/choice.hpp"
 
 namespace ringside {
+namespace {
+
+/// A real fabric's hashes are unknown, so the interval covers those of all seeds.
+void add_seed_spread(Prediction& prediction, std::span<const Timing> trials) {
+  std::vector<double> ratios;
+  for (const Timing& trial : trials) ratios.push_back(trial.total() / trials.front().total());
+  const auto [least, most] = std::ranges::minmax(ratios);
+  const Seconds time = prediction.time();
+  prediction.seeds = {time * least, time * median(ratios), time * most};
+  prediction.low = prediction.low * least;
+  prediction.high = prediction.high * most;
+}
+
+}  // namespace
 
 bool is_measured(Algorithm algorithm) {
   using enum Algorithm;
@@ -14,7 +29,10 @@ bool is_measured(Algorithm algorithm) {
 }
 
 Predictor::Predictor(const JobModel& model, Collective collective, Warnings& warnings)
-    : model_{model}, collective_{collective} {
+    : model_{model},
+      collective_{collective},
+      background_{std::make_unique<Background>(model.scenario(), warnings)},
+      compiled_(model.trials() * algorithm_names.words.size()) {
   const Scenario& scenario = model.scenario();
   if (scenario.job.ranks() == 1) return;
   if (scenario.calibration)
@@ -27,13 +45,20 @@ Predictor::Predictor(const JobModel& model, Collective collective, Warnings& war
   }
 }
 
-const CompiledSchedule& Predictor::compiled(Algorithm algorithm) {
-  std::optional<CompiledSchedule>& schedule = compiled_[algorithm];
-  if (!schedule) {
-    const int channels = tuning_ ? model_.conditions().channels.channels(algorithm) : 1;
-    schedule = compile(algorithm, collective_, model_.graphs().layout, channels, model_.router());
-  }
-  return *schedule;
+Compilation Predictor::compilation(Algorithm algorithm, int trial) const {
+  return {algorithm,
+          collective_,
+          tuning_ ? model_.conditions().channels.channels(algorithm) : 1,
+          model_.groups(),
+          model_.scenario().nccl.transports.hashing,
+          trial,
+          background_->traffic()};
+}
+
+const CompiledSchedule& Predictor::compiled(Algorithm algorithm, int trial) {
+  Compiled& entry = compiled_[trial * algorithm_names.words.size() + static_cast<std::size_t>(algorithm)];
+  std::call_once(entry.once, [&] { entry.schedule = compile(compilation(algorithm, trial)); });
+  return entry.schedule;
 }
 
 std::optional<Seconds> Predictor::nccl_estimate(const Candidate& candidate, Bytes size) const {
@@ -77,15 +102,26 @@ Prediction Predictor::predict(Bytes size, const Parameters& parameters) {
     return with_interval({.size = size, .timing = evaluate_local(size, model_.conditions(), parameters)},
                          {.backed = false}, std::nullopt, parameters);
   }
-  return predict(choose(size, parameters), true, size, parameters);
+  return evaluated(choose(size, parameters), true, size, parameters);
 }
 
 Prediction Predictor::predict(Option option, Bytes size, const Parameters& parameters) {
-  return predict(option, false, size, parameters);
+  return evaluated(option, false, size, parameters);
 }
 
-Prediction Predictor::predict(Option option, bool chosen, Bytes size, const Parameters& parameters) {
-  const Timing timing = time_of(option, size, parameters);
+Prediction Predictor::predict(Bytes size, std::span<const Timing> trials, const Parameters& parameters) {
+  return concluded(choose(size, parameters), true, size, trials, parameters);
+}
+
+Prediction Predictor::evaluated(Option option, bool chosen, Bytes size, const Parameters& parameters) {
+  std::vector<Timing> trials(model_.trials());
+  for (int trial = 0; trial < std::ssize(trials); ++trial)
+    trials[trial] = evaluate(compiled(option.algorithm, trial), option.protocol, size, model_.conditions(), parameters);
+  return concluded(option, chosen, size, trials, parameters);
+}
+
+Prediction Predictor::concluded(Option option, bool chosen, Bytes size, std::span<const Timing> trials,
+                                const Parameters& parameters) {
   const Difficulty difficulty{chosen && is_near_switch(size, parameters),
                               model_.scenario().cluster.host.measured && is_measured(option.algorithm)};
   std::optional<Support> support;
@@ -96,7 +132,9 @@ Prediction Predictor::predict(Option option, bool chosen, Bytes size, const Para
     support =
         evidence_->at(size, option_name(option, model_.conditions().backend), chosen ? physical : nullptr, parameters);
   }
-  return with_interval({size, option.algorithm, timing}, difficulty, support, parameters);
+  Prediction prediction = with_interval({size, option.algorithm, trials.front()}, difficulty, support, parameters);
+  if (trials.size() > 1) add_seed_spread(prediction, trials);
+  return prediction;
 }
 
 Prediction Predictor::with_interval(Prediction prediction, Difficulty difficulty, const std::optional<Support>& support,

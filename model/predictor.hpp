@@ -1,12 +1,21 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <vector>
 
+#include "model/background.hpp"
 #include "model/candidates.hpp"
 #include "model/interval.hpp"
 
 namespace ringside {
+
+/// A point's times under all seeds of the hashing.
+struct SeedSpread {
+  Seconds least;
+  Seconds median;
+  Seconds most;
+};
 
 struct Prediction {
   Bytes size;
@@ -17,6 +26,7 @@ struct Prediction {
   Seconds high;
   Seconds correction;  ///< a calibration's, on top of the physical parts
   double novelty = 1;  ///< from 0 among a calibration's measurements to 1 where none bears on this point
+  std::optional<SeedSpread> seeds;
 
   [[nodiscard]] Seconds time() const { return timing.total() + correction; }
 };
@@ -24,7 +34,8 @@ struct Prediction {
 /// Whether the accuracy data holds runs of this algorithm.
 [[nodiscard]] bool is_measured(Algorithm algorithm);
 
-/// Predicts one collective of a job, which must outlive it. Each schedule is compiled when it is first needed.
+/// Predicts one collective of a job, which must outlive it. Each schedule is compiled when it is first needed. Threads
+/// may share it.
 class Predictor {
  public:
   Predictor(const JobModel& model, Collective collective, Warnings& warnings);
@@ -34,6 +45,9 @@ class Predictor {
   /// With one of the candidates.
   [[nodiscard]] Prediction predict(Option option, Bytes size, const Parameters& parameters);
 
+  /// With the chosen option's timings from another engine, one for each of the model's trials.
+  [[nodiscard]] Prediction predict(Bytes size, std::span<const Timing> trials, const Parameters& parameters);
+
   /// Empty on one rank.
   [[nodiscard]] const std::vector<Candidate>& candidates() const { return candidates_; }
   /// Requires a candidate and a size above 0. The library's own choice does not depend on the parameters.
@@ -42,11 +56,19 @@ class Predictor {
   [[nodiscard]] bool is_near_switch(Bytes size, const Parameters& parameters);
   /// What NCCL's own cost model says, for a native algorithm.
   [[nodiscard]] std::optional<Seconds> nccl_estimate(const Candidate& candidate, Bytes size) const;
-  [[nodiscard]] const CompiledSchedule& compiled(Algorithm algorithm);
+  [[nodiscard]] const CompiledSchedule& compiled(Algorithm algorithm, int trial = 0);
+  [[nodiscard]] Compilation compilation(Algorithm algorithm, int trial) const;
+  [[nodiscard]] const Background& background() const { return *background_; }
 
  private:
+  struct Compiled {
+    std::once_flag once;
+    CompiledSchedule schedule;
+  };
   [[nodiscard]] Timing time_of(Option option, Bytes size, const Parameters& parameters);
-  [[nodiscard]] Prediction predict(Option option, bool chosen, Bytes size, const Parameters& parameters);
+  [[nodiscard]] Prediction evaluated(Option option, bool chosen, Bytes size, const Parameters& parameters);
+  [[nodiscard]] Prediction concluded(Option option, bool chosen, Bytes size, std::span<const Timing> trials,
+                                     const Parameters& parameters);
   [[nodiscard]] Prediction with_interval(Prediction prediction, Difficulty difficulty,
                                          const std::optional<Support>& support, const Parameters& parameters) const;
 
@@ -55,7 +77,8 @@ class Predictor {
   std::optional<Tuning> tuning_;  ///< NCCL's
   std::optional<Evidence> evidence_;
   std::vector<Candidate> candidates_;
-  PerAlgorithm<std::optional<CompiledSchedule>> compiled_;
+  std::unique_ptr<const Background> background_;
+  std::vector<Compiled> compiled_;  ///< [trial][algorithm]
 };
 
 }  // namespace ringside

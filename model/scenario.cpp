@@ -8,15 +8,15 @@
 #include "model/idle_settings.hpp"
 #include "model/parameters/catalog.hpp"
 #include "topology/cluster_graph.hpp"
-#include "topology/fault.hpp"
 
 namespace ringside {
 namespace {
 
 constexpr int scenario_format = 1;
-constexpr auto job_keys =
-    std::to_array<std::string_view>({"collectives", "nodes", "ranks_per_node", "gpus_per_thread", "backend", "nccl",
-                                     "sizes", "datatype", "op", "back_to_back", "algorithm", "protocol", "env"});
+constexpr auto job_keys = std::to_array<std::string_view>(
+    {"collectives", "nodes", "ranks_per_node", "gpus_per_thread", "backend", "nccl", "sizes", "datatype", "op",
+     "back_to_back", "algorithm", "protocol", "env", "hosts", "placement", "group_size", "group_stride"});
+constexpr std::size_t most_other_jobs = 256;
 
 /// The table that a key at the top level was most likely meant for.
 std::optional<std::string_view> home_of(std::string_view key) {
@@ -74,7 +74,7 @@ void check_top_level(const Setting& root) {
       entry.refuse(fmt::format("belongs in [{0}]; its full key is {0}.{1}", *table, entry.key));
     }
   }
-  root.allow_only({"format", "cluster", "job", "fault", "gpus", "parameters"});
+  root.allow_only({"format", "cluster", "job", "other_job", "fault", "gpus", "parameters"});
   if (root.find("cluster") == nullptr) {
     throw InputError{root.place, "there is no [cluster] table; add one with at least nodes = 1 and gpu = \"H100\""};
   }
@@ -95,7 +95,10 @@ NcclSettings mpi_settings(const Cluster& cluster) {
                                        .nics = std::vector<int>(cluster.nics_per_node()),
                                        .on_cpus = true}};
   std::iota(settings.transports.nics.begin(), settings.transports.nics.end(), 0);
-  if (cluster.network) settings.network = cluster.network->kind;
+  if (cluster.network) {
+    settings.network = cluster.network->kind;
+    settings.transports.hashing = cluster.network->hashing;
+  }
   return settings;
 }
 
@@ -103,6 +106,65 @@ const Setting& table_or_empty(const Setting& parent, std::string_view name) {
   static const Setting empty;
   const Setting* table = parent.find(name);
   return table != nullptr ? *table : empty;
+}
+
+/// The scenario of the [job] in `root`, on a cluster that is already built.
+Scenario place_job(Setting root, const Cluster& cluster, const Topology& topology, std::vector<int> free_hosts,
+                   Warnings& warnings) {
+  const Setting& table = table_or_empty(root, "job");
+  check_job_keys(table);
+  auto [job, placement] = read_placed_job(table, cluster, std::move(free_hosts), warnings);
+  const Setting* release = table.find("nccl");
+  const NcclVersion version = release != nullptr ? read_nccl_version(*release, warnings) : newest_nccl;
+  NcclSettings nccl = job.backend == Backend::mpi ? mpi_settings(cluster)
+                                                  : read_nccl_settings(table_or_empty(table, "env"), version, cluster,
+                                                                       job.ranks_per_node, warnings);
+  Selection selection = read_selection(table);
+  if (const Setting* named = table.find("algorithm")) keep_implemented(job, selection, named->place, warnings);
+  Parameters parameters = read_parameters(root);
+  return {cluster,
+          topology,
+          std::move(job),
+          std::move(placement),
+          std::move(nccl),
+          std::move(selection),
+          std::move(parameters),
+          std::move(root)};
+}
+
+/// An [[other_job]] has one collective and one size, in place of a job's lists.
+Setting as_job(Setting table) {
+  for (const char* list : {"collectives", "sizes"}) {
+    if (const Setting* setting = table.find(list))
+      setting->refuse(
+          R"(is a list, and another job repeats one call; write collective = "all_reduce" and size = "1G")");
+  }
+  for (Setting& entry : table.children) {
+    if (entry.key == "collective" || entry.key == "size") entry.key += 's';
+  }
+  if (table.find("sizes") == nullptr) table.assign("sizes", text_setting("1G", table.place));
+  table.key = "job";
+  return table;
+}
+
+void add_other_jobs(Scenario& scenario, const Setting& list, std::vector<int> free_hosts, Warnings& warnings) {
+  if (list.items().size() > most_other_jobs)
+    list.refuse(fmt::format("has over {} jobs; give like ones as groups of one job", most_other_jobs));
+  for (const Setting& table : list.items()) {
+    std::vector<int> taken = (scenario.others.empty() ? scenario : scenario.others.back()).placement.hosts;
+    std::ranges::sort(taken);
+    std::erase_if(free_hosts, [&](int host) { return std::ranges::binary_search(taken, host); });
+    Setting root{.place = table.place, .children = {as_job(table), table_or_empty(scenario.source, "cluster")}};
+    Scenario other = place_job(std::move(root), scenario.cluster, scenario.topology, free_hosts, warnings);
+    const Job& job = other.job;
+    if (job.collectives.size() > 1 || job.sweep.sizes.size() > 1 || job.ranks() == 1 ||
+        job.sizes(job.collectives.front()).front() == Bytes{}) {
+      table.refuse("must repeat one collective of one size above 0, on two ranks or more");
+    }
+    other.faults = scenario.faults;
+    other.number = static_cast<int>(scenario.others.size()) + 1;
+    scenario.others.push_back(std::move(other));
+  }
 }
 
 }  // namespace
@@ -135,24 +197,16 @@ Parameters read_parameters(const Setting& root) {
 
 Scenario read_scenario(Setting root, Warnings& warnings) {
   check_top_level(root);
-  Cluster cluster = read_cluster(table_or_empty(root, "cluster"), read_gpus(root), warnings);
-
-  const Setting& table = table_or_empty(root, "job");
-  check_job_keys(table);
-  Job job = read_job(table, {cluster.nodes, cluster.host.gpus_per_node}, warnings);
-  const Setting* release = table.find("nccl");
-  const NcclVersion version = release != nullptr ? read_nccl_version(*release, warnings) : newest_nccl;
-  NcclSettings nccl = job.backend == Backend::mpi ? mpi_settings(cluster)
-                                                  : read_nccl_settings(table_or_empty(table, "env"), version, cluster,
-                                                                       job.ranks_per_node, warnings);
-  Selection selection = read_selection(table);
-  if (const Setting* named = table.find("algorithm")) keep_implemented(job, selection, named->place, warnings);
-  Parameters parameters = read_parameters(root);
-
+  const Cluster cluster = read_cluster(table_or_empty(root, "cluster"), read_gpus(root), warnings);
   Topology topology = build_topology(cluster);
-  if (const Setting* faults = root.find("fault")) topology = with_faults(topology, *faults);
-  Scenario scenario{std::move(cluster),   std::move(topology),   std::move(job), std::move(nccl),
-                    std::move(selection), std::move(parameters), std::move(root)};
+  std::vector<LinkFault> faults;
+  if (const Setting* list = root.find("fault")) faults = read_faults(topology, *list);
+  topology = with_faults(topology, faults);
+
+  const std::vector<int> all_hosts = Communicator::packed(cluster.nodes, 0).hosts;
+  Scenario scenario = place_job(std::move(root), cluster, topology, all_hosts, warnings);
+  scenario.faults = std::move(faults);
+  if (const Setting* list = scenario.find("other_job")) add_other_jobs(scenario, *list, all_hosts, warnings);
   warn_about_idle_settings(scenario, warnings);
   return scenario;
 }

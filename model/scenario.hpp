@@ -7,8 +7,8 @@
 #include "core/parameters.hpp"
 #include "model/calibration/calibration.hpp"
 #include "model/nccl/settings.hpp"
-#include "topology/cluster.hpp"
-#include "topology/topology.hpp"
+#include "model/placement.hpp"
+#include "topology/fault.hpp"
 
 namespace ringside {
 
@@ -25,13 +25,18 @@ struct Selection {
 struct Scenario {
   Cluster cluster;
   Topology topology;
-  Job job;
+  Job job;  ///< one of its groups
+  RankPlacement placement;
   NcclSettings nccl;
   Selection selection;
   Parameters parameters;
   Setting source;  ///< what was read, so that later errors can name their place
   /// Already applied to the parameters. It keeps only the measured jobs that bear on this scenario.
   std::optional<Calibration> calibration;
+  std::vector<LinkFault> faults;  ///< already applied to the topology
+  /// The jobs that run beside this one, each with one collective and one size.
+  std::vector<Scenario> others;
+  int number = 0;  ///< from 1 for one of those
 
   /// The place of a dotted key, or of the nearest table above it that was given.
   [[nodiscard]] Place place_of(std::string_view dotted_key) const;

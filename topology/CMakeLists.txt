@@ -1,4 +1,7 @@
 ringside_embed(gpus.toml)
 ringside_library(topology
-  cluster.cpp cluster_graph.cpp fault.cpp gpu_catalog.cpp host_graph.cpp host_paths.cpp topology.cpp)
+  fabric/dragonfly.cpp fabric/fat_tree.cpp fabric/fat_tree_settings.cpp fabric/listed.cpp fabric/routes.cpp
+  fabric/search.cpp fabric/torus.cpp
+  cluster.cpp cluster_graph.cpp fault.cpp gpu_catalog.cpp host_graph.cpp host_paths.cpp network.cpp part_names.cpp
+  topology.cpp)
 target_link_libraries(ringside_topology PUBLIC ringside_core PRIVATE Boost::headers)

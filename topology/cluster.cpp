@@ -4,37 +4,12 @@
 
 #include <algorithm>
 
+#include "topology/fabric/designs.hpp"
+
 namespace ringside {
 namespace {
 
 constexpr int gpus_per_socket = 4;
-
-int divide_up(int count, int divisor) { return (count + divisor - 1) / divisor; }
-
-Network read_network(const Setting& table, Warnings& warnings) {
-  table.allow_only(network_keys);
-  Network network;
-  const Setting& kind = table.require("kind", "\"ib\"");
-  network.kind = folded(kind.text()) == "infiniband" ? NetworkKind::ib : kind.choice(network_names);
-  network.nics_per_node = table.require("nics_per_node", "8").integer(1, most_nics_per_node);
-  const Setting& rate = table.require("nic_rate", "\"400 Gb/s\"");
-  network.nic_rate = rate.bandwidth();
-  if (network.nic_rate > pcie_line_rate(newest_pcie_gen, full_pcie_width)) {
-    warnings.add(rate.place,
-                 fmt::format("'{}' is {:g} Gb/s, more than a PCIe slot carries; Gb/s is bits and GB/s is bytes",
-                             rate.text(), 8 * in_gigabytes_per_second(network.nic_rate)));
-  }
-  network.sharp = network.kind == NetworkKind::ib;
-  if (const Setting* sharp = table.find("sharp")) network.sharp = sharp->boolean();
-  if (const Setting* names = table.find("nic_names")) {
-    for (const Setting& name : names->items()) network.nic_names.push_back(name.text());
-    if (std::ssize(network.nic_names) != network.nics_per_node) {
-      names->refuse(fmt::format("has {}; give one for each of the {}", counted(std::ssize(network.nic_names), "name"),
-                                counted(network.nics_per_node, "NIC")));
-    }
-  }
-  return network;
-}
 
 void check_gpu_links(const Setting& table, const GpuPreset& host) {
   if (host.intra == Intra::pcie) return;
@@ -90,7 +65,7 @@ Cluster read_cpu_cluster(const Setting& table, Warnings& warnings) {
                   .host = {.name = "none", .gpus_per_node = 0, .pcie_gen = usual_pcie_gen}};
   for (const Setting& entry : table.entries()) {
     if (entry.key == "network") {
-      cluster.network = read_network(entry, warnings);
+      cluster.network = read_network(entry, cluster.nodes, warnings);
     } else if (entry.key == "pcie_gen") {
       cluster.host.pcie_gen = entry.integer(oldest_pcie_gen, newest_pcie_gen);
     } else if (entry.key == "cpu") {
@@ -121,7 +96,7 @@ Cluster read_cluster(const Setting& table, const GpuCatalog& catalog, Warnings& 
   cluster.nodes = table.require("nodes", "2").integer(1, most_gpus / cluster.host.gpus_per_node);
   check_gpu_links(table, cluster.host);
   check_domain(table, cluster.host);
-  if (const Setting* network = table.find("network")) cluster.network = read_network(*network, warnings);
+  if (const Setting* network = table.find("network")) cluster.network = read_network(*network, cluster.nodes, warnings);
 
   cluster.pcie_switches = usual_pcie_switches(cluster);
   if (const Setting* switches = table.find("pcie_switches")) {

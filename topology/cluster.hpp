@@ -6,26 +6,15 @@
 
 #include "core/setting.hpp"
 #include "topology/gpu_catalog.hpp"
+#include "topology/network.hpp"
 
 namespace ringside {
 
 inline constexpr int most_gpus = 262'144;
-inline constexpr int most_nics_per_node = 64;
 
 inline constexpr auto cluster_keys = std::to_array<std::string_view>(
     {"nodes", "gpu", "gpus_per_node", "intra", "nvlink_domain", "bridge_size", "pcie_gen", "pcie_lanes",
      "pcie_switches", "p2p", "cpu", "gpus_per_cpu", "network"});
-inline constexpr auto network_keys =
-    std::to_array<std::string_view>({"kind", "nics_per_node", "nic_rate", "nic_names", "sharp"});
-
-/// A non-blocking, rail-optimised network.
-struct Network {
-  NetworkKind kind = NetworkKind::ib;
-  int nics_per_node = 1;
-  Bandwidth nic_rate;
-  std::vector<std::string> nic_names;  ///< as the host calls them; empty where unknown
-  bool sharp = false;                  ///< whether the switches can reduce
-};
 
 /// Identical hosts, with every assumption filled in.
 struct Cluster {

@@ -5,23 +5,17 @@
 namespace ringside {
 
 Topology build_topology(const Cluster& cluster) {
-  Topology::Builder builder;
-  std::vector<DeviceId> rails(cluster.nics_per_node());
-  for (int rail = 0; rail < std::ssize(rails); ++rail)
-    rails[rail] = builder.add({DeviceKind::leaf_switch, no_host, rail});
-
-  HostSockets sockets{.rails = rails};
+  const auto fabric = cluster.network ? cluster.network->fabric : nullptr;
+  Topology::Builder builder{
+      fabric ? std::shared_ptr<const Wiring>{fabric, &fabric->wiring()} : std::make_shared<const Wiring>(),
+      cluster.nodes};
+  std::optional<DeviceId> nvswitch;
   const int hosts_per_domain = cluster.hosts_per_domain();
   for (int host = 0; host < cluster.nodes; ++host) {
     if (hosts_per_domain > 1 && host % hosts_per_domain == 0) {
-      sockets.nvswitch = builder.add({DeviceKind::nvswitch, no_host, host / hosts_per_domain});
+      nvswitch = builder.add({DeviceKind::nvswitch, no_host, host / hosts_per_domain});
     }
-    add_host(builder, cluster, host, sockets);
-  }
-  if (cluster.network && rails.size() > 1) {
-    const DeviceId spine = builder.add({DeviceKind::spine_switch, no_host, 0});
-    for (const DeviceId rail : rails)
-      builder.connect(rail, spine, LinkClass::uplink, cluster.network->nic_rate * cluster.nodes);
+    add_host(builder, cluster, host, nvswitch);
   }
   return std::move(builder).finish();
 }

@@ -5,8 +5,7 @@
 
 namespace ringside {
 
-/// The graph of a whole cluster. The NVSwitches of a domain are one vertex, and so are each rail's switches and the
-/// spine above them: all are non-blocking.
+/// The graph of a whole cluster. The NVSwitches of a domain are one vertex, since they are non-blocking.
 [[nodiscard]] Topology build_topology(const Cluster& cluster);
 
 }  // namespace ringside

@@ -2,58 +2,72 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
+#include <set>
+
+#include "core/name_ranges.hpp"
+#include "topology/cluster.hpp"
+#include "topology/part_names.hpp"
 
 namespace ringside {
 namespace {
 
-constexpr double least_efficiency = 1e-6;
+constexpr double least_live_efficiency = 1e-6;
 
-/// The host that a name starts with, or host 0 for the names of the fabric.
-int host_in(std::string_view name) {
-  constexpr std::string_view prefix = "node";
-  int host = 0;
-  if (name.starts_with(prefix)) std::from_chars(name.data() + prefix.size(), name.data() + name.size(), host);
-  return host;
+void read_effects(const Setting& table, LinkFault& fault) {
+  const Setting* latency = table.find("latency");
+  if (latency != nullptr) fault.latency = read_delay(*latency);
+  if (latency != nullptr && table.find("efficiency") == nullptr) return;
+  const Setting& efficiency = table.require("efficiency", "0.5 (0 is dead), or latency = \"10 us\"");
+  fault.efficiency = efficiency.real(0, 1);
+  if (fault.efficiency > 0 && fault.efficiency < least_live_efficiency)
+    efficiency.refuse(fmt::format("is too small; give 0 for a dead part, or at least {:g}", least_live_efficiency));
 }
 
-LinkId find_link(const Topology& topology, const Setting& name) {
-  const LinkId end = static_cast<LinkId>(topology.links().size());
-  LinkId fabric = end;
-  while (topology.device(topology.link(fabric - 2).from).host == no_host) fabric -= 2;
-  const int hosts = fabric / topology.links_per_host();
-  const int host = host_in(name.text());
-  if (host < 0 || host >= hosts) {
-    name.refuse(fmt::format("names node{}, but the cluster has node0 to node{}", host, hosts - 1));
-  }
-  std::vector<std::string> names;
-  for (const auto& [first, last] :
-       {std::pair{topology.on_host(host, 0), topology.on_host(host + 1, 0)}, {fabric, end}}) {
-    for (LinkId id = first; id < last; id += 2) {
-      names.push_back(topology.link_name(id));
-      if (names.back() == name.text()) return id;
+LinkFault read_fault(const Setting& table, PartNames& names) {
+  table.allow_only({"link", "device", "efficiency", "latency"});
+  const Setting* device = table.find("device");
+  if (device != nullptr && table.find("link") != nullptr)
+    device->refuse("stands beside link; give each a [[fault]] of its own");
+  const Setting& target = device != nullptr ? *device : table.require("link", "\"node0/nic0\"");
+  LinkFault fault{.name = target.text(), .place = target.place};
+  read_effects(table, fault);
+
+  // A link between two of the named devices is slowed once.
+  std::set<LinkId> slowed;
+  for (const std::string& pattern : list_entries(target.text())) {
+    for (const std::string& name : expand_ranges(pattern, most_gpus, target.place)) {
+      const Part part = names.find(name, device != nullptr, target.place);
+      for (const LinkId link : part.links) slowed.insert(std::min(link, reversed(link)));
+      if (fault.latency == Seconds{}) continue;
+      for (const LinkId link : part.gates) fault.damages.push_back({link, 1, fault.latency / part.gates_crossed});
     }
   }
-  const std::vector<std::string_view> known(names.begin(), names.end());
-  throw InputError{name.place, fmt::format("unknown link '{}'; {}", name.text(), suggestion(name.text(), known))};
+  if (slowed.empty()) target.refuse("names nothing; give a name such as \"node0/nic0\"");
+  for (const LinkId link : slowed) fault.damages.push_back({link, fault.efficiency});
+  return fault;
 }
 
 }  // namespace
 
-Topology with_faults(const Topology& healthy, const Setting& faults) {
-  std::vector<std::pair<LinkId, double>> shares;
-  for (const Setting& fault : faults.items()) {
-    fault.allow_only({"link", "efficiency"});
-    const Setting& efficiency = fault.require("efficiency", "0.5");
-    const double share = efficiency.real(0, 1);
-    if (share < least_efficiency) {
-      efficiency.refuse(
-          "marks a dead link, which this version cannot route around; give a share above 0, or leave a "
-          "dead NIC out with NCCL_IB_HCA");
-    }
-    shares.emplace_back(find_link(healthy, fault.require("link", "\"node0/nic0\"")), share);
-  }
-  return healthy.degraded(shares);
+std::string LinkFault::text() const {
+  if (efficiency == 0) return name + " dead";
+  std::string words = name;
+  if (efficiency < 1 || latency == Seconds{}) words += fmt::format(" at {:g}%", 100 * efficiency);
+  if (latency > Seconds{}) words += fmt::format(" with {:g} us more latency", in_microseconds(latency));
+  return words;
+}
+
+std::vector<LinkFault> read_faults(const Topology& topology, const Setting& list) {
+  PartNames names{topology};
+  std::vector<LinkFault> faults;
+  for (const Setting& table : list.items()) faults.push_back(read_fault(table, names));
+  return faults;
+}
+
+Topology with_faults(const Topology& healthy, std::span<const LinkFault> faults) {
+  std::vector<Damage> damages;
+  for (const LinkFault& fault : faults) damages.insert(damages.end(), fault.damages.begin(), fault.damages.end());
+  return damages.empty() ? healthy : healthy.degraded(damages);
 }
 
 }  // namespace ringside

@@ -94,8 +94,11 @@ class HostAssembler {
     attach(nics_, parents, slot, slot_rate());
   }
 
-  void add_cables(std::span<const DeviceId> rails) {
-    if (cluster_.network) attach(nics_, rails, LinkClass::network, cluster_.network->nic_rate);
+  void add_cables(const Network& network) {
+    for (int nic = 0; nic < std::ssize(nics_); ++nic) {
+      const auto [edge, rate, delay] = network.fabric->socket(host_, nic);
+      builder_.connect(nics_[nic], edge, LinkClass::network, rate.value_or(network.nic_rate), delay);
+    }
   }
 
  private:
@@ -136,12 +139,12 @@ class HostAssembler {
 
 }  // namespace
 
-void add_host(Topology::Builder& builder, const Cluster& cluster, int host, const HostSockets& sockets) {
+void add_host(Topology::Builder& builder, const Cluster& cluster, int host, std::optional<DeviceId> nvswitch) {
   HostAssembler assembler{builder, cluster, host};
-  assembler.join_gpus(sockets.nvswitch);
+  assembler.join_gpus(nvswitch);
   assembler.add_pcie_tree();
   assembler.add_cpu_links();
-  assembler.add_cables(sockets.rails);
+  if (cluster.network) assembler.add_cables(*cluster.network);
   builder.end_host();
 }
 

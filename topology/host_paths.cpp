@@ -10,13 +10,14 @@ Path& Path::then(const Path& next) {
   return *this;
 }
 
-HostPaths::HostPaths(const Topology& topology, DeviceKind ranks_on)
+HostPaths::HostPaths(const Topology& topology, DeviceKind ranks_on, std::span<const LinkId> dead)
     : topology_{topology},
       gpus_{topology.first_host_devices(ranks_on)},
       nics_{topology.first_host_devices(DeviceKind::nic)} {
   const auto search = [&](DeviceId start, bool gpu_links) {
     return topology.search(start, [&](LinkId id) {
       const LinkClass link = topology.link(id).link_class;
+      if (gpu_links && std::ranges::count(dead, id) > 0) return false;
       return id < topology.links_per_host() && link != LinkClass::network && joins_gpus(link) == gpu_links;
     });
   };
@@ -26,10 +27,8 @@ HostPaths::HostPaths(const Topology& topology, DeviceKind ranks_on)
   }
   for (const DeviceId port : nics_) {
     pcie_trees_[port] = search(port, false);
-    const auto to_rail = link_to(port, DeviceKind::leaf_switch);
-    if (!to_rail) continue;
-    cables_.push_back(*to_rail);
-    if (const auto uplink = link_to(topology.link(*to_rail).to, DeviceKind::spine_switch)) uplinks_.push_back(*uplink);
+    std::ranges::copy_if(topology.links_from(port), std::back_inserter(cables_),
+                         [&](LinkId id) { return topology.link(id).link_class == LinkClass::network; });
   }
 }
 

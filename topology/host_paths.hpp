@@ -26,8 +26,10 @@ struct Path {
 /// The shortest paths inside a host, searched once for the whole cluster. GPUs and NICs are given by index.
 class HostPaths {
  public:
-  /// `ranks_on` is the kind of device that stands where this class says GPU.
-  explicit HostPaths(const Topology& topology, DeviceKind ranks_on = DeviceKind::gpu);
+  /// `ranks_on` is the kind of device that stands where this class says GPU. Paths between GPUs avoid the
+  /// `dead` NVLinks.
+  explicit HostPaths(const Topology& topology, DeviceKind ranks_on = DeviceKind::gpu,
+                     std::span<const LinkId> dead = {});
 
   [[nodiscard]] DeviceId gpu(int index) const { return gpus_.at(index); }
   [[nodiscard]] DeviceId nic(int index) const { return nics_.at(index); }
@@ -39,12 +41,10 @@ class HostPaths {
   /// The CPU or the memory closest to a GPU.
   [[nodiscard]] DeviceId nearest(DeviceKind kind, int gpu_index) const;
 
-  /// A GPU's link to its NVSwitch, if it has one.
+  /// A GPU's link to its NVSwitch, if it has one, dead or not.
   [[nodiscard]] std::optional<LinkId> switch_link(int gpu_index) const;
-  /// From a NIC to its rail.
+  /// From a NIC to its switch.
   [[nodiscard]] LinkId cable(int nic_index) const;
-  /// From a NIC's rail to the spine, which exists where there are several rails. Not a link of any host.
-  [[nodiscard]] LinkId rail_uplink(int nic_index) const { return uplinks_.at(nic_index); }
 
  private:
   using Arrivals = std::map<DeviceId, LinkId>;
@@ -59,7 +59,6 @@ class HostPaths {
   std::vector<Arrivals> gpu_link_trees_;
   std::map<DeviceId, Arrivals> pcie_trees_;
   std::vector<LinkId> cables_;
-  std::vector<LinkId> uplinks_;
 };
 
 }  // namespace ringside

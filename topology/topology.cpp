@@ -2,28 +2,25 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <boost/graph/breadth_first_search.hpp>
 #include <boost/graph/compressed_sparse_row_graph.hpp>
 #include <boost/graph/filtered_graph.hpp>
 #include <boost/pending/queue.hpp>
-#include <boost/range/iterator_range_core.hpp>
+
 #include <cassert>
 
 namespace ringside {
 namespace {
 
-struct Edge {
-  LinkId link = 0;
-};
-
-using SparseGraph = boost::compressed_sparse_row_graph<boost::directedS, boost::no_property, Edge, boost::no_property,
+using SparseGraph = boost::compressed_sparse_row_graph<boost::directedS, boost::no_property, LinkId, boost::no_property,
                                                        std::uint32_t, std::uint32_t>;
 
 struct UsableEdge {
   const SparseGraph* graph = nullptr;
   const std::function<bool(LinkId)>* usable = nullptr;
 
-  bool operator()(SparseGraph::edge_descriptor edge) const { return (*usable)((*graph)[edge].link); }
+  bool operator()(SparseGraph::edge_descriptor edge) const { return (*usable)((*graph)[edge]); }
 };
 
 struct ArrivalRecorder : boost::default_bfs_visitor {
@@ -31,32 +28,58 @@ struct ArrivalRecorder : boost::default_bfs_visitor {
 
   template <class View>
   void tree_edge(SparseGraph::edge_descriptor edge, const View& view) const {
-    (*arrivals)[static_cast<DeviceId>(target(edge, view))] = view[edge].link;
+    (*arrivals)[static_cast<DeviceId>(target(edge, view))] = view[edge];
   }
 };
 
 std::string short_name(const Device& device) { return fmt::format("{}{}", device_names[device.kind], device.index); }
 
+void add_both_ways(Link link, std::vector<Link>& links) {
+  links.push_back(link);
+  std::swap(link.from, link.to);
+  links.push_back(link);
+}
+
 }  // namespace
 
+LinkId Wiring::connect(DeviceId lower, DeviceId upper, Bandwidth line_rate, int lane) {
+  add_both_ways({.from = lower, .to = upper, .link_class = LinkClass::uplink, .lane = lane, .line_rate = line_rate},
+                links);
+  return static_cast<LinkId>(links.size()) - 2;
+}
+
+LinkId Wiring::bundle(int cables, std::string name) {
+  const Trunk trunk{static_cast<LinkId>(links.size()), cables};
+  Link link = links[trunk.cable(0)];
+  link.is_trunk = true;
+  link.line_rate = link.line_rate * cables;
+  add_both_ways(link, links);
+  trunks.push_back(trunk);
+  trunk_names[trunk.link] = std::move(name);
+  return trunk.link;
+}
+
 struct Topology::Graph {
+  std::shared_ptr<const Wiring> wiring;
+  std::vector<Device> devices;
   SparseGraph sparse;
 };
 
+const Wiring& Topology::wiring() const { return *graph_->wiring; }
+
 std::vector<DeviceId> Topology::first_host_devices(DeviceKind kind) const {
   std::vector<DeviceId> found;
-  for (DeviceId id = 0; id < std::ssize(devices_) && devices_[id].host <= 0; ++id) {
+  for (auto id = static_cast<DeviceId>(wiring().switches.size()); id < std::ssize(devices_) && devices_[id].host <= 0;
+       ++id) {
     if (devices_[id].host == 0 && devices_[id].kind == kind) found.push_back(id);
   }
   return found;
 }
 
-std::vector<LinkId> Topology::links_from(DeviceId device) const {
-  std::vector<LinkId> found;
-  for (const auto edge : boost::make_iterator_range(out_edges(static_cast<std::uint32_t>(device), graph_->sparse))) {
-    found.push_back(graph_->sparse[edge].link);
-  }
-  return found;
+std::span<const LinkId> Topology::links_from(DeviceId device) const {
+  const auto [first, last] = out_edges(static_cast<std::uint32_t>(device), graph_->sparse);
+  if (first == last) return {};
+  return {&graph_->sparse[*first], static_cast<std::size_t>(last - first)};
 }
 
 std::map<DeviceId, LinkId> Topology::search(DeviceId start, const std::function<bool(LinkId)>& usable) const {
@@ -73,12 +96,14 @@ std::map<DeviceId, LinkId> Topology::search(DeviceId start, const std::function<
 }
 
 std::string Topology::device_name(DeviceId id) const {
+  if (const auto given = wiring().switch_names.find(id); given != wiring().switch_names.end()) return given->second;
   const Device& named = device(id);
   return named.host == no_host ? short_name(named) : fmt::format("node{}/{}", named.host, short_name(named));
 }
 
 std::string Topology::link_name(LinkId id) const {
   const Link& upward = link(std::min(id, reversed(id)));
+  if (upward.is_trunk) return wiring().trunk_names.at(std::min(id, reversed(id)) - first_fabric_link_);
   std::string lower = device_name(upward.from);
   switch (upward.link_class) {
     case LinkClass::nvswitch: return lower + "/nvlink";
@@ -87,57 +112,87 @@ std::string Topology::link_name(LinkId id) const {
     case LinkClass::pcie_root:
       return lower + (device(upward.from).kind == DeviceKind::pcie_switch ? "/uplink" : "/pcie");
     case LinkClass::memory:
-    case LinkClass::network:
-    case LinkClass::uplink: return lower;
+    case LinkClass::network: return lower;
+    case LinkClass::uplink:
+      if (device(upward.from).kind == DeviceKind::rail_switch) return lower;
+      return lower + "-" + device_name(upward.to) + (upward.lane < 0 ? "" : fmt::format("#{}", upward.lane));
     default: return lower + "-" + short_name(device(upward.to));
   }
 }
 
-std::vector<LinkId> Topology::faulty_links() const {
-  std::vector<LinkId> faulty;
+void Topology::adopt(std::vector<Link> links) {
+  owned_links_ = std::make_shared<const std::vector<Link>>(std::move(links));
+  links_ = *owned_links_;
+  faulty_.clear();
   for (LinkId id = 0; id < std::ssize(links_); id += 2) {
-    if (links_[id].health < 1) faulty.push_back(id);
+    if (links_[id].is_faulty() && !links_[id].is_trunk) faulty_.push_back(id);
   }
-  return faulty;
 }
 
-Topology Topology::degraded(std::span<const std::pair<LinkId, double>> shares) const {
-  Topology copy = *this;
-  for (const auto& [id, share] : shares) {
-    copy.links_.at(id).health *= share;
-    copy.links_.at(reversed(id)).health *= share;
+Topology Topology::degraded(std::span<const Damage> damages) const {
+  std::vector<Link> links = *owned_links_;
+  const auto set = [&](LinkId id, double health, Seconds delay) {
+    links.at(id).health = links.at(reversed(id)).health = health;
+    links[id].delay = links[reversed(id)].delay = delay;
+  };
+  for (const auto& [id, health, delay] : damages) set(id, links.at(id).health * health, links.at(id).delay + delay);
+  for (const Trunk& trunk : wiring().trunks) {
+    double health = 0;
+    Seconds delay;
+    for (int index = 0; index < trunk.cables; ++index) {
+      const Link& cable = links[first_fabric_link_ + trunk.cable(index)];
+      health += cable.health;
+      if (!cable.is_dead()) delay = std::max(delay, cable.delay);
+    }
+    set(first_fabric_link_ + trunk.link, health / trunk.cables, delay);
   }
+  Topology copy = *this;
+  copy.adopt(std::move(links));
   return copy;
 }
 
+Topology::Builder::Builder(std::shared_ptr<const Wiring> wiring, int hosts)
+    : wiring_{std::move(wiring)}, hosts_{hosts}, devices_{wiring_->switches} {}
+
 DeviceId Topology::Builder::add(Device device) {
-  topology_.devices_.push_back(device);
-  return static_cast<DeviceId>(topology_.devices_.size() - 1);
+  devices_.push_back(device);
+  return static_cast<DeviceId>(devices_.size() - 1);
 }
 
-void Topology::Builder::connect(DeviceId lower, DeviceId upper, LinkClass link_class, Bandwidth line_rate) {
-  topology_.links_.push_back({lower, upper, link_class, line_rate});
-  topology_.links_.push_back({upper, lower, link_class, line_rate});
+void Topology::Builder::connect(DeviceId lower, DeviceId upper, LinkClass link_class, Bandwidth line_rate,
+                                Seconds delay) {
+  add_both_ways({.from = lower, .to = upper, .link_class = link_class, .line_rate = line_rate, .delay = delay}, links_);
 }
 
 void Topology::Builder::end_host() {
-  if (topology_.links_per_host_ == 0) topology_.links_per_host_ = static_cast<int>(topology_.links_.size());
-  assert(topology_.links_.size() % topology_.links_per_host_ == 0);
+  if (links_per_host_ == 0) {
+    links_per_host_ = static_cast<int>(links_.size());
+    links_.reserve(links_.size() * hosts_ + wiring_->links.size());
+  }
+  assert(links_.size() % links_per_host_ == 0);
 }
 
 Topology Topology::Builder::finish() && {
+  Topology topology;
+  topology.links_per_host_ = links_per_host_;
+  topology.first_fabric_link_ = static_cast<LinkId>(links_.size());
+  links_.insert(links_.end(), wiring_->links.begin(), wiring_->links.end());
   std::vector<std::pair<std::uint32_t, std::uint32_t>> ends;
-  std::vector<Edge> edges;
-  ends.reserve(topology_.links_.size());
-  edges.reserve(topology_.links_.size());
-  for (const Link& link : topology_.links_) {
-    edges.push_back({static_cast<LinkId>(ends.size())});
-    ends.emplace_back(link.from, link.to);
+  std::vector<LinkId> ids;
+  ends.reserve(links_.size());
+  ids.reserve(links_.size());
+  for (LinkId id = 0; id < std::ssize(links_); ++id) {
+    if (links_[id].is_trunk) continue;
+    ids.push_back(id);
+    ends.emplace_back(links_[id].from, links_[id].to);
   }
-  topology_.graph_ =
-      std::make_shared<Graph>(SparseGraph{boost::edges_are_unsorted_multi_pass, ends.begin(), ends.end(), edges.begin(),
-                                          static_cast<std::uint32_t>(topology_.devices_.size())});
-  return std::move(topology_);
+  const auto graph = std::make_shared<Graph>(std::move(wiring_), std::move(devices_));
+  graph->sparse = SparseGraph{boost::edges_are_unsorted_multi_pass, ends.begin(), ends.end(), ids.begin(),
+                              static_cast<std::uint32_t>(graph->devices.size())};
+  topology.devices_ = graph->devices;
+  topology.graph_ = graph;
+  topology.adopt(std::move(links_));
+  return topology;
 }
 
 }  // namespace ringside

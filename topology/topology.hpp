@@ -16,9 +16,21 @@ namespace ringside {
 using DeviceId = std::int32_t;
 using LinkId = std::int32_t;
 
-enum class DeviceKind : std::uint8_t { gpu, nvswitch, pcie_switch, cpu, memory, nic, leaf_switch, spine_switch };
-inline constexpr Names<DeviceKind, 8> device_names{
-    "device", {"gpu", "nvswitch", "pcie", "cpu", "memory", "nic", "rail", "spine"}};
+enum class DeviceKind : std::uint8_t {
+  gpu,
+  nvswitch,
+  pcie_switch,
+  cpu,
+  memory,
+  nic,
+  rail_switch,  ///< all switches of a non-blocking rail
+  leaf_switch,
+  spine_switch,
+  core_switch,
+  plain_switch,  ///< of a fabric without tiers
+};
+inline constexpr Names<DeviceKind, 11> device_names{
+    "device", {"gpu", "nvswitch", "pcie", "cpu", "memory", "nic", "rail", "leaf", "spine", "core", "switch"}};
 
 enum class LinkClass : std::uint8_t {
   nvswitch,  ///< all of a GPU's NVLinks, to the switch
@@ -32,6 +44,8 @@ enum class LinkClass : std::uint8_t {
   network,    ///< a NIC's cable
   uplink,     ///< between switches
 };
+template <class Item>
+using PerLinkClass = EnumArray<LinkClass, Item, static_cast<std::size_t>(LinkClass::uplink) + 1>;
 
 [[nodiscard]] constexpr bool joins_gpus(LinkClass link) { return link <= LinkClass::xgmi; }
 
@@ -48,15 +62,58 @@ struct Link {
   DeviceId from = 0;
   DeviceId to = 0;
   LinkClass link_class = LinkClass::pcie;
+  bool is_trunk = false;
+  std::int32_t lane = -1;  ///< its number among parallel cables, if there are any
   Bandwidth line_rate;
   double health = 1;  ///< the share of the line rate that a fault leaves
+  Seconds delay;      ///< beyond the usual latency of its class
+
+  [[nodiscard]] bool is_dead() const { return health == 0; }
+  [[nodiscard]] bool is_faulty() const { return health < 1 || delay > Seconds{}; }
 };
 
 /// The two directions of a connection are neighbours.
 [[nodiscard]] constexpr LinkId reversed(LinkId link) { return link ^ 1; }
 
-/// An immutable graph of devices and directed links. Hosts are alike and their links come first, host by host, so a
-/// route found on host 0 holds on any other (see `on_host`).
+/// A link, and the part of a flow that crosses it.
+struct LinkShare {
+  LinkId link = 0;
+  double weight = 1;
+};
+
+/// A link that stands for all cables out of one part of a fat tree, over which adaptive routing balances its load.
+/// The cables are the connections just before it.
+struct Trunk {
+  LinkId link = 0;
+  int cables = 1;
+
+  [[nodiscard]] LinkId cable(int index) const { return link - 2 * (cables - index); }
+};
+
+/// What is done to both directions of a link.
+struct Damage {
+  LinkId link = 0;
+  double health = 1;
+  Seconds delay;
+};
+
+/// The switches of a network and the links between them, which count from 0 here.
+struct Wiring {
+  std::vector<Device> switches;
+  std::vector<Link> links;
+  std::vector<Trunk> trunks;
+  std::map<DeviceId, std::string> switch_names;  ///< where kind and index do not give them
+  std::map<LinkId, std::string> trunk_names;
+
+  /// Adds both directions, and returns the first.
+  LinkId connect(DeviceId lower, DeviceId upper, Bandwidth line_rate, int lane = -1);
+  /// Adds a trunk for the last so many connections.
+  LinkId bundle(int cables, std::string name);
+};
+
+/// An immutable graph of devices and directed links; copies share it. The network's switches are the first devices.
+/// Hosts are alike and their links come first, host by host, so a route found on host 0 holds on any other (see
+/// `on_host`).
 class Topology {
  public:
   class Builder;
@@ -66,48 +123,64 @@ class Topology {
   [[nodiscard]] const Device& device(DeviceId id) const { return devices_[id]; }
   [[nodiscard]] const Link& link(LinkId id) const { return links_[id]; }
 
+  [[nodiscard]] int hosts() const { return first_fabric_link_ / links_per_host_; }
   [[nodiscard]] int links_per_host() const { return links_per_host_; }
+  /// Where the links of the wiring begin.
+  [[nodiscard]] LinkId first_fabric_link() const { return first_fabric_link_; }
+  [[nodiscard]] const Wiring& wiring() const;
   /// The twin of one of host 0's links.
   [[nodiscard]] LinkId on_host(int host, LinkId link_of_first_host) const {
     return host * links_per_host_ + link_of_first_host;
   }
   /// Host 0's devices of a kind, in order.
   [[nodiscard]] std::vector<DeviceId> first_host_devices(DeviceKind kind) const;
-  [[nodiscard]] std::vector<LinkId> links_from(DeviceId device) const;
+  /// Without trunks.
+  [[nodiscard]] std::span<const LinkId> links_from(DeviceId device) const;
 
   /// Breadth-first search over the usable links: for each device reached, the link that reaches it.
   [[nodiscard]] std::map<DeviceId, LinkId> search(DeviceId start, const std::function<bool(LinkId)>& usable) const;
 
   /// "node3/gpu0", "rail2".
   [[nodiscard]] std::string device_name(DeviceId id) const;
-  /// The same for both directions: "node3/nic0" (its cable), "node3/gpu0/pcie", "node3/gpu0-gpu1".
+  /// The same for both directions: "node3/nic0" (its cable), "node3/gpu0/pcie", "leaf2-spine0#1", "leaf2/uplinks".
   [[nodiscard]] std::string link_name(LinkId id) const;
 
-  /// One direction of each connection that a fault slows.
-  [[nodiscard]] std::vector<LinkId> faulty_links() const;
-  /// A copy in which both directions of some links keep only a share of their rate.
-  [[nodiscard]] Topology degraded(std::span<const std::pair<LinkId, double>> shares) const;
+  /// One direction of each connection that is slow, late or dead, without trunks.
+  [[nodiscard]] const std::vector<LinkId>& faulty_links() const { return faulty_; }
+  /// A copy with damaged links. A trunk has the mean health of its cables, and the longest delay of the live ones.
+  [[nodiscard]] Topology degraded(std::span<const Damage> damages) const;
 
  private:
   struct Graph;
 
-  std::vector<Device> devices_;
-  std::vector<Link> links_;
-  int links_per_host_ = 0;
+  void adopt(std::vector<Link> links);
+
   std::shared_ptr<const Graph> graph_;
+  std::shared_ptr<const std::vector<Link>> owned_links_;
+  std::span<const Device> devices_;
+  std::span<const Link> links_;
+  std::vector<LinkId> faulty_;
+  int links_per_host_ = 0;
+  LinkId first_fabric_link_ = 0;
 };
 
 class Topology::Builder {
  public:
+  Builder(std::shared_ptr<const Wiring> wiring, int hosts);
+
   DeviceId add(Device device);
   /// Adds both directions. The link is named after `lower`, the end nearer to the edge of the system.
-  void connect(DeviceId lower, DeviceId upper, LinkClass link_class, Bandwidth line_rate);
+  void connect(DeviceId lower, DeviceId upper, LinkClass link_class, Bandwidth line_rate, Seconds delay = {});
   /// Marks the end of a host's links.
   void end_host();
   [[nodiscard]] Topology finish() &&;
 
  private:
-  Topology topology_;
+  std::shared_ptr<const Wiring> wiring_;
+  int hosts_;
+  std::vector<Device> devices_;
+  std::vector<Link> links_;
+  int links_per_host_ = 0;
 };
 
 }  // namespace ringside

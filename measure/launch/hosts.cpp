@@ -7,6 +7,7 @@
 #include <map>
 
 #include "core/job.hpp"
+#include "core/name_ranges.hpp"
 #include "measure/logs/input.hpp"
 #include "measure/logs/line.hpp"
 
@@ -18,62 +19,11 @@ void check_count(std::size_t hosts, const Place& place) {
     throw InputError{place, fmt::format("names over {} hosts; measure them in parts", most_hosts)};
 }
 
-/// "01-03,7" is 01, 02, 03 and 7.
-std::vector<std::string> numbers_in(std::string_view ranges, const Place& place) {
-  std::vector<std::string> numbers;
-  for (const std::string_view range : split(ranges, ",")) {
-    const std::size_t dash = range.find('-');
-    const std::string_view start = range.substr(0, dash);
-    const auto first = to_whole(start);
-    const auto last = dash == std::string_view::npos ? first : to_whole(range.substr(dash + 1));
-    if (!first || !last || *first > *last)
-      throw InputError{place, fmt::format("'{}' is no range; write one such as node[01-16]", range)};
-    check_count(numbers.size() + (*last - *first), place);
-    for (std::int64_t step = 0; step <= *last - *first; ++step)
-      numbers.push_back(fmt::format("{:0{}}", *first + step, start.size()));
-  }
-  return numbers;
-}
-
-std::vector<std::string> expanded(std::string_view pattern, const Place& place) {
-  std::vector<std::string> names{""};
-  while (!pattern.empty()) {
-    const bool is_range = pattern.starts_with('[') && contains(pattern, "]");
-    const std::size_t end = is_range ? pattern.find(']') + 1 : std::min(pattern.find('[', 1), pattern.size());
-    const std::vector<std::string> pieces =
-        is_range ? numbers_in(pattern.substr(1, end - 2), place) : std::vector{std::string{pattern.substr(0, end)}};
-    check_count(names.size() * pieces.size(), place);
-    std::vector<std::string> longer;
-    for (const std::string& name : names) {
-      for (const std::string& piece : pieces) longer.push_back(name + piece);
-    }
-    names = std::move(longer);
-    pattern.remove_prefix(end);
-  }
-  return names;
-}
-
-/// Split at commas and blanks outside of brackets.
-std::vector<std::string> entries_of(std::string_view line) {
-  std::vector<std::string> entries{""};
-  bool in_range = false;
-  for (const char letter : line.substr(0, line.find('#'))) {
-    in_range = letter == '[' || (in_range && letter != ']');
-    if (!in_range && contains(", \t\n\r", {&letter, 1})) {
-      entries.emplace_back();
-    } else {
-      entries.back() += letter;
-    }
-  }
-  std::erase(entries, "");
-  return entries;
-}
-
 class HostReader {
  public:
   void read(std::string_view line, const Place& place) {
     std::vector<std::string> last;
-    for (const std::string& entry : entries_of(line)) {
+    for (const std::string& entry : list_entries(line.substr(0, line.find('#')))) {
       if (entry.starts_with("max_slots=") || entry.starts_with("max-slots=")) continue;
       if (entry.starts_with("slots=")) {
         // Each already got one when it was named.
@@ -83,7 +33,7 @@ class HostReader {
       }
       const std::size_t colon = entry.find(':');
       counted_ = counted_ || colon != std::string::npos;
-      last = expanded(std::string_view{entry}.substr(0, colon), place);
+      last = expand_ranges(std::string_view{entry}.substr(0, colon), most_hosts, place);
       for (const std::string& name : last)
         add(name, colon == std::string::npos ? 1 : slots_in(entry.substr(colon + 1), place), place);
     }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <regex>
 #include <sstream>
 
 #include "core/date.hpp"
@@ -15,6 +16,12 @@ namespace {
 
 constexpr std::size_t lines_kept = 40;
 constexpr std::size_t longest_line_kept = 300;
+
+/// Open MPI labels each block that it reads from a rank, and a busy mpirun's blocks start in the middle of a line.
+std::string without_labels(std::string_view line) {
+  static const std::regex label{R"((\w{3} \w{3} [ \d]\d \d\d:\d\d:\d\d \d{4})?(\[\d+,\d+\])?<stdout>:)"};
+  return contains(line, "<stdout>:") ? std::regex_replace(std::string{line}, label, "") : std::string{line};
+}
 
 Observation as_requested(const Test& test) {
   const Benchmark& benchmark = test.benchmark;
@@ -39,8 +46,8 @@ Transcript::Transcript(const Test& test, std::string command) : test_{test}, run
 }
 
 bool Transcript::read(std::string_view line) {
-  if (contains(line, record_marker)) {
-    const auto record = assembler_.add(line);
+  if (const std::string plain = without_labels(line); contains(plain, record_marker)) {
+    const auto record = assembler_.add(plain);
     return record && take_record(*record);
   }
   if (const std::size_t start = line.find(info_marker); start != std::string_view::npos) {

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "core/digits.hpp"
 #include "core/text.hpp"
 
 namespace ringside {
@@ -114,11 +115,7 @@ std::optional<double> to_number(std::string_view word) {
   return failure == std::errc{} && end == word.end() && std::isfinite(number) ? std::optional{number} : std::nullopt;
 }
 
-std::optional<std::int64_t> to_whole(std::string_view word) {
-  std::int64_t number = 0;
-  const auto [end, failure] = std::from_chars(word.begin(), word.end(), number);
-  return failure == std::errc{} && end == word.end() && number >= 0 ? std::optional{number} : std::nullopt;
-}
+std::optional<std::int64_t> to_whole(std::string_view word) { return number_after("", word); }
 
 std::optional<int> to_count(std::string_view word, int most) {
   const auto count = to_index(word, most);

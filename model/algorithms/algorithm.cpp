@@ -53,13 +53,15 @@ int representative_channels(Algorithm algorithm, const Layout& layout, int chann
   return channels % period == 0 ? period : channels;
 }
 
+int stripes_of(Algorithm algorithm, int channels) { return descriptions[algorithm].variants > 0 ? channels : 1; }
+
 Schedule make_schedule(Algorithm algorithm, Collective collective, const Layout& layout, int channels) {
   assert(implements(algorithm, collective));
   const Description& description = descriptions[algorithm];
   Schedule schedule{.collective = collective,
                     .ranks = layout.ranks(),
                     .shares = splits_by_rank(collective) ? layout.ranks() : 1,
-                    .stripes = description.variants > 0 ? channels : 1};
+                    .stripes = stripes_of(algorithm, channels)};
   description.build(schedule, layout);
   return schedule;
 }

@@ -54,6 +54,9 @@ struct Option {
 /// The fewest channels whose schedule loads the links as `channels` of them do.
 [[nodiscard]] int representative_channels(Algorithm algorithm, const Layout& layout, int channels);
 
+/// Into how many stripes a schedule on so many channels cuts its shares.
+[[nodiscard]] int stripes_of(Algorithm algorithm, int channels);
+
 /// Requires `implements`. Across islands, NVLS and CollNetDirect gather and scatter only where every rank is a head.
 [[nodiscard]] Schedule make_schedule(Algorithm algorithm, Collective collective, const Layout& layout, int channels);
 

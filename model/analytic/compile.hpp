@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "model/algorithms/algorithm.hpp"
-#include "model/routing/router.hpp"
+#include "model/analytic/link_loads.hpp"
+#include "model/routing/group.hpp"
 
 namespace ringside {
 
@@ -13,6 +13,7 @@ struct ClassLoad {
   LinkId link = 0;
   Bandwidth line_rate;
   double health = 1;
+  double available = 1;      ///< the share of it that other jobs leave
   double share = 0;          ///< what crosses it
   double reverse_share = 0;  ///< what crosses it the other way
   double reduced_share = 0;  ///< what crosses it and is reduced on arrival
@@ -31,6 +32,9 @@ struct Stage {
   bool staged = false;  ///< some traffic lacks GPUDirect RDMA
   bool through_nvswitch = false;
   bool multicast = false;  ///< an NVSwitch reduces or multicasts
+  bool in_switch = false;  ///< it or a network switch does
+  double connections = 0;  ///< for each stripe, of all groups
+  double messages = 0;
 };
 
 /// A schedule on a topology, independent of size and parameters. Its stages run one after another.
@@ -41,8 +45,26 @@ struct CompiledSchedule {
   std::vector<Stage> stages;
 };
 
+/// What other jobs put on a link.
+struct OtherTraffic {
+  double connections = 0;
+  double utilisation = 0;  ///< if nothing held them up
+};
+
+struct Compilation {
+  Algorithm algorithm = Algorithm::ring;
+  Collective collective = Collective::all_reduce;
+  int channels = 1;
+  std::span<const Group> groups;
+  std::optional<Hashing> hashing;
+  int trial = 0;                         ///< of the hashing's seeds
+  std::span<const OtherTraffic> others;  ///< by link, or empty
+};
+
+/// Gets each stage with the loads of all links, and the share of the size that a block of those is.
+using StageVisitor = std::function<void(const Stage&, const LinkLoads&, double)>;
+
 /// Takes time about linear in ranks.
-[[nodiscard]] CompiledSchedule compile(Algorithm algorithm, Collective collective, const Layout& layout, int channels,
-                                       const Router& router);
+[[nodiscard]] CompiledSchedule compile(const Compilation& what, const StageVisitor& visit = nullptr);
 
 }  // namespace ringside

@@ -23,21 +23,38 @@ void add_launch(Timing& timing, Seconds per_gpu, const Conditions& conditions, c
 
 Timing evaluate(const CompiledSchedule& schedule, Protocol protocol, Bytes size, const Conditions& conditions,
                 const Parameters& parameters) {
-  if (conditions.backend == Backend::mpi) return evaluate_mpi(schedule, size, conditions, parameters);
-  const Catalog& ids = catalog();
   StageSum sum;
+  for (const Stage& stage : schedule.stages) {
+    sum.add(conditions.backend == Backend::mpi ? time_mpi_stage(schedule, stage, size, conditions, parameters)
+                                               : time_stage(schedule, stage, protocol, size, conditions, parameters));
+  }
+  Timing timing = sum.timing();
+  add_host_work(timing, schedule, size, conditions, parameters);
+  return timing;
+}
+
+StageCosts stage_costs(const CompiledSchedule& schedule, const Stage& stage, Protocol protocol, Bytes size,
+                       const Conditions& conditions, const Parameters& parameters) {
+  return conditions.backend == Backend::mpi ? cost_mpi_stage(schedule, stage, size, conditions, parameters)
+                                            : cost_stage(schedule, stage, protocol, size, conditions, parameters);
+}
+
+void add_host_work(Timing& timing, const CompiledSchedule& schedule, Bytes size, const Conditions& conditions,
+                   const Parameters& parameters) {
+  const Catalog& ids = catalog();
+  if (conditions.backend == Backend::mpi) {
+    timing.launch = parameters[ids.mpi.call_overhead];
+    return;
+  }
   Seconds launches;
   for (const Stage& stage : schedule.stages) {
-    sum.add(time_stage(schedule, stage, protocol, size, conditions, parameters));
     launches += parameters[ids.launch_per_gpu] +
                 parameters[ids.launch_per_peer] * (is_native(schedule.algorithm) ? 0 : stage.peers);
   }
-  Timing timing = sum.timing();
   // The hypercube test copies its own share into place before its first round.
   if (schedule.collective == Collective::hypercube)
     timing.transfer += copy_time(size / schedule.ranks, conditions, parameters);
   add_launch(timing, launches, conditions, parameters);
-  return timing;
 }
 
 Timing evaluate_local(Bytes size, const Conditions& conditions, const Parameters& parameters) {

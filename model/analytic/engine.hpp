@@ -1,8 +1,7 @@
 #pragma once
 
 #include "core/job.hpp"
-#include "model/analytic/compile.hpp"
-#include "model/analytic/timing.hpp"
+#include "model/analytic/stage_costs.hpp"
 #include "model/nccl/channels.hpp"
 #include "model/parameters/catalog.hpp"
 
@@ -27,6 +26,13 @@ struct Conditions {
 /// `protocol` does not apply to algorithms made of sends and receives, which choose their own.
 [[nodiscard]] Timing evaluate(const CompiledSchedule& schedule, Protocol protocol, Bytes size,
                               const Conditions& conditions, const Parameters& parameters);
+
+[[nodiscard]] StageCosts stage_costs(const CompiledSchedule& schedule, const Stage& stage, Protocol protocol,
+                                     Bytes size, const Conditions& conditions, const Parameters& parameters);
+
+/// Adds what a call takes besides its stages: launches, and any copy before them.
+void add_host_work(Timing& timing, const CompiledSchedule& schedule, Bytes size, const Conditions& conditions,
+                   const Parameters& parameters);
 
 /// A call that moves nothing between GPUs: one of size 0, or one on a single rank, which copies its input.
 [[nodiscard]] Timing evaluate_local(Bytes size, const Conditions& conditions, const Parameters& parameters);

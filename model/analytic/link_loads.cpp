@@ -1,31 +1,53 @@
 #include "model/analytic/link_loads.hpp"
 
 #include <algorithm>
-#include <map>
+
+#include "model/analytic/remote_pairs.hpp"
 
 namespace ringside {
+namespace {
 
-LinkLoads::LinkLoads(const Router& router)
-    : router_{router}, links_(router.topology().links().size()), ranks_(router.communicator().ranks()) {}
+/// Up to here, hashed all-pairs traffic is routed pair by pair: one communicator of 512 ranks.
+constexpr double most_hashed_pairs = 512.0 * 512;
 
-void LinkLoads::add_half(const std::vector<LinkShare>& half, double blocks, bool reduces) {
-  for (const auto& [link, weight] : half) {
-    links_[link].blocks += weight * blocks;
-    if (reduces) links_[link].reduced += weight * blocks;
-  }
-  staged_ = staged_ || route_.staged;
+}  // namespace
+
+LinkLoads::LinkLoads(const Router& router, Options options)
+    : router_{&router},
+      options_{options},
+      links_(router.topology().links().size()),
+      connections_(options.counts_connections ? links_.size() : 0),
+      ranks_(router.communicator().ranks()) {}
+
+void LinkLoads::use(const Router& router, double block) {
+  router_ = &router;
+  block_ = block;
+  ranks_.assign(router.communicator().ranks(), {});
 }
 
-Transport LinkLoads::add(const Flow& flow) {
-  router_.trace(flow.from, flow.to, flow.nic, route_);
-  const double blocks = static_cast<double>(flow.blocks) * flow.messages;
-  const bool gpu_reduces = flow.reduces && flow.to.is_rank();
-  add_half(route_.outbound, blocks, gpu_reduces);
-  add_half(route_.inbound, blocks, gpu_reduces);
-  largest_message_ = std::max(largest_message_, flow.blocks);
-  uses_multicast_ = uses_multicast_ || flow.to.kind == Endpoint::Kind::nvswitch;
+void LinkLoads::clear() {
+  std::ranges::fill(links_, LinkTotal{});
+  std::ranges::fill(connections_, 0);
+  summary_ = {};
+}
 
-  const double remote = route_.transport == Transport::network ? 1 : 0;
+Chain LinkLoads::add(const Flow& flow) {
+  router_->trace(flow.from, flow.to, flow.nic, route_, options_.spread.of_stripe(flow.stripe));
+  const double blocks = block_ * flow.blocks * flow.messages;
+  const double reduced = flow.reduces && flow.to.is_rank() ? blocks : 0;
+  for (const auto& [link, weight] : route_.links) {
+    links_[link].blocks += weight * blocks;
+    links_[link].reduced += weight * reduced;
+    if (options_.counts_connections && !reusing_) connections_[link] += weight;
+  }
+  summary_.largest_message = std::max(summary_.largest_message, flow.blocks);
+  summary_.connections += reusing_ ? 0 : 1;
+  summary_.messages += flow.messages;
+  summary_.staged = summary_.staged || route_.staged;
+  summary_.uses_multicast = summary_.uses_multicast || flow.to.kind == Endpoint::Kind::nvswitch;
+  summary_.uses_switch = summary_.uses_switch || !flow.to.is_rank();
+
+  const int remote = route_.transport == Transport::network ? 1 : 0;
   if (flow.from.is_rank()) {
     ranks_[flow.from.index].sends += 1;
     ranks_[flow.from.index].network_sends += remote;
@@ -34,57 +56,45 @@ Transport LinkLoads::add(const Flow& flow) {
     RankTotal& receiver = ranks_[flow.to.index];
     receiver.receives += 1;
     receiver.network_receives += remote;
-    if (gpu_reduces) receiver.reduced += blocks;
+    receiver.reduced += reduced;
   }
-  return route_.transport;
+  return Chain::of(route_.transport, route_.delay);
 }
 
-Chain LinkLoads::add_remote_pairs(Rank rank, Rank peer_host, int hosts, NicChoice nic) {
-  if (hosts == 0) return {};
-  const int slots = router_.communicator().slots();
-  for (Rank peer = peer_host; peer < peer_host + slots; ++peer) {
-    router_.trace({rank}, {peer}, nic, route_);
-    add_half(route_.outbound, hosts, false);
-    router_.trace({peer}, {rank}, nic, route_);
-    add_half(route_.inbound, hosts, false);
-  }
-  const int peers = hosts * slots;
-  RankTotal& total = ranks_[rank];
-  total.sends += peers;
-  total.receives += peers;
-  if (route_.transport == Transport::network) {
-    total.network_sends += peers;
-    total.network_receives += peers;
-  }
-  return Chain::of(route_.transport);
-}
-
-Chain LinkLoads::add_all_pairs(NicChoice nic) {
-  const Communicator& communicator = router_.communicator();
-  const int slots = communicator.slots();
-  const int hosts = static_cast<int>(communicator.hosts.size());
-  // Hosts are named by their first ranks.
-  std::map<int, std::vector<Rank>> domains;
-  for (Rank host = 0; host < communicator.ranks(); host += slots) domains[router_.domain_of(host)].push_back(host);
-
-  largest_message_ = std::max(largest_message_, 1);
+Chain LinkLoads::add_pairs(Rank first, int count, NicChoice nic) {
   Chain slowest;
-  for (const auto& [domain, members] : domains) {
-    const Rank outsider =
-        (domain == domains.begin()->first ? domains.rbegin()->second : domains.begin()->second).front();
-    const int insiders = static_cast<int>(members.size());
-    for (const Rank host : members) {
-      const Rank neighbour = host == members.front() ? members.back() : members.front();
-      for (Rank rank = host; rank < host + slots; ++rank) {
-        for (Rank peer = host; peer < host + slots; ++peer) {
-          if (peer != rank) slowest = longer(slowest, Chain::of(add({.from = {rank}, .to = {peer}, .nic = nic})));
-        }
-        slowest = longer(slowest, add_remote_pairs(rank, neighbour, insiders - 1, nic));
-        slowest = longer(slowest, add_remote_pairs(rank, outsider, hosts - insiders, nic));
-      }
+  for (Rank from = first; from < first + count; ++from) {
+    for (Rank to = first; to < first + count; ++to) {
+      if (to != from) slowest = longer(slowest, add({.from = {from}, .to = {to}, .nic = nic}));
     }
   }
   return slowest;
+}
+
+Chain LinkLoads::add_all_pairs(NicChoice nic) {
+  const int ranks = router_->communicator().ranks();
+  const int slots = router_->communicator().slots();
+  const double pairs = static_cast<double>(ranks) * ranks * options_.communicators;
+  if (ranks == slots || (options_.spread.paths > 0 && pairs <= most_hashed_pairs)) return add_pairs(0, ranks, nic);
+
+  Chain slowest;
+  for (Rank first = 0; first < ranks; first += slots) slowest = longer(slowest, add_pairs(first, slots, nic));
+  const RemotePairs remote = load_remote_pairs(*router_, nic, options_.spread, [&](LinkId link, double blocks) {
+    links_[link].blocks += blocks;
+    if (options_.counts_connections) connections_[link] += blocks;
+  });
+  for (Rank rank = 0; rank < ranks; ++rank) {
+    RankTotal& total = ranks_[rank];
+    total.sends += ranks - slots;
+    total.receives += ranks - slots;
+    total.network_sends += remote.hosts_across_network[rank / slots] * slots;
+    total.network_receives += remote.hosts_across_network[rank / slots] * slots;
+  }
+  summary_.largest_message = std::max(summary_.largest_message, 1);
+  summary_.connections += static_cast<double>(ranks) * (ranks - slots);
+  summary_.messages += static_cast<double>(ranks) * (ranks - slots);
+  summary_.staged = summary_.staged || remote.staged;
+  return longer(slowest, remote.slowest);
 }
 
 }  // namespace ringside

@@ -7,7 +7,7 @@
 
 namespace ringside {
 
-/// Sums the traffic of patterns, in blocks, on the links of their routes.
+/// Sums the traffic of patterns, in blocks, on the links of their routes. Several communicators may add theirs.
 class LinkLoads final : public DemandSink {
  public:
   struct LinkTotal {
@@ -16,36 +16,58 @@ class LinkLoads final : public DemandSink {
   };
 
   struct RankTotal {
-    double sends = 0;  ///< flows, not blocks
-    double receives = 0;
-    double network_sends = 0;
-    double network_receives = 0;
+    int sends = 0;  ///< flows, not blocks
+    int receives = 0;
+    int network_sends = 0;
+    int network_receives = 0;
     double reduced = 0;  ///< blocks
   };
 
-  explicit LinkLoads(const Router& router);
+  struct Summary {
+    int largest_message = 0;
+    double connections = 0;
+    double messages = 0;
+    bool staged = false;
+    bool uses_multicast = false;
+    bool uses_switch = false;  ///< of either kind, as an endpoint
+  };
 
-  Transport add(const Flow& flow) override;
+  struct Options {
+    Spread spread;
+    int communicators = 1;
+    bool counts_connections = false;  ///< on each link
+  };
+
+  LinkLoads(const Router& router, Options options);
+  explicit LinkLoads(const Router& router) : LinkLoads{router, Options{}} {}
+
+  /// Goes on with another communicator, whose ranks start from nothing, and whose blocks are `block` of those summed.
+  void use(const Router& router, double block);
+  /// Whether the flows that follow use connections that were already counted.
+  void reuse_connections(bool reuse) { reusing_ = reuse; }
+  void clear();
+
+  Chain add(const Flow& flow) override;
   Chain add_all_pairs(NicChoice nic) override;
 
   [[nodiscard]] const std::vector<LinkTotal>& links() const { return links_; }
+  /// On each link, weighted by their shares. Empty unless the options ask for it.
+  [[nodiscard]] const std::vector<double>& connections() const { return connections_; }
   [[nodiscard]] const std::vector<RankTotal>& ranks() const { return ranks_; }
-  [[nodiscard]] int largest_message() const { return largest_message_; }
-  [[nodiscard]] bool staged() const { return staged_; }
-  [[nodiscard]] bool uses_multicast() const { return uses_multicast_; }
+  [[nodiscard]] const Summary& summary() const { return summary_; }
 
  private:
-  void add_half(const std::vector<LinkShare>& half, double blocks, bool reduces);
-  /// Traffic between `rank` and each GPU of `hosts` hosts that are reached as `peer_host` is.
-  Chain add_remote_pairs(Rank rank, Rank peer_host, int hosts, NicChoice nic);
+  [[nodiscard]] Chain add_pairs(Rank first, int count, NicChoice nic);
 
-  const Router& router_;
+  const Router* router_;
+  Options options_;
   std::vector<LinkTotal> links_;
+  std::vector<double> connections_;
   std::vector<RankTotal> ranks_;
+  Summary summary_;
   Route route_;
-  int largest_message_ = 0;
-  bool staged_ = false;
-  bool uses_multicast_ = false;
+  double block_ = 1;
+  bool reusing_ = false;
 };
 
 }  // namespace ringside

@@ -49,10 +49,10 @@ class StageModel {
     const Limit wires = tighter(limits.links, limits.messages);
     const Limit kernel = kernel_limit();
     const Limit tightest = tighter(wires, kernel);
-    const Seconds stream = with_skew(soft_max(wires.time, kernel.time, values_[ids_.limit_sharpness]));
+    const Seconds stream = stream_time(wires.time, kernel.time);
     const Seconds chain = chain_time(std::max(limits.healthy_local, kernel.time), limits.healthy_network);
     const Seconds reduction = stream * (tightest.reducing / tightest.time);
-    return {.latency = startup() + exposed(chain, stream),
+    return {.latency = startup() + exposed(chain, stream) + stage_.chain.delay * exposed_fill(),
             .transfer = stream - reduction,
             .reduction = reduction,
             .wire = limits.wire,
@@ -62,7 +62,51 @@ class StageModel {
             .busiest = limits.busiest};
   }
 
+  [[nodiscard]] StageCosts costs() const {
+    const LinkLimits limits = link_limits();
+    const Seconds wires = std::max(limits.links.time, limits.messages.time);
+    const Seconds kernel = kernel_limit().time;
+    const Seconds stream = stream_time(wires, kernel);
+    // Limits that are close together, and skew, slow everything alike.
+    const double slowdown = stream / std::max(wires, kernel);
+    StageCosts costs{.timing = timing(),
+                     .startup = startup(),
+                     .pace = std::max(kernel, limits.messages.time) * slowdown,
+                     .exposed_fill = exposed_fill()};
+    for (std::size_t index = 0; index < costs.efficiency.items.size(); ++index) {
+      const ClassLoad load = typical_load(stage_, static_cast<LinkClass>(index));
+      const LinkParameters link = link_ids(load.link_class);
+      costs.efficiency.items[index] = healthy_payload_rate(load, link) / load.line_rate / slowdown /
+                                      (1 + values_[link.reduce_cost] * load.reduced_share / load.share);
+    }
+    const Seconds local = std::max(limits.healthy_local, kernel);
+    if (is_closed_ring()) {
+      // A ring's messages hold several slices, which hide a part of each hop.
+      const Seconds chain = chain_time(local, limits.healthy_network);
+      for (const Transport transport : transport_names.values()) {
+        costs.hop[transport] = hop_time(transport, local, limits.healthy_network) *
+                               (chain > Seconds{} ? exposed(chain, stream) / chain : 0);
+      }
+      return costs;
+    }
+    // A piece is the part of a slice that a hop waits for. Over the network it waits longer.
+    const double waited_for = values_[protocol_.local_forwarding] * values_[algorithm_.fill_factor];
+    costs.pieces = waited_for > 0 ? rounds() / waited_for : HUGE_VAL;
+    for (const Transport transport : transport_names.values()) {
+      const Seconds beyond_piece = hop_time(transport, local, limits.healthy_network) -
+                                   (stage_.chain.length() > 1 ? stream / costs.pieces : Seconds{});
+      costs.hop[transport] = std::max(hop_latency(transport), beyond_piece);
+    }
+    return costs;
+  }
+
  private:
+  [[nodiscard]] bool is_closed_ring() const {
+    return schedule_.algorithm == Algorithm::ring && !is_rooted(schedule_.collective);
+  }
+  [[nodiscard]] Seconds stream_time(Seconds wires, Seconds kernel) const {
+    return with_skew(soft_max(wires, kernel, values_[ids_.limit_sharpness]));
+  }
   [[nodiscard]] int hops(Transport transport) const { return stage_.chain.hops[transport]; }
   [[nodiscard]] bool crosses_network() const { return hops(Transport::network) > 0; }
   [[nodiscard]] bool simple_sends() const { return sends_ && slicing_.protocol == Protocol::simple; }
@@ -105,7 +149,7 @@ class StageModel {
     for (const ClassLoad& load : stage_.loads) {
       const LinkParameters link = link_ids(load.link_class);
       const Bytes carried = size_ * load.share * std::max(1.0, load.crowding / slicing_.channels);
-      const Bandwidth usable = healthy_payload_rate(load, link) * load.health;
+      const Bandwidth usable = healthy_payload_rate(load, link) * load.health * load.available;
       const Seconds reducing = carried / usable * (values_[link.reduce_cost] * load.reduced_share / load.share);
       const Seconds time = carried / usable + reducing;
       if (time > limits.links.time) {
@@ -115,7 +159,7 @@ class StageModel {
       if (load.link_class == LinkClass::network) limits.messages = tighter(limits.messages, message_limit(carried));
       limits.wire = std::max(limits.wire, size_ * load.share / (load.line_rate * load.health));
       Seconds& healthy = serves_network(load.link_class) ? limits.healthy_network : limits.healthy_local;
-      healthy = std::max(healthy, time * load.health);
+      healthy = std::max(healthy, time * load.health * load.available);
     }
     return limits;
   }
@@ -184,30 +228,32 @@ class StageModel {
            values_[algorithm_.hop_factor] * values_[kernel_.latency_share];
   }
 
-  /// One slice's way along the longest chain, given the time that all slices take on each kind of hop.
+  /// One slice's way over a hop, given the time that all slices take on each kind of hop.
+  [[nodiscard]] Seconds hop_time(Transport transport, Seconds local_stream, Seconds network_stream) const {
+    const Seconds held = transport == Transport::network ? network_stream * values_[protocol_.network_forwarding]
+                                                         : local_stream * values_[protocol_.local_forwarding];
+    return hop_latency(transport) + held * values_[algorithm_.fill_factor] / rounds();
+  }
+
   [[nodiscard]] Seconds chain_time(Seconds local_stream, Seconds network_stream) const {
     Seconds chain;
     for (const Transport transport : transport_names.values()) {
-      const Seconds held = transport == Transport::network ? network_stream * values_[protocol_.network_forwarding]
-                                                           : local_stream * values_[protocol_.local_forwarding];
-      if (hops(transport) > 0)
-        chain += (hop_latency(transport) + held * values_[algorithm_.fill_factor] / rounds()) * hops(transport);
+      if (hops(transport) > 0) chain += hop_time(transport, local_stream, network_stream) * hops(transport);
     }
     return chain;
   }
 
+  [[nodiscard]] double exposed_fill() const {
+    if (!is_rooted(schedule_.collective) || !conditions_.back_to_back) return 1;
+    // The root starts the next call while this one is still on its way. But a kernel ends with its last channel, and
+    // the channels reach a GPU at different times.
+    const double skew = sends_ ? 0 : values_[crosses_network() ? ids_.exposed_network_skew : ids_.exposed_local_skew];
+    return std::min(1.0, values_[protocol_.exposed_fill] + skew * (1 - 1.0 / slicing_.channels));
+  }
+
   [[nodiscard]] Seconds exposed(Seconds chain, Seconds stream) const {
-    // The root starts the next call while this one is still on its way.
-    if (is_rooted(schedule_.collective)) {
-      // But a kernel ends with its last channel, and the channels reach a GPU at different times.
-      const double skew = sends_ ? 0 : values_[crosses_network() ? ids_.exposed_network_skew : ids_.exposed_local_skew];
-      return chain * (conditions_.back_to_back
-                          ? std::min(1.0, values_[protocol_.exposed_fill] + skew * (1 - 1.0 / slicing_.channels))
-                          : 1);
-    }
     // In a ring every rank starts at once, so the links are busy while a slice travels.
-    return schedule_.algorithm == Algorithm::ring ? soft_max(stream, chain, values_[ids_.ring_overlap]) - stream
-                                                  : chain;
+    return is_closed_ring() ? soft_max(stream, chain, values_[ids_.ring_overlap]) - stream : chain * exposed_fill();
   }
 
   const Catalog& ids_ = catalog();
@@ -236,6 +282,11 @@ Seconds soft_max(Seconds a, Seconds b, double sharpness) {
 Timing time_stage(const CompiledSchedule& schedule, const Stage& stage, Protocol protocol, Bytes size,
                   const Conditions& conditions, const Parameters& parameters) {
   return StageModel{schedule, stage, protocol, size, conditions, parameters}.timing();
+}
+
+StageCosts cost_stage(const CompiledSchedule& schedule, const Stage& stage, Protocol protocol, Bytes size,
+                      const Conditions& conditions, const Parameters& parameters) {
+  return StageModel{schedule, stage, protocol, size, conditions, parameters}.costs();
 }
 
 }  // namespace ringside

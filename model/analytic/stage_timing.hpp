@@ -12,4 +12,7 @@ namespace ringside {
 [[nodiscard]] Timing time_stage(const CompiledSchedule& schedule, const Stage& stage, Protocol protocol, Bytes size,
                                 const Conditions& conditions, const Parameters& parameters);
 
+[[nodiscard]] StageCosts cost_stage(const CompiledSchedule& schedule, const Stage& stage, Protocol protocol, Bytes size,
+                                    const Conditions& conditions, const Parameters& parameters);
+
 }  // namespace ringside

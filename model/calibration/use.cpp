@@ -24,7 +24,8 @@ std::vector<std::string> settings_of(const Scenario& scenario) {
     settings.push_back(fmt::format("protocol={}", protocol_names[*protocol]));
   if (!scenario.job.back_to_back && scenario.job.backend == Backend::nccl) settings.emplace_back("back_to_back=false");
   for (const LinkId id : scenario.topology.faulty_links()) {
-    settings.push_back(fmt::format("{}={:g}", scenario.topology.link_name(id), scenario.topology.link(id).health));
+    if (const double health = scenario.topology.link(id).health; health < 1)
+      settings.push_back(fmt::format("{}={:g}", scenario.topology.link_name(id), health));
   }
   std::ranges::sort(settings);
   return settings;

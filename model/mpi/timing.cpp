@@ -33,7 +33,7 @@ class MpiStage {
     Seconds longest;
     for (const ClassLoad& load : stage_.loads) {
       const Bytes carried = size_ * load.share;
-      const Bandwidth usable = payload_rate(load) * load.health;
+      const Bandwidth usable = payload_rate(load) * load.health * load.available;
       if (load.link_class >= LinkClass::network)
         timing.wire = std::max(timing.wire, carried / (load.line_rate * load.health));
       if (carried / usable <= longest) continue;
@@ -43,13 +43,27 @@ class MpiStage {
     if (longest > timing.transfer) timing.limit = Bottleneck::link;
     timing.transfer = std::max(timing.transfer, longest);
     timing.latency = latency(ids_.shared_memory, local_hops_, stage_.peers - stage_.network_peers) +
-                     latency(ids_.network[network_], network_hops_, stage_.network_peers);
+                     latency(ids_.network[network_], network_hops_, stage_.network_peers) + stage_.chain.delay;
     if (ring_ && rooted_) {
       // A pipeline of segments has to fill.
       timing.latency +=
           timing.transfer * std::min(1.0, values_[ids_.segment_size] / size_) * (local_hops_ + network_hops_ - 1);
     }
     return timing;
+  }
+
+  [[nodiscard]] StageCosts costs() const {
+    StageCosts costs{.timing = timing(), .pace = process_time()};
+    costs.startup = costs.timing.reduction + latency(ids_.shared_memory, 0, stage_.peers - stage_.network_peers) +
+                    latency(ids_.network[network_], 0, stage_.network_peers);
+    costs.hop[Transport::shared_memory] = latency(ids_.shared_memory, 1, 1);
+    costs.hop[Transport::network] = latency(ids_.network[network_], 1, 1);
+    for (std::size_t index = 0; index < costs.efficiency.items.size(); ++index) {
+      const ClassLoad load = typical_load(stage_, static_cast<LinkClass>(index));
+      costs.efficiency.items[index] = payload_rate(load) / load.line_rate;
+    }
+    if (ring_ && rooted_) costs.pieces = size_ / values_[ids_.segment_size];
+    return costs;
   }
 
  private:
@@ -88,14 +102,14 @@ class MpiStage {
 
 }  // namespace
 
-Timing evaluate_mpi(const CompiledSchedule& schedule, Bytes size, const Conditions& conditions,
-                    const Parameters& parameters) {
-  StageSum sum;
-  for (const Stage& stage : schedule.stages)
-    sum.add(MpiStage{schedule, stage, size, conditions.network, parameters}.timing());
-  Timing timing = sum.timing();
-  timing.launch = parameters[catalog().mpi.call_overhead];
-  return timing;
+Timing time_mpi_stage(const CompiledSchedule& schedule, const Stage& stage, Bytes size, const Conditions& conditions,
+                      const Parameters& parameters) {
+  return MpiStage{schedule, stage, size, conditions.network, parameters}.timing();
+}
+
+StageCosts cost_mpi_stage(const CompiledSchedule& schedule, const Stage& stage, Bytes size,
+                          const Conditions& conditions, const Parameters& parameters) {
+  return MpiStage{schedule, stage, size, conditions.network, parameters}.costs();
 }
 
 Timing evaluate_mpi_local(Bytes size, const Parameters& parameters) {

@@ -50,7 +50,7 @@ SearchedGraph split_fast_channels(SearchedGraph graph, Generation generation) {
 /// The assumed capacity of a route's tightest link.
 Bandwidth capacity_of(const Route& route, const Router& router, const LinkAssumptions& assumptions) {
   Bandwidth least{HUGE_VAL};
-  for (const auto& [link, weight] : route.links()) {
+  for (const auto& [link, weight] : route.links) {
     least = std::min(least, assumptions.capacity(router.topology().link(link)) / weight);
   }
   return least;
@@ -97,7 +97,7 @@ int links_to_farthest_peer(const Router& router, const GpuPreset& host) {
   for (Rank peer = 1; peer < std::min(router.communicator().ranks(), router.communicator().slots() + 1); ++peer) {
     if (router.transport(0, peer) != Transport::gpu_link) return 1;
     router.trace({0}, {peer}, NicChoice::own, route);
-    const Bandwidth rate = router.topology().link(route.outbound.front().link).line_rate;
+    const Bandwidth rate = router.topology().link(route.links.front().link).line_rate;
     fewest = std::min(fewest, static_cast<int>(std::lround(rate / host.link_rate)));
   }
   return std::max(1, fewest);

@@ -196,13 +196,13 @@ void RingPacker::add_ends(int entry, int last, Exit exit) {
 
   Route both_ways;
   router_.trace_entry(island_.first + entry, both_ways);
-  both_ways.inbound.insert(both_ways.inbound.end(), way_out.outbound.begin(), way_out.outbound.end());
+  both_ways.links.insert(both_ways.links.end(), way_out.links.begin(), way_out.links.end());
   ends_.push_back({entry, last, {compact(both_ways).links, PathType::net}});
 }
 
 RingPacker::Hop RingPacker::compact(const Route& route) const {
   Hop hop{.type = route.type};
-  for (const auto& [link, weight] : route.links()) {
+  for (const auto& [link, weight] : route.links) {
     const auto [entry, is_new] = index_of_link_.emplace(link, static_cast<LinkId>(capacities_.size()));
     if (is_new) capacities_.push_back(assumptions_.capacity(router_.topology().link(link)));
     const auto repeat = std::ranges::find(hop.links, entry->second, &LinkShare::link);

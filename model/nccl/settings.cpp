@@ -60,6 +60,12 @@ void read_network_use(Environment& env, const Cluster& cluster, NcclSettings& se
   const GpuPreset& host = cluster.host;
   rules.gdr_for_sending = host.generation != Generation::volta || host.intra != Intra::pcie || host.gpus_per_node == 1;
 
+  rules.hashing = network.hashing;
+  if (rules.hashing && uses_verbs(settings.network)) {
+    int& queue_pairs = rules.hashing->queue_pairs;
+    queue_pairs = env.integer("NCCL_IB_QPS_PER_CONNECTION", 1, most_queue_pairs).value_or(queue_pairs);
+  }
+
   rules.nics.resize(network.nics_per_node);
   std::iota(rules.nics.begin(), rules.nics.end(), 0);
   const Setting* filter = verbs ? adapters : nullptr;

@@ -320,6 +320,17 @@ void add_shared(const Registrar& root, Catalog& all) {
       "sharpness", {4, 1, 64, firm}, "How launch and GPU time combine: 1 adds them, 64 takes the larger", estimate);
 }
 
+FlowParameters add_flow(const Registrar& flow) {
+  return {
+      flow.add<double>("resolution", {0.005, 1e-9, 0.1, fixed},
+                       "Events within this share of a transfer's time happen together", "a trade of speed for error"),
+      flow.add<double>("fill_error", {0.01, 1e-4, 1, fixed},
+                       "A message is cut no finer than makes its pipeline fill in this share of its time",
+                       "a trade of speed for error"),
+      flow.add<Bytes>("smallest_piece", {4, 1.0 / 64, 1 << 20, fixed}, "Nor into smaller pieces than this",
+                      "InfiniBand's largest packet")};
+}
+
 Catalog make_catalog() {
   Catalog all;
   const Registrar root{all.registry, ""};
@@ -332,6 +343,7 @@ Catalog make_catalog() {
   add_shared(root, all);
   add_interval_parameters(root, all);
   all.mpi = add_mpi_parameters(root);
+  all.flow = add_flow(root.under("flow"));
   return all;
 }
 

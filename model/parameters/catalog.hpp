@@ -123,6 +123,13 @@ struct EvidenceParameters {
   Ratio largest_error;
 };
 
+/// How finely the flow engine works.
+struct FlowParameters {
+  Ratio resolution;
+  Ratio fill_error;
+  Parameter<Bytes> smallest_piece;
+};
+
 /// Every parameter of the model. `predict-cli parameters` lists their meanings.
 struct Catalog {
   std::vector<ParameterSpec> registry;
@@ -174,6 +181,7 @@ struct Catalog {
   EvidenceParameters evidence;
 
   MpiParameters mpi;
+  FlowParameters flow;
 
   [[nodiscard]] LinkParameters link(LinkClass link_class, Generation generation, int pcie_gen, NetworkKind kind) const;
 };

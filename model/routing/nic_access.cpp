@@ -65,9 +65,28 @@ std::optional<NicLeg> relayed_leg(const HostPaths& paths, int gpu, int relay, Ni
   return leg;
 }
 
+/// Over all of some NICs, each reached directly or through whichever of the `relays` is better placed.
+NicLeg spread_leg(const HostPaths& paths, std::span<const int> relays, int gpu, const std::vector<int>& nics,
+                  const TransportRules& rules) {
+  NicLeg whole{.nics = nics};
+  for (const int nic : nics) {
+    NicLeg best = outward_leg(paths, gpu, {nic}, rules.gdr_level);
+    for (const int relay : rules.p2p_level >= PathType::nvl ? relays : std::span<const int>{}) {
+      if (best.type <= PathType::pxn) break;
+      best = relayed_leg(paths, gpu, relay, outward_leg(paths, relay, {nic}, rules.gdr_level)).value_or(best);
+    }
+    for (const auto& [link, weight] : best.links)
+      whole.links.push_back({link, weight / static_cast<double>(nics.size())});
+    whole.type = std::max(whole.type, best.type);
+    whole.staged = whole.staged || best.staged;
+  }
+  return whole;
+}
+
 }  // namespace
 
-NicAccess::NicAccess(const HostPaths& paths, std::span<const int> gpus, const TransportRules& rules)
+NicAccess::NicAccess(const HostPaths& paths, std::span<const int> gpus, const TransportRules& rules,
+                     std::span<const int> lost)
     : sending_(gpus.size()), pxn_for_send_recv_{rules.pxn_for_send_recv} {
   std::vector<NearestNics> nearest;
   nearest.reserve(gpus.size());
@@ -95,6 +114,21 @@ NicAccess::NicAccess(const HostPaths& paths, std::span<const int> gpus, const Tr
       NicLeg leg = outward_leg(paths, gpus[from], nics, gdr_level);
       if (pxn && leg.type > from_relay.type) leg = relayed_leg(paths, gpus[from], relay, from_relay).value_or(leg);
       sending_[from].push_back(std::move(leg));
+    }
+  }
+  if (!lost.empty()) fail_over(paths, gpus, rules, lost);
+}
+
+void NicAccess::fail_over(const HostPaths& paths, std::span<const int> gpus, const TransportRules& rules,
+                          std::span<const int> lost) {
+  const auto is_lost = [&](int nic) { return std::ranges::count(lost, nic) > 0; };
+  std::vector<int> live;
+  std::ranges::remove_copy_if(rules.nics, std::back_inserter(live), is_lost);
+  for (std::size_t slot = 0; slot < gpus.size(); ++slot) {
+    const NicLeg spare = spread_leg(paths, gpus, gpus[slot], live, rules);
+    if (std::ranges::any_of(receiving_[slot].nics, is_lost)) receiving_[slot] = turned_round(spare);
+    for (NicLeg& leg : sending_[slot]) {
+      if (std::ranges::any_of(leg.nics, is_lost)) leg = spare;
     }
   }
 }

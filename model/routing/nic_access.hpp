@@ -8,12 +8,6 @@
 
 namespace ringside {
 
-/// A link, and the part of a flow that crosses it.
-struct LinkShare {
-  LinkId link = 0;
-  double weight = 1;
-};
-
 /// The way between a GPU and the network, cables included, in links of host 0.
 struct NicLeg {
   std::vector<LinkShare> links;
@@ -22,12 +16,26 @@ struct NicLeg {
   bool staged = false;  ///< through host memory, for want of GPUDirect RDMA
 };
 
+/// Calls `visit(sender, receiver, weight)` for the NICs that two legs join: in order if they have as many, which keeps
+/// traffic on its rails, and else each with each.
+template <class Visit>
+void for_each_nic_pair(const NicLeg& out, const NicLeg& in, Visit visit) {
+  const std::size_t count = out.nics.size();
+  for (std::size_t index = 0; index < count; ++index) {
+    if (count == in.nics.size()) {
+      visit(out.nics[index], in.nics[index], 1.0 / static_cast<double>(count));
+      continue;
+    }
+    for (const int nic : in.nics) visit(out.nics[index], nic, 1.0 / static_cast<double>(count * in.nics.size()));
+  }
+}
+
 /// Which NICs each of a job's GPUs uses, and how it reaches them. A GPU takes its part of the nearest NICs, so a job
 /// on part of a host leaves the far ones idle. GPUs are given by slot.
 class NicAccess {
  public:
-  /// Requires at least one NIC in `rules`.
-  NicAccess(const HostPaths& paths, std::span<const int> gpus, const TransportRules& rules);
+  /// Requires a NIC in `rules` that is not `lost`. A leg that would use a lost one is spread over all the others.
+  NicAccess(const HostPaths& paths, std::span<const int> gpus, const TransportRules& rules, std::span<const int> lost);
 
   [[nodiscard]] const NicLeg& sending(int from, int to, NicChoice choice) const;
   [[nodiscard]] const NicLeg& receiving(int slot) const { return receiving_[slot]; }
@@ -38,6 +46,8 @@ class NicAccess {
   [[nodiscard]] int head_of(int slot) const { return heads_[slot]; }
 
  private:
+  void fail_over(const HostPaths& paths, std::span<const int> gpus, const TransportRules& rules,
+                 std::span<const int> lost);
   std::vector<PathType> distances_;
   std::vector<int> heads_;
   std::vector<NicLeg> receiving_;

@@ -1,94 +1,145 @@
 #include "model/routing/router.hpp"
 
 #include <algorithm>
-#include <stdexcept>
+
+#include "core/hashing.hpp"
 
 namespace ringside {
+namespace {
 
-std::vector<LinkShare> Route::links() const {
-  std::vector<LinkShare> both = outbound;
-  both.insert(both.end(), inbound.begin(), inbound.end());
-  return both;
+/// Delays add up along a path, and a message that is spread over several paths waits for the last.
+Seconds delay_of(std::span<const LinkShare> links, const Topology& topology) {
+  Seconds mean;
+  Seconds longest;
+  for (const auto& [link, weight] : links) {
+    mean += topology.link(link).delay * weight;
+    longest = std::max(longest, topology.link(link).delay);
+  }
+  return std::max(mean, longest);
 }
+
+}  // namespace
 
 void Route::clear() {
   type = PathType::loc;
   staged = false;
-  outbound.clear();
-  inbound.clear();
+  delay = {};
+  links.clear();
 }
 
-Router::Router(const Topology& topology, Communicator communicator, const TransportRules& rules, int hosts_per_domain)
+Spread Spread::of_stripe(int stripe) const { return {paths, paths > 0 ? mixed(key, stripe) : 0}; }
+
+RouteBook::RouteBook(const Topology& topology, const Fabric* fabric, TransportRules rules, int hosts_per_domain)
     : topology_{topology},
+      rules_{std::move(rules)},
+      hosts_per_domain_{rules_.nvlink_across_hosts && rules_.p2p_level >= PathType::nvl ? hosts_per_domain : 1} {
+  for (const LinkId id : topology.faulty_links()) {
+    has_delays_ = has_delays_ || topology.link(id).delay > Seconds{};
+    is_whole_ = is_whole_ && !topology.link(id).is_dead();
+  }
+  if (fabric == nullptr) return;
+  const FabricRoutes& routes = fabric_.emplace(*fabric, topology);
+  for (DeviceId id = 0; id < std::ssize(fabric->wiring().switches); ++id)
+    is_whole_ = is_whole_ && routes.part_of(id) == routes.part_of(0);
+  for (LinkId id = 0; id < topology.links_per_host(); id += 2) {
+    if (topology.link(id).link_class == LinkClass::network) cables_.push_back(id);
+  }
+}
+
+const HostRoutes& RouteBook::host_routes(const std::vector<int>& gpus, const HostLoss& loss) {
+  return host_routes_.try_emplace({gpus, loss}, topology_, gpus, rules_, loss).first->second;
+}
+
+const Outages& RouteBook::outages(const std::vector<int>& hosts, bool uses_network) {
+  static const Outages none;
+  const auto links_die = [&](int host) {
+    return std::ranges::any_of(topology_.links().subspan(topology_.on_host(host, 0), topology_.links_per_host()),
+                               &Link::is_dead);
+  };
+  if (is_whole_ || (!uses_network && std::ranges::none_of(hosts, links_die))) return none;
+  const auto [entry, is_new] = outages_.try_emplace({hosts, uses_network});
+  if (is_new) entry->second = find_outages(topology_, uses_network && fabric_ ? &*fabric_ : nullptr, hosts, rules_);
+  return entry->second;
+}
+
+Router::Router(std::shared_ptr<RouteBook> book, Communicator communicator, std::uint64_t identity)
+    : book_{std::move(book)},
       communicator_{std::move(communicator)},
-      paths_{topology, rules.on_cpus ? DeviceKind::cpu : DeviceKind::gpu},
-      hosts_per_domain_{rules.nvlink_across_hosts && rules.p2p_level >= PathType::nvl ? hosts_per_domain : 1} {
-  for (const int from : communicator_.gpus) {
-    for (const int to : communicator_.gpus) local_paths_.push_back(find_local_path(from, to, rules));
-    if (const auto link = paths_.switch_link(from)) switch_links_.push_back(*link);
+      identity_{identity},
+      healthy_{&book_->host_routes(communicator_.gpus, {})},
+      hosts_(communicator_.hosts.size(), healthy_) {}
+
+std::vector<Rank> Router::face_outages(bool uses_network) {
+  if (book_->fabric_) fabric_ = &*book_->fabric_;
+  const Outages& outages = book_->outages(communicator_.hosts, uses_network);
+  rails_apart_ = outages.rails_apart;
+  std::vector<Rank> cut_off;
+  const int slots = communicator_.slots();
+  for (int index = 0; index < std::ssize(hosts_); ++index) {
+    const int host = communicator_.hosts[index];
+    const auto loss = outages.losses.find(host);
+    if (loss == outages.losses.end()) continue;
+    const bool isolated = outages.off_the_network.contains(host);
+    if (!isolated && loss->second.nics.size() < std::max<std::size_t>(1, book_->rules_.nics.size()))
+      hosts_[index] = &book_->host_routes(communicator_.gpus, loss->second);
+    const Rank first = index * slots;
+    const bool shares_domain = (index > 0 && domain_of(first - 1) == domain_of(first)) ||
+                               (index + 1 < std::ssize(hosts_) && domain_of(first + slots) == domain_of(first));
+    for (int slot = 0; slot < slots; ++slot) {
+      if (isolated || outages.off_the_bus.contains({host, communicator_.gpus[slot]}) ||
+          (shares_domain && hosts_[index]->to_nvswitch(slot).empty())) {
+        cut_off.push_back(first + slot);
+      }
+    }
   }
-  if (!rules.nics.empty()) nic_access_.emplace(paths_, communicator_.gpus, rules);
+  return cut_off;
 }
 
-const NicAccess& Router::nics() const {
-  if (!nic_access_) throw std::logic_error{"a route needs a network that the cluster lacks"};
-  return *nic_access_;
-}
-
-Router::LocalPath Router::find_local_path(int from_gpu, int to_gpu, const TransportRules& rules) const {
-  if (rules.on_cpus) {
-    return {Transport::shared_memory, paths_.over_pcie(paths_.gpu(to_gpu), paths_.nearest(DeviceKind::memory, to_gpu))};
-  }
-  if (auto path = paths_.over_gpu_links(from_gpu, to_gpu); path && path->type <= rules.p2p_level) {
-    return {Transport::gpu_link, std::move(*path)};
-  }
-  const DeviceId from = paths_.gpu(from_gpu);
-  const DeviceId to = paths_.gpu(to_gpu);
-  if (Path path = paths_.over_pcie(from, to); path.type <= rules.p2p_level) return {Transport::pcie, std::move(path)};
-  if (!rules.shared_memory) return {};
-  const DeviceId buffer = paths_.nearest(DeviceKind::memory, to_gpu);
-  Path path = paths_.over_pcie(from, buffer).then(paths_.over_pcie(buffer, to));
-  path.type = std::max(path.type, PathType::phb);
-  return {Transport::shared_memory, std::move(path)};
-}
-
-const Router::LocalPath& Router::local_path(Rank from, Rank to) const {
-  return local_paths_[communicator_.slot_of(from) * communicator_.slots() + communicator_.slot_of(to)];
-}
-
-LinkId Router::switch_link(Rank rank) const {
-  return topology_.on_host(communicator_.host_of(rank), switch_links_.at(communicator_.slot_of(rank)));
-}
+bool Router::can_multicast() const { return std::ranges::all_of(hosts_, &HostRoutes::can_multicast); }
 
 Transport Router::transport(Rank from, Rank to) const {
-  if (communicator_.host_of(from) == communicator_.host_of(to)) return local_path(from, to).transport;
+  if (communicator_.host_of(from) == communicator_.host_of(to))
+    return healthy_->local(communicator_.slot_of(from), communicator_.slot_of(to)).transport;
   return domain_of(from) == domain_of(to) ? Transport::gpu_link : Transport::network;
 }
 
-void Router::trace(Endpoint from, Endpoint to, NicChoice choice, Route& route) const {
+void Router::trace(Endpoint from, Endpoint to, NicChoice choice, Route& route, Spread spread) const {
   route.clear();
-  if (!from.is_rank() || !to.is_rank()) {
-    trace_to_switch(from, to, route);
-    return;
-  }
-  route.transport = transport(from.index, to.index);
-  const int host = communicator_.host_of(from.index);
-  if (route.transport == Transport::network) {
-    trace_network(from.index, to.index, choice, route);
-  } else if (host == communicator_.host_of(to.index)) {
-    const Path& path = local_path(from.index, to.index).path;
-    route.type = path.type;
-    for (const LinkId link : path.links) route.outbound.push_back({topology_.on_host(host, link)});
+  if (from.is_rank() && to.is_rank()) {
+    trace_ranks(from.index, to.index, choice, route, spread);
   } else {
-    route.type = PathType::nvl;
-    route.outbound.push_back({switch_link(from.index)});
-    route.inbound.push_back({reversed(switch_link(to.index))});
+    trace_to_switch(from, to, route);
   }
+  if (has_delays()) route.delay = delay_of(route.links, topology());
 }
 
-void Router::add_leg(const NicLeg& leg, Rank rank, std::vector<LinkShare>& half, Route& route) const {
+void Router::trace_ranks(Rank from, Rank to, NicChoice choice, Route& route, Spread spread) const {
+  const int host = from / communicator_.slots();
+  const Rank first = host * communicator_.slots();
+  if (to >= first && to < first + communicator_.slots()) {
+    const auto& [transport, path] = hosts_[host]->local(from - first, to - first);
+    route.transport = transport;
+    route.type = path.type;
+    for (const LinkId link : path.links) route.links.push_back({topology().on_host(communicator_.hosts[host], link)});
+    if (transport != Transport::network) return;
+  } else if (domain_of(from) == domain_of(to)) {
+    add_switch_leg(from, true, route);
+    add_switch_leg(to, false, route);
+    return;
+  }
+  trace_network(from, to, choice, route, spread);
+}
+
+void Router::add_switch_leg(Rank rank, bool upward, Route& route) const {
+  route.transport = Transport::gpu_link;
+  route.type = PathType::nvl;
+  for (const LinkId link : hosts_[rank / communicator_.slots()]->to_nvswitch(communicator_.slot_of(rank)))
+    route.links.push_back({topology().on_host(communicator_.host_of(rank), upward ? link : reversed(link))});
+}
+
+void Router::add_leg(const NicLeg& leg, Rank rank, Route& route) const {
   const int host = communicator_.host_of(rank);
-  for (const auto& [link, weight] : leg.links) half.push_back({topology_.on_host(host, link), weight});
+  for (const auto& [link, weight] : leg.links) route.links.push_back({topology().on_host(host, link), weight});
   route.transport = Transport::network;
   route.type = std::max(route.type, leg.type);
   route.staged = route.staged || leg.staged;
@@ -96,34 +147,43 @@ void Router::add_leg(const NicLeg& leg, Rank rank, std::vector<LinkShare>& half,
 
 void Router::trace_exit(Rank from, int receiver_slot, NicChoice choice, Route& route) const {
   route.clear();
-  add_leg(nics().sending(communicator_.slot_of(from), receiver_slot, choice), from, route.outbound, route);
+  const NicAccess& access = hosts_[from / communicator_.slots()]->nics();
+  add_leg(access.sending(communicator_.slot_of(from), receiver_slot, possible(choice)), from, route);
 }
 
 void Router::trace_entry(Rank to, Route& route) const {
   route.clear();
-  add_leg(nics().receiving(communicator_.slot_of(to)), to, route.inbound, route);
+  add_leg(hosts_[to / communicator_.slots()]->nics().receiving(communicator_.slot_of(to)), to, route);
 }
 
-void Router::trace_network(Rank from, Rank to, NicChoice choice, Route& route) const {
-  const NicLeg& out = nics().sending(communicator_.slot_of(from), communicator_.slot_of(to), choice);
-  const NicLeg& in = nics().receiving(communicator_.slot_of(to));
-  add_leg(out, from, route.outbound, route);
-  add_leg(in, to, route.inbound, route);
-  if (out.nics == in.nics) return;
-  for (const int nic : out.nics) {
-    route.outbound.push_back({paths_.rail_uplink(nic), 1.0 / static_cast<double>(out.nics.size())});
-  }
-  for (const int nic : in.nics) {
-    route.inbound.push_back({reversed(paths_.rail_uplink(nic)), 1.0 / static_cast<double>(in.nics.size())});
-  }
+void Router::trace_network(Rank from, Rank to, NicChoice choice, Route& route, Spread spread) const {
+  const int source = from / communicator_.slots();
+  const int target = to / communicator_.slots();
+  const int slot = communicator_.slot_of(to);
+  const NicLeg& out = hosts_[source]->nics().sending(communicator_.slot_of(from), slot, possible(choice));
+  const NicLeg& in = hosts_[target]->nics().receiving(slot);
+  add_leg(out, from, route);
+  add_leg(in, to, route);
+  if (fabric_ == nullptr) return;
+  for_each_nic_pair(out, in, [&](int sender, int receiver, double weight) {
+    const DeviceId entry = edge_of(source, sender);
+    const DeviceId exit = edge_of(target, receiver);
+    if (entry == exit) return;
+    if (spread.paths == 0) {
+      fabric_->route(entry, exit, std::nullopt, weight, route.links);
+      return;
+    }
+    std::uint64_t hash = mixed(spread.key, identity_);
+    for (const int field : {from, to, sender, receiver}) hash = mixed(hash, field);
+    for (int path = 0; path < spread.paths; ++path)
+      fabric_->route(entry, exit, mixed(hash, path), weight / spread.paths, route.links);
+  });
 }
 
 void Router::trace_to_switch(Endpoint from, Endpoint to, Route& route) const {
   const bool upward = from.is_rank();
   if ((upward ? to : from).kind == Endpoint::Kind::nvswitch) {
-    route.transport = Transport::gpu_link;
-    route.type = PathType::nvl;
-    route.outbound.push_back({upward ? switch_link(from.index) : reversed(switch_link(to.index))});
+    add_switch_leg((upward ? from : to).index, upward, route);
   } else if (upward) {
     trace_exit(from.index, communicator_.slot_of(from.index), NicChoice::own, route);
   } else {

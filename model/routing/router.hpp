@@ -1,70 +1,113 @@
 #pragma once
 
-#include <optional>
+#include <map>
+#include <memory>
 #include <vector>
 
 #include "model/routing/communicator.hpp"
-#include "model/routing/nic_access.hpp"
+#include "model/routing/outages.hpp"
 
 namespace ringside {
 
-/// The links of one hop, split at the switch where it turns. Each half depends only on its own host and on the other
-/// end's slot, which lets all-pairs traffic be counted by host instead of by pair.
+/// The links of one hop. Its two ends depend only on their own host and on the other end's slot, which lets all-pairs
+/// traffic be counted by host instead of by pair.
 struct Route {
   Transport transport = Transport::gpu_link;
   PathType type = PathType::loc;
   bool staged = false;
-  std::vector<LinkShare> outbound;
-  std::vector<LinkShare> inbound;
+  Seconds delay;  ///< what its links add to the usual latency
+  std::vector<LinkShare> links;
 
-  /// Both halves.
-  [[nodiscard]] std::vector<LinkShare> links() const;
   void clear();
 };
 
-/// Routes between the ranks of a communicator. The topology must outlive it.
+/// How a connection crosses the fabric: on so many hashed paths, or with none, spread over all.
+struct Spread {
+  int paths = 0;
+  std::uint64_t key = 0;  ///< tells apart the seeds, and the connections of one pair of ranks
+
+  [[nodiscard]] Spread of_stripe(int stripe) const;
+};
+
+/// What the routers of one job share. The topology and the fabric must outlive it.
+class RouteBook {
+ public:
+  RouteBook(const Topology& topology, const Fabric* fabric, TransportRules rules, int hosts_per_domain);
+
+  [[nodiscard]] const HostRoutes& host_routes(const std::vector<int>& gpus, const HostLoss& loss);
+  [[nodiscard]] const Outages& outages(const std::vector<int>& hosts, bool uses_network);
+
+ private:
+  friend class Router;
+
+  const Topology& topology_;
+  std::optional<FabricRoutes> fabric_;
+  TransportRules rules_;
+  int hosts_per_domain_;
+  bool has_delays_ = false;
+  bool is_whole_ = true;        ///< no link is dead, and the fabric joins all its switches
+  std::vector<LinkId> cables_;  ///< of host 0's NICs
+  std::map<std::pair<std::vector<int>, HostLoss>, HostRoutes> host_routes_;
+  std::map<std::pair<std::vector<int>, bool>, Outages> outages_;
+};
+
+/// Routes between the ranks of a communicator. It starts out as NCCL's search sees the cluster: with healthy hosts,
+/// and no links between switches.
 class Router {
  public:
-  Router(const Topology& topology, Communicator communicator, const TransportRules& rules, int hosts_per_domain);
+  Router(std::shared_ptr<RouteBook> book, Communicator communicator, std::uint64_t identity);
 
-  [[nodiscard]] const Topology& topology() const { return topology_; }
+  /// From now on, routes cross the fabric and avoid dead links. That is possible only if nothing is returned: the
+  /// ranks that are cut off.
+  [[nodiscard]] std::vector<Rank> face_outages(bool uses_network);
+
+  [[nodiscard]] const Topology& topology() const { return book_->topology_; }
   [[nodiscard]] const Communicator& communicator() const { return communicator_; }
-  [[nodiscard]] bool has_network() const { return nic_access_.has_value(); }
-  /// Requires `has_network`.
-  [[nodiscard]] const NicAccess& nics() const;
+  /// Of the communicator's host with this index.
+  [[nodiscard]] const HostRoutes& routes_of(int host) const { return *hosts_[host]; }
+  [[nodiscard]] bool has_network() const { return healthy_->has_network(); }
+  /// Those of a healthy host. Requires `has_network`.
+  [[nodiscard]] const NicAccess& nics() const { return healthy_->nics(); }
   /// The same number for hosts that reach each other over NVLink.
-  [[nodiscard]] int domain_of(Rank rank) const { return communicator_.host_of(rank) / hosts_per_domain_; }
+  [[nodiscard]] int domain_of(Rank rank) const { return communicator_.host_of(rank) / book_->hosts_per_domain_; }
+  /// On healthy hosts.
   [[nodiscard]] Transport transport(Rank from, Rank to) const;
   [[nodiscard]] bool joined_by_nvswitch(Rank from, Rank to) const {
-    return !switch_links_.empty() && transport(from, to) == Transport::gpu_link;
+    return healthy_->has_nvswitch() && transport(from, to) == Transport::gpu_link;
   }
+  [[nodiscard]] bool can_multicast() const;
+  [[nodiscard]] bool has_delays() const { return book_->has_delays_; }
 
   /// Overwrites `route`, whose memory is reused. At least one end is a rank.
-  void trace(Endpoint from, Endpoint to, NicChoice choice, Route& route) const;
-  /// Only the first or the second half of a hop over the network, without the links between switches.
+  void trace(Endpoint from, Endpoint to, NicChoice choice, Route& route, Spread spread = {}) const;
+  /// Only the first or the last part of a hop over the network, without the links between switches.
   void trace_exit(Rank from, int receiver_slot, NicChoice choice, Route& route) const;
   void trace_entry(Rank to, Route& route) const;
 
- private:
-  struct LocalPath {
-    Transport transport = Transport::network;
-    Path path;
-  };
+  /// What becomes of a choice where the fabric does not join the rails.
+  [[nodiscard]] NicChoice possible(NicChoice choice) const { return rails_apart_ ? NicChoice::rail : choice; }
+  /// The switch of a NIC of the communicator's host with this index.
+  [[nodiscard]] DeviceId edge_of(int host, int nic) const {
+    return topology().link(topology().on_host(communicator_.hosts[host], book_->cables_[nic])).to;
+  }
+  /// Requires a network.
+  [[nodiscard]] const FabricRoutes& fabric() const { return *fabric_; }
+  [[nodiscard]] std::uint64_t identity() const { return identity_; }
 
-  [[nodiscard]] LocalPath find_local_path(int from_gpu, int to_gpu, const TransportRules& rules) const;
-  [[nodiscard]] const LocalPath& local_path(Rank from, Rank to) const;
-  [[nodiscard]] LinkId switch_link(Rank rank) const;
-  void add_leg(const NicLeg& leg, Rank rank, std::vector<LinkShare>& half, Route& route) const;
-  void trace_network(Rank from, Rank to, NicChoice choice, Route& route) const;
+ private:
+  void add_leg(const NicLeg& leg, Rank rank, Route& route) const;
+  void add_switch_leg(Rank rank, bool upward, Route& route) const;
+  void trace_ranks(Rank from, Rank to, NicChoice choice, Route& route, Spread spread) const;
+  void trace_network(Rank from, Rank to, NicChoice choice, Route& route, Spread spread) const;
   void trace_to_switch(Endpoint from, Endpoint to, Route& route) const;
 
-  const Topology& topology_;
+  std::shared_ptr<RouteBook> book_;
   Communicator communicator_;
-  HostPaths paths_;
-  int hosts_per_domain_;
-  std::vector<LocalPath> local_paths_;
-  std::vector<LinkId> switch_links_;
-  std::optional<NicAccess> nic_access_;
+  std::uint64_t identity_;
+  const HostRoutes* healthy_;
+  std::vector<const HostRoutes*> hosts_;
+  const FabricRoutes* fabric_ = nullptr;
+  bool rails_apart_ = false;
 };
 
 }  // namespace ringside

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "topology/host_paths.hpp"
+#include "topology/network.hpp"
 
 namespace ringside {
 
@@ -18,6 +19,7 @@ struct TransportRules {
   std::vector<int> nics;  ///< those in use
   /// MPI's ranks are processes on the CPUs, which a communicator then lists in place of GPUs.
   bool on_cpus = false;
+  std::optional<Hashing> hashing;  ///< the network's, with the job's queue pairs
 };
 
 }  // namespace ringside

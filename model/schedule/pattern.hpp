@@ -3,9 +3,11 @@
 #include <compare>
 #include <cstdint>
 #include <functional>
+#include <numeric>
 #include <optional>
 
 #include "core/names.hpp"
+#include "core/units.hpp"
 
 namespace ringside {
 
@@ -63,26 +65,48 @@ struct Flow {
   int messages = 1;
   bool reduces = false;
   NicChoice nic = NicChoice::own;
+  int stripe = 0;
 };
 
 /// A sequence of dependent hops.
 struct Chain {
   PerTransport<int> hops;
+  Seconds delay;  ///< what their links add to the usual latencies
 
-  [[nodiscard]] static Chain of(Transport transport);
-  Chain& operator+=(const Chain& other);
+  [[nodiscard]] static Chain of(Transport transport, Seconds delay = {}) {
+    Chain chain{.delay = delay};
+    chain.hops[transport] = 1;
+    return chain;
+  }
+  [[nodiscard]] int length() const { return std::reduce(hops.items.begin(), hops.items.end()); }
+  /// At NCCL's latencies for LL; shared memory counts as PCIe there and back.
+  [[nodiscard]] Seconds typical_time() const {
+    constexpr std::array tenths_of_us{6, 10, 20, 50};
+    return microseconds(0.1) * std::inner_product(hops.items.begin(), hops.items.end(), tenths_of_us.begin(), 0) +
+           delay;
+  }
+  Chain& add(const Chain& other, int times) {
+    for (std::size_t index = 0; index < hops.items.size(); ++index)
+      hops.items[index] += other.hops.items[index] * times;
+    delay += other.delay * times;
+    return *this;
+  }
+  Chain& operator+=(const Chain& other) { return add(other, 1); }
   friend Chain operator+(Chain a, const Chain& b) { return a += b; }
   bool operator==(const Chain&) const = default;
 };
 
 /// The chain that takes longer at typical latencies. It is chosen before the parameters are known.
-[[nodiscard]] Chain longer(const Chain& a, const Chain& b);
+[[nodiscard]] inline Chain longer(const Chain& a, const Chain& b) {
+  return b.typical_time() > a.typical_time() ? b : a;
+}
 
 /// Receives a pattern's traffic and says what carries it.
 class DemandSink {
  public:
   virtual ~DemandSink() = default;
-  virtual Transport add(const Flow& flow) = 0;
+  /// Returns the hop.
+  virtual Chain add(const Flow& flow) = 0;
   /// One block from every rank to every other; returns the slowest hop.
   virtual Chain add_all_pairs(NicChoice nic) = 0;
 };
@@ -97,6 +121,10 @@ class Pattern {
   virtual void transfers(const TransferSink& sink) const = 0;
   /// The same traffic summed by pair, in time about linear in ranks. Returns the longest chain of dependencies.
   virtual Chain demand(DemandSink& sink) const = 0;
+
+  /// More than 1 for a ring: in each further round, every sender passes on what it received in the one before.
+  [[nodiscard]] virtual int rounds() const { return 1; }
+  virtual void first_round(const TransferSink& sink) const { transfers(sink); }
 };
 
 }  // namespace ringside

@@ -1,51 +1,51 @@
 #include "model/schedule/patterns.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace ringside {
 namespace {
 
 Flow flow_of(const Transfer& transfer) {
-  return {transfer.from, transfer.to, transfer.blocks.count, 1, transfer.reduces, transfer.nic};
+  return {transfer.from, transfer.to, transfer.blocks.count, 1, transfer.reduces, transfer.nic, transfer.blocks.stripe};
 }
 
 /// The demand of a pattern whose transfers together make one hop.
 Chain single_hop_demand(const Pattern& pattern, DemandSink& sink) {
   Chain longest;
-  pattern.transfers(
-      [&](const Transfer& transfer) { longest = longer(longest, Chain::of(sink.add(flow_of(transfer)))); });
+  pattern.transfers([&](const Transfer& transfer) { longest = longer(longest, sink.add(flow_of(transfer))); });
   return longest;
 }
 
 }  // namespace
 
-void RingPass::transfers(const TransferSink& sink) const {
+void RingPass::send_round(int step, const TransferSink& sink) const {
   const std::vector<Rank>& order = *order_;
   const int count = static_cast<int>(order.size());
   // A share is gathered starting from its owner, and reduced ending there.
   const int lag = reduces_ ? 1 : 0;
-  for (int step = 0; step + 1 < count; ++step) {
-    for (int place = 0; place < count; ++place) {
-      const Blocks block{.first = order[(place - step - lag + count) % count], .stripe = stripe_};
-      sink({{order[place]}, {order[(place + 1) % count]}, block, reduces_, step, nic_});
-    }
+  for (int place = 0; place < count; ++place) {
+    const Blocks block{.first = order[(place - step - lag + count) % count], .stripe = stripe_};
+    sink({{order[place]}, {order[(place + 1) % count]}, block, reduces_, step, nic_});
   }
 }
 
+void RingPass::transfers(const TransferSink& sink) const {
+  for (int step = 0; step < rounds(); ++step) send_round(step, sink);
+}
+
 Chain RingPass::demand(DemandSink& sink) const {
-  const std::vector<Rank>& order = *order_;
-  const int count = static_cast<int>(order.size());
   Chain lap;
-  if (count == 1) return lap;
-  Transport quickest = Transport::network;
-  for (int place = 0; place < count; ++place) {
-    const Transport transport = sink.add({{order[place]}, {order[(place + 1) % count]}, 1, count - 1, reduces_, nic_});
-    ++lap.hops[transport];
-    quickest = std::min(quickest, transport);
+  if (rounds() == 0) return lap;
+  Chain quickest;
+  Rank from = order_->back();
+  for (const Rank to : *order_) {
+    const Chain hop = sink.add({{std::exchange(from, to)}, {to}, 1, rounds(), reduces_, nic_, stripe_});
+    lap += hop;
+    if (to == order_->front() || hop.typical_time() < quickest.typical_time()) quickest = hop;
   }
   // Each block crosses every edge but one.
-  --lap.hops[quickest];
-  return lap;
+  return lap.add(quickest, -1);
 }
 
 int Tree::add(Rank rank, int parent) {
@@ -75,7 +75,7 @@ Chain TreePass::demand(DemandSink& sink) const {
   std::vector<Chain> from_root(vertices.size());
   Chain longest;
   for (std::size_t child = 1; child < vertices.size(); ++child) {
-    from_root[child] = from_root[vertices[child].parent] + Chain::of(sink.add(flow_of(across_edge(vertices[child]))));
+    from_root[child] = from_root[vertices[child].parent] + sink.add(flow_of(across_edge(vertices[child])));
     longest = longer(longest, from_root[child]);
   }
   return longest;
@@ -91,10 +91,9 @@ void Exchange::transfers(const TransferSink& sink) const {
 Chain Exchange::demand(DemandSink& sink) const { return single_hop_demand(*this, sink); }
 
 void AllPairs::transfers(const TransferSink& sink) const {
-  for (int distance = 1; distance < ranks_; ++distance) {
-    for (Rank from = 0; from < ranks_; ++from) {
-      const Rank to = (from + distance) % ranks_;
-      sink({{from}, {to}, {.first = to}, false, 0, NicChoice::rail_by_relay, from});
+  for (Rank from = 0; from < ranks_; ++from) {
+    for (Rank to = 0; to < ranks_; ++to) {
+      if (to != from) sink({{from}, {to}, {.first = to}, false, 0, NicChoice::rail_by_relay, from});
     }
   }
 }

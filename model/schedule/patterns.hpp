@@ -17,7 +17,12 @@ class RingPass final : public Pattern {
   void transfers(const TransferSink& sink) const override;
   Chain demand(DemandSink& sink) const override;
 
+  [[nodiscard]] int rounds() const override { return static_cast<int>(order_->size()) - 1; }
+  void first_round(const TransferSink& sink) const override { send_round(0, sink); }
+
  private:
+  void send_round(int step, const TransferSink& sink) const;
+
   std::shared_ptr<const std::vector<Rank>> order_;
   int stripe_;
   bool reduces_;

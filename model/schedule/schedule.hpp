@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "core/collective.hpp"
@@ -34,6 +36,14 @@ struct Schedule {
   /// Bytes that the busiest GPU's kernel moves for each byte of the size; 0 where that is just what it sends.
   double kernel_passes = 0;
   std::vector<Phase> phases;
+
+  /// The runs of phases that are pipelined into each other.
+  [[nodiscard]] std::vector<std::span<const Phase>> stages() const {
+    std::vector<std::span<const Phase>> runs;
+    for (auto first = phases.begin(); first != phases.end(); first += std::ssize(runs.back()))
+      runs.emplace_back(first, std::ranges::find(first + 1, phases.end(), Dependency::barrier, &Phase::dependency));
+    return runs;
+  }
 
   Phase& add_phase(Dependency dependency = Dependency::pipelined) {
     return phases.emplace_back(Phase{.dependency = dependency});

@@ -109,6 +109,19 @@ TEST(Transcript, TakesRecordsFromAmongOtherOutput) {
   EXPECT_THAT(transcript.run().transports, ElementsAre("network Socket"));
 }
 
+TEST(Transcript, DropsOpenMpisLabelsFromTheMiddleOfARecord) {
+  const ringside::Test test{.placement = {2}};
+  const std::string line = record_lines(
+      R"({"schema": 1, "runs": [{"collective": "reduce", "ranks": 2, "points": [{"size_bytes": 80, "time_us": 5}]}]})");
+  for (const std::string label : {"[1,0]<stdout>:", "Fri Dec  4 20:53:50 2026[1,0]<stdout>:"}) {
+    for (std::size_t cut = 0; cut < line.size(); ++cut) {
+      Transcript transcript{test, ""};
+      ASSERT_TRUE(transcript.read(label + std::string{trimmed(line)}.insert(cut, label))) << cut;
+      EXPECT_EQ(transcript.run().points.at(0).size, bytes(80));
+    }
+  }
+}
+
 /// Runs a shell script in the place of a worker.
 Observation outcome_of(const std::string& script, Seconds timeout) {
   const std::vector<Round> rounds{{{.arguments = {"-c", script}}}};

@@ -61,7 +61,7 @@ struct Replay {
   Chain carry(const Transfer& transfer, const Router& router) {
     Route route;
     router.trace(transfer.from, transfer.to, transfer.nic, route);
-    for (const auto& [link, weight] : route.links()) blocks[link] += weight * transfer.blocks.count;
+    for (const auto& [link, weight] : route.links) blocks[link] += weight * transfer.blocks.count;
     return transfer.to.is_rank() ? Chain::of(route.transport) : Chain{};
   }
 

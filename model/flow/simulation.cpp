@@ -1,0 +1,285 @@
+#include "model/flow/simulation.hpp"
+
+#include <cmath>
+#include <stdexcept>
+
+#include "model/flow/calendar.hpp"
+#include "model/flow/fair_share.hpp"
+
+namespace ringside {
+namespace {
+
+constexpr std::int64_t messages_between_reports = 1 << 16;
+/// A stream's end is moved by leaving its old event behind. They are cleared out beyond this many for each stream.
+constexpr std::size_t most_events_per_stream = 3;
+
+enum class EventKind : std::uint8_t { sent, delivered, stage_starts };
+constexpr unsigned kind_bits = 2;
+
+constexpr Calendar::Event event_of(EventKind kind, std::uint32_t subject) {
+  return subject << kind_bits | static_cast<unsigned>(kind);
+}
+constexpr EventKind kind_of(Calendar::Event event) { return static_cast<EventKind>(event % (1U << kind_bits)); }
+constexpr std::uint32_t subject_of(Calendar::Event event) { return event >> kind_bits; }
+
+/// Times are in seconds and rates in bytes a second.
+class Simulation {
+ public:
+  Simulation(const FlowSet& set, const SimulationOptions& options)
+      : set_{set},
+        options_{options},
+        calendar_{options.resolution.value()},
+        sharing_{set},
+        flags_(set.size()),
+        rates_(set.size()),
+        ends_(set.size()),
+        progress_(set.first_plain),
+        message_starts_(options.on_message ? set.size() : 0),
+        stages_(set.stages.size()) {
+    result_.ends.resize(set.jobs.size());
+    result_.fills.resize(set.stages.size());
+    for (StreamId id = 0; id < set.size(); ++id) note_if_alone(id);
+    for (const FlowSet::Job& job : set.jobs) {
+      if (job.first_stage == job.end_stage) continue;
+      jobs_left_ += job.repeats ? 0 : 1;
+      announce(job.first_stage, 0);
+    }
+  }
+
+  Simulated run() && {
+    while (jobs_left_ > 0) {
+      if (calendar_.empty()) throw std::logic_error{"the transfers wait for each other in a circle"};
+      const Calendar::Batch& batch = calendar_.pop();
+      now_ = std::max(now_, batch.time);
+      for (const Calendar::Event event : batch.events) handle(event);
+      if (shares_changed_) share_again();
+      if (result_.messages - reported_ >= messages_between_reports) report();
+    }
+    report();
+    add_up_loads();
+    return std::move(result_);
+  }
+
+ private:
+  struct Flags {
+    bool alone : 1 = false;  ///< no other stream has any of its resources, so its rate never changes
+    bool sending : 1 = false;
+    bool sharing : 1 = false;  ///< it has a part of its resources, which it may keep from one message to the next
+    bool done : 1 = false;
+  };
+
+  struct Progress {
+    int started = 0;
+    int delivered = 0;
+    std::uint32_t ready_inputs = 0;  ///< for the next message
+    double first_start = 0;
+  };
+
+  struct StageState {
+    StreamId streams_left = 0;
+    int runs_done = 0;
+    double start = 0;
+    double end = 0;
+    double longest_stream = 0;
+  };
+
+  void note_if_alone(StreamId id) {
+    double rate = HUGE_VAL;
+    for (const std::uint32_t use : set_.routes[id]) {
+      const auto [resource, weight] = set_.uses[use];
+      if (set_.users[resource].size() > 1) return;
+      rate = std::min(rate, set_.capacities[resource].value() / weight);
+    }
+    flags_[id].alone = true;
+    rates_[id] = static_cast<float>(std::min<double>(rate, std::numeric_limits<float>::max()));
+  }
+
+  void report() {
+    if (options_.on_progress) options_.on_progress(result_.messages - reported_);
+    reported_ = result_.messages;
+  }
+
+  void announce(int stage, double time) {
+    calendar_.push(time + set_.stages[stage].startup.value(), event_of(EventKind::stage_starts, stage));
+  }
+
+  void handle(Calendar::Event event) {
+    const std::uint32_t subject = subject_of(event);
+    switch (kind_of(event)) {
+      case EventKind::sent:
+        if (flags_[subject].sending && ends_[subject] <= now_) end_message(subject);
+        break;
+      case EventKind::delivered: deliver(subject); break;
+      case EventKind::stage_starts: start_stage(subject); break;
+    }
+  }
+
+  void start_stage(std::uint32_t index) {
+    const FlowSet::Stage& stage = set_.stages[index];
+    stages_[index] = {stage.end - stage.first, stages_[index].runs_done, now_, now_};
+    for (StreamId id = stage.first; id < stage.end; ++id) {
+      flags_[id].done = false;
+      if (id < set_.first_plain) progress_[id] = {};
+    }
+    for (StreamId id = stage.first; id < stage.end; ++id) start_if_ready(id, now_);
+    if (stage.first == stage.end) end_stage(static_cast<int>(index));
+  }
+
+  void end_stage(int index) {
+    StageState& state = stages_[index];
+    ++state.runs_done;
+    result_.fills[index] = Seconds{state.end - state.start - state.longest_stream};
+    const FlowSet::Job& job = set_.jobs[set_.stages[index].job];
+    if (index + 1 < job.end_stage || job.repeats) {
+      announce(index + 1 < job.end_stage ? index + 1 : job.first_stage, state.end);
+      return;
+    }
+    result_.ends[set_.stages[index].job] = Seconds{state.end};
+    result_.time = std::max(result_.time, Seconds{state.end});
+    --jobs_left_;
+  }
+
+  void start_if_ready(StreamId id, double time) {
+    Flags& flags = flags_[id];
+    if (flags.sending || flags.done) return;
+    const Stream& stream = set_.kind(id).stream;
+    if (id < set_.first_plain) {
+      Progress& progress = progress_[id];
+      const auto inputs = set_.inputs[id];
+      for (; progress.ready_inputs < inputs.size(); ++progress.ready_inputs) {
+        if (progress_[inputs[progress.ready_inputs]].delivered <= progress.started - stream.lag) return;
+      }
+      progress.ready_inputs = 0;
+      if (progress.started++ == 0) progress.first_start = time;
+    }
+    flags.sending = true;
+    if (!message_starts_.empty()) message_starts_[id] = time;
+    if (flags.alone || flags.sharing) {
+      expect_end(id, time + stream.message.value() / rates_[id]);
+      return;
+    }
+    flags.sharing = shares_changed_ = true;
+    rates_[id] = 0;
+    ends_[id] = HUGE_VAL;
+    sharing_.start(id);
+  }
+
+  void expect_end(StreamId id, double time) {
+    ends_[id] = time;
+    calendar_.push(std::max(time, now_), event_of(EventKind::sent, id));
+  }
+
+  void end_message(StreamId id) {
+    const auto& [stream, stage] = set_.kind(id);
+    const double end = ends_[id];
+    Flags& flags = flags_[id];
+    flags.sending = false;
+    if (stream.message > Bytes{}) {
+      ++result_.messages;
+      if (options_.on_message) options_.on_message(id, Seconds{message_starts_[id]}, Seconds{end});
+    }
+    const bool plain = id >= set_.first_plain;
+    flags.done = plain || progress_[id].started == stream.messages;
+    if (!plain) {
+      // A connection that is kept busy loses nothing by the resolution.
+      start_if_ready(id, end);
+      if (stream.latency > Seconds{} || stream.message == Bytes{}) {
+        calendar_.push(std::max(end + stream.latency.value(), now_), event_of(EventKind::delivered, id));
+      } else {
+        deliver(id);
+      }
+    }
+    if (flags.sharing && !flags.sending) pause(id);
+    if (!flags.done) return;
+    StageState& state = stages_[stage];
+    state.end = std::max(state.end, end + stream.latency.value());
+    state.longest_stream = std::max(state.longest_stream, end - (plain ? state.start : progress_[id].first_start));
+    if (--state.streams_left == 0) end_stage(stage);
+  }
+
+  /// A stream keeps its share to the end of the batch, in which its next message may yet become ready.
+  void pause(StreamId id) {
+    shares_changed_ = true;
+    if (flags_[id].done) {
+      release(id);
+    } else {
+      paused_.push_back(id);
+    }
+  }
+
+  void release(StreamId id) {
+    flags_[id].sharing = false;
+    sharing_.stop(id);
+  }
+
+  void deliver(StreamId id) {
+    ++progress_[id].delivered;
+    for (const StreamId dependent : set_.dependents[id]) start_if_ready(dependent, now_);
+  }
+
+  void share_again() {
+    for (const StreamId id : paused_) {
+      if (flags_[id].sharing && !flags_[id].sending) release(id);
+    }
+    paused_.clear();
+    shares_changed_ = false;
+    for (const StreamId id : sharing_.solve()) {
+      const auto rate = static_cast<float>(sharing_.rate(id));
+      if (rate == rates_[id]) continue;
+      const double before = ends_[id];
+      const double end = now_ + unsent(id) / rate;
+      rates_[id] = rate;
+      ends_[id] = end;
+      if (end > before || calendar_.slot_of(end) != calendar_.slot_of(before)) expect_end(id, end);
+    }
+    if (calendar_.size() <= most_events_per_stream * set_.size() + kept_events_) return;
+    calendar_.drop([&](std::int64_t slot, Calendar::Event event) {
+      return kind_of(event) == EventKind::sent && calendar_.slot_of(std::max(now_, ends_[subject_of(event)])) != slot;
+    });
+    kept_events_ = calendar_.size();
+  }
+
+  /// Of the message that a stream is sending.
+  [[nodiscard]] double unsent(StreamId id) const {
+    return rates_[id] > 0 ? std::max(0.0, ends_[id] - now_) * rates_[id] : set_.kind(id).stream.message.value();
+  }
+
+  void add_up_loads() {
+    std::vector<Bytes>& carried = result_.carried;
+    carried.resize(set_.capacities.size());
+    for (StreamId id = 0; id < set_.size(); ++id) {
+      const auto& [stream, stage] = set_.kind(id);
+      Bytes sent = stream.message * stream.messages * stages_[stage].runs_done;
+      if (stages_[stage].streams_left > 0) {
+        sent += stream.message * (id < set_.first_plain ? progress_[id].started : 1) -
+                Bytes{flags_[id].sending ? unsent(id) : 0};
+      }
+      for (const std::uint32_t use : set_.routes[id]) carried[set_.uses[use].resource] += sent * set_.uses[use].weight;
+    }
+    for (std::size_t id = 0; id < carried.size(); ++id) carried[id] = carried[set_.tightest_twin[id]];
+  }
+
+  const FlowSet& set_;
+  const SimulationOptions& options_;
+  Calendar calendar_;
+  FairShare sharing_;
+  std::vector<Flags> flags_;
+  std::vector<float> rates_;  ///< at which `ends_` were worked out
+  std::vector<double> ends_;
+  std::vector<Progress> progress_;
+  std::vector<double> message_starts_;
+  std::vector<StageState> stages_;
+  std::vector<StreamId> paused_;
+  double now_ = 0;
+  int jobs_left_ = 0;
+  bool shares_changed_ = false;
+  std::int64_t reported_ = 0;
+  std::size_t kept_events_ = 0;
+  Simulated result_;
+};
+
+}  // namespace
+
+Simulated simulate(const FlowSet& set, const SimulationOptions& options) { return Simulation{set, options}.run(); }
+
+}  // namespace ringside

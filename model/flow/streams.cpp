@@ -1,0 +1,212 @@
+#include "model/flow/streams.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace ringside {
+namespace {
+
+constexpr ResourceId no_resource = -1;
+/// Beyond this, streams that wait for the same inputs wait through one junction, as those out of a switch do.
+constexpr std::size_t most_direct_inputs = 8;
+
+bool overlap(const Blocks& a, const Blocks& b, int shares) {
+  if (a.count > b.count) return overlap(b, a, shares);
+  for (int index = 0; index < a.count; ++index) {
+    const int offset = (a.first + index * a.stride - b.first + shares) % shares;
+    if (offset % b.stride == 0 && offset / b.stride < b.count) return true;
+  }
+  return false;
+}
+
+/// The resources of all calls, each made when a route first crosses its link.
+class Resources {
+ public:
+  explicit Resources(const Topology& topology) : topology_{topology}, of_link_(topology.links().size()) {}
+
+  /// Turns links into resources. A link's capacity is what its first user gets out of it; others weigh more or less.
+  void translate(std::vector<LinkShare>& route, const PerLinkClass<double>& efficiency) {
+    for (LinkShare& share : route) {
+      Entry& entry = of_link_[share.link];
+      if (entry.resource == no_resource) {
+        const Link& link = topology_.link(share.link);
+        const double usable = efficiency[link.link_class];
+        entry = {builder.add_resource(link.line_rate * link.health * usable), link.link_class, usable};
+        links.emplace_back(share.link);
+      }
+      const double own = efficiency[entry.link_class];
+      share = {entry.resource, own == entry.efficiency ? share.weight : share.weight * entry.efficiency / own};
+    }
+  }
+
+  ResourceId add_pace() {
+    links.emplace_back();
+    return builder.add_resource({});
+  }
+
+  FlowSet::Builder builder;
+  std::vector<std::optional<LinkId>> links;
+
+ private:
+  struct Entry {
+    ResourceId resource = no_resource;
+    LinkClass link_class = LinkClass::pcie;
+    double efficiency = 1;
+  };
+
+  const Topology& topology_;
+  std::vector<Entry> of_link_;
+};
+
+/// Adds one stage of one group.
+class StageWriter {
+ public:
+  StageWriter(Resources& resources, const CallPlan& call, const CallPlan::StagePlan& plan, const Schedule& schedule,
+              const Router& router, const std::function<void(const Transfer&)>& label)
+      : resources_{resources},
+        builder_{resources.builder},
+        plan_{plan},
+        schedule_{schedule},
+        router_{router},
+        label_{label},
+        block_{call.call.size / schedule.shares / schedule.stripes},
+        spread_{spread_of(call.call.model->scenario().nccl.transports.hashing, call.call.trial,
+                          call.call.schedule->algorithm, call.channels, schedule.stripes)},
+        senders_(schedule.ranks) {}
+
+  void write(std::span<const Phase> phases) {
+    builder_.begin_stage(plan_.costs.startup);
+    if (!phases.front().patterns.empty() && phases.front().patterns.front()->rounds() > 1) {
+      write_rings(phases);
+    } else {
+      for (const Phase& phase : phases) write_phase(phase);
+    }
+  }
+
+ private:
+  struct Sender {
+    ResourceId pace = no_resource;
+    Bytes sent;
+  };
+
+  struct Arrival {
+    StreamId stream = 0;
+    Blocks blocks;
+    std::pair<int, int> when;  ///< phase and step
+  };
+
+  StreamId add(const Transfer& transfer, Stream stream) {
+    router_.trace(transfer.from, transfer.to, transfer.nic, route_, spread_.of_stripe(transfer.blocks.stripe));
+    stream.latency = route_.delay + (transfer.to.is_rank() ? plan_.costs.hop[route_.transport] : Seconds{});
+    resources_.translate(route_.links, plan_.costs.efficiency);
+    if (transfer.from.is_rank() && plan_.costs.pace > Seconds{}) {
+      // Transfers that are independent share their rank's pace. In a pipeline, each advances at the pace of the whole.
+      Sender& sender = senders_[transfer.from.index];
+      if (sender.pace == no_resource || plan_.chained || schedule_.stripes > 1) sender = {resources_.add_pace()};
+      sender.sent += stream.message * stream.messages;
+      builder_.set_capacity(sender.pace, sender.sent / plan_.costs.pace);
+      route_.links.push_back({sender.pace});
+    }
+    if (label_) label_(transfer);
+    return builder_.add_stream(stream, route_.links);
+  }
+
+  /// A stage's later passes go on round the rings of its first.
+  void write_rings(std::span<const Phase> phases) {
+    int rounds = 0;
+    for (const Phase& phase : phases) rounds += phase.patterns.front()->rounds();
+    std::vector<StreamId> into(schedule_.ranks);
+    std::vector<StreamId> out_of(schedule_.ranks);
+    for (const auto& ring : phases.front().patterns) {
+      ring->first_round([&](const Transfer& transfer) {
+        into[transfer.to.index] = out_of[transfer.from.index] =
+            add(transfer, {block_ * transfer.blocks.count, rounds, 1});
+      });
+      for (Rank rank = 0; rank < schedule_.ranks; ++rank) builder_.add_dependency(out_of[rank], into[rank]);
+    }
+  }
+
+  void write_phase(const Phase& phase) {
+    for (const auto& pattern : phase.patterns) {
+      pattern->transfers([&](const Transfer& transfer) {
+        const Stream stream{block_ * transfer.blocks.count / plan_.pieces, plan_.pieces};
+        if (!plan_.chained) {
+          add(transfer, stream);
+          return;
+        }
+        const std::vector<StreamId> inputs = inputs_of(transfer);
+        const StreamId id = add(transfer, stream);
+        for (const StreamId input : inputs) builder_.add_dependency(id, input);
+        arrivals_[{transfer.to, transfer.blocks.stripe}].push_back({id, transfer.blocks, {phase_, transfer.step}});
+      });
+    }
+    // A switch keeps nothing from one pass to the next.
+    std::erase_if(arrivals_, [](const auto& entry) { return !entry.first.first.is_rank(); });
+    ++phase_;
+  }
+
+  /// The earlier transfers that brought its sender any of the blocks that a transfer carries.
+  std::vector<StreamId> inputs_of(const Transfer& transfer) {
+    std::vector<StreamId> inputs;
+    for (const Arrival& arrival : arrivals_[{transfer.from, transfer.blocks.stripe}]) {
+      if (arrival.when < std::pair{phase_, transfer.step} && overlap(arrival.blocks, transfer.blocks, schedule_.shares))
+        inputs.push_back(arrival.stream);
+    }
+    if (inputs.size() <= most_direct_inputs) return inputs;
+    if (inputs != junction_inputs_) {
+      if (label_) label_(transfer);
+      junction_ = builder_.add_stream({.messages = plan_.pieces}, {});
+      for (const StreamId input : inputs) builder_.add_dependency(junction_, input);
+      junction_inputs_ = inputs;
+    }
+    return {junction_};
+  }
+
+  Resources& resources_;
+  FlowSet::Builder& builder_;
+  const CallPlan::StagePlan& plan_;
+  const Schedule& schedule_;
+  const Router& router_;
+  const std::function<void(const Transfer&)>& label_;
+  Bytes block_;
+  Spread spread_;
+  std::vector<Sender> senders_;  ///< by rank
+  std::map<std::pair<Endpoint, int>, std::vector<Arrival>> arrivals_;
+  int phase_ = 0;
+  std::vector<StreamId> junction_inputs_;
+  StreamId junction_ = 0;
+  Route route_;
+};
+
+}  // namespace
+
+CallStreams make_streams(std::span<const CallPlan> calls, bool with_labels) {
+  Resources resources{calls.front().call.model->scenario().topology};
+  double connections = 0;
+  for (const CallPlan& call : calls) connections += call.connections;
+  resources.builder.reserve(static_cast<std::size_t>(connections));
+
+  std::vector<StreamLabel> labels;
+  StreamLabel owner;
+  std::function<void(const Transfer&)> label;
+  if (with_labels) {
+    label = [&](const Transfer& transfer) {
+      labels.push_back({owner.call, owner.group, transfer.from, transfer.to, transfer.blocks.stripe});
+    };
+  }
+  for (const CallPlan& call : calls) {
+    GroupSchedules schedules{call.call.schedule->algorithm, call.call.schedule->collective, call.channels};
+    for (const Group& group : call.call.model->groups()) {
+      resources.builder.begin_job(owner.call > 0);
+      const Schedule& schedule = schedules.of(group);
+      const auto stages = schedule.stages();
+      for (std::size_t index = 0; index < stages.size(); ++index)
+        StageWriter{resources, call, call.stages.at(index), schedule, group.router, label}.write(stages[index]);
+      ++owner.group;
+    }
+    owner = {owner.call + 1};
+  }
+  return {std::move(resources.builder).finish(), std::move(resources.links), std::move(labels)};
+}
+
+}  // namespace ringside

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+
+#include "core/job.hpp"
+#include "model/routing/communicator.hpp"
+#include "topology/cluster.hpp"
+
+namespace ringside {
+
+/// Where a job runs.
+struct RankPlacement {
+  std::vector<int> hosts;  ///< in order of rank
+  int ranks_per_node = 1;
+  int stride = 1;                           ///< between the ranks of a group
+  std::vector<Communicator> groups;         ///< which run side by side
+  std::vector<int> place_of_host;           ///< in `hosts`
+  std::vector<std::vector<int>> slot_sets;  ///< the places on a host of the groups' ranks, which they take in turn
+  std::string description;                  ///< empty for one packed group
+
+  /// The number that a group's rank has among all of the job's.
+  [[nodiscard]] Rank rank_in_job(std::size_t group, Rank rank) const {
+    const Communicator& members = groups[group];
+    return place_of_host[members.host_of(rank)] * ranks_per_node +
+           slot_sets[group % slot_sets.size()][members.slot_of(rank)];
+  }
+};
+
+struct PlacedJob {
+  Job job;  ///< its nodes and ranks are those of one group
+  RankPlacement placement;
+};
+
+/// Reads what a job's table runs, and where. Unless it lists its hosts, it takes them from `free_hosts`.
+[[nodiscard]] PlacedJob read_placed_job(const Setting& table, const Cluster& cluster, std::vector<int> free_hosts,
+                                        Warnings& warnings);
+
+/// "node[0-3,7]".
+[[nodiscard]] std::string host_ranges(std::span<const int> hosts);
+/// "0-3,7", cut short if it is long.
+[[nodiscard]] std::string number_ranges(std::span<const int> numbers);
+
+}  // namespace ringside

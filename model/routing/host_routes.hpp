@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "model/routing/nic_access.hpp"
+
+namespace ringside {
+
+/// What a host has to do without, in the links and NICs of host 0.
+struct HostLoss {
+  std::vector<LinkId> gpu_links;  ///< both directions
+  std::vector<int> nics;
+
+  auto operator<=>(const HostLoss&) const = default;
+};
+
+/// The ways between some GPUs of a host, and from them to its NVSwitch and its NICs, in links of host 0. GPUs are
+/// given by slot.
+class HostRoutes {
+ public:
+  struct LocalPath {
+    Transport transport = Transport::network;
+    Path path;
+  };
+
+  /// Requires that a NIC is left, if any is lost.
+  HostRoutes(const Topology& topology, std::span<const int> gpus, const TransportRules& rules, const HostLoss& loss);
+
+  [[nodiscard]] const LocalPath& local(int from, int to) const { return local_[from * slots_ + to]; }
+  [[nodiscard]] bool has_nvswitch() const { return !to_nvswitch_.empty(); }
+  /// Whether every GPU still has its own link to the NVSwitch.
+  [[nodiscard]] bool can_multicast() const { return can_multicast_; }
+  /// A GPU's own link, or else its way through a peer that has one. Empty if none has.
+  [[nodiscard]] const std::vector<LinkId>& to_nvswitch(int slot) const { return to_nvswitch_.at(slot); }
+  [[nodiscard]] bool has_network() const { return nics_.has_value(); }
+  /// Requires `has_network`.
+  [[nodiscard]] const NicAccess& nics() const;
+
+ private:
+  int slots_;
+  std::vector<LocalPath> local_;
+  std::vector<std::vector<LinkId>> to_nvswitch_;
+  bool can_multicast_ = true;
+  std::optional<NicAccess> nics_;
+};
+
+}  // namespace ringside

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+
+#include "core/setting.hpp"
+#include "topology/fabric/fabric.hpp"
+
+namespace ringside {
+
+inline constexpr int most_fabric_cables = 2'000'000;
+
+enum class FabricKind : std::uint8_t { rail_optimised, top_of_rack, rail_only, dragonfly, hypercube, torus, listed };
+inline constexpr Names<FabricKind, 7> fabric_names{
+    "topology", {"rail-optimised", "top-of-rack", "rail-only", "dragonfly", "hypercube", "torus", "explicit"}};
+
+/// What a [cluster.network] table asks a fabric to join.
+struct FabricRequest {
+  const Setting& table;
+  FabricKind kind = FabricKind::rail_optimised;
+  int nodes = 1;
+  int nics_per_node = 1;
+  Bandwidth nic_rate;
+  Bandwidth link_rate;  ///< of a cable between switches
+  bool hashed = false;
+
+  [[nodiscard]] int count(std::string_view key, int usual, int most) const {
+    const Setting* setting = table.find(key);
+    return setting != nullptr ? setting->integer(1, most) : usual;
+  }
+  /// Refuses a design of more than `most_fabric_cables`.
+  void check_cables(double cables) const;
+};
+
+[[nodiscard]] constexpr int divide_up(int count, int divisor) { return (count + divisor - 1) / divisor; }
+
+[[nodiscard]] std::shared_ptr<const Fabric> read_fat_tree(const FabricRequest& request, Warnings& warnings);
+[[nodiscard]] std::shared_ptr<const Fabric> read_dragonfly(const FabricRequest& request);
+/// A hypercube too, which is a torus whose sides are all 2.
+[[nodiscard]] std::shared_ptr<const Fabric> read_torus(const FabricRequest& request);
+[[nodiscard]] std::shared_ptr<const Fabric> read_listed_fabric(const FabricRequest& request);
+
+}  // namespace ringside

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "topology/topology.hpp"
+
+namespace ringside {
+
+/// Picks one of several equal paths. Without it, traffic is spread over all of them.
+using PathHash = std::optional<std::uint64_t>;
+
+/// Where a NIC's cable goes.
+struct Socket {
+  DeviceId edge = 0;
+  std::optional<Bandwidth> rate;  ///< where it is not the NIC's own
+  Seconds delay;
+};
+
+/// Every switch s sends `sent[s] x received[t]` to every other switch t.
+struct AllPairsDemand {
+  std::vector<double> sent;
+  std::vector<double> received;
+};
+
+/// The design of a network: its wiring and, unless it has to be searched, the arithmetic of its routes while it is
+/// healthy. Links count as in the wiring.
+class Fabric {
+ public:
+  virtual ~Fabric() = default;
+
+  [[nodiscard]] const Wiring& wiring() const { return wiring_; }
+  /// "2 tiers, rail-optimised, 32 nodes a leaf"; empty for a network that was left at its default.
+  [[nodiscard]] const std::string& description() const { return description_; }
+  [[nodiscard]] virtual Socket socket(int host, int nic) const = 0;
+
+  [[nodiscard]] virtual bool is_searched() const { return false; }
+  /// Appends the links between two different switches that are joined.
+  virtual void route(DeviceId /*from*/, DeviceId /*to*/, PathHash /*hash*/, double /*weight*/,
+                     std::vector<LinkShare>& /*links*/) const {}
+  /// Adds what the unhashed routes of all pairs put on each link, in time about linear in links.
+  virtual void load(const AllPairsDemand& /*demand*/, std::span<double> /*links*/) const {}
+
+ protected:
+  Wiring wiring_;
+  std::string description_;
+};
+
+}  // namespace ringside

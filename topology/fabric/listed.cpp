@@ -1,0 +1,155 @@
+// A fabric given switch by switch and cable by cable.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/digits.hpp"
+#include "core/name_ranges.hpp"
+#include "topology/cluster.hpp"
+#include "topology/fabric/designs.hpp"
+
+namespace ringside {
+namespace {
+
+/// Routes are searched, and each switch remembers its distance to all others.
+constexpr std::size_t most_switches = 8192;
+constexpr DeviceId unplugged = -1;
+
+class ListedFabric final : public Fabric {
+ public:
+  explicit ListedFabric(const FabricRequest& request)
+      : nodes_{request.nodes},
+        nics_{request.nics_per_node},
+        sockets_(static_cast<std::size_t>(nodes_) * nics_, Socket{unplugged}) {
+    if (const Setting* list = request.table.find("switches")) read_switches(*list);
+    const Setting& links = request.table.require("links", R"([{ from = "node[0-3]/nic0", to = "leaf0" }])");
+    for (const Setting& entry : links.items()) read_links(entry, request);
+    number_parallel_cables();
+    const auto loose = std::ranges::find(sockets_, unplugged, &Socket::edge) - sockets_.begin();
+    if (loose < std::ssize(sockets_)) {
+      links.refuse(fmt::format("leaves node{}/nic{} unplugged; give each NIC one link", loose / nics_, loose % nics_));
+    }
+    description_ = fmt::format("as listed, with {} between switches", counted(std::ssize(wiring_.links) / 2, "cable"));
+  }
+
+  [[nodiscard]] Socket socket(int host, int nic) const override { return sockets_[host * nics_ + nic]; }
+  [[nodiscard]] bool is_searched() const override { return true; }
+
+ private:
+  struct Cable {
+    std::optional<Bandwidth> rate;
+    Seconds delay;
+    int count = 1;
+  };
+
+  DeviceId add_switch(const std::string& name, const Setting& origin) {
+    const auto id = static_cast<DeviceId>(wiring_.switches.size());
+    if (wiring_.switches.size() == most_switches)
+      origin.refuse(fmt::format("brings the switches above {}; describe the fabric by its topology", most_switches));
+    wiring_.switches.push_back({DeviceKind::plain_switch, no_host, id});
+    wiring_.switch_names[id] = name;
+    return id;
+  }
+
+  void read_switches(const Setting& list) {
+    for (const Setting& item : list.items()) {
+      for (const std::string& name : names_in(item)) {
+        if (name.find_first_of("/#") != std::string::npos || number_after("node", name))
+          item.refuse(fmt::format("has '{}'; a switch's name must not be a node's, or hold '/' or '#'", name));
+        if (!ids_.emplace(name, add_switch(name, item)).second) item.refuse(fmt::format("has '{}' twice", name));
+      }
+    }
+  }
+
+  static std::vector<std::string> names_in(const Setting& setting) {
+    std::vector<std::string> names;
+    for (const Setting& item : setting.items()) {
+      for (const std::string& pattern : list_entries(item.text()))
+        std::ranges::move(expand_ranges(pattern, most_gpus - names.size(), item.place), std::back_inserter(names));
+    }
+    if (names.empty()) setting.refuse("is empty; name a switch or a NIC");
+    return names;
+  }
+
+  void read_links(const Setting& entry, const FabricRequest& request) {
+    entry.allow_only({"from", "to", "rate", "count", "latency"});
+    Cable cable;
+    if (const Setting* rate = entry.find("rate")) cable.rate = rate->bandwidth();
+    if (const Setting* latency = entry.find("latency")) cable.delay = read_delay(*latency);
+    if (const Setting* count = entry.find("count")) cable.count = count->integer(1, most_fabric_cables);
+    const std::vector<std::string> lower = names_in(entry.require("from", "\"node[0-3]/nic0\""));
+    const std::vector<std::string> upper = names_in(entry.require("to", "\"leaf0\""));
+    request.check_cables(static_cast<double>(lower.size() * upper.size()) * cable.count +
+                         0.5 * static_cast<double>(wiring_.links.size()));
+    for (const std::string& from : lower) {
+      for (const std::string& to : upper) join(from, to, cable, entry, request);
+    }
+  }
+
+  void join(const std::string& from, const std::string& to, Cable cable, const Setting& entry,
+            const FabricRequest& request) {
+    if (from == to) return;
+    const bool from_nic = contains(from, "/");
+    const bool to_nic = contains(to, "/");
+    if (!from_nic && !to_nic) {
+      for (int lane = 0; lane < cable.count; ++lane) {
+        const LinkId id =
+            wiring_.connect(switch_named(from, entry), switch_named(to, entry), cable.rate.value_or(request.link_rate));
+        wiring_.links[id].delay = wiring_.links[reversed(id)].delay = cable.delay;
+      }
+      return;
+    }
+    if (cable.count > 1) entry.refuse("gives a NIC several cables; remove count");
+    if (from_nic && to_nic) {
+      // A cable between two NICs is a switch of two ports.
+      const Socket middle{add_switch(from + "-" + to, entry), cable.rate, cable.delay / 2};
+      plug(from, middle, entry);
+      plug(to, middle, entry);
+    } else {
+      plug(from_nic ? from : to, {switch_named(from_nic ? to : from, entry), cable.rate, cable.delay}, entry);
+    }
+  }
+
+  [[nodiscard]] DeviceId switch_named(const std::string& name, const Setting& entry) const {
+    if (const auto found = ids_.find(name); found != ids_.end()) return found->second;
+    entry.refuse(
+        fmt::format("names '{}', which is not among the switches; add it there, or name a NIC as node0/nic0", name));
+  }
+
+  void plug(std::string_view name, const Socket& socket, const Setting& entry) {
+    const std::size_t slash = name.find('/');
+    const auto host = number_after("node", name.substr(0, slash));
+    const auto nic = number_after("/nic", name.substr(slash));
+    if (!host || !nic || *host >= nodes_ || *nic >= nics_) {
+      entry.refuse(fmt::format("names '{}', but the NICs are node0/nic0 to node{}/nic{}", name, nodes_ - 1, nics_ - 1));
+    }
+    Socket& port = sockets_[*host * nics_ + *nic];
+    if (port.edge != unplugged) entry.refuse(fmt::format("plugs in {} a second time; give each NIC one link", name));
+    port = socket;
+  }
+
+  void number_parallel_cables() {
+    std::map<std::pair<DeviceId, DeviceId>, std::vector<LinkId>> parallel;
+    std::vector<Link>& links = wiring_.links;
+    for (LinkId id = 0; id < std::ssize(links); id += 2)
+      parallel[std::minmax(links[id].from, links[id].to)].push_back(id);
+    for (const auto& [ends, ids] : parallel) {
+      for (int lane = 0; ids.size() > 1 && lane < std::ssize(ids); ++lane)
+        links[ids[lane]].lane = links[reversed(ids[lane])].lane = lane;
+    }
+  }
+
+  int nodes_;
+  int nics_;
+  std::vector<Socket> sockets_;
+  std::map<std::string, DeviceId> ids_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Fabric> read_listed_fabric(const FabricRequest& request) {
+  return std::make_shared<ListedFabric>(request);
+}
+
+}  // namespace ringside

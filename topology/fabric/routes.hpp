@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+
+#include "topology/fabric/fabric.hpp"
+
+namespace ringside {
+
+class FabricSearch;
+
+/// Routes between the switches of a fabric as it is, round its dead links. Links count as in the topology. The
+/// arguments must outlive it.
+class FabricRoutes {
+ public:
+  FabricRoutes(const Fabric& fabric, const Topology& topology);
+
+  /// The same number for switches that live cables join.
+  [[nodiscard]] int part_of(DeviceId device) const { return parts_[device]; }
+
+  /// Appends the links between two switches of one part. A hash that meets a dead link is drawn again; any other
+  /// route takes the shortest ways round it.
+  void route(DeviceId from, DeviceId to, PathHash hash, double weight, std::vector<LinkShare>& links) const;
+  /// Adds what the unhashed routes of all pairs put on each link. Here `links` count as in the wiring.
+  void load(const AllPairsDemand& demand, std::span<double> links) const;
+
+ private:
+  /// Returns whether all of its links are live.
+  bool add_usual_route(DeviceId from, DeviceId to, PathHash hash, double weight, std::vector<LinkShare>& links) const;
+  [[nodiscard]] bool has_way_round(LinkId dead) const;
+
+  const Fabric& fabric_;
+  const Topology& topology_;
+  std::vector<int> parts_;
+  std::shared_ptr<const FabricSearch> search_;  ///< where the fabric needs one, or has dead links
+};
+
+}  // namespace ringside

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <unordered_map>
+
+#include "topology/topology.hpp"
+
+namespace ringside {
+
+/// What a name stands for.
+struct Part {
+  std::vector<LinkId> links;  ///< one direction of each
+  bool is_device = false;
+  /// Of the links, those that traffic through it crosses, and how many of them on each way through.
+  std::vector<LinkId> gates;
+  int gates_crossed = 1;
+};
+
+/// Finds links, devices and whole nodes by name. The topology must outlive it.
+class PartNames {
+ public:
+  explicit PartNames(const Topology& topology) : topology_{topology} {}
+
+  /// A link and a device may share a name, as a NIC and its cable do; `as_device` settles that. Throws an InputError
+  /// that suggests a known name.
+  [[nodiscard]] Part find(const std::string& name, bool as_device, const Place& place);
+
+ private:
+  struct Index {
+    std::map<std::string, std::vector<LinkId>> links;
+    std::map<std::string, DeviceId> devices;
+  };
+
+  [[nodiscard]] Index index_host(int host) const;
+  [[nodiscard]] std::vector<LinkId> fabric_links(std::string_view name) const;
+  [[nodiscard]] const Index& fabric();
+  [[nodiscard]] Part whole_host(int host) const;
+  [[nodiscard]] Part device(DeviceId id) const;
+  [[noreturn]] void refuse(const std::string& name, const Index& index, bool as_device, const Place& place) const;
+
+  const Topology& topology_;
+  Index fabric_;  ///< its trunks and switches; its cables are found from their ends
+};
+
+}  // namespace ringside
