@@ -5,3 +5,9 @@ target_compile_definitions(ringside-bench
   PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}" PREDICT_CLI="$<TARGET_FILE:predict-cli>")
 target_link_libraries(ringside-bench PRIVATE ringside_diagnose benchmark::benchmark_main)
 add_dependencies(ringside-bench predict-cli)
+
+if(TARGET PkgConfig::SimGrid AND NOT RINGSIDE_SANITIZE)
+  add_library(smpi-collective MODULE smpi_collective.cpp)
+  set_target_properties(smpi-collective PROPERTIES PREFIX "")
+  target_link_libraries(smpi-collective PRIVATE PkgConfig::SimGrid)
+endif()

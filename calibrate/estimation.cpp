@@ -72,7 +72,7 @@ Estimation estimate(const Parameters& usual, std::span<const std::size_t> pinned
   Parameters values = descend(problem, jobs, start, Effort::full);
   values = settle(problem, values, noise_of(jobs, values).fitting_loss(), Effort::rough);
 
-  const Noise noise = noise_of(jobs, values);
+  const ResidualNoise noise = noise_of(jobs, values);
   const Linearisation cautious = problem.linearise(values, noise.cautious_loss());
   const Eigen::VectorXd deviations = deviations_of(cautious);
   const Eigen::VectorXd in_fit = deviations_of(problem.linearise(values, noise.fitting_loss()));

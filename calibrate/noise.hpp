@@ -6,7 +6,7 @@
 namespace ringside {
 
 /// How a fit's errors are spread.
-struct Noise {
+struct ResidualNoise {
   double scatter = 0;      ///< their robust standard deviation
   double correlation = 0;  ///< between neighbouring sizes, which the model's own flaws make err alike
 
@@ -16,6 +16,6 @@ struct Noise {
   [[nodiscard]] Loss fitting_loss() const;
 };
 
-[[nodiscard]] Noise noise_of(std::span<const JobCurves> jobs, const Parameters& values);
+[[nodiscard]] ResidualNoise noise_of(std::span<const JobCurves> jobs, const Parameters& values);
 
 }  // namespace ringside

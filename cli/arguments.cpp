@@ -16,7 +16,7 @@ namespace {
 constexpr Names<Command, 9> command_names{
     "command", {"predict", "presets", "parameters", "read", "calibrate", "measure", "check", "compare", "locate"}};
 
-constexpr Names<Engine, 2> engine_names{"engine", {"analytic", "flow"}};
+constexpr Names<EngineKind, 2> engine_names{"engine", {"analytic", "flow"}};
 
 constexpr int most_repeats = 1000;
 constexpr int most_threads = 1024;
@@ -306,7 +306,7 @@ void finish_predict(const CLI::App& command, Arguments& arguments) {
     if (arguments.scenario.empty()) std::swap(arguments.scenario, *arguments.explain);
   }
   if (arguments.scenario.empty()) throw InputError{{}, "name a scenario, such as scenarios/8gpu_2node.toml"};
-  const bool flow = arguments.engine.engine == Engine::flow;
+  const bool flow = arguments.engine.engine == EngineKind::flow;
   for (const char* option : {"--trace", "--max-events"}) {
     if (!flow && command.count(option) > 0) throw InputError{{option}, "is for the flow engine; add --engine flow"};
   }

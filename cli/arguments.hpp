@@ -39,10 +39,10 @@ struct MeasureArguments {
   std::vector<std::string> words;  ///< all that follows the command, as it was typed
 };
 
-enum class Engine : std::uint8_t { analytic, flow };
+enum class EngineKind : std::uint8_t { analytic, flow };
 
 struct EngineArguments {
-  Engine engine = Engine::analytic;
+  EngineKind engine = EngineKind::analytic;
   /// Up to a minute's work, and 2 GB.
   double max_events = 1e8;
   std::string trace;

@@ -71,7 +71,7 @@ Table results_of(const JobModel& model, const CollectiveSweep& sweep) {
 Document predict(const Arguments& arguments, std::ostream& err, Warnings& warnings) {
   const Scenario scenario = load_scenario(arguments, warnings);
   const JobModel model{scenario};
-  const bool flow = arguments.engine.engine == Engine::flow;
+  const bool flow = arguments.engine.engine == EngineKind::flow;
   const bool uses_nccl = scenario.job.backend == Backend::nccl;
   Document document{.heading = {fmt::format(
                         "Ringside prediction{} (not a measurement); low and high bound a 90% interval of the time",

@@ -128,7 +128,7 @@ class FlowSweeps {
     }
     const auto [algorithm, protocol] = predictor.choose(size, parameters);
     for (int trial = 0; trial < model_.trials(); ++trial) {
-      const Call call{&model_, &predictor.compiled(algorithm, trial), protocol, size, trial};
+      const JobCall call{&model_, &predictor.compiled(algorithm, trial), protocol, size, trial};
       tasks_.push_back({&sweep, point, traced && trial == 0, {call, predictor.background(), parameters}});
       check_limits(tasks_.back());
     }
@@ -177,7 +177,7 @@ class FlowSweeps {
 void run_sweeps(const JobModel& model, std::span<CollectiveSweep> sweeps, const EngineArguments& options,
                 std::ostream& err) {
   const int threads = options.threads.value_or(usable_cores());
-  if (options.engine == Engine::analytic) {
+  if (options.engine == EngineKind::analytic) {
     for (CollectiveSweep& sweep : sweeps) predict_analytically(model, sweep, threads);
     return;
   }

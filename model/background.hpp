@@ -7,7 +7,7 @@
 namespace ringside {
 
 /// One call of a job, with its algorithm chosen.
-struct Call {
+struct JobCall {
   const JobModel* model = nullptr;
   const CompiledSchedule* schedule = nullptr;
   Protocol protocol = Protocol::simple;
@@ -20,7 +20,7 @@ class Background {
  public:
   Background(const Scenario& scenario, Warnings& warnings);
 
-  [[nodiscard]] std::span<const Call> calls() const { return calls_; }
+  [[nodiscard]] std::span<const JobCall> calls() const { return calls_; }
   /// What they put on each link when each runs alone; empty if there are none.
   [[nodiscard]] std::span<const OtherTraffic> traffic() const { return traffic_; }
 
@@ -29,7 +29,7 @@ class Background {
 
   std::vector<std::unique_ptr<const JobModel>> models_;
   std::vector<std::unique_ptr<const CompiledSchedule>> schedules_;
-  std::vector<Call> calls_;
+  std::vector<JobCall> calls_;
   std::vector<OtherTraffic> traffic_;
 };
 

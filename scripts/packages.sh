@@ -7,6 +7,7 @@ build_packages=(g++ cmake ninja-build ccache libboost-dev libcli11-dev libeigen3
 measure_packages=("${build_packages[@]}" libopenmpi-dev openmpi-bin)
 test_packages=("${measure_packages[@]}" libgtest-dev libgmock-dev libbenchmark-dev python3 iproute2)
 mpich_packages=(mpich libmpich-dev)
+simgrid_packages=(libsimgrid-dev pkg-config time)
 lint_packages=("${test_packages[@]}" git clang-format-22 clang-tidy-22 shellcheck python3-venv)
 
 # Writes to standard error only. Away from Debian it names the packages and lets the build try its luck.

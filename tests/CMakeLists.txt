@@ -9,17 +9,27 @@ target_link_libraries(test_support PUBLIC ringside_cli GTest::gmock GTest::gtest
 
 add_executable(ringside-tests
   calibrate/calibrator_test.cpp calibrate/fit_test.cpp calibrate/overheads_test.cpp
-  cli/calibrate_test.cpp cli/errors_test.cpp cli/measure_test.cpp cli/predict_test.cpp cli/read_test.cpp
-  cli/verdicts_test.cpp
+  cli/calibrate_test.cpp cli/errors_test.cpp cli/flow_test.cpp cli/measure_test.cpp cli/predict_test.cpp
+  cli/read_test.cpp cli/verdicts_test.cpp
   core/collective_test.cpp core/setting_test.cpp core/units_test.cpp
   diagnose/check_test.cpp diagnose/compare_test.cpp diagnose/locate_test.cpp
   measure/launch_test.cpp measure/mpi_logs_test.cpp measure/nccl_text_test.cpp measure/tables_test.cpp
-  model/engine_test.cpp model/mpi_test.cpp model/nccl_settings_test.cpp model/property_test.cpp
+  model/contention_test.cpp model/engine_test.cpp model/fair_share_test.cpp
+  model/mpi_test.cpp model/nccl_settings_test.cpp model/property_test.cpp
   model/published_rates_test.cpp model/ring_search_test.cpp model/schedule_test.cpp model/selection_test.cpp
   report/format_test.cpp
-  topology/gpu_catalog_test.cpp topology/graph_test.cpp)
+  topology/fabric_test.cpp topology/gpu_catalog_test.cpp topology/graph_test.cpp)
 target_link_libraries(ringside-tests PRIVATE test_support pugixml::pugixml)
 gtest_discover_tests(ringside-tests DISCOVERY_MODE PRE_TEST)
+
+# SimGrid switches stacks behind the sanitizers' back.
+if(TARGET PkgConfig::SimGrid AND NOT RINGSIDE_SANITIZE)
+  add_executable(simgrid-check model/simgrid_check.cpp)
+  target_link_libraries(simgrid-check PRIVATE test_support PkgConfig::SimGrid)
+  foreach(seed RANGE 6)
+    add_test(NAME simgrid.${seed} COMMAND simgrid-check ${seed})
+  endforeach()
+endif()
 
 if(TARGET ringside_worker)
   add_subdirectory(workers)

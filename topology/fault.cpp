@@ -36,7 +36,7 @@ LinkFault read_fault(const Setting& table, PartNames& names) {
   std::set<LinkId> slowed;
   for (const std::string& pattern : list_entries(target.text())) {
     for (const std::string& name : expand_ranges(pattern, most_gpus, target.place)) {
-      const Part part = names.find(name, device != nullptr, target.place);
+      const NamedPart part = names.find(name, device != nullptr, target.place);
       for (const LinkId link : part.links) slowed.insert(std::min(link, reversed(link)));
       if (fault.latency == Seconds{}) continue;
       for (const LinkId link : part.gates) fault.damages.push_back({link, 1, fault.latency / part.gates_crossed});

@@ -55,8 +55,8 @@ std::vector<LinkId> PartNames::fabric_links(std::string_view name) const {
   return found;
 }
 
-Part PartNames::whole_host(int host) const {
-  Part part{.is_device = true};
+NamedPart PartNames::whole_host(int host) const {
+  NamedPart part{.is_device = true};
   for (LinkId id = topology_.on_host(host, 0); id < topology_.on_host(host + 1, 0); id += 2) {
     part.links.push_back(id);
     if (topology_.device(topology_.link(id).to).host != host) part.gates.push_back(id);
@@ -64,7 +64,7 @@ Part PartNames::whole_host(int host) const {
   return part;
 }
 
-Part PartNames::device(DeviceId id) const {
+NamedPart PartNames::device(DeviceId id) const {
   const auto links = topology_.links_from(id);
   const DeviceKind kind = topology_.device(id).kind;
   return {{links.begin(), links.end()}, true, {links.begin(), links.end()}, kind == DeviceKind::gpu ? 1 : 2};
@@ -94,7 +94,7 @@ void PartNames::refuse(const std::string& name, const Index& index, bool as_devi
   throw InputError{place, fmt::format("unknown {} '{}'; {}", as_device ? "device" : "link", name, hint)};
 }
 
-Part PartNames::find(const std::string& name, bool as_device, const Place& place) {
+NamedPart PartNames::find(const std::string& name, bool as_device, const Place& place) {
   const auto host = number_after("node", std::string_view{name}.substr(0, name.find('/')));
   if (host && *host >= topology_.hosts()) {
     throw InputError{place,

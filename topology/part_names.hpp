@@ -8,7 +8,7 @@
 namespace ringside {
 
 /// What a name stands for.
-struct Part {
+struct NamedPart {
   std::vector<LinkId> links;  ///< one direction of each
   bool is_device = false;
   /// Of the links, those that traffic through it crosses, and how many of them on each way through.
@@ -23,7 +23,7 @@ class PartNames {
 
   /// A link and a device may share a name, as a NIC and its cable do; `as_device` settles that. Throws an InputError
   /// that suggests a known name.
-  [[nodiscard]] Part find(const std::string& name, bool as_device, const Place& place);
+  [[nodiscard]] NamedPart find(const std::string& name, bool as_device, const Place& place);
 
  private:
   struct Index {
@@ -34,8 +34,8 @@ class PartNames {
   [[nodiscard]] Index index_host(int host) const;
   [[nodiscard]] std::vector<LinkId> fabric_links(std::string_view name) const;
   [[nodiscard]] const Index& fabric();
-  [[nodiscard]] Part whole_host(int host) const;
-  [[nodiscard]] Part device(DeviceId id) const;
+  [[nodiscard]] NamedPart whole_host(int host) const;
+  [[nodiscard]] NamedPart device(DeviceId id) const;
   [[noreturn]] void refuse(const std::string& name, const Index& index, bool as_device, const Place& place) const;
 
   const Topology& topology_;

@@ -26,8 +26,9 @@ std::vector<ClassLoad> busiest_links(const LinkLoads& loads, const Topology& top
   std::vector<ClassLoad> busiest;
   // Most links are healthy, and no busier than one already seen.
   PerLinkClass<double> to_beat;
-  for (LinkId id = 0; id < std::ssize(loads.links()); ++id) {
-    const auto [blocks, reduced] = loads.links()[id];
+  const std::span totals{loads.links()};
+  for (LinkId id = 0; id < std::ssize(totals); ++id) {
+    const auto [blocks, reduced] = totals[id];
     if (blocks <= 0) continue;
     const Link& link = topology.link(id);
     const double available = others.empty() ? 1 : available_share(loads.connections()[id], others[id]);
@@ -35,7 +36,7 @@ std::vector<ClassLoad> busiest_links(const LinkLoads& loads, const Topology& top
       if (blocks <= to_beat[link.link_class] * link.line_rate.value() * available) continue;
       to_beat[link.link_class] = blocks / (link.line_rate.value() * available) * (1 + rounding);
     }
-    const double reverse = std::max(0.0, loads.links()[reversed(id)].blocks);
+    const double reverse = std::max(0.0, totals[reversed(id)].blocks);
     const ClassLoad load{link.link_class, id, link.line_rate, link.health, available, blocks * block, reverse * block,
                          reduced * block};
     const auto rival = std::ranges::find(busiest, class_of(load), class_of);

@@ -9,6 +9,7 @@ namespace {
 
 /// Up to here, hashed all-pairs traffic is routed pair by pair: one communicator of 512 ranks.
 constexpr double most_hashed_pairs = 512.0 * 512;
+constexpr std::size_t batch_size = 256;
 
 }  // namespace
 
@@ -25,7 +26,14 @@ void LinkLoads::use(const Router& router, double block) {
   ranks_.assign(router.communicator().ranks(), {});
 }
 
+void LinkLoads::settle() const {
+  for (const auto& [link, more] : pending_)
+    links_[link] = {links_[link].blocks + more.blocks, links_[link].reduced + more.reduced};
+  pending_.clear();
+}
+
 void LinkLoads::clear() {
+  pending_.clear();
   std::ranges::fill(links_, LinkTotal{});
   std::ranges::fill(connections_, 0);
   summary_ = {};
@@ -36,10 +44,11 @@ Chain LinkLoads::add(const Flow& flow) {
   const double blocks = block_ * flow.blocks * flow.messages;
   const double reduced = flow.reduces && flow.to.is_rank() ? blocks : 0;
   for (const auto& [link, weight] : route_.links) {
-    links_[link].blocks += weight * blocks;
-    links_[link].reduced += weight * reduced;
+    __builtin_prefetch(&links_[link]);
+    pending_.push_back({link, {weight * blocks, weight * reduced}});
     if (options_.counts_connections && !reusing_) connections_[link] += weight;
   }
+  if (pending_.size() >= batch_size) settle();
   summary_.largest_message = std::max(summary_.largest_message, flow.blocks);
   summary_.connections += reusing_ ? 0 : 1;
   summary_.messages += flow.messages;

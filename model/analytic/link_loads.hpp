@@ -50,7 +50,10 @@ class LinkLoads final : public DemandSink {
   Chain add(const Flow& flow) override;
   Chain add_all_pairs(NicChoice nic) override;
 
-  [[nodiscard]] const std::vector<LinkTotal>& links() const { return links_; }
+  [[nodiscard]] const std::vector<LinkTotal>& links() const {
+    settle();
+    return links_;
+  }
   /// On each link, weighted by their shares. Empty unless the options ask for it.
   [[nodiscard]] const std::vector<double>& connections() const { return connections_; }
   [[nodiscard]] const std::vector<RankTotal>& ranks() const { return ranks_; }
@@ -58,10 +61,13 @@ class LinkLoads final : public DemandSink {
 
  private:
   [[nodiscard]] Chain add_pairs(Rank first, int count, NicChoice nic);
+  void settle() const;
 
   const Router* router_;
   Options options_;
-  std::vector<LinkTotal> links_;
+  mutable std::vector<LinkTotal> links_;
+  /// Added in batches, so that the cache misses of a large cluster overlap.
+  mutable std::vector<std::pair<LinkId, LinkTotal>> pending_;
   std::vector<double> connections_;
   std::vector<RankTotal> ranks_;
   Summary summary_;

@@ -12,6 +12,8 @@ struct StageCosts {
   Seconds startup;  ///< before the first transfer
   /// From a message's last byte until its receiver can pass it on.
   PerTransport<Seconds> hop;
+  /// Whether a ring's connection also waits that long itself, before its next message.
+  bool stalls = false;
   /// The share of a healthy link's line rate that payload gets.
   PerLinkClass<double> efficiency;
   /// The least time in which a GPU's channels, or a process, send their part.

@@ -81,12 +81,9 @@ class StageModel {
     }
     const Seconds local = std::max(limits.healthy_local, kernel);
     if (is_closed_ring()) {
-      // A ring's messages hold several slices, which hide a part of each hop.
-      const Seconds chain = chain_time(local, limits.healthy_network);
-      for (const Transport transport : transport_names.values()) {
-        costs.hop[transport] = hop_time(transport, local, limits.healthy_network) *
-                               (chain > Seconds{} ? exposed(chain, stream) / chain : 0);
-      }
+      // A message's slices hide a part of each hop. What is left stalls the whole ring, which has few slices in flight.
+      costs.hop.items.fill(exposed(chain_time(local, limits.healthy_network), stream) / stage_.chain.length());
+      costs.stalls = true;
       return costs;
     }
     // A piece is the part of a slice that a hop waits for. Over the network it waits longer.

@@ -5,7 +5,7 @@
 
 namespace ringside {
 
-CallPlan::CallPlan(const Call& planned, const Parameters& parameters)
+CallPlan::CallPlan(const JobCall& planned, const Parameters& parameters)
     : call{planned},
       analytic{evaluate(*call.schedule, call.protocol, call.size, call.model->conditions(), parameters)},
       channels{std::max(1, analytic.channels)} {

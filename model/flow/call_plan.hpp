@@ -12,9 +12,9 @@ struct CallPlan {
     bool chained = false;  ///< some of them wait for others
   };
 
-  CallPlan(const Call& planned, const Parameters& parameters);
+  CallPlan(const JobCall& planned, const Parameters& parameters);
 
-  Call call;
+  JobCall call;
   Timing analytic;
   int channels = 1;
   std::vector<StagePlan> stages;

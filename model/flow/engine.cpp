@@ -68,9 +68,9 @@ Timing split_up(Timing timing, Seconds total, const std::vector<LinkActivity>& l
 
 }  // namespace
 
-FlowRun::FlowRun(const Call& call, const Background& background, const Parameters& parameters)
+FlowRun::FlowRun(const JobCall& call, const Background& background, const Parameters& parameters)
     : parameters_{parameters}, calls_{{call, parameters}} {
-  for (const Call& other : background.calls()) calls_.emplace_back(other, parameters);
+  for (const JobCall& other : background.calls()) calls_.emplace_back(other, parameters);
   for (const CallPlan& plan : calls_) {
     connections_ += plan.connections;
     transfers_ += plan.transfers * (calls_.front().analytic.total() / plan.analytic.total());

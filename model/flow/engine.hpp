@@ -30,7 +30,7 @@ struct FlowResult {
 /// One call beside the scenario's other jobs. The arguments must outlive it. Runs share nothing that they change.
 class FlowRun {
  public:
-  FlowRun(const Call& call, const Background& background, const Parameters& parameters);
+  FlowRun(const JobCall& call, const Background& background, const Parameters& parameters);
 
   /// Exact for a job that is alone; the other jobs' part is estimated from the analytic times.
   [[nodiscard]] double transfers() const { return transfers_; }

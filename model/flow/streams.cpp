@@ -72,7 +72,7 @@ class StageWriter {
         block_{call.call.size / schedule.shares / schedule.stripes},
         spread_{spread_of(call.call.model->scenario().nccl.transports.hashing, call.call.trial,
                           call.call.schedule->algorithm, call.channels, schedule.stripes)},
-        senders_(schedule.ranks) {}
+        senders_(static_cast<std::size_t>(schedule.ranks) * schedule.stripes) {}
 
   void write(std::span<const Phase> phases) {
     builder_.begin_stage(plan_.costs.startup);
@@ -100,9 +100,8 @@ class StageWriter {
     stream.latency = route_.delay + (transfer.to.is_rank() ? plan_.costs.hop[route_.transport] : Seconds{});
     resources_.translate(route_.links, plan_.costs.efficiency);
     if (transfer.from.is_rank() && plan_.costs.pace > Seconds{}) {
-      // Transfers that are independent share their rank's pace. In a pipeline, each advances at the pace of the whole.
-      Sender& sender = senders_[transfer.from.index];
-      if (sender.pace == no_resource || plan_.chained || schedule_.stripes > 1) sender = {resources_.add_pace()};
+      Sender& sender = senders_[transfer.from.index * schedule_.stripes + transfer.blocks.stripe];
+      if (sender.pace == no_resource) sender.pace = resources_.add_pace();
       sender.sent += stream.message * stream.messages;
       builder_.set_capacity(sender.pace, sender.sent / plan_.costs.pace);
       route_.links.push_back({sender.pace});
@@ -119,8 +118,10 @@ class StageWriter {
     std::vector<StreamId> out_of(schedule_.ranks);
     for (const auto& ring : phases.front().patterns) {
       ring->first_round([&](const Transfer& transfer) {
-        into[transfer.to.index] = out_of[transfer.from.index] =
-            add(transfer, {block_ * transfer.blocks.count, rounds, 1});
+        const StreamId id = add(transfer, {block_ * transfer.blocks.count, rounds, 1});
+        into[transfer.to.index] = out_of[transfer.from.index] = id;
+        // A fault's latency is taken to stay within what the connection's buffers cover.
+        if (plan_.costs.stalls && route_.delay == Seconds{}) builder_.add_dependency(id, id);
       });
       for (Rank rank = 0; rank < schedule_.ranks; ++rank) builder_.add_dependency(out_of[rank], into[rank]);
     }
@@ -170,7 +171,7 @@ class StageWriter {
   const std::function<void(const Transfer&)>& label_;
   Bytes block_;
   Spread spread_;
-  std::vector<Sender> senders_;  ///< by rank
+  std::vector<Sender> senders_;  ///< [rank][stripe]
   std::map<std::pair<Endpoint, int>, std::vector<Arrival>> arrivals_;
   int phase_ = 0;
   std::vector<StreamId> junction_inputs_;

@@ -67,7 +67,7 @@ TEST(Hosts, MistakesAreNamed) {
   for (const char* list : {"a;b", "-oProxyCommand", "$(x)", "a[1-2"})
     EXPECT_THAT(refusal(list), HasSubstr("is no host's name"));
   EXPECT_THAT(refusal("a[4-1]"), HasSubstr("'4-1' is no range"));
-  EXPECT_THAT(refusal("a[0-99999999999]"), HasSubstr("over 65536 hosts"));
+  EXPECT_THAT(refusal("a[0-99999999999]"), HasSubstr("over 65536 names"));
   EXPECT_THAT(refusal("a:2,b:4"), HasSubstr("gives a 2 slots and b 4"));
 }
 

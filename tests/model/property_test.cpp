@@ -8,6 +8,7 @@
 #include "model/analytic/link_loads.hpp"
 #include "model/schedule/checker.hpp"
 #include "tests/support/case.hpp"
+#include "tests/support/fabrics.hpp"
 
 namespace ringside {
 namespace {
@@ -33,7 +34,8 @@ std::string random_scenario(int seed) {
   const int ranks_per_node = std::max(nodes == 1 ? 2 : 1, std::min(gpus, any({1, 3, 4, 4, 8})));
   const char* env = any({"", "", "NCCL_CROSS_NIC = 0", "NCCL_PXN_DISABLE = 1", "NCCL_P2P_DISABLE = 1",
                          "NCCL_SHM_DISABLE = 1", "NCCL_MAX_NCHANNELS = 3", "NCCL_NET_GDR_LEVEL = 'SYS'"});
-  return hosts(nodes, gpu, gpus, more) + nics(nic_count, gigabits, kind) +
+  const std::string fabric = seed % 2 == 0 ? "" : sample_fabrics.at(seed / 2 % sample_fabrics.size()).keys;
+  return hosts(nodes, gpu, gpus, more) + nics(nic_count, gigabits, kind) + fabric +
          job(fmt::format("ranks_per_node = {}", ranks_per_node), env);
 }
 
@@ -123,6 +125,58 @@ TEST_P(RandomCluster, NothingBeatsTheWireAndAFaultNeverHelps) {
       EXPECT_GE(slowed.predict(option, size, parameters).time() / prediction.time(), 1 - 1e-9);
     }
   });
+}
+
+TEST_P(RandomCluster, TheFlowEngineTimesEveryTransferAndFillsNoLinkBeyondItsRate) {
+  const Parameters& parameters = cluster.scenario.parameters;
+  for_each_candidate([&](Collective collective, Predictor& predictor, Option option) {
+    if (option.protocol != Protocol::simple) return;
+    const auto run_of = [&](Bytes size) {
+      return FlowRun{{&cluster.model, &predictor.compiled(option.algorithm), option.protocol, size},
+                     predictor.background(),
+                     parameters};
+    };
+    // So small a message is not cut into pieces.
+    const FlowResult tiny = run_of(kibibytes(1)).simulate();
+    int listed = 0;
+    for (const Phase& phase :
+         make_schedule(option.algorithm, collective, cluster.model.graphs().layout, tiny.timing.channels).phases) {
+      for (const auto& pattern : phase.patterns) pattern->transfers([&](const Transfer& /*transfer*/) { ++listed; });
+    }
+    EXPECT_EQ(tiny.transfers, listed);
+    const FlowRun run = run_of(mebibytes(2));
+    const FlowResult large = run.simulate();
+    EXPECT_NEAR(static_cast<double>(large.transfers), run.transfers(), 0.5);
+    EXPECT_LE(large.links.at(0).busy, 1.001);
+  });
+}
+
+TEST(AllPairsByHost, IsTheSumOfItsTransfersOnLargeFabricsWithDeadParts) {
+  for (const SampleFabric& fabric : sample_fabrics) {
+    for (const std::string& machines :
+         {hosts(35, "H100", 2) + nics(4, 400), hosts(35, "GB200", 2, "nvlink_domain = 6") + nics(2, 400)}) {
+      const std::string text = machines + fabric.keys + fault(fabric.spare_link) + fault("node3/nic1") +
+                               fault("node7/gpu0/nvlink") + job("", "NCCL_PXN_DISABLE = 1");
+      SCOPED_TRACE(text);
+      expect_same_views(AllPairs{70}, Case{text}.model.router(), 70);
+    }
+  }
+}
+
+TEST(Engines, AgreeAtLargeSizesWithAndWithoutASlowLink) {
+  for (const std::string& machines :
+       {hosts(1, "H100", 8) + nics(8, 400), hosts(4, "H100", 8) + nics(8, 400),
+        hosts(2, "A100", 4, "intra = 'nvlink-mesh'") + nics(2, 200), hosts(2, "L40S", 4) + nics(1, 100)}) {
+    for (const std::string& faults : {std::string{}, fault("node0/nic0", "efficiency = 0.5")}) {
+      Case cluster{machines + faults};
+      for (const Collective collective : collective_names.values()) {
+        EXPECT_NEAR(cluster.simulate(gibibytes(1), collective).timing.total() /
+                        cluster.predict(gibibytes(1), collective).time(),
+                    1, 0.05)
+            << machines << faults << collective_names[collective];
+      }
+    }
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomCluster, testing::Range(0, 30), testing::PrintToStringParamName());

@@ -53,6 +53,13 @@ Prediction Case::predict(Bytes size, Collective collective) {
   return Predictor{model, collective, warnings}.predict(size, scenario.parameters);
 }
 
+FlowResult Case::simulate(Bytes size, Collective collective) {
+  Predictor predictor{model, collective, warnings};
+  const auto [algorithm, protocol] = predictor.choose(size, scenario.parameters);
+  return FlowRun{{&model, &predictor.compiled(algorithm), protocol, size}, predictor.background(), scenario.parameters}
+      .simulate();
+}
+
 double Case::busbw(Bytes size, Collective collective) {
   const int ranks = scenario.job.ranks();
   const Bandwidth algbw = algorithm_bandwidth(collective, size, predict(size, collective).time(), ranks);

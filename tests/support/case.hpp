@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "model/flow/engine.hpp"
 #include "model/predictor.hpp"
 
 namespace ringside {
@@ -27,6 +28,7 @@ struct Case {
   Case& set(std::string_view parameter, double base_units);
 
   [[nodiscard]] Prediction predict(Bytes size, Collective collective = Collective::all_reduce);
+  [[nodiscard]] FlowResult simulate(Bytes size, Collective collective = Collective::all_reduce);
   [[nodiscard]] double busbw(Bytes size, Collective collective = Collective::all_reduce);
   /// "Ring/LL".
   [[nodiscard]] std::string pick(Bytes size, Collective collective = Collective::all_reduce);

@@ -1,0 +1,154 @@
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "model/flow/fair_share.hpp"
+#include "model/flow/simulation.hpp"
+
+namespace ringside {
+namespace {
+
+using testing::FloatNear;
+using testing::Pointwise;
+
+/// Flows in bytes and seconds, each a job of its own.
+class Flows {
+ public:
+  explicit Flows(std::initializer_list<double> capacities) {
+    for (const double capacity : capacities) builder.add_resource(Bandwidth{capacity});
+  }
+
+  Flows& add(double size, const std::vector<LinkShare>& route, double start = 0, bool repeats = false) {
+    builder.begin_job(repeats);
+    builder.begin_stage(Seconds{start});
+    builder.add_stream({Bytes{size}}, route);
+    return *this;
+  }
+
+  void expect_ends(const std::vector<float>& expected) {
+    std::vector<float> ends;
+    for (const Seconds end : simulate(std::move(builder).finish(), {}).ends)
+      ends.push_back(static_cast<float>(end.value()));
+    EXPECT_THAT(ends, Pointwise(FloatNear(1e-4F), expected));
+  }
+
+  FlowSet::Builder builder;
+};
+
+TEST(Sharing, TheLongerFlowGetsTheWholeLinkOnceTheShorterIsDone) {
+  // 5 B/s each for 2 s; then the last 20 B at 10 B/s.
+  Flows{10}.add(10, {{0}}).add(30, {{0}}).expect_ends({2, 4});
+}
+
+TEST(Sharing, ALateFlowSlowsAnEarlyOneFromThenOn) {
+  // The first has 10 B left after 1 s, and sends them at 5 B/s. The second then has 5 B left, at 10 B/s.
+  Flows{10}.add(20, {{0}}).add(15, {{0}}, 1).expect_ends({3, 3.5});
+}
+
+TEST(Sharing, WhatAFlowCannotUseGoesToTheOthers) {
+  // Link 1 gives its three flows 2 B/s each, which leaves 8 B/s of link 0 for the flow that crosses only that.
+  Flows{10, 6}.add(8, {{0}}).add(4, {{0}, {1}}).add(4, {{1}}).add(4, {{1}}).expect_ends({1, 2, 2, 2});
+}
+
+TEST(Sharing, AnEndCanSlowAFlowThatItNeverMet) {
+  // For 1 s the rates are 2, 2 and 4. Then the second rises to 3 B/s and pushes the third down to 3, for its last 6 B.
+  // The second has 3 B left after that, at 4 B/s.
+  Flows{4, 6}.add(2, {{0}}).add(11, {{0}, {1}}).add(10, {{1}}).expect_ends({1, 3.75, 3});
+}
+
+TEST(Sharing, AFlowThatIsSpreadTakesItsShareOfEachLink) {
+  // On link 0, r / 2 + r = 6, so both have 4 B/s.
+  Flows{6, 6}.add(8, {{0, 0.5}, {1, 0.5}}).add(8, {{0}}).expect_ends({2, 2});
+}
+
+TEST(Sharing, AJobThatRepeatsKeepsCompeting) {
+  // It pauses for 1 s, then sends for 2 s beside the first, which so moves 20 B every 3 s.
+  Flows{10}.add(65, {{0}}).add(10, {{0}}, 1, true).expect_ends({9.5, 0});
+}
+
+TEST(Pipeline, FillsOnceAndThenRunsAtItsSlowestHop) {
+  // Ten messages take 1, 2 and 1 s on three hops with 0.25 s of latency each: 1 + 10 x 2 + 1 + 0.75.
+  Flows chain{4, 2, 4};
+  chain.builder.begin_job(false);
+  chain.builder.begin_stage({});
+  for (const int hop : {0, 1, 2}) {
+    chain.builder.add_stream({bytes(4), 10, 0, Seconds{0.25}}, std::vector<LinkShare>{{hop}});
+    if (hop > 0) chain.builder.add_dependency(hop, hop - 1);
+  }
+  chain.expect_ends({22.75});
+}
+
+TEST(Pipeline, ARingFollowsItsRealChainAndNotRoundsOfTheSlowestHop) {
+  // Three steps of 1 s round four hops, one of which adds 10 s. A block crosses it at most once.
+  Flows ring{1, 1, 1, 1};
+  ring.builder.begin_job(false);
+  ring.builder.begin_stage({});
+  for (const int hop : {0, 1, 2, 3}) {
+    ring.builder.add_stream({bytes(1), 3, 1, Seconds{hop == 0 ? 10.0 : 0}}, std::vector<LinkShare>{{hop}});
+    ring.builder.add_dependency(hop, (hop + 3) % 4);
+  }
+  ring.expect_ends({13});
+}
+
+TEST(Pipeline, ADeadlockIsAnErrorAndNoResult) {
+  Flows stuck{1};
+  stuck.add(1, {{0}}).builder.add_dependency(0, 0);
+  EXPECT_THROW(std::ignore = simulate(std::move(stuck.builder).finish(), {}), std::logic_error);
+}
+
+/// Rates are max-min fair if and only if they fit, and each flow is the fastest on some full link (Bertsekas and
+/// Gallager, Data Networks, 6.5.2).
+void expect_fair(const FlowSet& set, const FairShare& sharing, const std::vector<StreamId>& sending) {
+  std::vector<double> used(set.capacities.size());
+  std::vector<double> fastest(used.size());
+  for (const StreamId id : sending) {
+    for (const std::uint32_t use : set.routes[id]) {
+      const auto [resource, weight] = set.uses[use];
+      used[resource] += weight * sharing.rate(id) / set.capacities[resource].value();
+      fastest[resource] = std::max(fastest[resource], sharing.rate(id));
+    }
+  }
+  ASSERT_LE(std::ranges::max(used), 1 + 1e-7);
+  for (const StreamId id : sending) {
+    ASSERT_TRUE(std::ranges::any_of(set.routes[id], [&](std::uint32_t use) {
+      const ResourceId resource = set.uses[use].resource;
+      return used[resource] > 1 - 1e-7 && sharing.rate(id) > fastest[resource] * (1 - 1e-7);
+    }));
+  }
+}
+
+class RandomFlows : public testing::TestWithParam<int> {};
+
+TEST_P(RandomFlows, StayFairAsTheyComeAndGo) {
+  std::mt19937 random(GetParam());
+  const auto below = [&](int count) { return static_cast<int>(random() % count); };
+  const int links = 3 + below(40);
+  constexpr StreamId flows = 80;
+  Flows set{};
+  for (int link = 0; link < links; ++link) set.builder.add_resource(Bandwidth{1e9 * (1 + below(4))});
+  for (StreamId id = 0; id < flows; ++id) {
+    std::vector<LinkShare> route(1 + below(4));
+    for (LinkShare& share : route) share = {below(links), below(4) == 0 ? 1.0 / 3 : 1};
+    set.add(1, route);
+  }
+  const FlowSet built = std::move(set.builder).finish();
+  FairShare sharing{built};
+  std::vector<StreamId> sending;
+  for (int step = 0; step < 300 && !HasFatalFailure(); ++step) {
+    for (StreamId id = 0; id < flows; ++id) {
+      if (below(40) != 0) continue;
+      if (std::erase(sending, id) > 0) {
+        sharing.stop(id);
+      } else {
+        sharing.start(sending.emplace_back(id));
+      }
+    }
+    sharing.solve();
+    expect_fair(built, sharing, sending);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomFlows, testing::Range(0, 20), testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace ringside
