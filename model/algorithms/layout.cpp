@@ -22,10 +22,14 @@ Rank Layout::head(const Island& island, int index) const {
 }
 
 std::vector<Rank> Layout::order(const Island& island, int channel) const {
-  const auto& orders = designs[island.design].orders;
-  std::vector<Rank> ranks = orders[channel % orders.size()];
+  std::vector<Rank> ranks = local_order(island, channel);
   for (Rank& rank : ranks) rank += island.first;
   return ranks;
+}
+
+const std::vector<int>& Layout::local_order(const Island& island, int channel) const {
+  const auto& orders = designs[island.design].orders;
+  return orders[channel % orders.size()];
 }
 
 std::vector<std::pair<int, int>> binary_tree(int islands, bool second) {
@@ -35,12 +39,19 @@ std::vector<std::pair<int, int>> binary_tree(int islands, bool second) {
     return islands % 2 == 0 ? islands - 1 - index : (index + 1) % islands;
   };
   std::vector<std::pair<int, int>> edges{{relabel(0), relabel(0)}};
-  // An index's level is its lowest set bit.
-  for (int bit = static_cast<int>(std::bit_floor(static_cast<unsigned>(islands))); bit > 0; bit /= 2) {
-    for (int index = bit; index < islands; index += 2 * bit) {
-      const int above = (index ^ bit) | (2 * bit);
-      edges.emplace_back(relabel(index), relabel(above < islands ? above : index ^ bit));
-    }
+  edges.reserve(islands);
+  // An index's level is its lowest set bit. Going depth first keeps neighbours together, which large clusters' caches
+  // need.
+  std::vector<std::pair<int, int>> pending{{static_cast<int>(std::bit_floor(static_cast<unsigned>(islands))), 0}};
+  while (!pending.empty()) {
+    const auto [index, parent] = pending.back();
+    pending.pop_back();
+    const bool exists = index < islands;
+    if (exists) edges.emplace_back(relabel(index), relabel(parent));
+    const int reach = (index & -index) / 2;
+    if (reach == 0) continue;
+    if (exists) pending.emplace_back(index + reach, index);
+    pending.emplace_back(index - reach, exists ? index : parent);
   }
   return edges;
 }

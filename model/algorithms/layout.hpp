@@ -37,6 +37,8 @@ struct Layout {
 
   [[nodiscard]] Rank head(const Island& island, int index) const;
   [[nodiscard]] std::vector<Rank> order(const Island& island, int channel) const;
+  /// The same, counted from the island's first rank.
+  [[nodiscard]] const std::vector<int>& local_order(const Island& island, int channel) const;
 };
 
 /// The islands joined by one of NCCL's two complementary binary trees: each with its parent, parents first. The root

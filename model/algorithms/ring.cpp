@@ -12,10 +12,10 @@ std::vector<Rank> ring_order(const Layout& layout, int channel) {
   std::vector<Rank> ring;
   ring.reserve(layout.ranks());
   for (int index = 0; index < layout.island_count(); ++index) {
-    std::vector<Rank> part = layout.order(layout.islands[index], channel);
+    const Island& island = layout.islands[index];
+    for (const int place : layout.local_order(island, channel)) ring.push_back(island.first + place);
     // Every other island runs backwards, so a ring that leaves by another NIC than it entered stays on its rails.
-    if (index % 2 == 1 && layout.ring_exit == NicChoice::own) std::ranges::reverse(part);
-    ring.insert(ring.end(), part.begin(), part.end());
+    if (index % 2 == 1 && layout.ring_exit == NicChoice::own) std::reverse(ring.end() - island.size, ring.end());
   }
   return ring;
 }
@@ -28,6 +28,7 @@ void add_chains(Schedule& schedule, const Layout& layout) {
     if (to_root) std::ranges::reverse(ring);
     std::ranges::rotate(ring, std::ranges::find(ring, 0));
     auto chain = std::make_shared<Tree>(0);
+    chain->reserve(schedule.ranks);
     for (int place = 1; place < schedule.ranks; ++place) chain->add(ring[place], place - 1);
     phase.add(TreePass{std::move(chain), {.stripe = channel}, to_root, layout.ring_exit});
   }

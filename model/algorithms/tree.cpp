@@ -11,14 +11,16 @@ std::shared_ptr<const Tree> channel_tree(const Layout& layout, int channel) {
   std::shared_ptr<Tree> tree;
   std::vector<int> head_vertex(layout.islands.size());
   for (const auto& [island, parent] : binary_tree(layout.island_count(), second)) {
-    const std::vector<Rank> chain = layout.order(layout.islands[island], channel);
+    const Rank first = layout.islands[island].first;
+    const std::vector<int>& chain = layout.local_order(layout.islands[island], channel);
     if (tree) {
-      head_vertex[island] = tree->add(chain.front(), head_vertex[parent]);
+      head_vertex[island] = tree->add(first + chain.front(), head_vertex[parent]);
     } else {
-      tree = std::make_shared<Tree>(chain.front());
+      tree = std::make_shared<Tree>(first + chain.front());
+      tree->reserve(layout.ranks());
     }
     int above = head_vertex[island];
-    for (std::size_t place = 1; place < chain.size(); ++place) above = tree->add(chain[place], above);
+    for (std::size_t place = 1; place < chain.size(); ++place) above = tree->add(first + chain[place], above);
   }
   return tree;
 }

@@ -25,8 +25,9 @@ CallPlan::CallPlan(const JobCall& planned, const Parameters& parameters)
     }
     connections += stage.connections * stripes;
     transfers += stage.messages * stripes * plan.pieces;
-    resolution =
-        std::min(resolution, plan.costs.timing.total() / (plan.pieces + depth - 1) * parameters[ids.resolution]);
+    const Seconds time = plan.costs.timing.total();
+    resolution = std::min({resolution, time / depth * parameters[ids.resolution],
+                           time / (plan.pieces + depth - 1) * parameters[ids.piece_resolution]});
   }
 }
 

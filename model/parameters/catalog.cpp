@@ -324,6 +324,9 @@ FlowParameters add_flow(const Registrar& flow) {
   return {
       flow.add<double>("resolution", {0.005, 1e-9, 0.1, fixed},
                        "Events within this share of a transfer's time happen together", "a trade of speed for error"),
+      flow.add<double>("piece_resolution", {0.1, 1e-9, 0.5, fixed},
+                       "But none that are further apart than this share of a pipelined piece's time",
+                       "a trade of speed for error"),
       flow.add<double>("fill_error", {0.01, 1e-4, 1, fixed},
                        "A message is cut no finer than makes its pipeline fill in this share of its time",
                        "a trade of speed for error"),

@@ -126,6 +126,7 @@ struct EvidenceParameters {
 /// How finely the flow engine works.
 struct FlowParameters {
   Ratio resolution;
+  Ratio piece_resolution;
   Ratio fill_error;
   Parameter<Bytes> smallest_piece;
 };

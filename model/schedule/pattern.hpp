@@ -74,9 +74,10 @@ struct Chain {
   Seconds delay;  ///< what their links add to the usual latencies
 
   [[nodiscard]] static Chain of(Transport transport, Seconds delay = {}) {
-    Chain chain{.delay = delay};
-    chain.hops[transport] = 1;
-    return chain;
+    // Read from a table: writing one count and then loading all four stalls the processor.
+    static constexpr PerTransport<PerTransport<int>> single_hops{
+        {{{{1, 0, 0, 0}}, {{0, 1, 0, 0}}, {{0, 0, 1, 0}}, {{0, 0, 0, 1}}}}};
+    return {single_hops[transport], delay};
   }
   [[nodiscard]] int length() const { return std::reduce(hops.items.begin(), hops.items.end()); }
   /// At NCCL's latencies for LL; shared memory counts as PCIe there and back.

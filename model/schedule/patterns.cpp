@@ -73,12 +73,9 @@ void TreePass::transfers(const TransferSink& sink) const {
 Chain TreePass::demand(DemandSink& sink) const {
   const auto& vertices = tree_->vertices();
   std::vector<Chain> from_root(vertices.size());
-  Chain longest;
-  for (std::size_t child = 1; child < vertices.size(); ++child) {
+  for (std::size_t child = 1; child < vertices.size(); ++child)
     from_root[child] = from_root[vertices[child].parent] + sink.add(flow_of(across_edge(vertices[child])));
-    longest = longer(longest, from_root[child]);
-  }
-  return longest;
+  return *std::ranges::max_element(from_root, {}, &Chain::typical_time);
 }
 
 void Exchange::transfers(const TransferSink& sink) const {

@@ -39,6 +39,7 @@ class Tree {
   };
 
   explicit Tree(Rank root) : vertices_{{root}} {}
+  void reserve(int vertices) { vertices_.reserve(vertices); }
   /// Returns the new vertex; the root is vertex 0.
   int add(Rank rank, int parent);
   [[nodiscard]] const std::vector<Vertex>& vertices() const { return vertices_; }
