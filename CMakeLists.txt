@@ -24,6 +24,7 @@ add_subdirectory(model)
 add_subdirectory(measure)
 add_subdirectory(calibrate)
 add_subdirectory(diagnose)
+add_subdirectory(capacity)
 add_subdirectory(report)
 add_subdirectory(cli)
 

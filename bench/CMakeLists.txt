@@ -1,9 +1,9 @@
 find_package(benchmark REQUIRED)
 
-add_executable(ringside-bench calibrate_bench.cpp diagnose_bench.cpp predict_bench.cpp)
+add_executable(ringside-bench calibrate_bench.cpp capacity_bench.cpp diagnose_bench.cpp predict_bench.cpp)
 target_compile_definitions(ringside-bench
   PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}" PREDICT_CLI="$<TARGET_FILE:predict-cli>")
-target_link_libraries(ringside-bench PRIVATE ringside_diagnose benchmark::benchmark_main)
+target_link_libraries(ringside-bench PRIVATE ringside_capacity ringside_diagnose benchmark::benchmark_main)
 add_dependencies(ringside-bench predict-cli)
 
 if(TARGET PkgConfig::SimGrid AND NOT RINGSIDE_SANITIZE)

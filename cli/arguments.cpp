@@ -13,8 +13,9 @@
 namespace ringside {
 namespace {
 
-constexpr Names<Command, 9> command_names{
-    "command", {"predict", "presets", "parameters", "read", "calibrate", "measure", "check", "compare", "locate"}};
+constexpr Names<Command, 10> command_names{
+    "command",
+    {"predict", "presets", "parameters", "read", "calibrate", "measure", "check", "compare", "locate", "capacity"}};
 
 constexpr Names<EngineKind, 2> engine_names{"engine", {"analytic", "flow"}};
 
@@ -43,8 +44,8 @@ constexpr auto shorthands = std::to_array<Shorthand>({
 });
 
 void add_output_options(CLI::App& command, Arguments& arguments) {
-  command.add_option("--format", arguments.format, "text, csv or json")->type_name("FORMAT");
-  command.add_option("--report", arguments.report, "Also write the result to a .txt, .csv or .json file")
+  command.add_option("--format", arguments.format, "text, csv, json or html")->type_name("FORMAT");
+  command.add_option("--report", arguments.report, "Also write the result to a .txt, .csv, .json or .html file")
       ->type_name("FILE");
 }
 
@@ -83,6 +84,12 @@ void add_shorthand(CLI::App& command, const Shorthand& shorthand, Arguments& arg
       ->take_all();
 }
 
+void add_threads_option(CLI::App& command, EngineArguments& given) {
+  command.add_option("--threads", given.threads, "Points to work on at once; the default is one for each core")
+      ->type_name("N")
+      ->check(CLI::Range(1, most_threads).description(""));
+}
+
 void add_engine_options(CLI::App& command, EngineArguments& given) {
   command.add_option("--engine")
       ->description("analytic (the default), or flow, which times every transfer")
@@ -99,9 +106,7 @@ void add_engine_options(CLI::App& command, EngineArguments& given) {
         number.path = "the budget";
         given.max_events = number.real(1, largest_budget);
       });
-  command.add_option("--threads", given.threads, "Points to work on at once; the default is one for each core")
-      ->type_name("N")
-      ->check(CLI::Range(1, most_threads).description(""));
+  add_threads_option(command, given);
 }
 
 void add_predict(CLI::App& app, Arguments& arguments) {
@@ -117,6 +122,32 @@ void add_predict(CLI::App& app, Arguments& arguments) {
   command.add_flag("--all-algorithms", arguments.all_algorithms, "Show every candidate and the crossover sizes");
   add_engine_options(command, arguments.engine);
   command.footer("Example: predict-cli scenarios/dgx_h100.toml --collective all_gather -b 1M -e 1G --set job.nodes=2");
+}
+
+void add_capacity(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = *app.add_subcommand("capacity", "Plan a training job or a purchase");
+  CapacityArguments& given = arguments.capacity;
+  command
+      .add_option("SCENARIO", arguments.scenario, "A TOML file with a cluster, and a [workload] unless busbw is wanted")
+      ->type_name("");
+  command.add_option("--vary", given.variations, "Try each of these values of a key of the scenario; repeatable")
+      ->type_name("KEY=A,B")
+      ->allow_extra_args(false);
+  command.add_option("--goal", given.goal, "fastest, cheapest, largest, or value: the most speed for the money")
+      ->type_name("NAME");
+  command.add_option("--min-efficiency", given.least_efficiency, "Advise only a design that scales so well")
+      ->type_name("PERCENT");
+  command.add_option("--max-days", given.most_days, "Advise only one that trains on workload.tokens so soon")
+      ->type_name("DAYS");
+  command.add_option("--max-cost", given.most_cost, "Advise only one that costs no more, at the scenario's [prices]")
+      ->type_name("AMOUNT");
+  add_common_options(command, arguments);
+  add_calibration_option(command, arguments);
+  add_threads_option(command, arguments.engine);
+  command.footer(
+      "Example: predict-cli capacity scenarios/llama3_70b_plan.toml --vary cluster.nodes=64,128,256 "
+      "--vary cluster.network.nics_per_node=4,8 --report plan.html");
+  command.callback([&arguments] { arguments.command = Command::capacity; });
 }
 
 void add_listing(CLI::App& app, Command id, const std::string& summary, Arguments& arguments) {
@@ -177,8 +208,9 @@ void add_verdicts(CLI::App& app, Arguments& arguments) {
           ->type_name("PERCENT");
     }
     add_common_options(command, arguments);
-    command.get_option("--format")->description("text, csv, json, prometheus or junit");
-    command.get_option("--report")->description("Also write the result to a .txt, .csv, .json, .prom or .xml file");
+    command.get_option("--format")->description("text, csv, json, html, prometheus or junit");
+    command.get_option("--report")
+        ->description("Also write the result to a .txt, .csv, .json, .html, .prom or .xml file");
     command.footer("Exit status: 0 pass, 1 fail, 3 inconclusive, 2 bad usage or input\nExample: predict-cli " +
                    example);
     command.callback([&arguments, id] { arguments.command = id; });
@@ -331,10 +363,12 @@ std::optional<Arguments> parse_arguments(std::vector<std::string> words, std::os
   add_read(app, arguments);
   add_calibrate(app, arguments);
   add_verdicts(app, arguments);
+  add_capacity(app, arguments);
   add_listing(app, Command::presets, "List the GPU presets", arguments);
   add_listing(app, Command::parameters, "List the model's parameters", arguments);
 
   insert_default_command(words);
+  arguments.words = words;
   const std::string named = words.front();
   const std::vector<std::string> for_launcher = take_launcher_words(words, arguments.measure);
   std::ranges::reverse(words);

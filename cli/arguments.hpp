@@ -8,7 +8,18 @@
 
 namespace ringside {
 
-enum class Command : std::uint8_t { predict, presets, parameters, read, calibrate, measure, check, compare, locate };
+enum class Command : std::uint8_t {
+  predict,
+  presets,
+  parameters,
+  read,
+  calibrate,
+  measure,
+  check,
+  compare,
+  locate,
+  capacity
+};
 
 /// An option that stands for a key of the scenario.
 struct Override {
@@ -43,10 +54,18 @@ enum class EngineKind : std::uint8_t { analytic, flow };
 
 struct EngineArguments {
   EngineKind engine = EngineKind::analytic;
-  /// Up to a minute's work, and 2 GB.
+  /// A few minutes' work at most, and 2 GB.
   double max_events = 1e8;
   std::string trace;
   std::optional<int> threads;
+};
+
+struct CapacityArguments {
+  std::vector<std::string> variations;  ///< KEY=A,B
+  std::string goal;
+  std::string least_efficiency;
+  std::string most_days;
+  std::string most_cost;
 };
 
 struct Arguments {
@@ -74,6 +93,9 @@ struct Arguments {
   std::string false_alarms;
   std::string hosts;
   std::string switches;
+
+  CapacityArguments capacity;
+  std::vector<std::string> words;  ///< as they were typed
 };
 
 /// Returns nothing after printing help. Throws an InputError for bad usage.

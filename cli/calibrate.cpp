@@ -7,7 +7,9 @@
 #include "cli/commands.hpp"
 #include "cli/data.hpp"
 #include "cli/heading.hpp"
+#include "cli/output.hpp"
 #include "cli/overrides.hpp"
+#include "cli/pages/pages.hpp"
 #include "core/date.hpp"
 #include "core/file.hpp"
 #include "model/calibration/file.hpp"
@@ -62,6 +64,8 @@ Document calibrate(const Arguments& arguments, std::istream& in, Warnings& warni
                           {"Ringside calibration, written to " + arguments.output, cluster_line(scenario.cluster)});
   document.facts.emplace_back("file", arguments.output);
   document.tables.push_back(skipped_table(data));
+  document.page->conditions = document.heading;
+  if (wants_charts(arguments)) draw_calibration(scenario, result.calibration, data.runs, *document.page);
   return document;
 }
 

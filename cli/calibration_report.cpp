@@ -6,6 +6,7 @@
 #include <cmath>
 #include <functional>
 
+#include "cli/pages/sweep_gallery.hpp"
 #include "core/bands.hpp"
 #include "core/statistics.hpp"
 
@@ -212,6 +213,36 @@ std::vector<std::string> summary(const CalibrationResult& result, const Errors& 
   return lines;
 }
 
+Page page_of(const CalibrationResult& result, Residuals residuals, const Errors& errors) {
+  const std::vector<std::string>& concerns = result.calibration.concerns;
+  Page page{.title = "Calibration",
+            .badge = concerns.empty() ? "Fitted to measurements" : "Check the cluster first",
+            .tone = concerns.empty() ? Page::Tone::neutral : Page::Tone::doubtful,
+            .conclusion = fmt::format(
+                "The model now misses this cluster's measurements by {:.1f}% in the median, against {:.1f}% before.",
+                errors.after, errors.before)};
+  for (const std::string& concern : concerns)
+    page.statements.push_back({"Concern", concern + ". The fit takes that for normal."});
+  page.statements.push_back(
+      {"How sure", fmt::format("On a size that the fit did not see, it misses by {:.1f}%.", errors.without_sample)});
+  if (result.calibration.jobs.size() > 1)
+    page.statements.back().text += fmt::format(" On a whole job that it did not see, by {:.1f}%.", errors.without_job);
+  if (const auto& next = result.next) page.statements.push_back({"Measure next", next->command});
+  Plot plot{size_axis(),
+            {"Time over the model's (%)"},
+            {{"against the fitted model", Trace::Source::measured, Trace::Colour::vermilion, false},
+             {"against the model before", Trace::Source::measured, Trace::Colour::grey, false}}};
+  for (const Residual& each : residuals) {
+    plot.traces[0].dots.push_back({each.point->size.value(), percent(each.after.fitted)});
+    plot.traces[1].dots.push_back({each.point->size.value(), percent(each.before)});
+  }
+  add_level(plot, 0, "no error");
+  page.galleries.push_back({"Before and after the fit",
+                            "All charts show the physical model, without the stored correction.",
+                            {{"Residuals of all jobs: above 0 is slower than the model", std::move(plot)}}});
+  return page;
+}
+
 }  // namespace
 
 Document calibration_report(const Scenario& scenario, const CalibrationResult& result,
@@ -235,6 +266,7 @@ Document calibration_report(const Scenario& scenario, const CalibrationResult& r
       .tables = {estimates_table(scenario.parameters, calibration.estimates, true),
                  estimates_table(scenario.parameters, calibration.estimates, false), band_table(residuals),
                  job_table(result, residuals)}};
+  document.page = std::make_shared<Page>(page_of(result, residuals, errors));
   add_outliers(residuals, result.estimation.scatter, document);
   if (previous) document.tables.insert(document.tables.begin(), changes_table(*previous, calibration));
   document.tables.push_back(next_table(result.next));

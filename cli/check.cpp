@@ -6,6 +6,8 @@
 
 #include "cli/data.hpp"
 #include "cli/heading.hpp"
+#include "cli/output.hpp"
+#include "cli/pages/pages.hpp"
 #include "cli/verdict_report.hpp"
 #include "core/bands.hpp"
 #include "measure/runs_table.hpp"
@@ -99,6 +101,7 @@ Result check(const Arguments& arguments, std::istream& in, Warnings& warnings) {
   }
   if (checked.jobs.size() > most_jobs_in_text) document.tables.push_back(hidden_jobs_note());
   document.tables.push_back(skipped_table(data));
+  if (wants_charts(arguments)) draw_check(checked, expectations, *document.page);
   return result;
 }
 

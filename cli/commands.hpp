@@ -28,6 +28,7 @@ struct Result {
 [[nodiscard]] Result locate(const Arguments& arguments, std::istream& in, Warnings& warnings);
 /// Progress goes to `err`.
 [[nodiscard]] Result measure(const Arguments& arguments, std::ostream& err, Warnings& warnings);
+[[nodiscard]] Document capacity(const Arguments& arguments, Warnings& warnings);
 [[nodiscard]] Document list_presets(const Arguments& arguments);
 [[nodiscard]] Document list_parameters(const Arguments& arguments);
 

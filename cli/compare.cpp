@@ -6,6 +6,8 @@
 #include <filesystem>
 
 #include "cli/data.hpp"
+#include "cli/output.hpp"
+#include "cli/pages/pages.hpp"
 #include "cli/verdict_report.hpp"
 #include "core/bands.hpp"
 #include "core/percent.hpp"
@@ -13,8 +15,6 @@
 
 namespace ringside {
 namespace {
-
-double time_change(double slowness) { return 100 * std::expm1(slowness); }
 
 std::string result_of(const Effect& effect) {
   std::string way = effect.slowness > 0 ? "slower" : "faster";
@@ -98,6 +98,7 @@ Result compare_sides(const Data& before, const Data& after, const Arguments& arg
   }
   if (names.size() > most_jobs_in_text) document.tables.push_back(hidden_jobs_note());
   document.tables.insert(document.tables.end(), {skipped_table(before), skipped_table(after)});
+  if (wants_charts(arguments)) draw_comparison(comparison, *document.page);
   return result;
 }
 
@@ -138,6 +139,7 @@ Result compare_series(const Data& data, const Arguments& arguments, const Strict
   for (const auto& [job, slowness] : latest) result.judgement.metrics.push_back(time_ratio(job, "largest", slowness));
   result.document.tables.insert(result.document.tables.begin(), tables.begin(), tables.end());
   result.document.tables.push_back(skipped_table(data));
+  if (wants_charts(arguments)) draw_trend(trend, *result.document.page);
   return result;
 }
 

@@ -6,6 +6,8 @@
 #include <set>
 
 #include "cli/data.hpp"
+#include "cli/output.hpp"
+#include "cli/pages/pages.hpp"
 #include "cli/verdict_report.hpp"
 #include "diagnose/leaves.hpp"
 #include "measure/launch/hosts.hpp"
@@ -85,6 +87,7 @@ Result locate(const Arguments& arguments, std::istream& in, Warnings& warnings) 
   add_main_table(suspects_table(location.suspects), result.document);
   result.document.tables.push_back(skipped_table(data));
   add_metrics(location, result.judgement);
+  if (wants_charts(arguments)) draw_fleet(data.runs, location, *result.document.page);
   return result;
 }
 

@@ -4,7 +4,9 @@
 
 #include "cli/commands.hpp"
 #include "cli/heading.hpp"
+#include "cli/output.hpp"
 #include "cli/overrides.hpp"
+#include "cli/pages/pages.hpp"
 #include "cli/prediction_table.hpp"
 #include "cli/sweep.hpp"
 
@@ -110,6 +112,7 @@ Document predict(const Arguments& arguments, std::ostream& err, Warnings& warnin
       document.tables.push_back(explanation(model, sweep.collective, predictor, sweep.predictions.front()));
   }
   document.tables.push_back(std::move(conditions));
+  if (wants_charts(arguments)) document.page = std::make_shared<Page>(prediction_page(model, sweeps));
   return document;
 }
 

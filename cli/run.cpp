@@ -18,6 +18,7 @@ Result run_command(const Arguments& arguments, std::istream& in, std::ostream& e
     case Command::check: return check(arguments, in, warnings);
     case Command::compare: return compare(arguments, in, warnings);
     case Command::locate: return locate(arguments, in, warnings);
+    case Command::capacity: return {capacity(arguments, warnings)};
     default: return {predict(arguments, err, warnings)};
   }
 }

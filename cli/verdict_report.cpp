@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "cli/overrides.hpp"
 #include "core/lone_setting.hpp"
 #include "model/calibration/file.hpp"
+#include "report/page.hpp"
 
 namespace ringside {
 namespace {
@@ -18,10 +20,8 @@ constexpr EnumArray<Verdict, std::string_view, 3> marks{{"Note", "INCONCLUSIVE",
 constexpr EnumArray<Verdict, TestCase::Outcome, 3> outcomes{
     {TestCase::Outcome::passed, TestCase::Outcome::error, TestCase::Outcome::failure}};
 
-/// Takes "5" and "5%".
-double share_of(std::string_view text, const std::string& option, double least, double most) {
-  if (text.ends_with('%')) text.remove_suffix(1);
-  return lone_setting("the percentage", std::string{trimmed(text)}, {option}).real(least, most) / 100;
+double share_of(const std::string& text, const std::string& option, double least, double most) {
+  return read_percentage(lone_setting("the percentage", text, {option}), least, most);
 }
 
 std::vector<std::string> lines_of(const Finding& finding) {
@@ -34,6 +34,11 @@ std::vector<std::string> lines_of(const Finding& finding) {
     lines.push_back("     Next: " + cause.next);
   }
   return lines;
+}
+
+bool repeats_causes(const Finding& finding, std::span<const Cause> shown) {
+  return !finding.causes.empty() && std::ranges::equal(finding.causes, shown, {}, &Cause::name, &Cause::name) &&
+         finding.causes.front().basis == Basis::typical;
 }
 
 Table findings_table(const std::vector<Finding>& findings) {
@@ -76,6 +81,48 @@ Judgement judgement_of(const std::string& command, const std::vector<std::string
   return judgement;
 }
 
+/// What the verdict means, for a reader who does not know the command.
+std::string_view meaning_of(const std::string& command, Verdict verdict) {
+  using Meanings = EnumArray<Verdict, std::string_view, 3>;
+  if (command == "check") {
+    return Meanings{{"The cluster performs as it should.",
+                     "These measurements do not settle whether the cluster is healthy.",
+                     "The cluster does not perform as it should."}}[verdict];
+  }
+  if (command == "compare")
+    return Meanings{{"Nothing got measurably worse.", "These measurements do not settle whether anything got worse.",
+                     "Something got worse."}}[verdict];
+  return Meanings{{"No tested host stands out.", "These measurements do not settle which hosts are healthy.",
+                   "Part of the cluster is slow or failing."}}[verdict];
+}
+
+Page page_of(const std::string& command, const std::vector<std::string>& conditions,
+             std::span<const Finding> findings) {
+  constexpr EnumArray<Verdict, Page::Tone, 3> tones{{Page::Tone::good, Page::Tone::doubtful, Page::Tone::bad}};
+  constexpr EnumArray<Verdict, const char*, 3> leads{{"Note", "In doubt", "Fails"}};
+  const Verdict verdict = verdict_of(findings);
+  Page page{.title = command == "check"     ? "Measurements against the model"
+                     : command == "compare" ? "Before and after"
+                                            : "Search for slow hosts",
+            .badge = std::string{verdict == Verdict::pass ? "PASS" : marks[verdict]},
+            .tone = tones[verdict],
+            .conclusion = std::string{meaning_of(command, verdict)},
+            .conditions = conditions};
+  std::span<const Cause> shown;
+  for (const Finding& finding : findings.first(std::min(findings.size(), most_findings_in_text))) {
+    Statement& statement = page.statements.emplace_back(
+        Statement{leads[finding.verdict], (finding.job.empty() ? "" : finding.job + ": ") + finding.summary + "."});
+    if (repeats_causes(finding, std::exchange(shown, finding.causes))) continue;
+    for (const Cause& cause : finding.causes)
+      statement.details.push_back(fmt::format("Possible cause: {} ({}): {}. Next: {}", cause.name,
+                                              basis_names[cause.basis], cause.evidence, cause.next));
+  }
+  if (findings.size() > most_findings_in_text)
+    page.statements.push_back(
+        {"Not shown", fmt::format("{} more; --format json lists all.", findings.size() - most_findings_in_text)});
+  return page;
+}
+
 }  // namespace
 
 Strictness strictness_of(const Arguments& arguments) {
@@ -106,14 +153,13 @@ Result verdict_report(const std::string& command, const std::vector<std::string>
   Document document{
       .heading = {fmt::format("Ringside {}: {}", command, verdict == Verdict::pass ? "PASS" : marks[verdict])},
       .facts = {{"kind", command}, {"verdict", std::string{verdict_names[verdict]}}, {"conditions", conditions}},
-      .tables = {findings_table(findings)}};
+      .tables = {findings_table(findings)},
+      .page = std::make_shared<Page>(page_of(command, conditions, findings))};
   document.heading.insert(document.heading.end(), conditions.begin(), conditions.end());
   std::span<const Cause> shown;
   for (const Finding& finding : std::span{findings}.first(std::min(findings.size(), most_findings_in_text))) {
     std::vector<std::string> lines = lines_of(finding);
-    if (!finding.causes.empty() && std::ranges::equal(finding.causes, shown, {}, &Cause::name, &Cause::name) &&
-        finding.causes.front().basis == Basis::typical)
-      lines = {lines.front(), "  Possible causes: as above"};
+    if (repeats_causes(finding, shown)) lines = {lines.front(), "  Possible causes: as above"};
     shown = finding.causes;
     document.heading.emplace_back();
     std::ranges::move(lines, std::back_inserter(document.heading));

@@ -30,9 +30,10 @@ function(ringside_library name)
   target_include_directories(ringside_${name} PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${PROJECT_BINARY_DIR})
 endfunction()
 
-# Makes a text file available as a string literal: #include "<folder>/<file>.inc".
+# Makes a text file available as a string literal: #include "<folder>/<its name>.inc".
 function(ringside_embed file)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
   file(READ ${file} text)
-  file(CONFIGURE OUTPUT ${file}.inc CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
+  cmake_path(GET file FILENAME name)
+  file(CONFIGURE OUTPUT ${name}.inc CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
 endfunction()

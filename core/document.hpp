@@ -11,6 +11,7 @@
 
 namespace ringside {
 
+struct Page;
 struct Table;
 
 /// An empty cell is null in JSON. Only JSON shows a table inside a cell.
@@ -46,6 +47,7 @@ struct Document {
   std::vector<std::pair<std::string, Cell>> facts;  ///< in JSON
   std::vector<Table> tables;                        ///< CSV holds those with the key of the first
   std::vector<std::string> warnings;
+  std::shared_ptr<Page> page;  ///< what HTML shows above the tables
 };
 
 }  // namespace ringside

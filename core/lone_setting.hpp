@@ -11,4 +11,12 @@ namespace ringside {
   return setting;
 }
 
+/// Takes "5" and "5%", between limits in percent, and gives 0.05.
+[[nodiscard]] inline double read_percentage(Setting setting, double least, double most) {
+  std::string_view text = setting.text();
+  if (text.ends_with('%')) text.remove_suffix(1);
+  setting.spelling = std::string{trimmed(text)};
+  return setting.real(least, most) / 100;
+}
+
 }  // namespace ringside

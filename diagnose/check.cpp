@@ -50,6 +50,7 @@ class JobChecker {
     const std::size_t earlier = findings_.size();
     job_.name = job_name(middle_) + (run_.hosts.empty() ? "" : fmt::format(" ({})", abridged(hosts_of(run_), 2)));
     for (const Trial& trial : trials_) job_.runs.push_back(trial.run);
+    job_.trials.assign(trials_.begin(), trials_.end());
     const std::size_t plateau = plateau_start(middle_.sizes);
     for (std::size_t first = 0, end = 0; first < plateau; first = end) {
       while (end < plateau && band_of(middle_.sizes[end]) == band_of(middle_.sizes[first])) ++end;

@@ -60,6 +60,8 @@ void add_job(const Match& match, double chance, const Strictness& strictness, Ex
   if (!match.is_part) note_hosts_left_out(match, findings);
   result.jobs.push_back({match.name, static_cast<int>(match.before.size()), static_cast<int>(match.after.size()),
                          effects_to_show(common.effects), verdict_of(findings)});
+  for (const Trial* trial : match.before) result.jobs.back().before.push_back(*trial);
+  for (const Trial* trial : match.after) result.jobs.back().after.push_back(*trial);
   std::ranges::move(findings, std::back_inserter(result.findings));
 }
 

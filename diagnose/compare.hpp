@@ -11,6 +11,8 @@ struct ComparedJob {
   int launches_after = 0;
   std::vector<Effect> effects;  ///< of its bands, its notches, and last its plateau
   Verdict verdict = Verdict::pass;
+  std::vector<Trial> before;  ///< their runs must outlive them
+  std::vector<Trial> after;
 };
 
 struct Comparison {

@@ -46,6 +46,8 @@ struct Strictness {
 
 // Slowness is the logarithm of a time over the time that it is judged by.
 
+/// In percent.
+[[nodiscard]] inline double time_change(double slowness) { return 100 * std::expm1(slowness); }
 /// The share of the rate that is lost.
 [[nodiscard]] inline double loss_of(double slowness) { return -std::expm1(-slowness); }
 [[nodiscard]] inline double slowness_of(double loss) { return -std::log1p(-loss); }

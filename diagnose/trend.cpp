@@ -132,7 +132,8 @@ class Segmenter {
                          .run = run_name(*trial.run),
                          .largest = trial.sizes.back(),
                          .largest_time = trial.times.back(),
-                         .is_change = index == level.first && index > 0};
+                         .is_change = index == level.first && index > 0,
+                         .moment = moment(index)};
         for (const Effect& effect : contrast_of(match_of(reference, {index, index + 1})).effects) {
           if (effect.kind == Effect::Kind::plateau) point.large_slowness = effect.slowness;
           if (effect.kind == Effect::Kind::band && !point.small_slowness && band_of(effect.first) < 2)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "diagnose/compare.hpp"
+#include "diagnose/dates.hpp"
 
 namespace ringside {
 
@@ -15,6 +16,7 @@ struct TrendPoint {
   Bytes largest;
   Seconds largest_time;
   bool is_change = false;  ///< the first launch at a new level
+  Moment moment;
 };
 
 struct Trend {

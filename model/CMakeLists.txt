@@ -9,6 +9,7 @@ ringside_library(model
   flow/call_plan.cpp flow/engine.cpp flow/fair_share.cpp flow/flow_set.cpp flow/simulation.cpp flow/streams.cpp
   mpi/choice.cpp mpi/timing.cpp
   parameters/catalog.cpp parameters/interval_catalog.cpp parameters/mpi_catalog.cpp parameters/registrar.cpp
+  parameters/training_catalog.cpp
   routing/host_routes.cpp routing/nic_access.cpp routing/outages.cpp routing/router.cpp
   schedule/checker.cpp schedule/patterns.cpp
   background.cpp candidates.cpp idle_settings.cpp interval.cpp job_model.cpp placement.cpp predictor.cpp scenario.cpp)

@@ -66,15 +66,12 @@ void check_top_level(const Setting& root) {
     format->refuse(fmt::format("is {}, but this version reads format {}; use a newer predict-cli", format->text(),
                                scenario_format));
   }
-  if (const Setting* workload = root.find("workload")) {
-    workload->refuse("describes a training job, which this version cannot plan; remove the table");
-  }
   for (const Setting& entry : root.entries()) {
     if (const auto table = home_of(entry.key)) {
       entry.refuse(fmt::format("belongs in [{0}]; its full key is {0}.{1}", *table, entry.key));
     }
   }
-  root.allow_only({"format", "cluster", "job", "other_job", "fault", "gpus", "parameters"});
+  root.allow_only({"format", "cluster", "job", "other_job", "fault", "gpus", "parameters", "workload", "prices"});
   if (root.find("cluster") == nullptr) {
     throw InputError{root.place, "there is no [cluster] table; add one with at least nodes = 1 and gpu = \"H100\""};
   }
@@ -209,6 +206,16 @@ Scenario read_scenario(Setting root, Warnings& warnings) {
   if (const Setting* list = scenario.find("other_job")) add_other_jobs(scenario, *list, all_hosts, warnings);
   warn_about_idle_settings(scenario, warnings);
   return scenario;
+}
+
+Scenario with_job(const Scenario& scenario, Setting job, Warnings& warnings) {
+  Setting root = scenario.source;
+  root.assign("job", std::move(job));
+  Scenario changed = place_job(std::move(root), scenario.cluster, scenario.topology,
+                               Communicator::packed(scenario.cluster.nodes, 0).hosts, warnings);
+  changed.faults = scenario.faults;
+  changed.others = scenario.others;
+  return changed;
 }
 
 }  // namespace ringside

@@ -49,5 +49,8 @@ struct Scenario {
 /// The defaults under a scenario's [parameters] table.
 [[nodiscard]] Parameters read_parameters(const Setting& root);
 [[nodiscard]] Scenario read_scenario(Setting root, Warnings& warnings);
+/// The same cluster, faults and other jobs under another [job] table, without building the graph again. It is not
+/// calibrated.
+[[nodiscard]] Scenario with_job(const Scenario& scenario, Setting job, Warnings& warnings);
 
 }  // namespace ringside

@@ -6,8 +6,11 @@ namespace ringside {
 namespace {
 
 std::string quoted(std::string text) {
-  // A spreadsheet would run text that starts like a formula.
-  if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
+  // A spreadsheet would run text that starts like a formula, and in some countries it parts cells at semicolons.
+  for (std::size_t place = text.size(); place-- > 0;) {
+    const bool may_start_cell = place == 0 || contains(";\t\n", text.substr(place - 1, 1));
+    if (may_start_cell && contains(place == 0 ? "=+-@\t\r" : "=+-@", text.substr(place, 1))) text.insert(place, "'");
+  }
   if (text.find_first_of(",;\"\r\n") == std::string::npos) return text;
   std::string field = "\"";
   for (const char letter : text) field.append(letter == '"' ? 2 : 1, letter);
@@ -34,7 +37,7 @@ std::string line(const Items& items, ToField to_field) {
 std::string render_csv(const Document& document) {
   if (document.tables.empty()) return "";
   const Table& first = document.tables.front();
-  std::string text = line(first.columns, [](const Column& column) { return column.key; });
+  std::string text = line(first.columns, [](const Column& column) { return quoted(column.key); });
   for (const Table& table : document.tables) {
     if (table.key != first.key) continue;
     for (const auto& row : table.rows) text += line(row, field);

@@ -11,13 +11,6 @@ using Line = std::vector<std::string>;
 
 std::string comment(const std::string& text) { return text.empty() ? "#\n" : "# " + printable(text) + "\n"; }
 
-std::string cell_text(const Cell& cell, int decimals) {
-  if (const auto* flag = std::get_if<bool>(&cell)) return *flag ? "yes" : "no";
-  if (const auto* count = std::get_if<std::int64_t>(&cell)) return std::to_string(*count);
-  if (const auto* number = std::get_if<double>(&cell)) return fmt::format("{:.{}f}", *number, decimals);
-  return printable(words_of(cell, " ").value_or("-"));
-}
-
 /// Appends one column to each line: its title, its unit, then its cells.
 void add_column(const Table& table, std::size_t index, std::vector<std::string>& lines) {
   const Column& column = table.columns[index];

@@ -19,6 +19,13 @@ std::optional<std::string> words_of(const Cell& cell, std::string_view separator
   return words_of(words, separator);
 }
 
+std::string cell_text(const Cell& cell, int decimals) {
+  if (const auto* flag = std::get_if<bool>(&cell)) return *flag ? "yes" : "no";
+  if (const auto* count = std::get_if<std::int64_t>(&cell)) return std::to_string(*count);
+  if (const auto* number = std::get_if<double>(&cell)) return fmt::format("{:.{}f}", *number, decimals);
+  return printable(words_of(cell, " ").value_or("-"));
+}
+
 std::string printable(std::string text) {
   std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' '; }, ' ');
   if (std::ranges::all_of(text, [](unsigned char letter) { return letter < 0x80; })) return text;

@@ -3,9 +3,10 @@
 
 # shellcheck disable=SC2034
 build_packages=(g++ cmake ninja-build ccache libboost-dev libcli11-dev libeigen3-dev libfmt-dev
-  libpugixml-dev nlohmann-json3-dev libtomlplusplus-dev)
+  libjs-chart.js libkainjow-mustache-dev libpugixml-dev nlohmann-json3-dev libtomlplusplus-dev)
 measure_packages=("${build_packages[@]}" libopenmpi-dev openmpi-bin)
-test_packages=("${measure_packages[@]}" libgtest-dev libgmock-dev libbenchmark-dev python3 iproute2)
+test_packages=("${measure_packages[@]}" libgtest-dev libgmock-dev libbenchmark-dev python3 iproute2
+  chromium fonts-dejavu-core)
 mpich_packages=(mpich libmpich-dev)
 simgrid_packages=(libsimgrid-dev pkg-config time)
 lint_packages=("${test_packages[@]}" git clang-format-22 clang-tidy-22 shellcheck python3-venv)

@@ -9,7 +9,9 @@ target_link_libraries(test_support PUBLIC ringside_cli GTest::gmock GTest::gtest
 
 add_executable(ringside-tests
   calibrate/calibrator_test.cpp calibrate/fit_test.cpp calibrate/overheads_test.cpp
-  cli/calibrate_test.cpp cli/errors_test.cpp cli/flow_test.cpp cli/measure_test.cpp cli/predict_test.cpp
+  capacity/step_test.cpp
+  cli/calibrate_test.cpp cli/capacity_test.cpp
+  cli/errors_test.cpp cli/flow_test.cpp cli/measure_test.cpp cli/predict_test.cpp
   cli/read_test.cpp cli/verdicts_test.cpp
   core/collective_test.cpp core/setting_test.cpp core/units_test.cpp
   diagnose/check_test.cpp diagnose/compare_test.cpp diagnose/locate_test.cpp
@@ -42,8 +44,15 @@ add_test(NAME samples.logs
          COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/samples_test.py $<TARGET_FILE:predict-cli>)
 set_tests_properties(samples.logs PROPERTIES SKIP_RETURN_CODE 77)
 
+add_test(NAME report.browser
+         COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/report/browser_test.py $<TARGET_FILE:predict-cli>)
+set_tests_properties(report.browser PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+
 # Under the sanitizers the suites would take minutes, to run code that the other tests cover.
 if(NOT RINGSIDE_SANITIZE)
+  add_test(NAME accuracy.training
+           COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/training_test.py $<TARGET_FILE:predict-cli>)
+  set_tests_properties(accuracy.training PROPERTIES SKIP_RETURN_CODE 77)
   foreach(suite blind sizes collectives scale)
     add_test(NAME accuracy.${suite} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/accuracy_test.py
                                             $<TARGET_FILE:predict-cli> ${suite})

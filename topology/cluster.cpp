@@ -92,6 +92,7 @@ Cluster read_cluster(const Setting& table, const GpuCatalog& catalog, Warnings& 
   if (folded(gpu.text()) == "none") return read_cpu_cluster(table, warnings);
 
   Cluster cluster{.host = catalog.require(gpu)};
+  cluster.host.memory = memory_in_name(gpu.text()).value_or(cluster.host.memory);
   read_host_keys(table, cluster.host);
   cluster.nodes = table.require("nodes", "2").integer(1, most_gpus / cluster.host.gpus_per_node);
   check_gpu_links(table, cluster.host);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/digits.hpp"
 #include "core/toml.hpp"
 
 namespace ringside {
@@ -15,6 +16,7 @@ constexpr std::string_view built_in_presets =
     ;
 
 constexpr int most_links = 256;
+constexpr double most_teraflops = 1e7;
 
 /// Vendors, product lines, editions and memory sizes do not change how a GPU communicates.
 bool is_decoration(std::string_view word) {
@@ -46,6 +48,9 @@ void read_gpu_keys(const Setting& entry, GpuPreset& preset) {
   if (const Setting* key = entry.find("links")) preset.links = key->integer(0, most_links);
   if (const Setting* key = entry.find("link_rate")) preset.link_rate = key->bandwidth();
   if (const Setting* key = entry.find("c2c_rate")) preset.c2c_rate = key->bandwidth();
+  if (const Setting* key = entry.find("memory")) preset.memory = key->size();
+  if (const Setting* key = entry.find("tflops")) preset.peak = teraflops(key->real(0, most_teraflops));
+  if (const Setting* key = entry.find("fp8_tflops")) preset.fp8_peak = teraflops(key->real(0, most_teraflops));
   if (const Setting* key = entry.find("measured")) preset.measured = key->boolean();
   if (const Setting* key = entry.find("aliases")) {
     for (const Setting& alias : key->items()) preset.aliases.push_back(alias.text());
@@ -53,6 +58,19 @@ void read_gpu_keys(const Setting& entry, GpuPreset& preset) {
 }
 
 }  // namespace
+
+std::optional<Bytes> memory_in_name(std::string_view name) {
+  const std::string lower = lower_case(name);
+  const std::vector<std::string_view> words = split(lower, " -_\u00A0");
+  for (std::size_t index = 0; index < words.size(); ++index) {
+    const std::size_t digits = std::min(words[index].find_first_not_of("0123456789"), words[index].size());
+    const bool unit_follows = digits == words[index].size() && index + 1 < words.size();
+    const std::string_view unit = unit_follows ? words[index + 1] : words[index].substr(digits);
+    const auto count = number_after("", words[index].substr(0, digits));
+    if (count && (unit == "gb" || unit == "g")) return gibibytes(static_cast<double>(*count));
+  }
+  return std::nullopt;
+}
 
 void read_host_keys(const Setting& table, GpuPreset& preset) {
   if (const Setting* key = table.find("intra")) preset.intra = key->choice(intra_names);
@@ -80,9 +98,10 @@ void GpuCatalog::extend(const Setting& table) {
 }
 
 void GpuCatalog::add(const Setting& entry) {
-  entry.allow_only({"base", "aliases", "generation", "memory_bandwidth", "links", "link_rate", "c2c_rate", "measured",
-                    "intra", "gpus_per_node", "bridge_size", "nvlink_domain", "pcie_gen", "pcie_lanes", "p2p", "cpu",
-                    "gpus_per_cpu"});
+  entry.allow_only(
+      {"base",     "aliases", "generation",    "memory_bandwidth", "links",         "link_rate", "c2c_rate",
+       "measured", "intra",   "gpus_per_node", "bridge_size",      "nvlink_domain", "pcie_gen",  "pcie_lanes",
+       "p2p",      "cpu",     "gpus_per_cpu",  "memory",           "tflops",        "fp8_tflops"});
   if (model_of(entry.key).empty()) entry.refuse("names no model; use Latin letters or digits, as in [gpus.\"X100\"]");
   // With a base, "V100-SXM3" is a preset of its own; without, "A100-SXM4-80GB" overrides the preset that it names.
   const GpuPreset* known = entry.find("base") != nullptr ? find_model(model_of(entry.key)) : find(entry.key);

@@ -32,6 +32,9 @@ struct GpuPreset {
   Bandwidth c2c_rate;    ///< to a Grace CPU; 0 where the GPU is on PCIe
   int gpus_per_cpu = 0;  ///< 0 for the usual one or two sockets
   bool measured = false;
+  Bytes memory;       ///< 0 where it is not known
+  FlopRate peak;      ///< of dense 16-bit tensor arithmetic; 0 where it is not known
+  FlopRate fp8_peak;  ///< 0 without FP8
 };
 
 class GpuCatalog {
@@ -54,6 +57,9 @@ class GpuCatalog {
   std::vector<GpuPreset> presets_;
   std::map<std::string, std::size_t> index_by_model_;
 };
+
+/// The memory that a name such as "A100-SXM4-40GB" states.
+[[nodiscard]] std::optional<Bytes> memory_in_name(std::string_view name);
 
 /// Reads the keys about the host that both a preset and [cluster] take.
 void read_host_keys(const Setting& table, GpuPreset& preset);

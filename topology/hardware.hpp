@@ -19,6 +19,12 @@ using PerGeneration = EnumArray<Generation, Item, generation_names.words.size()>
   return generation == Generation::hopper || generation == Generation::blackwell;
 }
 
+/// Floating-point operations, and those of a second.
+using Flops = Quantity<struct WorkDimension>;
+using FlopRate = Quantity<struct WorkRateDimension>;
+constexpr Seconds operator/(Flops work, FlopRate rate) { return Seconds{work.value() / rate.value()}; }
+constexpr FlopRate teraflops(double count) { return FlopRate{count * 1e12}; }
+
 /// How the GPUs of a host are joined.
 enum class Intra : std::uint8_t { nvswitch, nvlink_mesh, nvlink_bridge, pcie, xgmi };
 inline constexpr Names<Intra, 5> intra_names{"intra", {"nvswitch", "nvlink-mesh", "nvlink-bridge", "pcie", "xgmi"}};

@@ -34,6 +34,7 @@ struct Running {
         index{place},
         transcript{test, recorded_command(test, launcher)},
         process{with_records(command_for(test, launcher)), [this](std::string_view line) {
+                  lacked_folder = lacked_folder || contains(line, "A call to mkdir was unable to create");
                   if (!transcript.read(line)) return;
                   changed = true;
                   arrivals.resize(transcript.run().points.size(), watch.elapsed());
@@ -44,10 +45,19 @@ struct Running {
   Stopwatch watch;
   std::vector<Seconds> arrivals;
   bool changed = false;
+  bool lacked_folder = false;
+  bool is_second_try = false;
   std::optional<Stop> stop;
   Transcript transcript;
   Process process;
 };
+
+/// Open MPI's launches on one host share a folder, which one may remove just as another makes it. That says nothing of
+/// the hosts under test.
+bool lost_race_to_start(const Running& launch) {
+  return launch.process.ending() && launch.lacked_folder && launch.arrivals.empty() && !launch.is_second_try &&
+         !launch.stop;
+}
 
 class Session {
  public:
@@ -85,7 +95,13 @@ class Session {
           std::ranges::min_element(running, {}, [](const Running& each) { return each.arrivals.size(); });
       progress_.update(slowest->test, slowest->arrivals);
       Process::attend(processes);
-      for (Running& launch : running) take_news(launch);
+      for (Running& launch : running) {
+        if (lost_race_to_start(launch)) {
+          running.emplace_back(launch.test, options_.launcher, launch.index).is_second_try = true;
+        } else {
+          take_news(launch);
+        }
+      }
       running.remove_if([](const Running& launch) { return launch.process.ending().has_value(); });
       save();
     }

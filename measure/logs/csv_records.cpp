@@ -14,7 +14,12 @@ std::string tidied(std::string_view field) {
   while (field.starts_with(no_break_space)) field = trimmed(field.substr(no_break_space.size()));
   while (field.ends_with(no_break_space)) field = trimmed(field.substr(0, field.size() - no_break_space.size()));
   if (field.starts_with('\'')) field.remove_prefix(1);
-  return std::string{field};
+  std::string text{field};
+  // The same mark guards a formula after a semicolon.
+  for (std::size_t at = text.find(";'"); at != std::string::npos; at = text.find(";'", at + 1)) {
+    if (text.find_first_of("=+-@", at + 2) == at + 2) text.erase(at + 1, 1);
+  }
+  return text;
 }
 
 }  // namespace

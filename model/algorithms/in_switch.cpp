@@ -23,17 +23,17 @@ Blocks rail_blocks(const Schedule& schedule, const Layout& layout, int rail) {
 
 void pass_through_nvswitch(Schedule& schedule, const Layout& layout, bool to_heads) {
   Phase& phase = schedule.add_phase();
+  std::vector<Blocks> rails(layout.head_count());
+  for (int rail = 0; rail < std::ssize(rails); ++rail) rails[rail] = rail_blocks(schedule, layout, rail);
   for (int index = 0; index < layout.island_count(); ++index) {
     const Island& island = layout.islands[index];
     std::vector<Port> members;
     std::vector<Port> heads;
     members.reserve(island.size);
-    heads.reserve(layout.head_count());
+    heads.reserve(rails.size());
     for (int member = 0; member < island.size; ++member)
       members.push_back({island.first + member, {.count = schedule.shares}});
-    for (int rail = 0; rail < layout.head_count(); ++rail) {
-      heads.push_back({layout.head(island, rail), rail_blocks(schedule, layout, rail)});
-    }
+    for (int rail = 0; rail < std::ssize(rails); ++rail) heads.push_back({layout.head(island, rail), rails[rail]});
     if (!to_heads) std::swap(members, heads);
     phase.add(SwitchPass{{index, Endpoint::Kind::nvswitch}, std::move(members), std::move(heads), to_heads});
   }

@@ -39,24 +39,43 @@ void LinkLoads::clear() {
   summary_ = {};
 }
 
-Chain LinkLoads::add(const Flow& flow) {
+std::optional<Transport> LinkLoads::load_within_host(const Flow& flow, LinkTotal load) {
+  if (!flow.from.is_rank() || !flow.to.is_rank() || options_.counts_connections || router_->has_delays())
+    return std::nullopt;
+  const Communicator& communicator = router_->communicator();
+  const int host = flow.from.index / communicator.slots();
+  const int slot = communicator.slot_of(flow.from.index);
+  const int peer = slot + flow.to.index - flow.from.index;
+  if (peer < 0 || peer >= communicator.slots()) return std::nullopt;
+  const auto& [transport, path] = router_->routes_of(host).local(slot, peer);
+  if (transport == Transport::network) return std::nullopt;
+  for (const LinkId link : path.links) defer(router_->topology().on_host(communicator.hosts[host], link), load);
+  return transport;
+}
+
+Chain LinkLoads::load_route(const Flow& flow, LinkTotal load) {
   router_->trace(flow.from, flow.to, flow.nic, route_, options_.spread.of_stripe(flow.stripe));
-  const double blocks = block_ * flow.blocks * flow.messages;
-  const double reduced = flow.reduces && flow.to.is_rank() ? blocks : 0;
   for (const auto& [link, weight] : route_.links) {
-    __builtin_prefetch(&links_[link]);
-    pending_.push_back({link, {weight * blocks, weight * reduced}});
+    defer(link, {weight * load.blocks, weight * load.reduced});
     if (options_.counts_connections && !reusing_) connections_[link] += weight;
   }
+  summary_.staged = summary_.staged || route_.staged;
+  return Chain::of(route_.transport, route_.delay);
+}
+
+Chain LinkLoads::add(const Flow& flow) {
+  const double blocks = block_ * flow.blocks * flow.messages;
+  const double reduced = flow.reduces && flow.to.is_rank() ? blocks : 0;
+  const std::optional<Transport> local = load_within_host(flow, {blocks, reduced});
+  const Chain hop = local ? Chain::of(*local) : load_route(flow, {blocks, reduced});
   if (pending_.size() >= batch_size) settle();
   summary_.largest_message = std::max(summary_.largest_message, flow.blocks);
   summary_.connections += reusing_ ? 0 : 1;
   summary_.messages += flow.messages;
-  summary_.staged = summary_.staged || route_.staged;
   summary_.uses_multicast = summary_.uses_multicast || flow.to.kind == Endpoint::Kind::nvswitch;
   summary_.uses_switch = summary_.uses_switch || !flow.to.is_rank();
 
-  const int remote = route_.transport == Transport::network ? 1 : 0;
+  const int remote = hop.hops[Transport::network];
   if (flow.from.is_rank()) {
     ranks_[flow.from.index].sends += 1;
     ranks_[flow.from.index].network_sends += remote;
@@ -67,7 +86,7 @@ Chain LinkLoads::add(const Flow& flow) {
     receiver.network_receives += remote;
     receiver.reduced += reduced;
   }
-  return Chain::of(route_.transport, route_.delay);
+  return hop;
 }
 
 Chain LinkLoads::add_pairs(Rank first, int count, NicChoice nic) {

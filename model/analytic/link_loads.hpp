@@ -61,6 +61,13 @@ class LinkLoads final : public DemandSink {
 
  private:
   [[nodiscard]] Chain add_pairs(Rank first, int count, NicChoice nic);
+  /// Most hops stay in a host, and need no route of their own. Returns nothing for any other.
+  [[nodiscard]] std::optional<Transport> load_within_host(const Flow& flow, LinkTotal load);
+  [[nodiscard]] Chain load_route(const Flow& flow, LinkTotal load);
+  void defer(LinkId link, LinkTotal load) {
+    __builtin_prefetch(&links_[link]);
+    pending_.emplace_back(link, load);
+  }
   void settle() const;
 
   const Router* router_;

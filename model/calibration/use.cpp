@@ -126,6 +126,11 @@ Scenario read_calibrated_scenario(Setting root, Calibration calibration, Warning
       adopt_software(root, plain, calibration);
   }
   Scenario scenario = read_scenario(std::move(root), warnings);
+  apply_calibration(scenario, std::move(calibration), warnings);
+  return scenario;
+}
+
+void apply_calibration(Scenario& scenario, Calibration calibration, Warnings& warnings) {
   scenario.parameters = read_parameters(scenario.source, calibration);
   const Place place{calibration.file};
   for (const std::string& concern : calibration.concerns)
@@ -157,7 +162,6 @@ Scenario read_calibrated_scenario(Setting root, Calibration calibration, Warning
                                     backend_names[scenario.job.backend]));
   }
   scenario.calibration = std::move(calibration);
-  return scenario;
 }
 
 }  // namespace ringside

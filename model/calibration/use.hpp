@@ -13,6 +13,9 @@ namespace ringside {
 /// The defaults, under a calibration's values, under a scenario's [parameters] table.
 [[nodiscard]] Parameters read_parameters(const Setting& root, const Calibration& calibration);
 
+/// Gives a scenario the calibration's parameters and evidence, but not its software.
+void apply_calibration(Scenario& scenario, Calibration calibration, Warnings& warnings);
+
 /// As read_scenario, with the calibration's parameters. A job that is silent on them takes the
 /// calibration's NCCL release and assumptions. Warns where the calibration was made on other hardware, with other
 /// settings, or on a sick cluster.

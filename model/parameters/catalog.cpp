@@ -347,6 +347,7 @@ Catalog make_catalog() {
   add_interval_parameters(root, all);
   all.mpi = add_mpi_parameters(root);
   all.flow = add_flow(root.under("flow"));
+  all.training = add_training_parameters(root.under("training"));
   return all;
 }
 

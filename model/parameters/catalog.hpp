@@ -131,6 +131,23 @@ struct FlowParameters {
   Parameter<Bytes> smallest_piece;
 };
 
+/// What a training step loses, and how sure its prediction is.
+struct TrainingParameters {
+  Ratio efficiency;
+  Ratio fp8_share;
+  Ratio tp_overlap;
+  Ratio interference;
+  Ratio straggling;
+  Ratio bucket;
+  Ratio bucket_per_rank;
+  Ratio usable_memory;
+  Ratio unanchored_error;
+  Ratio anchored_error;
+  Ratio error_per_doubling;
+  Ratio error_per_doubling_of_load;
+  Ratio other_layout_error;
+};
+
 /// Every parameter of the model. `predict-cli parameters` lists their meanings.
 struct Catalog {
   std::vector<ParameterSpec> registry;
@@ -183,12 +200,14 @@ struct Catalog {
 
   MpiParameters mpi;
   FlowParameters flow;
+  TrainingParameters training;
 
   [[nodiscard]] LinkParameters link(LinkClass link_class, Generation generation, int pcie_gen, NetworkKind kind) const;
 };
 
 class Registrar;
 [[nodiscard]] MpiParameters add_mpi_parameters(const Registrar& root);
+[[nodiscard]] TrainingParameters add_training_parameters(const Registrar& training);
 void add_interval_parameters(const Registrar& root, Catalog& all);
 
 [[nodiscard]] const Catalog& catalog();

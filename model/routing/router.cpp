@@ -41,9 +41,9 @@ RouteBook::RouteBook(const Topology& topology, const Fabric* fabric, TransportRu
   const FabricRoutes& routes = fabric_.emplace(*fabric, topology);
   for (DeviceId id = 0; id < std::ssize(fabric->wiring().switches); ++id)
     is_whole_ = is_whole_ && routes.part_of(id) == routes.part_of(0);
-  for (LinkId id = 0; id < topology.links_per_host(); id += 2) {
-    if (topology.link(id).link_class == LinkClass::network) cables_.push_back(id);
-  }
+  nics_ = static_cast<int>(topology.first_host_devices(DeviceKind::nic).size());
+  for (int port = 0; port < topology.hosts() * nics_; ++port)
+    edges_.push_back(fabric->socket(port / nics_, port % nics_).edge);
 }
 
 const HostRoutes& RouteBook::host_routes(const std::vector<int>& gpus, const HostLoss& loss) {

@@ -45,8 +45,9 @@ class RouteBook {
   TransportRules rules_;
   int hosts_per_domain_;
   bool has_delays_ = false;
-  bool is_whole_ = true;        ///< no link is dead, and the fabric joins all its switches
-  std::vector<LinkId> cables_;  ///< of host 0's NICs
+  bool is_whole_ = true;  ///< no link is dead, and the fabric joins all its switches
+  int nics_ = 0;
+  std::vector<DeviceId> edges_;  ///< the switch of each NIC, close together for the cache's sake
   std::map<std::pair<std::vector<int>, HostLoss>, HostRoutes> host_routes_;
   std::map<std::pair<std::vector<int>, bool>, Outages> outages_;
 };
@@ -88,7 +89,7 @@ class Router {
   [[nodiscard]] NicChoice possible(NicChoice choice) const { return rails_apart_ ? NicChoice::rail : choice; }
   /// The switch of a NIC of the communicator's host with this index.
   [[nodiscard]] DeviceId edge_of(int host, int nic) const {
-    return topology().link(topology().on_host(communicator_.hosts[host], book_->cables_[nic])).to;
+    return book_->edges_[communicator_.hosts[host] * book_->nics_ + nic];
   }
   /// Requires a network.
   [[nodiscard]] const FabricRoutes& fabric() const { return *fabric_; }

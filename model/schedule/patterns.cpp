@@ -72,10 +72,19 @@ void TreePass::transfers(const TransferSink& sink) const {
 
 Chain TreePass::demand(DemandSink& sink) const {
   const auto& vertices = tree_->vertices();
-  std::vector<Chain> from_root(vertices.size());
-  for (std::size_t child = 1; child < vertices.size(); ++child)
-    from_root[child] = from_root[vertices[child].parent] + sink.add(flow_of(across_edge(vertices[child])));
-  return *std::ranges::max_element(from_root, {}, &Chain::typical_time);
+  std::vector<Chain> from_root(1);
+  from_root.reserve(vertices.size());
+  std::pair<Seconds, std::size_t> farthest;
+  for (std::size_t child = 1; child < vertices.size(); ++child) {
+    const Rank above = vertices[vertices[child].parent].rank;
+    const Rank below = vertices[child].rank;
+    // Not through a Transfer, whose copying would take a tenth of a large cluster's time.
+    const Chain hop = sink.add(
+        {{reduces_ ? below : above}, {reduces_ ? above : below}, blocks_.count, 1, reduces_, nic_, blocks_.stripe});
+    const Seconds time = from_root.emplace_back(from_root[vertices[child].parent] + hop).typical_time();
+    if (time > farthest.first) farthest = {time, child};
+  }
+  return from_root[farthest.second];
 }
 
 void Exchange::transfers(const TransferSink& sink) const {

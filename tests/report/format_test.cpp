@@ -26,6 +26,7 @@ TEST(Report, TextAlignsColumnsAndMarksAllElseAsComment) {
 }
 
 TEST(Report, CsvKeepsTextAsText) {
+  EXPECT_EQ(render_csv(sample("a;=b")), "name,time_us,hidden\n\"a;'=b\",12.34,\n");
   EXPECT_EQ(render_csv(sample("plain")), "name,time_us,hidden\nplain,12.34,\n");
   EXPECT_EQ(render_csv(sample("=SUM(1,\"2\")")), "name,time_us,hidden\n\"'=SUM(1,\"\"2\"\")\",12.34,\n");
 }

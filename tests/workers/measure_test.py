@@ -80,6 +80,17 @@ class Outcomes(LaunchTest):
         self.assertEqual((run["status"], run["ranks"], run["points"]), ("failed", 2, []))
         self.assertIn("--no-such-option", run["problem"])
 
+    def test_a_launch_that_loses_its_session_folder_is_tried_again(self):
+        launcher = self.folder / "flaky-mpirun"
+        launcher.write_text(
+            '#!/bin/sh\nif [ "$1" != --version ] && mkdir tried 2>/dev/null; then\n'
+            'echo "A call to mkdir was unable to create the desired directory:"; exit 1; fi\nexec mpirun "$@"\n'
+        )
+        launcher.chmod(0o755)
+        self.cli(*MEASURE, "--np", 2, "--launcher", launcher)
+        self.assertTrue((self.folder / "tried").exists())
+        self.assertEqual(self.run_saved()["status"], "ok")
+
     def test_ctrl_c_keeps_the_points_and_leaves_no_process(self):
         command = [str(word) for word in (BIN / "predict-cli", *FAULTY, "--repeat", 3)]
         env = self.env | {"MPI_FAULT": "hang"}

@@ -1,0 +1,36 @@
+#include <benchmark/benchmark.h>
+
+#include "capacity/advice.hpp"
+#include "core/parallel.hpp"
+#include "core/toml.hpp"
+
+namespace ringside {
+namespace {
+
+/// 1,000 designs of 256 to 4,096 GPUs, with the advice.
+void designs(benchmark::State& state, std::vector<std::string> variations) {
+  variations.insert(variations.end(), {"cluster.nodes=32,64,128,256,512", "cluster.network.nics_per_node=1,2,4,8",
+                                       "cluster.network.oversubscription=1,2"});
+  StudyRequest request{
+      read_toml(SOURCE_DIR "/scenarios/llama3_70b_plan.toml"), parse_variations(variations), {}, usable_cores()};
+  request.root.assign("prices", parse_toml_value("{node = 100, nic = 1, switch = 10, cable = 1}", {}));
+  for ([[maybe_unused]] const auto iteration : state) {
+    Warnings warnings;
+    const Study study = study_workload(request, warnings);
+    benchmark::DoNotOptimize(advise(study, {Aim::value}));
+    state.counters["designs"] = static_cast<double>(study.designs.size());
+  }
+}
+
+BENCHMARK_CAPTURE(designs, five_layouts,
+                  {"cluster.network.nic_rate=50Gb/s,100Gb/s,200Gb/s,400Gb/s,800Gb/s", "workload.pp=1,2,4,8,16"})
+    ->UseRealTime()
+    ->Unit(benchmark::kSecond);
+BENCHMARK_CAPTURE(designs, all_networks,
+                  {"cluster.network.nic_rate=50Gb/s,100Gb/s,200Gb/s,400Gb/s,800Gb/s",
+                   "cluster.network.nodes_per_leaf=2,4,8,16,32"})
+    ->UseRealTime()
+    ->Unit(benchmark::kSecond);
+
+}  // namespace
+}  // namespace ringside

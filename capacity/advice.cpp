@@ -1,0 +1,152 @@
+#include "capacity/advice.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace ringside {
+namespace {
+
+/// The search for a reversal takes so many steps each way, of about 2% each.
+constexpr int reversal_steps = 70;
+/// Speeds that agree to so many digits are a tie.
+constexpr double speed_resolution = 1e6;
+
+/// The world as the study assumes it, or with one assumption changed.
+struct Premises {
+  StepFactors step;
+  Ware ware = Ware::gpu;
+  double price = 1;  ///< a factor on that of the ware
+};
+
+/// What the premises come to, for the designs of one anchor or of none.
+struct Footing {
+  StepFactors step;
+  double full_efficiency = 1;
+};
+
+std::optional<Money> cost_under(const Bill& bill, const Premises& premises) {
+  const std::optional<Money> cost = bill.cost();
+  if (!cost) return std::nullopt;
+  const Money part = bill.prices[premises.ware].value_or(Money{}) * static_cast<double>(bill.counts[premises.ware]);
+  return *cost + part * (premises.price - 1);
+}
+
+/// Less is better. Nothing for a design that misses the goal.
+std::optional<std::array<double, 4>> rank_of(const Design& design, const Goal& goal, const Premises& premises,
+                                             std::span<const Footing> anchored) {
+  if (!design.forecast || !design.forecast->fits_memory()) return std::nullopt;
+  const Forecast& forecast = *design.forecast;
+  const Footing footing = forecast.anchor ? anchored[*forecast.anchor] : Footing{premises.step};
+  const StepTime step = time_step(forecast.plan, footing.step);
+  const std::optional<Money> cost = cost_under(design.bill, premises);
+  const double price = cost.value_or(Money{HUGE_VAL}).value();
+  const bool needs_cost = goal.aim == Aim::cheapest || goal.aim == Aim::value;
+  if (step.compute_share() / footing.full_efficiency < goal.least_efficiency.value_or(0) || (needs_cost && !cost) ||
+      forecast.days(step.total()).value_or(0) > goal.most_days.value_or(HUGE_VAL) ||
+      price > goal.most_cost.value_or(Money{HUGE_VAL}).value())
+    return std::nullopt;
+  const double slowness = -std::round(speed_resolution * std::log(forecast.speed(step.total())));
+  const auto cables = static_cast<double>(design.bill.counts[Ware::cable]);
+  switch (goal.aim) {
+    case Aim::cheapest: return {{price, slowness, cables}};
+    case Aim::largest: return {{-1.0 * forecast.plan.gpus, price, slowness, cables}};
+    case Aim::value: return {{price / forecast.speed(step.total()), slowness, cables}};
+    default: return {{slowness, price, cables}};
+  }
+}
+
+Advice choose(const Study& study, const Goal& goal, const Premises& premises) {
+  std::vector<Footing> anchored;
+  anchored.reserve(study.anchors.size());
+  for (const AnchoredStep& anchor : study.anchors)
+    anchored.push_back({anchor.fitted(premises.step), anchor.compute_share(premises.step)});
+  Advice advice;
+  std::array<double, 4> best{};
+  for (std::size_t index = 0; index < study.designs.size(); ++index) {
+    const auto rank = rank_of(study.designs[index], goal, premises, anchored);
+    advice.meets_goal.push_back(rank.has_value());
+    if (!rank || (advice.best && *rank >= best)) continue;
+    advice.best = index;
+    best = *rank;
+  }
+  return advice;
+}
+
+std::vector<bool> pareto_front(const Study& study) {
+  std::vector<std::tuple<Money, double, std::size_t>> priced;
+  for (std::size_t index = 0; index < study.designs.size(); ++index) {
+    const Design& design = study.designs[index];
+    const std::optional<Money> cost = design.bill.cost();
+    if (cost && design.forecast && design.forecast->fits_memory())
+      priced.emplace_back(*cost, -design.forecast->speed(), index);
+  }
+  std::ranges::sort(priced);
+  std::vector<bool> front(study.designs.size());
+  std::pair<Money, double> last;
+  for (const auto& [cost, slowness, index] : priced) {
+    front[index] = slowness < last.second || std::pair{cost, slowness} == last;
+    if (front[index]) last = {cost, slowness};
+  }
+  return front;
+}
+
+using Alter = std::function<Premises(double)>;
+
+std::vector<std::pair<std::string, Alter>> assumptions_of(const Bill& bill) {
+  std::vector<std::pair<std::string, Alter>> all;
+  for (const auto& [name, member] : {std::pair{"the time of the collectives", &StepFactors::communication},
+                                     {"the compute time", &StepFactors::compute},
+                                     {"what compute loses to overlapped traffic", &StepFactors::interference},
+                                     {"the wait for slow GPUs", &StepFactors::straggling}}) {
+    all.emplace_back(name, [altered = member](double factor) {
+      Premises premises;
+      premises.step.*altered = factor;
+      return premises;
+    });
+  }
+  constexpr PerWare<std::string_view> nouns{{"GPU", "node", "NIC", "switch", "cable"}};
+  for (const Ware ware : ware_names.values()) {
+    if (!bill.prices[ware]) continue;
+    all.emplace_back(fmt::format("the price of a {}", nouns[ware]),
+                     [ware](double factor) { return Premises{{}, ware, factor}; });
+  }
+  return all;
+}
+
+std::vector<Reversal> reversals_of(const Study& study, const Goal& goal, std::size_t best) {
+  std::vector<Reversal> found;
+  for (const auto& [name, alter] : assumptions_of(study.designs[best].bill)) {
+    for (int attempt = 2; attempt < 2 * (reversal_steps + 1); ++attempt) {
+      const int step = attempt % 2 == 0 ? attempt / 2 : -(attempt / 2);
+      const double factor = std::pow(widest_reversal, 1.0 * step / reversal_steps);
+      const std::optional<std::size_t> instead = choose(study, goal, alter(factor)).best;
+      if (instead == best) continue;
+      found.push_back({name, factor, instead});
+      break;
+    }
+  }
+  std::ranges::stable_sort(found, {}, [](const Reversal& each) { return std::abs(std::log(each.factor)); });
+  return found;
+}
+
+}  // namespace
+
+Advice advise(const Study& study, const Goal& goal) {
+  Advice advice = choose(study, goal, {});
+  advice.on_pareto_front = pareto_front(study);
+  if (advice.best) advice.reversals = reversals_of(study, goal, *advice.best);
+  return advice;
+}
+
+std::vector<std::size_t> neighbours_of(const Study& study, std::size_t design, std::size_t variation) {
+  std::size_t stride = 1;
+  for (const Variation& later : std::span{study.variations}.subspan(variation + 1)) stride *= later.values.size();
+  std::vector<std::size_t> indices(study.variations[variation].values.size());
+  const std::size_t first = design - study.designs[design].choices[variation] * stride;
+  for (std::size_t choice = 0; choice < indices.size(); ++choice) indices[choice] = first + choice * stride;
+  return indices;
+}
+
+}  // namespace ringside

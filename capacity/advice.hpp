@@ -1,0 +1,40 @@
+#pragma once
+
+#include "capacity/study.hpp"
+
+namespace ringside {
+
+/// `value` is the most speed for the money.
+enum class Aim : std::uint8_t { fastest, cheapest, largest, value };
+inline constexpr Names<Aim, 4> aim_names{"goal", {"fastest", "cheapest", "largest", "value"}};
+
+struct Goal {
+  Aim aim = Aim::fastest;
+  std::optional<double> least_efficiency;
+  std::optional<double> most_days;
+  std::optional<Money> most_cost;
+};
+
+/// The least change of one assumption under which the advice is another.
+struct Reversal {
+  std::string assumption;  ///< "the time of the collectives"
+  double factor = 1;
+  std::optional<std::size_t> instead;  ///< empty where no design meets the goal then
+};
+
+struct Advice {
+  std::optional<std::size_t> best;  ///< empty where no design meets the goal
+  std::vector<bool> meets_goal;
+  std::vector<bool> on_pareto_front;  ///< no other that fits in memory is as fast for less, or faster for as much
+  std::vector<Reversal> reversals;    ///< the slightest first
+};
+
+/// Assumptions are tried up to this factor each way.
+inline constexpr double widest_reversal = 4;
+
+[[nodiscard]] Advice advise(const Study& study, const Goal& goal);
+
+/// The designs that differ from one in at most this variation, in the order of its values.
+[[nodiscard]] std::vector<std::size_t> neighbours_of(const Study& study, std::size_t design, std::size_t variation);
+
+}  // namespace ringside

@@ -1,0 +1,119 @@
+#include "capacity/anchor.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "capacity/call_times.hpp"
+#include "core/percent.hpp"
+#include "model/calibration/use.hpp"
+
+namespace ringside {
+namespace {
+
+/// No tuned training job is known to compute at less of the peak.
+constexpr double least_likely_efficiency = 0.1;
+
+Scenario anchor_scenario(Setting root, const Anchor& anchor, Warnings& warnings) {
+  root.erase("fault");
+  root.erase("other_job");
+  for (Setting& table : root.children) {
+    if (table.key != "job") continue;
+    for (const char* key : {"hosts", "placement", "nodes"}) table.erase(key);
+  }
+  const Scenario given = read_scenario(root, warnings);
+  const int slots = given.job.ranks_per_node;
+  if (anchor.gpus > slots)
+    require_multiple(anchor.gpus, "GPUs of the anchor", slots, "the GPUs of a node", anchor.place);
+  const int nodes = std::max(1, anchor.gpus / slots);
+  Setting job = job_on(given, nodes);
+  job.assign("ranks_per_node", text_setting(std::to_string(anchor.gpus / nodes), anchor.place));
+  if (nodes <= given.cluster.nodes) return with_job(given, job, warnings);
+  root.assign("cluster.nodes", text_setting(std::to_string(nodes), anchor.place));
+  return read_scenario(std::move(root), warnings);
+}
+
+void check_plausible(const AnchoredStep& step, const Place& place, Warnings& warnings) {
+  const Seconds without_compute = time_step(step.plan, {.compute = 0}).total();
+  if (without_compute >= step.step_time) {
+    throw InputError{place,
+                     fmt::format("the anchor's step takes {:.3g} s, but its communication alone would take {:.3g} s "
+                                 "on this cluster; check its step_time and batch, the layout and the network",
+                                 step.step_time.value(), without_compute.value())};
+  }
+  if (!step.plan.efficiency) return;
+  const double efficiency = *step.plan.efficiency / step.fitted().compute;
+  if (efficiency > 1 || efficiency < least_likely_efficiency) {
+    warnings.add(place,
+                 fmt::format("the anchor means that a GPU computes at {} of its peak, which is hardly so; check its "
+                             "step_time, gpus and global_batch, and the precision",
+                             percent(efficiency)));
+  }
+}
+
+bool has_other_network(const Scenario& scenario, const Cluster& measured) {
+  const auto design = [](const Cluster& cluster) {
+    Hardware hardware = hardware_of(cluster);
+    hardware.erase("gpu");
+    if (cluster.network)
+      hardware["fabric"] = cluster.network->fabric->description() + (cluster.network->hashing ? " ecmp" : "");
+    return hardware;
+  };
+  return design(scenario.cluster) != design(measured) || !scenario.faults.empty() || !scenario.others.empty();
+}
+
+bool has_other_layout(const Workload& workload, const Workload& measured) {
+  const auto* given = std::get_if<Training>(&workload.job);
+  const auto* anchored = std::get_if<Training>(&measured.job);
+  if (given == nullptr || anchored == nullptr) return false;
+  Training training = *given;
+  training.batch = anchored->batch;
+  return training != *anchored;
+}
+
+}  // namespace
+
+std::optional<AnchoredStep> model_anchor(Setting root, const std::optional<Calibration>& calibration,
+                                         Warnings& warnings) {
+  Workload workload = read_workload(root.require("workload", "{}"), warnings);
+  if (!workload.anchor) return std::nullopt;
+  const Anchor anchor = *workload.anchor;
+  if (auto* training = std::get_if<Training>(&workload.job); training != nullptr && anchor.global_batch)
+    training->batch = {*anchor.global_batch};
+  workload.place = anchor.place;
+  const Scenario scenario = anchor_scenario(std::move(root), anchor, warnings);
+  AnchoredStep step{workload, scenario.cluster, plan_step(workload, scenario), anchor.step_time};
+  CallTimes{scenario, calibration, warnings}.fill_in(step.plan);
+  check_plausible(step, anchor.place, warnings);
+  return step;
+}
+
+Extrapolation extrapolation_of(const Scenario& scenario, const Workload& workload, const StepPlan& plan,
+                               const AnchoredStep* anchor) {
+  const TrainingParameters& ids = catalog().training;
+  const Parameters& parameters = scenario.parameters;
+  if (anchor == nullptr) {
+    // A compute time that is given is taken as measured.
+    const bool is_given = std::holds_alternative<ListedStep>(workload.job);
+    return {{"no anchor"}, parameters[is_given ? ids.anchored_error : ids.unanchored_error]};
+  }
+  Extrapolation found;
+  const auto note = [&](bool differs, const char* kind) {
+    if (differs) found.kinds.emplace_back(kind);
+    return differs ? parameters[ids.other_layout_error] : 0;
+  };
+  const double load = plan.tokens.value_or(plan.gpus) / plan.gpus /
+                      (anchor->plan.tokens.value_or(anchor->plan.gpus) / anchor->plan.gpus);
+  note(plan.gpus != anchor->plan.gpus, "size");
+  note(plan.gpus == anchor->plan.gpus && load != 1, "batch");
+  note(has_other_network(scenario, anchor->cluster), "network");
+  const double gpu = note(scenario.cluster.host.name != anchor->cluster.host.name, "GPU");
+  const double layout = note(has_other_layout(workload, anchor->workload), "layout");
+  const double scale = parameters[ids.anchored_error] +
+                       parameters[ids.error_per_doubling] * std::abs(std::log2(1.0 * plan.gpus / anchor->plan.gpus));
+  found.error =
+      std::hypot(scale, parameters[ids.error_per_doubling_of_load] * std::log2(load), std::hypot(gpu, layout));
+  return found;
+}
+
+}  // namespace ringside

@@ -1,0 +1,66 @@
+#include "capacity/bandwidth_study.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "capacity/call_times.hpp"
+
+namespace ringside {
+namespace {
+
+constexpr std::size_t most_points = 1'000'000;
+
+std::vector<int> node_counts(const Scenario& scenario, std::span<const Variation> variations) {
+  const int all = static_cast<int>(scenario.placement.hosts.size());
+  const bool is_fixed =
+      scenario.placement.groups.size() > 1 || std::ranges::any_of(variations, [](const Variation& variation) {
+        return variation.key == nodes_key || variation.key == "job.nodes";
+      });
+  std::vector<int> counts;
+  for (int nodes = scenario.job.ranks_per_node > 1 ? 1 : 2; nodes < all && !is_fixed; nodes *= 2)
+    counts.push_back(nodes);
+  counts.push_back(all);
+  return counts;
+}
+
+void add_points(const StudyRequest& request, std::size_t designs, BandwidthDesign& design, Warnings& warnings) {
+  const Scenario scenario = read_scenario(varied(request.root, request.variations, design.choices), warnings);
+  design.bill = bill_of(scenario.cluster, scenario.source, warnings);
+  design.ranks_per_node = scenario.placement.ranks_per_node;
+  const std::vector<int> counts = node_counts(scenario, request.variations);
+  if (designs * counts.size() * scenario.job.collectives.size() * scenario.job.sweep.sizes.size() > most_points)
+    throw InputError{{"--vary"},
+                     fmt::format("makes over {} points; try fewer values, sizes or collectives", most_points)};
+  for (const int nodes : counts) {
+    PlacedModel model{scenario, job_on(scenario, nodes), request.calibration, warnings};
+    for (const Collective collective : model.job().collectives) {
+      for (const Bytes size : model.job().sizes(collective))
+        design.points.push_back({collective, nodes, model.job().ranks(), size, model.time_of(collective, size)});
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<BandwidthDesign> study_bandwidth(StudyRequest request, Warnings& warnings) {
+  even_out_calibration(request, warnings);
+  const std::vector<Choices> all = combinations_of(request.variations);
+  std::vector<BandwidthDesign> designs(all.size());
+  std::vector<std::optional<Refusal>> refusals(all.size());
+  run_with_warnings(all.size(), request.threads, warnings, [&](std::size_t index, Warnings& own) {
+    BandwidthDesign& design = designs[index];
+    design.choices = all[index];
+    try {
+      add_points(request, all.size(), design, own);
+    } catch (const InputError& error) {
+      design.points.clear();
+      design.obstacle = error.what();
+      refusals[index] = {design.obstacle};
+    }
+  });
+  check_refusals(request.variations, all, refusals);
+  return designs;
+}
+
+}  // namespace ringside

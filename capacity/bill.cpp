@@ -1,0 +1,117 @@
+#include "capacity/bill.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+namespace ringside {
+namespace {
+
+/// Of today's fixed switches, such as Quantum-2 and Spectrum-4.
+constexpr int usual_switch_ports = 64;
+constexpr int most_switch_ports = 4096;
+constexpr double highest_price = 1e12;
+
+std::int64_t boxes_for(std::int64_t ports, int ports_each) { return (ports + ports_each - 1) / ports_each; }
+
+/// Of a non-blocking folded Clos, all but the top tier, which has as many ports as the whole.
+void add_lower_tiers(std::int64_t ports, Bill& bill) {
+  const int half = bill.switch_ports / 2;
+  for (std::int64_t reach = bill.switch_ports; reach < ports; reach *= half) {
+    bill.counts[Ware::network_switch] += boxes_for(ports, half);
+    bill.counts[Ware::cable] += ports;
+  }
+}
+
+void add_clos(std::int64_t ports, Bill& bill) {
+  add_lower_tiers(ports, bill);
+  bill.counts[Ware::network_switch] += boxes_for(ports, bill.switch_ports);
+}
+
+void count_fabric(const Cluster& cluster, const Network& network, Bill& bill) {
+  const Wiring& wiring = network.fabric->wiring();
+  const std::int64_t nics = bill.counts[Ware::nic];
+  bill.counts[Ware::cable] = nics;
+  // A network that was left at its default has no wiring of its own to count.
+  if (wiring.switches.front().kind == DeviceKind::rail_switch && !wiring.links.empty()) {
+    add_clos(nics, bill);
+    return;
+  }
+  std::vector<std::int64_t> ports(wiring.switches.size());
+  for (int host = 0; host < cluster.nodes; ++host) {
+    for (int nic = 0; nic < network.nics_per_node; ++nic) ++ports[network.fabric->socket(host, nic).edge];
+  }
+  for (const Link& link : wiring.links) {
+    if (link.is_trunk) continue;
+    ++ports[link.from];
+    if (link.from < link.to) ++bill.counts[Ware::cable];
+  }
+  std::map<DeviceKind, std::int64_t> shared_ports;
+  for (std::size_t id = 0; id < ports.size(); ++id) {
+    const DeviceKind kind = wiring.switches[id].kind;
+    if (kind == DeviceKind::spine_switch || kind == DeviceKind::core_switch) {
+      add_lower_tiers(ports[id], bill);
+      shared_ports[kind] += ports[id];
+    } else {
+      add_clos(ports[id], bill);
+    }
+  }
+  for (const auto& [kind, count] : shared_ports)
+    bill.counts[Ware::network_switch] += boxes_for(count, bill.switch_ports);
+}
+
+/// A GPU's or a node's price goes by the GPU, and the others by the NICs' rate.
+void read_price(const Setting& given, Ware ware, const Cluster& cluster, const Setting& root, Bill& bill,
+                Warnings& warnings) {
+  if (given.kind != Setting::Kind::table) {
+    bill.prices[ware] = Money{given.real(0, highest_price)};
+    return;
+  }
+  const Bandwidth rate = cluster.network ? cluster.network->nic_rate : Bandwidth{};
+  const bool by_gpu = ware <= Ware::node;
+  const std::optional<GpuCatalog> gpus = by_gpu ? std::optional{read_gpus(root)} : std::nullopt;
+  const auto applies = [&](const Setting& key) {
+    if (!gpus) return key.bandwidth() == rate;
+    return gpus->require(key).name == cluster.host.name &&
+           memory_in_name(key.text()).value_or(cluster.host.memory) == cluster.host.memory;
+  };
+  for (const Setting& entry : given.entries()) {
+    const Money price{entry.real(0, highest_price)};
+    if (applies(text_setting(entry.key, entry.place))) bill.prices[ware] = price;
+  }
+  if (bill.prices[ware] || bill.counts[ware] == 0) return;
+  bill.lacks_a_price = true;
+  warnings.add(given.place,
+               fmt::format("{} has no price for \"{}\", so such designs have no cost; add one", given.path,
+                           by_gpu ? cluster.host.name : fmt::format("{:g} Gb/s", 8 * in_gigabytes_per_second(rate))));
+}
+
+}  // namespace
+
+std::optional<Money> Bill::cost() const {
+  std::optional<Money> sum;
+  for (const Ware ware : ware_names.values()) {
+    if (const auto price = prices[ware]) sum = sum.value_or(Money{}) + *price * static_cast<double>(counts[ware]);
+  }
+  return lacks_a_price ? std::nullopt : sum;
+}
+
+Bill bill_of(const Cluster& cluster, const Setting& root, Warnings& warnings) {
+  const Setting* given = root.find("prices");
+  const Setting table = given != nullptr ? *given : Setting{};
+  table.allow_only({"gpu", "node", "nic", "switch", "cable", "currency", "switch_ports"});
+  const std::int64_t nodes = cluster.nodes;
+  Bill bill{.counts = {{nodes * cluster.host.gpus_per_node, nodes, nodes * cluster.nics_per_node()}},
+            .switch_ports = usual_switch_ports};
+  if (const Setting* key = table.find("switch_ports")) bill.switch_ports = key->integer(4, most_switch_ports);
+  if (const Setting* key = table.find("currency")) bill.currency = key->text();
+  if (cluster.network) count_fabric(cluster, *cluster.network, bill);
+  for (const Ware ware : ware_names.values()) {
+    if (const Setting* price = table.find(ware_names[ware])) read_price(*price, ware, cluster, root, bill, warnings);
+  }
+  return bill;
+}
+
+}  // namespace ringside

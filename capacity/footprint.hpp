@@ -1,0 +1,26 @@
+#pragma once
+
+#include "capacity/step_plan.hpp"
+
+namespace ringside {
+
+/// Parameters of one sort that a GPU of the first stage works on.
+struct Shard {
+  double parameters = 0;
+  int sharers = 1;  ///< the ranks over which their state is divided, where the mode divides it
+};
+
+/// What a layout comes to on one number of GPUs.
+struct Division {
+  int replicas = 1;
+  double micro_batches = 1;  ///< a step, of each replica
+  double tokens = 1;         ///< of a micro-batch, on one context-parallel rank
+  double layers = 1;         ///< of the fullest stage
+  Shard dense;
+  Shard experts;
+};
+
+/// With Adam in mixed precision, and activations after Korthikanti et al., 2022. Leaves `available` at 0.
+[[nodiscard]] Footprint footprint_of(const Training& training, const Division& division);
+
+}  // namespace ringside

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "capacity/training.hpp"
+#include "core/collective.hpp"
+
+namespace ringside {
+
+/// A design that is well described, but cannot run the workload.
+class Infeasible : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// Ranks a stride apart. All such groups of the job communicate at once.
+struct RankGroup {
+  int size = 1;
+  int stride = 1;
+
+  auto operator<=>(const RankGroup&) const = default;
+};
+
+/// The compute beside which a call may run.
+enum class Cover : std::uint8_t { whole_step, first_forward, last_backward };
+
+/// One call's time, with its 90% interval.
+struct CallTime {
+  Seconds time;
+  Seconds low;
+  Seconds high;
+  bool crosses_network = false;
+  bool on_like_groups = false;  ///< its own are ragged, so groups that tile the nodes stood in
+  std::string algorithm;
+  std::string limit;  ///< a link's name, or what else bounds it
+};
+
+/// Calls of one size that the busiest GPU makes in a step.
+struct StepCall {
+  Parallelism kind = Parallelism::other;
+  Collective collective = Collective::all_reduce;
+  RankGroup group;
+  Bytes size;
+  double count = 1;
+  double hideable = 0;  ///< the share of their time that nothing has to wait for
+  Cover cover = Cover::whole_step;
+  double window = 1;  ///< the share of the step's compute that can hide them
+  CallTime each;
+};
+
+/// What the fullest GPU holds.
+struct Footprint {
+  Bytes weights;
+  Bytes gradients;
+  Bytes optimizer;
+  Bytes activations;
+  Bytes available;
+
+  [[nodiscard]] Bytes total() const { return weights + gradients + optimizer + activations; }
+  [[nodiscard]] bool fits() const { return total() <= available; }
+};
+
+/// The work of one optimiser step on so many GPUs.
+struct StepPlan {
+  int gpus = 1;
+  Seconds compute;       ///< of the mean GPU, before an anchor corrects it
+  Seconds update;        ///< the optimiser's
+  double imbalance = 0;  ///< what the slowest stage of the pipeline adds, as a share of the compute
+  double bubble = 0;     ///< as a share of the time that the pipeline is full
+  double interference = 0;
+  double straggling = 0;        ///< what the slowest GPU adds, as a share of the compute
+  std::vector<StepCall> calls;  ///< those that come first have the first claim on a link
+  std::optional<double> tokens;
+
+  // Of a transformer only.
+  std::optional<Footprint> memory;
+  std::optional<double> efficiency;  ///< the share of the peak at which `compute` was taken
+  Seconds at_peak;                   ///< the model's own work, without recomputation
+  int replicas = 1;
+};
+
+/// Throws Infeasible unless `count` is a multiple of `divisor`. The names complete "48 GPUs do not divide by tp = 5".
+void require_multiple(double count, std::string_view what, double divisor, std::string_view by, const Place& place);
+
+}  // namespace ringside

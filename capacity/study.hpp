@@ -1,0 +1,59 @@
+#pragma once
+
+#include "capacity/anchor.hpp"
+#include "capacity/bill.hpp"
+#include "capacity/variation.hpp"
+
+namespace ringside {
+
+struct StudyRequest {
+  Setting root;  ///< the scenario as it was written, where an anchor was measured
+  std::vector<Variation> variations;
+  std::optional<Calibration> calibration;
+  int threads = 1;
+};
+
+/// A workload on one design.
+struct Forecast {
+  Workload workload;
+  StepPlan plan;
+  std::optional<std::size_t> anchor;  ///< among the study's
+  StepTime step;
+  Seconds low;  ///< with `high`, a 90% range
+  Seconds high;
+  std::vector<std::string> extrapolation;
+  /// The share of a step that goes to compute, over that in the anchor if there is one.
+  double efficiency = 1;
+
+  /// Tokens a second; where they are not known, steps a second times GPUs.
+  [[nodiscard]] double speed(Seconds step_time) const { return plan.tokens.value_or(plan.gpus) / step_time.value(); }
+  [[nodiscard]] double speed() const { return speed(step.total()); }
+  [[nodiscard]] std::optional<double> days(Seconds step_time) const;
+  [[nodiscard]] bool fits_memory() const { return !plan.memory || plan.memory->fits(); }
+};
+
+struct Design {
+  Choices choices;
+  std::optional<Cluster> cluster;  ///< without its fabric; empty where it cannot be built
+  Bill bill;
+  std::optional<Forecast> forecast;
+  std::string obstacle;  ///< why there is no forecast
+};
+
+struct Study {
+  std::vector<Variation> variations;
+  std::vector<AnchoredStep> anchors;  ///< more than one only where a key of the anchor or the model's parameters vary
+  std::vector<Design> designs;
+};
+
+/// Predicts the scenario's workload under every combination of values. The result does not depend on the threads.
+[[nodiscard]] Study study_workload(StudyRequest request, Warnings& warnings);
+
+/// Makes designs comparable under a calibration: all take its software, and none the correction that only one has.
+void even_out_calibration(StudyRequest& request, Warnings& warnings);
+
+/// Runs tasks side by side, and gathers their warnings in order.
+void run_with_warnings(std::size_t count, int threads, Warnings& warnings,
+                       const std::function<void(std::size_t, Warnings&)>& task);
+
+}  // namespace ringside

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "capacity/transformer.hpp"
+
+namespace ringside {
+
+enum class Precision : std::uint8_t { bf16, fp16, fp8 };
+inline constexpr Names<Precision, 3> precision_names{"precision", {"bf16", "fp16", "fp8"}};
+
+enum class Recompute : std::uint8_t { none, selective, full };
+inline constexpr Names<Recompute, 3> recompute_names{"recompute", {"none", "selective", "full"}};
+
+/// Each shards more than the one before, and HSDP as FSDP does.
+enum class DpMode : std::uint8_t { ddp, zero1, zero2, fsdp, hsdp };
+inline constexpr Names<DpMode, 5> dp_mode_names{"dp_mode", {"ddp", "zero1", "zero2", "fsdp", "hsdp"}};
+
+/// The ways in which work is divided, and so the kinds of traffic.
+enum class Parallelism : std::uint8_t { dp, tp, pp, cp, ep, other };
+inline constexpr Names<Parallelism, 6> parallelism_names{"kind", {"dp", "tp", "pp", "cp", "ep", "other"}};
+template <class Item>
+using PerParallelism = EnumArray<Parallelism, Item, parallelism_names.words.size()>;
+
+/// Weights and activations travel in 16 bits, in FP8 training too.
+inline constexpr Bytes value_size{2};
+
+struct Batch {
+  int sequences = 1;
+  bool per_replica = false;  ///< so that it grows with the cluster
+
+  bool operator==(const Batch&) const = default;
+};
+
+/// A model, and how it is laid out over any number of GPUs.
+struct Training {
+  Transformer model;
+  Precision precision = Precision::bf16;
+  Recompute recompute = Recompute::none;
+  bool flash_attention = true;
+  bool sequence_parallel = true;
+  bool overlap = true;
+  Bytes gradient_size = value_size;
+  Batch batch;
+  int micro_batch = 1;
+  int tp = 1;
+  int pp = 1;
+  int vp = 1;
+  int cp = 1;
+  int ep = 1;
+  DpMode dp_mode = DpMode::zero1;
+  int fsdp_shard = 1;
+  /// From neighbouring ranks to far ones. Experts are spread over the nearest data-parallel ranks.
+  std::array<Parallelism, 4> rank_order{Parallelism::tp, Parallelism::cp, Parallelism::dp, Parallelism::pp};
+  std::optional<double> efficiency;
+
+  bool operator==(const Training&) const = default;
+};
+
+inline constexpr auto training_keys = std::to_array<std::string_view>({"model",
+                                                                       "layers",
+                                                                       "hidden",
+                                                                       "ffn",
+                                                                       "gated_mlp",
+                                                                       "heads",
+                                                                       "kv_heads",
+                                                                       "vocab",
+                                                                       "seq_len",
+                                                                       "experts",
+                                                                       "top_k",
+                                                                       "precision",
+                                                                       "recompute",
+                                                                       "flash_attention",
+                                                                       "sequence_parallel",
+                                                                       "overlap",
+                                                                       "gradient_precision",
+                                                                       "global_batch",
+                                                                       "replica_batch",
+                                                                       "micro_batch",
+                                                                       "tp",
+                                                                       "pp",
+                                                                       "vp",
+                                                                       "cp",
+                                                                       "ep",
+                                                                       "dp_mode",
+                                                                       "fsdp_shard",
+                                                                       "rank_order",
+                                                                       "efficiency"});
+
+inline constexpr int largest_batch = 100'000'000;
+
+[[nodiscard]] Training read_training(const Setting& workload, Warnings& warnings);
+
+}  // namespace ringside

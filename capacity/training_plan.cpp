@@ -1,0 +1,287 @@
+#include "capacity/training_plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "capacity/footprint.hpp"
+#include "model/parameters/catalog.hpp"
+
+namespace ringside {
+namespace {
+
+/// Forward, and backward at twice its cost.
+constexpr double passes = 3;
+/// Adam reads and writes its state, reads the gradient and writes the weight.
+constexpr Bytes update_traffic{28};
+/// Frameworks let the embedding and the loss each take the place of a layer.
+constexpr int end_layers = 2;
+
+/// Ranks that hold the same parameters: along several axes of the layout, the nearest first.
+using Axes = std::vector<RankGroup>;
+
+int ranks_of(const Axes& axes) {
+  return std::accumulate(axes.begin(), axes.end(), 1, [](int ranks, RankGroup axis) { return ranks * axis.size; });
+}
+
+/// Without axes of one rank, and with those joined that together are one stride apart.
+Axes joined(Axes axes) {
+  std::ranges::sort(axes, {}, &RankGroup::stride);
+  Axes fewer;
+  for (const RankGroup axis : axes) {
+    if (axis.size == 1) continue;
+    if (!fewer.empty() && fewer.back().size * fewer.back().stride == axis.stride) {
+      fewer.back().size *= axis.size;
+    } else {
+      fewer.push_back(axis);
+    }
+  }
+  return fewer;
+}
+
+/// The nearest so many ranks, as far as that divides them, and the axes across those.
+std::pair<Axes, Axes> parted(const Axes& axes, int near_ranks) {
+  Axes near;
+  Axes far;
+  for (const auto [size, stride] : axes) {
+    const int taken = std::gcd(size, near_ranks);
+    near_ranks /= taken;
+    near.push_back({taken, stride});
+    far.push_back({size / taken, stride * taken});
+  }
+  return {joined(near), joined(far)};
+}
+
+void check_layout(const Training& training, int gpus, const GpuPreset& gpu, const Place& place) {
+  const Transformer& model = training.model;
+  if (gpu.peak == FlopRate{} || gpu.memory == Bytes{}) {
+    throw InputError{place,
+                     fmt::format(R"(the speed or the memory of GPU '{}' is not known; give tflops and memory in )"
+                                 "its [gpus] table, or describe the step by its compute_time",
+                                 gpu.name)};
+  }
+  if (training.precision == Precision::fp8 && gpu.fp8_peak == FlopRate{})
+    throw Infeasible{place, fmt::format(R"({} has no FP8; use precision = "bf16")", gpu.name)};
+  const double replica = static_cast<double>(training.tp) * training.pp * training.cp;
+  require_multiple(gpus, "GPUs", replica, "tp x pp x cp", place);
+  require_multiple(model.heads, "heads", training.tp, "tp", place);
+  require_multiple(model.seq_len, "tokens of a sequence", training.cp, "cp", place);
+  if (static_cast<double>(training.pp) * training.vp > model.layers + end_layers) {
+    throw Infeasible{place, fmt::format("{} are too few for pp x vp = {} x {} stages; lower one of them",
+                                        counted(model.layers, "layer"), training.pp, training.vp)};
+  }
+  if (training.ep > 1 && model.experts == 1)
+    throw Infeasible{place, "ep needs a mixture of experts; give experts and top_k"};
+  const double replicas = gpus / replica;
+  require_multiple(model.experts, "experts", training.ep, "ep", place);
+  require_multiple(replicas, "data-parallel replicas", training.ep, "ep", place);
+  if (!training.batch.per_replica)
+    require_multiple(training.batch.sequences, "sequences of the global_batch", replicas, "the data-parallel replicas",
+                     place);
+  if (training.dp_mode == DpMode::hsdp)
+    require_multiple(replicas * training.cp, "data-parallel ranks", training.fsdp_shard, "fsdp_shard", place);
+}
+
+class StepPlanner {
+ public:
+  StepPlanner(const Training& training, int gpus, const Parameters& parameters)
+      : training_{training}, model_{training.model}, parameters_{parameters}, plan_{.gpus = gpus} {
+    plan_.replicas = gpus / (training.tp * training.pp * training.cp);
+    const PerParallelism<int> degrees{{plan_.replicas, training.tp, training.pp, training.cp}};
+    int stride = 1;
+    for (const Parallelism axis : training.rank_order) {
+      groups_[axis] = {degrees[axis], stride};
+      stride *= degrees[axis];
+    }
+    const RankGroup data = groups_[Parallelism::dp];
+    groups_[Parallelism::ep] = {training.ep, data.stride};
+    dense_axes_ = joined({groups_[Parallelism::cp], data});
+    expert_axes_ = joined({groups_[Parallelism::cp], {data.size / training.ep, data.stride * training.ep}});
+    divide();
+  }
+
+  [[nodiscard]] StepPlan plan(const GpuPreset& gpu) && {
+    add_compute(gpu);
+    add_layer_calls();
+    add_parameter_calls(division_.dense.parameters, dense_axes_);
+    add_parameter_calls(division_.experts.parameters, expert_axes_);
+    std::ranges::stable_sort(plan_.calls, {}, &StepCall::cover);
+
+    Footprint memory = footprint_of(training_, division_);
+    memory.available = gpu.memory * parameters_[ids_.usable_memory];
+    plan_.memory = memory;
+    const auto updated = [&](const Shard& shard) {
+      return shard.parameters / (training_.dp_mode == DpMode::ddp ? 1 : shard.sharers);
+    };
+    plan_.update = update_traffic * (updated(division_.dense) + updated(division_.experts)) / gpu.memory_bandwidth;
+    plan_.bubble = (training_.pp - 1) / (training_.vp * division_.micro_batches);
+    plan_.interference = parameters_[ids_.interference];
+    plan_.straggling = straggling(gpu.gpus_per_node);
+    return std::move(plan_);
+  }
+
+ private:
+  /// Beyond the wait within one node, which is part of the efficiency.
+  [[nodiscard]] double straggling(int gpus_per_node) const {
+    // The largest of n normal deviates grows as this root.
+    const auto slowest_of = [](int gpus) { return std::sqrt(2 * std::log(gpus)); };
+    // FSDP's gathers and FP8's scaling factors make all ranks meet in every micro-batch. Otherwise, delays average out.
+    const bool in_lockstep = training_.dp_mode >= DpMode::fsdp || training_.precision == Precision::fp8;
+    return parameters_[ids_.straggling] * std::max(0.0, slowest_of(plan_.gpus) - slowest_of(gpus_per_node)) /
+           (in_lockstep ? 1 : std::sqrt(division_.micro_batches));
+  }
+
+  [[nodiscard]] std::pair<Axes, Axes> sharding(const Axes& axes) const {
+    return parted(axes, training_.dp_mode == DpMode::hsdp ? training_.fsdp_shard : ranks_of(axes));
+  }
+
+  void divide() {
+    const double sequences = training_.batch.sequences / (training_.batch.per_replica ? 1.0 : plan_.replicas);
+    plan_.tokens = sequences * plan_.replicas * model_.seq_len;
+    const double micro_batches = std::ceil(sequences / training_.micro_batch);
+    const double layers = std::ceil(static_cast<double>(model_.layers) / training_.pp);
+    const double mlps = layers * model_.mlp_parameters() * model_.experts / training_.ep;
+    const double dense =
+        layers * model_.attention_parameters() + model_.embedding_parameters() * (training_.pp == 1 ? 2 : 1);
+    const double apart = training_.ep > 1 ? mlps : 0;
+    division_ = {plan_.replicas,
+                 micro_batches,
+                 sequences / micro_batches * model_.seq_len / training_.cp,
+                 layers,
+                 {(dense + mlps - apart) / training_.tp, ranks_of(sharding(dense_axes_).first)},
+                 {apart / training_.tp, ranks_of(sharding(expert_axes_).first)}};
+  }
+
+  /// How many layers' time the slowest stage takes, where the last also has the head and the layers are dealt well.
+  [[nodiscard]] double slowest_stage(double head) const {
+    double least = model_.layers + head;
+    for (int last = 0; training_.pp > 1 && last <= division_.layers; ++last)
+      least = std::min(least, std::max(last + head, std::ceil((model_.layers - last) / (training_.pp - 1.0))));
+    return least;
+  }
+
+  void add_compute(const GpuPreset& gpu) {
+    const bool fp8 = training_.precision == Precision::fp8;
+    const FlopRate peak = fp8 ? gpu.fp8_peak : gpu.peak;
+    const double weight_passes = passes + (training_.recompute == Recompute::full ? 1 : 0);
+    const double score_passes = passes + (training_.recompute == Recompute::none ? 0 : 1);
+    // Only a layer's weights are multiplied in FP8.
+    const FlopRate usual = gpu.peak * parameters_[ids_.efficiency];
+    const FlopRate fast = fp8 ? peak * parameters_[ids_.efficiency] * parameters_[ids_.fp8_share] : usual;
+    const Seconds scores = model_.score_work() * score_passes / usual;
+    const Seconds layer = model_.weight_work() * weight_passes / fast + scores;
+    const Seconds head = model_.head_work() * passes / usual;
+    score_share_ = scores / layer;
+    plan_.imbalance = slowest_stage(head / layer) * training_.pp / (model_.layers + head / layer) - 1;
+
+    const double tokens = plan_.tokens.value_or(0) / plan_.gpus;
+    const auto work = [&](double of_weights, double of_scores) {
+      return tokens * (model_.layers * (model_.weight_work() * of_weights + model_.score_work() * of_scores) +
+                       model_.head_work() * passes);
+    };
+    const Seconds ideal = work(weight_passes, score_passes) / peak;
+    plan_.compute = training_.efficiency ? ideal / *training_.efficiency : tokens * (layer * model_.layers + head);
+    plan_.efficiency = ideal / plan_.compute;
+    plan_.at_peak = work(passes, passes) / peak;
+  }
+
+  void add(StepCall call) {
+    if (!training_.overlap) call.hideable = 0;
+    if (call.group.size > 1 && call.size > Bytes{}) plan_.calls.push_back(std::move(call));
+  }
+
+  void add_layer_calls() {
+    using enum Collective;
+    const auto add_for = [&](Parallelism kind, Collective collective, Bytes size, double count, double hideable) {
+      add({kind, collective, groups_[kind], size, count, hideable, Cover::whole_step,
+           kind == Parallelism::cp ? score_share_ : 1});
+    };
+    const double layers = division_.micro_batches * division_.layers;
+    const double layer_passes = layers * (training_.recompute == Recompute::full ? 3 : 2);
+    const Bytes activations = value_size * division_.tokens * model_.hidden;
+    const Bytes own_activations = activations / (training_.sequence_parallel ? training_.tp : 1);
+    const double tp_overlap = parameters_[ids_.tp_overlap];
+    if (training_.sequence_parallel) {
+      add_for(Parallelism::tp, all_gather, activations, 2 * layer_passes, tp_overlap);
+      add_for(Parallelism::tp, reduce_scatter, activations, 2 * layer_passes, tp_overlap);
+    } else {
+      add_for(Parallelism::tp, all_reduce, activations, 2 * layer_passes, tp_overlap);
+    }
+    add_for(Parallelism::ep, alltoall, own_activations * model_.top_k, 2 * layer_passes, 0);
+    const Bytes keys_and_values = 2 * value_size * division_.tokens * training_.cp * model_.kv_hidden() / training_.tp;
+    add_for(Parallelism::cp, all_gather, keys_and_values, layer_passes, 1);
+    add_for(Parallelism::cp, reduce_scatter, keys_and_values, layers, 1);
+    // Only an interleaved pipeline has other work while it waits for a neighbour.
+    add_for(Parallelism::pp, sendrecv, own_activations, 2 * division_.micro_batches * training_.vp,
+            training_.vp > 1 ? 1 : 0);
+  }
+
+  /// Along several axes, each further one works on what the nearer ones leave to a rank.
+  void add_along(const Axes& axes, StepCall call) {
+    for (const RankGroup axis : axes) {
+      call.group = axis;
+      add(call);
+      call.size = call.size / axis.size;
+    }
+  }
+
+  /// Once a step, in buckets, beside the pass that makes or needs them.
+  void add_buckets(const Axes& axes, Collective collective, double parameters) {
+    const bool weights = collective == Collective::all_gather;
+    const double bucket = std::max(parameters_[ids_.bucket], parameters_[ids_.bucket_per_rank] * ranks_of(axes));
+    const double buckets = std::ceil(
+        std::clamp(parameters / bucket, 1.0 * training_.vp, std::max<double>(training_.vp, division_.layers)));
+    // In a pipeline, the first stage has nothing to do beside the traffic of its first chunk.
+    const double hideable = 1 - 1 / (training_.pp > 1 ? training_.vp : buckets);
+    const double in_flight = std::min(1.0, training_.pp / division_.micro_batches);
+    add_along(axes, {Parallelism::dp,
+                     collective,
+                     {},
+                     (weights ? value_size : training_.gradient_size) * parameters / buckets,
+                     buckets,
+                     hideable,
+                     weights ? Cover::first_forward : Cover::last_backward,
+                     hideable * in_flight * (weights ? 1 : 2) / passes});
+  }
+
+  void add_parameter_calls(double parameters, const Axes& axes) {
+    using enum Collective;
+    if (training_.dp_mode == DpMode::ddp) {
+      add_buckets(axes, all_reduce, parameters);
+    } else if (training_.dp_mode < DpMode::fsdp) {
+      add_buckets(axes, reduce_scatter, parameters);
+      add_buckets(axes, all_gather, parameters);
+    } else {
+      const auto [within, across] = sharding(axes);
+      const double layer = parameters / division_.layers;
+      const double calls = division_.micro_batches * division_.layers;
+      // The first layer's weights and gradients have no compute to hide behind.
+      add_along(within, {Parallelism::dp, all_gather, {}, value_size * layer, 2 * calls, 1 - 1 / (2 * calls)});
+      add_along(within, {Parallelism::dp, reduce_scatter, {}, training_.gradient_size * layer, calls, 1 - 1 / calls});
+      add_buckets(across, all_reduce, parameters / ranks_of(within));
+    }
+  }
+
+  const Training& training_;
+  const Transformer& model_;
+  const Parameters& parameters_;
+  const TrainingParameters& ids_ = catalog().training;
+  StepPlan plan_;
+  PerParallelism<RankGroup> groups_;
+  Axes dense_axes_;
+  Axes expert_axes_;
+  Division division_;
+  double score_share_ = 0;
+};
+
+}  // namespace
+
+StepPlan plan_step(const Training& training, int gpus, const GpuPreset& gpu, const Parameters& parameters,
+                   const Place& place) {
+  check_layout(training, gpus, gpu, place);
+  return StepPlanner{training, gpus, parameters}.plan(gpu);
+}
+
+}  // namespace ringside

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "capacity/step_plan.hpp"
+#include "core/parameters.hpp"
+#include "topology/gpu_catalog.hpp"
+
+namespace ringside {
+
+/// The compute, the calls and the memory of a step; docs/capacity.md has the formulas. The calls are not yet timed.
+/// Throws Infeasible, at `place`, where the layout does not suit the model or so many GPUs.
+[[nodiscard]] StepPlan plan_step(const Training& training, int gpus, const GpuPreset& gpu, const Parameters& parameters,
+                                 const Place& place);
+
+}  // namespace ringside

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+
+#include "core/setting.hpp"
+
+namespace ringside {
+
+inline constexpr std::size_t most_designs = 20'000;
+inline constexpr std::string_view nodes_key = "cluster.nodes";
+
+/// A key of the scenario, and the values to try.
+struct Variation {
+  std::string key;
+  std::vector<std::string> values;
+
+  [[nodiscard]] bool is_under(std::string_view table) const {
+    return key.starts_with(table) && (key.size() == table.size() || key[table.size()] == '.');
+  }
+};
+
+/// For each variation, the index of a value.
+using Choices = std::vector<std::size_t>;
+using VariationFilter = std::function<bool(const Variation&)>;
+
+/// From texts such as "cluster.nodes=8,16". Refuses more than `most_designs` combinations.
+[[nodiscard]] std::vector<Variation> parse_variations(std::span<const std::string> texts);
+
+/// All of them; the last variation changes fastest.
+[[nodiscard]] std::vector<Choices> combinations_of(std::span<const Variation> variations);
+
+/// The indices of the combinations, in sets that agree on the variations that pass the filter.
+[[nodiscard]] std::vector<std::vector<std::size_t>> sets_agreeing_on(std::span<const Variation> variations,
+                                                                     std::span<const Choices> all,
+                                                                     const VariationFilter& counts);
+
+/// The scenario with the chosen values of those that pass the filter, or of all.
+[[nodiscard]] Setting varied(Setting root, std::span<const Variation> variations, const Choices& choices,
+                             const VariationFilter& counts = nullptr);
+
+/// Why a combination has no result.
+struct Refusal {
+  std::string message;
+  bool is_infeasible = false;  ///< as opposed to badly described
+};
+
+/// Throws where the refusals show bad input and not a poor design: if there is no other design, if none could be
+/// read, or if a varied value is itself refused wherever it occurs.
+void check_refusals(std::span<const Variation> variations, std::span<const Choices> all,
+                    std::span<const std::optional<Refusal>> refusals);
+
+}  // namespace ringside

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <variant>
+
+#include "capacity/listed_step.hpp"
+#include "model/scenario.hpp"
+
+namespace ringside {
+
+/// One step that was measured on the scenario's hardware.
+struct Anchor {
+  int gpus = 1;
+  std::optional<int> global_batch;  ///< where it is not the workload's
+  Seconds step_time;
+  Place place;
+};
+
+struct Workload {
+  std::variant<Training, ListedStep> job;
+  std::optional<Anchor> anchor;
+  std::optional<double> tokens;  ///< to train on
+  Place place;
+};
+
+[[nodiscard]] Workload read_workload(const Setting& table, Warnings& warnings);
+
+/// On all ranks of the scenario's job. The calls are not yet timed.
+[[nodiscard]] StepPlan plan_step(const Workload& workload, const Scenario& scenario);
+
+}  // namespace ringside

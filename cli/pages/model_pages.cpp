@@ -1,0 +1,98 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/heading.hpp"
+#include "cli/pages/pages.hpp"
+#include "cli/pages/sweep_gallery.hpp"
+#include "core/percent.hpp"
+#include "core/rounded.hpp"
+
+namespace ringside {
+namespace {
+
+std::string largest_size_words(const Job& job, Collective collective, const Prediction& largest) {
+  const auto rate = [&](Seconds time) {
+    return rounded(in_gigabytes_per_second(algorithm_bandwidth(collective, largest.size, time, job.ranks())) *
+                   bus_factor(collective, job.ranks()));
+  };
+  return fmt::format("should reach a bus bandwidth of {} GB/s at {}, and likely between {} and {}",
+                     rate(largest.time()), format_size(largest.size), rate(largest.high), rate(largest.low));
+}
+
+}  // namespace
+
+Page prediction_page(const JobModel& model, std::span<const CollectiveSweep> sweeps) {
+  const Job& job = model.scenario().job;
+  Page page{
+      .title = "Collective performance", .badge = "Predicted, not measured", .conditions = describe_conditions(model)};
+  for (const CollectiveSweep& sweep : sweeps) {
+    const std::string name{collective_names[sweep.collective]};
+    const auto [smallest, largest] = std::ranges::minmax(sweep.predictions, {}, &Prediction::size);
+    const std::string words = largest_size_words(job, sweep.collective, largest);
+    if (page.conclusion.empty())
+      page.conclusion =
+          fmt::format("On {} of {}, {} {}.", counted(job.ranks(), "rank"), counted(job.nodes, "node"), name, words);
+    const Timing& timing = largest.timing;
+    const bool by_link = timing.bottleneck == Bottleneck::link && timing.busiest;
+    page.statements.push_back(
+        {name, fmt::format("{}The limit at {} is {}. A call of {} takes {} µs.",
+                           page.statements.empty() ? "" : "It " + words + ". ", format_size(largest.size),
+                           by_link ? "the link " + model.scenario().topology.link_name(timing.busiest->link)
+                                   : std::string{bottleneck_names[timing.bottleneck]},
+                           format_size(smallest.size), rounded(in_microseconds(smallest.time())))});
+    page.galleries.push_back(sweep_gallery(name, job, sweep.collective, sweep.predictions));
+  }
+  page.statements.push_back({"How sure", model.scenario().calibration
+                                             ? "The model is calibrated on measurements. Its ranges are meant to hold "
+                                               "nine times in ten, and widen away from those."
+                                             : "This comes from the description of the hardware alone. The ranges are "
+                                               "meant to hold nine times in ten; a calibration narrows them."});
+  return page;
+}
+
+void draw_check(const CheckResult& checked, Expectations& expectations, Page& page) {
+  std::vector<const CheckedJob*> jobs;
+  jobs.reserve(checked.jobs.size());
+  for (const CheckedJob& job : checked.jobs) jobs.push_back(&job);
+  std::ranges::stable_sort(jobs, std::greater{}, &CheckedJob::verdict);
+  for (const CheckedJob* job : std::span{jobs}.first(std::min(jobs.size(), most_galleries)))
+    page.galleries.push_back(
+        sweep_gallery(fmt::format("{}: {}", job->name, verdict_names[job->verdict]), job->trials, expectations));
+  if (!jobs.empty() && page.statements.empty()) {
+    const CheckedJob& job =
+        **std::ranges::max_element(jobs, {}, [](const CheckedJob* each) { return each->bands.back().slowness(); });
+    page.statements.push_back(
+        {jobs.size() > 1 ? "Slowest" : "Measured",
+         fmt::format("{} runs at {} of the expected rate at its largest sizes, which is within the model's tolerance.",
+                     job.name, percent(std::exp(-job.bands.back().slowness())))});
+  }
+  note_jobs_not_drawn(jobs.size(), page);
+}
+
+void draw_calibration(const Scenario& scenario, Calibration calibration, std::span<const Observation> runs,
+                      Page& page) {
+  for (MeasuredJob& job : calibration.jobs) job.correction.clear();
+  // The fit has given these warnings already.
+  Warnings repeated;
+  Expectations expectations{scenario, std::move(calibration), repeated};
+  std::map<JobSpec, std::vector<Trial>> jobs;
+  for (const Trial& trial : trials_of(runs)) {
+    try {
+      const JobSpec spec = expectations.describe(trial);
+      std::ignore = expectations.of(spec);
+      jobs[spec].push_back(trial);
+    } catch (const InputError&) {
+      // It stands among the runs left out.
+      continue;
+    }
+  }
+  std::size_t drawn = 0;
+  for (const auto& [spec, trials] : jobs) {
+    if (drawn++ < most_galleries)
+      page.galleries.push_back(sweep_gallery(job_name(trials.front()), trials, expectations));
+  }
+  note_jobs_not_drawn(jobs.size(), page);
+}
+
+}  // namespace ringside

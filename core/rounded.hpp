@@ -1,0 +1,27 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+
+namespace ringside {
+
+/// "12,345".
+[[nodiscard]] inline std::string grouped(double whole) {
+  std::string text = fmt::format("{:.0f}", whole);
+  for (auto place = std::ssize(text) - 3; place > (whole < 0 ? 1 : 0); place -= 3) text.insert(place, ",");
+  return text;
+}
+
+/// Three digits, for a sentence: "0.0123", "8.31", "126,000", "14.2 million".
+[[nodiscard]] inline std::string rounded(double value) {
+  if (std::abs(value) >= 999.5e9) return rounded(value / 1e12) + " trillion";
+  if (std::abs(value) >= 999.5e6) return rounded(value / 1e9) + " billion";
+  if (std::abs(value) >= 999.5e3) return rounded(value / 1e6) + " million";
+  const std::string digits = fmt::format("{:.3g}", value);
+  return std::abs(value) < 999.5 ? digits : grouped(std::stod(digits));
+}
+
+}  // namespace ringside
