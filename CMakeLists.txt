@@ -25,6 +25,7 @@ add_subdirectory(measure)
 add_subdirectory(calibrate)
 add_subdirectory(diagnose)
 add_subdirectory(capacity)
+add_subdirectory(importers)
 add_subdirectory(report)
 add_subdirectory(cli)
 

@@ -1,6 +1,6 @@
 #include "calibrate/run_jobs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -16,6 +16,21 @@ bool is_relevant(std::string_view variable, Backend backend) {
   if (backend == Backend::mpi) return variable.starts_with("OMPI_MCA_coll_tuned");
   return variable.starts_with("NCCL_") && !variable.starts_with("NCCL_DEBUG") && !variable.starts_with("NCCL_TESTS") &&
          variable != "NCCL_VERSION";
+}
+
+/// A run's hosts, if the scenario knows them all by name and tells one host from another.
+std::string hosts_that_matter(const Scenario& scenario, const Observation& run) {
+  const Cluster& cluster = scenario.cluster;
+  const bool has_fabric = cluster.network && !cluster.network->fabric->description().empty();
+  const bool are_alike = scenario.faults.empty() && !has_fabric && cluster.hosts_per_domain() == 1;
+  if (cluster.names.given() == 0 || are_alike || run.nodes != std::ssize(run.hosts)) return "";
+  std::vector<std::string> names;
+  for (const std::string& name : run.hosts) {
+    const int host = cluster.names.find(name).value_or(cluster.nodes);
+    if (host >= cluster.nodes) return "";
+    names.push_back(cluster.names.name(host));
+  }
+  return fmt::format("{}", fmt::join(names, ","));
 }
 
 }  // namespace
@@ -46,7 +61,8 @@ int RunJobs::nodes_of(const Observation& run, int ranks) const {
 void RunJobs::check_hardware(const Observation& run, int nodes, int ranks) const {
   const Cluster& cluster = scenario_.cluster;
   if (nodes > cluster.hosts_per_domain() && !cluster.network)
-    refuse(fmt::format("it ran on {} nodes, and the scenario has no [cluster.network]; add one", nodes));
+    refuse(
+        fmt::format("it ran on {} nodes, and the scenario has no [cluster.network] with a nic_rate; add one", nodes));
   if (run.backend == Backend::mpi) {
     if (run.device_buffers) {
       warnings_.add({run.source.source},
@@ -122,6 +138,7 @@ JobSpec RunJobs::describe(const Observation& run) const {
                {"nodes", std::to_string(nodes)},
                {"ranks_per_node", std::to_string(ranks / nodes)}};
   add_software(run, spec);
+  if (const std::string hosts = hosts_that_matter(scenario_, run); !hosts.empty()) spec["hosts"] = hosts;
   return spec;
 }
 
@@ -130,6 +147,7 @@ Setting RunJobs::scenario_of(const JobSpec& spec) const {
   root.erase("job");
   root.erase("other_job");
   for (const auto& [key, value] : spec) root.assign("job." + key, text_setting(value, {"a measured job"}));
+  if (spec.contains("hosts")) return root;
   if (const Setting* packing = scenario_.find("job.placement")) root.assign("job.placement", *packing);
   const std::string& nodes = spec.at("nodes");
   const Setting* hosts = scenario_.find("job.hosts");

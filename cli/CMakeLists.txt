@@ -1,12 +1,13 @@
 ringside_library(cli
   all_algorithms.cpp arguments.cpp batch_script.cpp calibrate.cpp calibration_report.cpp check.cpp compare.cpp data.cpp
   estimate_tables.cpp explain.cpp flow_report.cpp heading.cpp locate.cpp measure.cpp measure_request.cpp output.cpp
-  overrides.cpp parameters.cpp predict.cpp prediction_table.cpp presets.cpp read.cpp run.cpp runs_report.cpp sweep.cpp
+  init.cpp overrides.cpp parameters.cpp predict.cpp prediction_table.cpp presets.cpp read.cpp run.cpp runs_report.cpp sweep.cpp
   verdict_report.cpp
   capacity/bandwidth_report.cpp capacity/capacity.cpp capacity/design_words.cpp capacity/plan_galleries.cpp
   capacity/plan_report.cpp capacity/plan_tables.cpp capacity/plan_words.cpp
-  pages/change_pages.cpp pages/fleet_page.cpp pages/model_pages.cpp pages/sweep_gallery.cpp)
-target_link_libraries(ringside_cli PUBLIC ringside_capacity ringside_diagnose ringside_report PRIVATE CLI11::CLI11)
+  pages/change_pages.cpp pages/fleet_page.cpp pages/model_pages.cpp pages/sweep_gallery.cpp
+  topology/dot.cpp topology/outline.cpp topology/route.cpp topology/topology.cpp)
+target_link_libraries(ringside_cli PUBLIC ringside_capacity ringside_diagnose ringside_importers ringside_report PRIVATE CLI11::CLI11)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 takes the strings of nested aggregates for uninitialised.
   target_compile_options(ringside_cli PRIVATE -Wno-maybe-uninitialized)

@@ -13,9 +13,9 @@
 namespace ringside {
 namespace {
 
-constexpr Names<Command, 10> command_names{
-    "command",
-    {"predict", "presets", "parameters", "read", "calibrate", "measure", "check", "compare", "locate", "capacity"}};
+constexpr Names<Command, 12> command_names{"command",
+                                           {"predict", "presets", "parameters", "read", "calibrate", "measure", "check",
+                                            "compare", "locate", "capacity", "init", "topology"}};
 
 constexpr Names<EngineKind, 2> engine_names{"engine", {"analytic", "flow"}};
 
@@ -148,6 +148,37 @@ void add_capacity(CLI::App& app, Arguments& arguments) {
       "Example: predict-cli capacity scenarios/llama3_70b_plan.toml --vary cluster.nodes=64,128,256 "
       "--vary cluster.network.nics_per_node=4,8 --report plan.html");
   command.callback([&arguments] { arguments.command = Command::capacity; });
+}
+
+void add_init(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = *app.add_subcommand("init", "Write a scenario from the files that a cluster already has");
+  command
+      .add_option("FILE", arguments.data,
+                  "NCCL's topology XML, 'nvidia-smi topo -m', topology.conf, ibnetdiscover, an nccl-tests log, "
+                  "an mpirun or srun line in quotes, or -; with none, this machine is inspected")
+      ->type_name("");
+  command.add_option("-o,--output", arguments.output, "The scenario to write; the default is standard output")
+      ->type_name("SCENARIO");
+  command.add_option("--sysfs", arguments.sysfs, "With no FILE: inspect this copy of /sys")->type_name("FOLDER");
+  add_common_options(command, arguments);
+  command.footer(
+      "Example: predict-cli init topo.xml topology.conf --set 'cluster.network.nic_rate=400 Gb/s' -o cluster.toml");
+  command.callback([&arguments] { arguments.command = Command::init; });
+}
+
+void add_topology(CLI::App& app, Arguments& arguments) {
+  CLI::App& command =
+      *app.add_subcommand("topology", "Show a scenario's nodes and network, and what is odd about them");
+  command.add_option("SCENARIO", arguments.scenario, "A TOML file that describes a cluster")->type_name("");
+  command.add_option("--route", arguments.route, "Show the route and the path type between two devices")
+      ->type_name("DEVICE")
+      ->expected(2)
+      ->allow_extra_args(false);
+  add_common_options(command, arguments);
+  command.get_option("--format")->description("text, csv, json, html, or dot for Graphviz");
+  command.get_option("--report")->description("Also write the result to a .txt, .csv, .json, .html or .dot file");
+  command.footer("Example: predict-cli topology scenarios/fat_tree.toml --route node0/gpu0 node9/gpu3");
+  command.callback([&arguments] { arguments.command = Command::topology; });
 }
 
 void add_listing(CLI::App& app, Command id, const std::string& summary, Arguments& arguments) {
@@ -359,6 +390,8 @@ std::optional<Arguments> parse_arguments(std::vector<std::string> words, std::os
       "Example: predict-cli scenarios/8gpu_2node.toml\n'predict-cli predict --help' lists the options of a "
       "prediction.");
   add_predict(app, arguments);
+  add_init(app, arguments);
+  add_topology(app, arguments);
   add_measure(app, arguments);
   add_read(app, arguments);
   add_calibrate(app, arguments);

@@ -18,7 +18,9 @@ enum class Command : std::uint8_t {
   check,
   compare,
   locate,
-  capacity
+  capacity,
+  init,
+  topology
 };
 
 /// An option that stands for a key of the scenario.
@@ -93,6 +95,9 @@ struct Arguments {
   std::string false_alarms;
   std::string hosts;
   std::string switches;
+
+  std::vector<std::string> route;  ///< two devices, or none
+  std::string sysfs = "/sys";
 
   CapacityArguments capacity;
   std::vector<std::string> words;  ///< as they were typed

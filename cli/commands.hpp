@@ -3,7 +3,7 @@
 #include "cli/arguments.hpp"
 #include "core/document.hpp"
 #include "core/error.hpp"
-#include "report/judgement.hpp"
+#include "report/format.hpp"
 
 namespace ringside {
 
@@ -17,6 +17,7 @@ struct Result {
   Document document;
   int status = exit_done;
   Judgement judgement;
+  std::map<Format, std::string> verbatim;  ///< what stands for the document in some formats
 };
 
 /// Progress goes to `err`.
@@ -29,6 +30,8 @@ struct Result {
 /// Progress goes to `err`.
 [[nodiscard]] Result measure(const Arguments& arguments, std::ostream& err, Warnings& warnings);
 [[nodiscard]] Document capacity(const Arguments& arguments, Warnings& warnings);
+[[nodiscard]] Result init(const Arguments& arguments, std::istream& in, Warnings& warnings);
+[[nodiscard]] Result show_topology(const Arguments& arguments, Warnings& warnings);
 [[nodiscard]] Document list_presets(const Arguments& arguments);
 [[nodiscard]] Document list_parameters(const Arguments& arguments);
 

@@ -18,7 +18,7 @@ Timeline::Track track_of(const Scenario& scenario, const StreamLabel& label) {
   };
   const int host = placement.groups[label.group].host_of((label.from.is_rank() ? label.from : label.to).index);
   const std::string owner = label.call == 0 ? "" : fmt::format(" (other_job.{})", label.call - 1);
-  return {fmt::format("node{}{}", host, owner),
+  return {scenario.cluster.names.name(host) + owner,
           fmt::format("{} to {}, channel {}", name_of(label.from), name_of(label.to), label.stripe)};
 }
 

@@ -54,7 +54,7 @@ void add_sharing(const Scenario& scenario, Lines& lines) {
     lines.push_back(fmt::format("Beside it, without a pause: {} of {}, {}{} on {}",
                                 collective_names[job.collectives.front()], format_size(job.sweep.sizes.front()),
                                 groups > 1 ? fmt::format("{} groups of ", groups) : "", counted(job.ranks(), "rank"),
-                                host_ranges(other.placement.hosts)));
+                                scenario.cluster.names.ranges(other.placement.hosts)));
   }
 }
 
@@ -85,7 +85,7 @@ void add_assumptions(const JobModel& model, Lines& lines) {
     return;
   }
   const NcclGraphs& graphs = model.graphs();
-  if (graphs.local_type > PathType::nvb || graphs.network_type > PathType::pxn) {
+  if (!cluster.pcie && (graphs.local_type > PathType::nvb || graphs.network_type > PathType::pxn)) {
     lines.push_back(
         fmt::format("The host's layout matters here: pcie_gen = {}, pcie_switches = {}, p2p = {}, cpu = {}, {}.",
                     cluster.host.pcie_gen, cluster.pcie_switches, cluster.host.p2p, cpu_names[cluster.host.cpu],

@@ -9,7 +9,7 @@
 #include "cli/output.hpp"
 #include "cli/pages/pages.hpp"
 #include "cli/verdict_report.hpp"
-#include "diagnose/leaves.hpp"
+#include "importers/slurm.hpp"
 #include "measure/launch/hosts.hpp"
 
 namespace ringside {
@@ -37,6 +37,21 @@ Table suspects_table(const std::vector<LocatedSuspect>& suspects) {
                           suspect.failed, suspect.healthy, std::move(rivals), suspect.next_test});
   }
   return table;
+}
+
+/// Of the hosts that the scenario knows by name, as the runs spell them.
+Leaves leaves_in(const Scenario& scenario, std::span<const Observation> runs) {
+  const Cluster& cluster = scenario.cluster;
+  Leaves leaves;
+  if (cluster.names.given() == 0 || !cluster.network || cluster.network->fabric->description().empty()) return leaves;
+  for (const Observation& run : runs) {
+    for (const std::string& name : run.hosts) {
+      const int host = cluster.names.find(name).value_or(cluster.nodes);
+      if (host < cluster.nodes)
+        leaves[name] = scenario.topology.device_name(cluster.network->fabric->socket(host, 0).edge);
+    }
+  }
+  return leaves;
 }
 
 void add_metrics(const Location& location, Judgement& judgement) {
@@ -70,6 +85,8 @@ Result locate(const Arguments& arguments, std::istream& in, Warnings& warnings) 
   if (!arguments.hosts.empty()) fleet.hosts = parse_hosts(arguments.hosts, {"--hosts"}).names;
   if (!arguments.switches.empty()) fleet.leaves = read_leaves(arguments.switches);
   const Data data = load_data(arguments, in, warnings);
+  if (arguments.switches.empty() && fleet.expectations != nullptr)
+    fleet.leaves = leaves_in(fleet.expectations->scenario(), data.runs);
   Location location = locate(data.runs, fleet, strictness);
   std::ranges::move(skipped_findings(data), std::back_inserter(location.findings));
 

@@ -47,6 +47,8 @@ Output::Output(const Arguments& arguments)
       report_format_{arguments.report.empty() ? format_ : format_of_file(arguments.report, {"--report"})} {
   const bool has_verdict = arguments.command == Command::check || arguments.command == Command::compare ||
                            arguments.command == Command::locate;
+  if (has(Format::dot) && arguments.command != Command::topology)
+    throw InputError{{}, "dot is for topology; use text, csv, json or html"};
   for (const Format special : {Format::prometheus, Format::junit}) {
     if (has(special) && !has_verdict)
       throw InputError{
@@ -63,6 +65,7 @@ void Output::write(const Result& result, std::ostream& out) const {
     add_origin(arguments_, *with_page.page);
   }
   const auto text_in = [&](Format format) {
+    if (result.verbatim.contains(format)) return result.verbatim.at(format);
     return render(format == Format::html ? with_page : result.document, format, result.judgement);
   };
   // The file comes first: a reader that closes the pipe ends the process.

@@ -19,6 +19,8 @@ Result run_command(const Arguments& arguments, std::istream& in, std::ostream& e
     case Command::compare: return compare(arguments, in, warnings);
     case Command::locate: return locate(arguments, in, warnings);
     case Command::capacity: return {capacity(arguments, warnings)};
+    case Command::init: return init(arguments, in, warnings);
+    case Command::topology: return show_topology(arguments, warnings);
     default: return {predict(arguments, err, warnings)};
   }
 }

@@ -1,8 +1,9 @@
 #include "core/name_ranges.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "core/digits.hpp"
 #include "core/text.hpp"
@@ -31,7 +32,56 @@ std::vector<std::string> numbers_in(std::string_view ranges, std::size_t most, c
   return numbers;
 }
 
+constexpr std::string_view digits = "0123456789";
+
+/// "gpu07" is "gpu" and "07".
+std::pair<std::string_view, std::string_view> stem_and_number(std::string_view name) {
+  constexpr std::size_t longest_number = 15;
+  const std::size_t start = name.find_last_not_of(digits) + 1;
+  if (name.size() - start > longest_number) return {name, ""};
+  return {name.substr(0, start), name.substr(start)};
+}
+
+/// Takes from `names` those that follow the first one by one.
+std::string take_range(std::span<const std::string>& names) {
+  const auto [stem, first] = stem_and_number(names.front());
+  const std::int64_t start = number_after("", first).value_or(0);
+  std::size_t count = 1;
+  while (count < names.size() && names[count] == fmt::format("{}{:0{}}", stem, start + count, first.size())) ++count;
+  const std::string_view last = stem_and_number(names[count - 1]).second;
+  names = names.subspan(count);
+  return count == 1 ? std::string{first} : fmt::format("{}-{}", first, last);
+}
+
 }  // namespace
+
+std::vector<std::string> as_ranges(std::span<const std::string> names) {
+  std::vector<std::string> patterns;
+  while (!names.empty()) {
+    const std::string_view stem = stem_and_number(names.front()).first;
+    std::vector<std::string> ranges;
+    while (!names.empty() && names.front() != stem && stem_and_number(names.front()).first == stem)
+      ranges.push_back(take_range(names));
+    if (ranges.empty()) names = names.subspan(1);
+    const std::string inside = fmt::format("{}", fmt::join(ranges, ","));
+    patterns.push_back(std::string{stem} +
+                       (inside.find_first_of("-,") == std::string::npos ? inside : "[" + inside + "]"));
+  }
+  return patterns;
+}
+
+std::string brief_ranges(std::span<const std::string> names) {
+  constexpr std::size_t longest = 72;
+  std::string text = fmt::format("{}", fmt::join(as_ranges(names), ","));
+  const std::size_t cut = text.find(',', longest);
+  if (cut == std::string::npos) return text;
+  text.resize(cut);
+  return text + (std::ranges::count(text, '[') > std::ranges::count(text, ']') ? ",...]" : ",...");
+}
+
+bool naturally_less(std::string_view first, std::string_view second) {
+  return strverscmp(std::string{first}.c_str(), std::string{second}.c_str()) < 0;
+}
 
 std::vector<std::string> list_entries(std::string_view list) {
   std::vector<std::string> entries{""};

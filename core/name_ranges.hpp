@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,5 +14,13 @@ namespace ringside {
 
 /// The names that a pattern such as Slurm's "gpu[01-04,7]" stands for, in order. Refuses more than `most`.
 [[nodiscard]] std::vector<std::string> expand_ranges(std::string_view pattern, std::size_t most, const Place& place);
+
+/// The reverse: patterns that stand for these names in this order.
+[[nodiscard]] std::vector<std::string> as_ranges(std::span<const std::string> names);
+/// The same as one text, cut short if it is long.
+[[nodiscard]] std::string brief_ranges(std::span<const std::string> names);
+
+/// With numbers by their value, so that "n9" comes before "n10".
+[[nodiscard]] bool naturally_less(std::string_view first, std::string_view second);
 
 }  // namespace ringside

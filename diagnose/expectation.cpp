@@ -17,9 +17,9 @@ constexpr double rooted_head_start = 2;
 /// What-ifs build the job's graph again for each, which takes too long beyond this.
 constexpr int most_ranks_for_what_ifs = 8192;
 
-Scenario read(Setting root, const std::optional<Calibration>& calibration, Warnings& warnings) {
-  return calibration ? read_calibrated_scenario(std::move(root), *calibration, warnings)
-                     : read_scenario(std::move(root), warnings);
+Scenario read(Setting root, const Scenario& whole, const std::optional<Calibration>& calibration, Warnings& warnings) {
+  return calibration ? read_calibrated_scenario(std::move(root), *calibration, warnings, &whole)
+                     : read_scenario(std::move(root), warnings, &whole);
 }
 
 struct Alteration {
@@ -46,16 +46,19 @@ std::vector<Alteration> alterations_of(const JobModel& model) {
   }
   // Links train down by halves.
   for (const double health : {0.5, 0.25}) {
-    all.push_back({Fault::slow_link, fmt::format("one NIC at {} of its rate", percent(health)), "fault",
-                   fmt::format(R"([{{link = "node0/nic0", efficiency = {}}}])", health)});
+    all.push_back(
+        {Fault::slow_link, fmt::format("one NIC at {} of its rate", percent(health)), "fault",
+         fmt::format("[{{link = {}, efficiency = {}}}]",
+                     toml_string(scenario.cluster.names.name(scenario.placement.hosts.front()) + "/nic0"), health)});
   }
   return all;
 }
 
 }  // namespace
 
-Expectation::Expectation(Setting root, const std::optional<Calibration>& calibration, Warnings& warnings)
-    : scenario_{read(std::move(root), calibration, warnings)},
+Expectation::Expectation(Setting root, const Scenario& whole, const std::optional<Calibration>& calibration,
+                         Warnings& warnings)
+    : scenario_{read(std::move(root), whole, calibration, warnings)},
       model_{scenario_},
       predictor_{model_, scenario_.job.collectives.front(), warnings} {}
 
@@ -99,7 +102,8 @@ JobSpec Expectations::describe(const Trial& trial) const {
 
 Expectation& Expectations::of(const JobSpec& spec) {
   std::unique_ptr<Expectation>& model = models_[spec];
-  if (model == nullptr) model = std::make_unique<Expectation>(jobs_.scenario_of(spec), calibration_, warnings_);
+  if (model == nullptr)
+    model = std::make_unique<Expectation>(jobs_.scenario_of(spec), scenario_, calibration_, warnings_);
   return *model;
 }
 
@@ -113,7 +117,7 @@ std::vector<WhatIf> Expectations::what_ifs(const JobSpec& spec, Bytes size) {
     Warnings unheard;
     try {
       root.assign(key, parse_toml_value(value, {}));
-      Scenario altered = read_scenario(std::move(root), unheard);
+      Scenario altered = read_scenario(std::move(root), unheard, &scenario);
       altered.parameters = scenario.parameters;
       const JobModel model{altered};
       Predictor predictor{model, altered.job.collectives.front(), unheard};

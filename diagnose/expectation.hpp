@@ -13,7 +13,8 @@ namespace ringside {
 /// The model of one job.
 class Expectation {
  public:
-  Expectation(Setting root, const std::optional<Calibration>& calibration, Warnings& warnings);
+  /// It shares the graph of `whole` where it can.
+  Expectation(Setting root, const Scenario& whole, const std::optional<Calibration>& calibration, Warnings& warnings);
   Expectation(const Expectation&) = delete;
   Expectation& operator=(const Expectation&) = delete;
   ~Expectation() = default;

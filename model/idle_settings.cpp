@@ -81,7 +81,7 @@ class Inspector {
     for (const LinkFault& fault : scenario_.faults) {
       if (std::ranges::any_of(fault.damages, matters)) continue;
       warnings_.add(fault.place, fmt::format("the fault on {} has no effect, because the job takes only {}", fault.name,
-                                             host_ranges(scenario_.placement.hosts)));
+                                             scenario_.cluster.names.ranges(scenario_.placement.hosts)));
     }
   }
 

@@ -54,7 +54,7 @@ std::pair<std::vector<int>, std::vector<int>> shape_of(const Router& router) {
 }
 
 [[noreturn]] void refuse_cut_off(const Scenario& scenario, const std::set<int>& hosts, const std::set<Rank>& ranks) {
-  const std::string where = host_ranges(std::vector(hosts.begin(), hosts.end()));
+  const std::string where = scenario.cluster.names.ranges(std::vector(hosts.begin(), hosts.end()));
   const std::string who = fmt::format("rank{} {} on {}", ranks.size() == 1 ? "" : "s",
                                       number_ranges(std::vector(ranks.begin(), ranks.end())), where);
   std::vector<std::string> dead;

@@ -7,7 +7,6 @@
 #include <map>
 
 #include "core/digits.hpp"
-#include "core/name_ranges.hpp"
 
 namespace ringside {
 namespace {
@@ -15,25 +14,23 @@ namespace {
 enum class Packing : std::uint8_t { packed, scattered };
 constexpr Names<Packing, 2> packing_names{"placement", {"packed", "scattered"}};
 
-std::vector<int> read_hosts(const Setting& list, int nodes) {
+std::vector<int> read_hosts(const Setting& list, const Cluster& cluster) {
+  const HostNames& names = cluster.names;
   std::vector<int> hosts;
-  std::vector<bool> seen(nodes);
-  for (const Setting& item : list.items()) {
-    for (const std::string& pattern : list_entries(item.text())) {
-      for (const std::string& name : expand_ranges(pattern, most_gpus, item.place)) {
-        const auto host = number_after(name.starts_with("node") ? "node" : "", name);
-        if (!host || *host >= nodes) {
-          item.refuse(
-              fmt::format(R"(names '{}', but the cluster has node0 to node{}; write a list such as "node[0-3,7]")",
-                          name, nodes - 1));
-        }
-        if (seen[*host]) item.refuse(fmt::format("names node{} twice; ranks_per_node gives the ranks on each", *host));
-        seen[*host] = true;
-        hosts.push_back(static_cast<int>(*host));
-      }
+  std::vector<bool> seen(cluster.nodes);
+  for (const std::string& name : names_in(list, most_gpus)) {
+    std::optional<std::int64_t> host = names.find(name);
+    if (!host) host = number_after("", name);
+    if (!host || *host >= cluster.nodes) {
+      list.refuse(fmt::format(R"(names '{}', but the cluster has {}; write a list such as "node[0-3,7]")", name,
+                              names.extent(cluster.nodes)));
     }
+    if (seen[*host])
+      list.refuse(
+          fmt::format("names {} twice; ranks_per_node gives the ranks on each", names.name(static_cast<int>(*host))));
+    seen[*host] = true;
+    hosts.push_back(static_cast<int>(*host));
   }
-  if (hosts.empty()) list.refuse(R"(is empty; write a list such as "node[0-3,7]")");
   return hosts;
 }
 
@@ -117,7 +114,7 @@ void choose_hosts(const Setting& table, const Cluster& cluster, int nodes, RankP
   const Setting* count = table.find("nodes");
   if (const Setting* list = table.find("hosts")) {
     if (packing != nullptr) packing->refuse("stands beside hosts, which says where the job is; remove one of them");
-    placement.hosts = read_hosts(*list, cluster.nodes);
+    placement.hosts = read_hosts(*list, cluster);
   } else if (packing != nullptr && packing->choice(packing_names) == Packing::scattered) {
     placement.hosts = scattered(placement.hosts, cluster);
     placement.description = "scattered over ";
@@ -131,7 +128,7 @@ void choose_hosts(const Setting& table, const Cluster& cluster, int nodes, RankP
   if (count != nullptr) placement.hosts.resize(nodes);
   if (placement.hosts != Communicator::packed(static_cast<int>(placement.hosts.size()), 0).hosts ||
       !placement.description.empty())
-    placement.description += host_ranges(placement.hosts);
+    placement.description += cluster.names.ranges(placement.hosts);
 }
 
 }  // namespace
@@ -148,10 +145,6 @@ std::string number_ranges(std::span<const int> numbers) {
   }
   if (ranges.size() > most_ranges) ranges.back() = "...";
   return fmt::format("{}", fmt::join(ranges, ","));
-}
-
-std::string host_ranges(std::span<const int> hosts) {
-  return hosts.size() == 1 ? fmt::format("node{}", hosts.front()) : fmt::format("node[{}]", number_ranges(hosts));
 }
 
 PlacedJob read_placed_job(const Setting& table, const Cluster& cluster, std::vector<int> free_hosts,

@@ -35,8 +35,6 @@ struct PlacedJob {
 [[nodiscard]] PlacedJob read_placed_job(const Setting& table, const Cluster& cluster, std::vector<int> free_hosts,
                                         Warnings& warnings);
 
-/// "node[0-3,7]".
-[[nodiscard]] std::string host_ranges(std::span<const int> hosts);
 /// "0-3,7", cut short if it is long.
 [[nodiscard]] std::string number_ranges(std::span<const int> numbers);
 

@@ -105,6 +105,11 @@ const Setting& table_or_empty(const Setting& parent, std::string_view name) {
   return table != nullptr ? *table : empty;
 }
 
+bool says_the_same(const Setting& first, const Setting& second) {
+  return first.key == second.key && first.spelling == second.spelling &&
+         std::ranges::equal(first.children, second.children, says_the_same);
+}
+
 /// The scenario of the [job] in `root`, on a cluster that is already built.
 Scenario place_job(Setting root, const Cluster& cluster, const Topology& topology, std::vector<int> free_hosts,
                    Warnings& warnings) {
@@ -192,13 +197,20 @@ Parameters read_parameters(const Setting& root) {
   return parameters;
 }
 
-Scenario read_scenario(Setting root, Warnings& warnings) {
+Scenario read_scenario(Setting root, Warnings& warnings, const Scenario* built) {
   check_top_level(root);
-  const Cluster cluster = read_cluster(table_or_empty(root, "cluster"), read_gpus(root), warnings);
-  Topology topology = build_topology(cluster);
-  std::vector<LinkFault> faults;
-  if (const Setting* list = root.find("fault")) faults = read_faults(topology, *list);
-  topology = with_faults(topology, faults);
+  const auto is_as_built = [&](const char* key) {
+    return says_the_same(table_or_empty(root, key), table_or_empty(built->source, key));
+  };
+  const bool shares = built != nullptr && std::ranges::all_of(std::array{"cluster", "gpus", "fault"}, is_as_built);
+  const Cluster cluster =
+      shares ? built->cluster : read_cluster(table_or_empty(root, "cluster"), read_gpus(root), warnings);
+  Topology topology = shares ? built->topology : build_topology(cluster);
+  std::vector<LinkFault> faults = shares ? built->faults : std::vector<LinkFault>{};
+  if (const Setting* list = root.find("fault"); list != nullptr && !shares) {
+    faults = read_faults(topology, *list);
+    topology = with_faults(topology, faults);
+  }
 
   const std::vector<int> all_hosts = Communicator::packed(cluster.nodes, 0).hosts;
   Scenario scenario = place_job(std::move(root), cluster, topology, all_hosts, warnings);

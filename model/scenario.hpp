@@ -48,7 +48,8 @@ struct Scenario {
 [[nodiscard]] GpuCatalog read_gpus(const Setting& root);
 /// The defaults under a scenario's [parameters] table.
 [[nodiscard]] Parameters read_parameters(const Setting& root);
-[[nodiscard]] Scenario read_scenario(Setting root, Warnings& warnings);
+/// Where `built` has the same cluster and faults, its graph is shared and not built again.
+[[nodiscard]] Scenario read_scenario(Setting root, Warnings& warnings, const Scenario* built = nullptr);
 /// The same cluster, faults and other jobs under another [job] table, without building the graph again. It is not
 /// calibrated.
 [[nodiscard]] Scenario with_job(const Scenario& scenario, Setting job, Warnings& warnings);

@@ -7,6 +7,7 @@ namespace ringside {
 Format format_of_file(const std::filesystem::path& file, const Place& place) {
   const std::string extension = folded(file.extension().string());
   if (extension == "txt") return Format::text;
+  if (extension == "gv") return Format::dot;
   if (extension == "prom") return Format::prometheus;
   if (extension == "xml") return Format::junit;
   if (const auto format = format_names.find(extension)) return *format;

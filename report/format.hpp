@@ -10,8 +10,8 @@
 
 namespace ringside {
 
-enum class Format : std::uint8_t { text, csv, json, prometheus, junit, html };
-inline constexpr Names<Format, 6> format_names{"format", {"text", "csv", "json", "prometheus", "junit", "html"}};
+enum class Format : std::uint8_t { text, csv, json, prometheus, junit, html, dot };
+inline constexpr Names<Format, 7> format_names{"format", {"text", "csv", "json", "prometheus", "junit", "html", "dot"}};
 
 [[nodiscard]] Format format_of_file(const std::filesystem::path& file, const Place& place);
 /// Prometheus and JUnit show the judgement, and the other formats the document.

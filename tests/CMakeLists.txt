@@ -15,6 +15,7 @@ add_executable(ringside-tests
   cli/read_test.cpp cli/verdicts_test.cpp
   core/collective_test.cpp core/setting_test.cpp core/units_test.cpp
   diagnose/check_test.cpp diagnose/compare_test.cpp diagnose/locate_test.cpp
+  importers/init_test.cpp
   measure/launch_test.cpp measure/mpi_logs_test.cpp measure/nccl_text_test.cpp measure/tables_test.cpp
   model/contention_test.cpp model/engine_test.cpp model/fair_share_test.cpp
   model/mpi_test.cpp model/nccl_settings_test.cpp model/property_test.cpp
@@ -50,9 +51,11 @@ set_tests_properties(report.browser PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 
 # Under the sanitizers the suites would take minutes, to run code that the other tests cover.
 if(NOT RINGSIDE_SANITIZE)
+  add_test(NAME samples.topologies
+           COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/importers/samples_test.py $<TARGET_FILE:predict-cli>)
   add_test(NAME accuracy.training
            COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/training_test.py $<TARGET_FILE:predict-cli>)
-  set_tests_properties(accuracy.training PROPERTIES SKIP_RETURN_CODE 77)
+  set_tests_properties(samples.topologies accuracy.training PROPERTIES SKIP_RETURN_CODE 77)
   foreach(suite blind sizes collectives scale)
     add_test(NAME accuracy.${suite} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/accuracy_test.py
                                             $<TARGET_FILE:predict-cli> ${suite})

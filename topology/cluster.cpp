@@ -24,7 +24,7 @@ void check_gpu_links(const Setting& table, const GpuPreset& host) {
   const int meshed =
       host.intra == Intra::nvlink_bridge ? std::min(host.bridge_size, host.gpus_per_node) : host.gpus_per_node;
   const bool cube = host.intra == Intra::nvlink_mesh && meshed == 8;
-  if (host.intra != Intra::nvswitch && !cube && meshed - 1 > host.links) {
+  if (host.intra != Intra::nvswitch && !cube && table.find("gpu_links") == nullptr && meshed - 1 > host.links) {
     throw InputError{blamed.place,
                      fmt::format("{} has {}, too few to join {} GPUs directly; use fewer GPUs or another intra",
                                  host.name, counted(host.links, "link"), meshed)};
@@ -58,19 +58,57 @@ int usual_pcie_switches(const Cluster& cluster) {
   return host.pcie_gen < 5 ? pairs : std::clamp(cluster.nics_per_node(), pairs, host.gpus_per_node);
 }
 
+void read_nodes(const Setting& table, Cluster& cluster) {
+  const int most = most_gpus / std::max(1, cluster.host.gpus_per_node);
+  const Setting* names = table.find("hosts");
+  if (names != nullptr) cluster.names = HostNames{*names};
+  const bool all_named = names != nullptr && table.find("nodes") == nullptr;
+  cluster.nodes = all_named ? cluster.names.given() : table.require("nodes", "2").integer(1, most);
+  if (cluster.nodes > most)
+    table.refuse(
+        fmt::format("has {} hosts, and the limit is {}; give nodes to take the first ones", cluster.nodes, most));
+}
+
+void read_nics(const Setting& table, Cluster& cluster, Warnings& warnings) {
+  const Setting* network = table.find("network");
+  if (network == nullptr) return;
+  if (network->find("nic_rate") != nullptr || cluster.nodes > cluster.hosts_per_domain()) {
+    cluster.network = read_network(*network, cluster.nodes, cluster.names, warnings);
+    return;
+  }
+  network->allow_only(network_keys);
+  if (const Setting* count = network->find("nics_per_node")) cluster.idle_nics = count->integer(1, most_nics_per_node);
+}
+
+void read_listed_wiring(const Setting& table, Cluster& cluster, Warnings& warnings) {
+  if (const Setting* list = table.find("gpu_links")) cluster.gpu_bonds = read_gpu_bonds(*list, cluster.host);
+  const Setting* list = table.find("pcie_links");
+  if (list == nullptr) return;
+  for (const char* key : {"pcie_switches", "pcie_lanes", "gpus_per_cpu"}) {
+    if (const Setting* rival = table.find(key))
+      rival->refuse("stands beside pcie_links, which says the same in full; remove one of them");
+  }
+  const PcieTree& tree = cluster.pcie.emplace(read_pcie_tree(*list, cluster.host));
+  cluster.pcie_switches = static_cast<int>(tree.switches.size());
+  if (cluster.network && !tree.nics.empty() && std::ssize(tree.nics) != cluster.nics_per_node()) {
+    warnings.add(list->place, fmt::format("pcie_links has {}, so the network's {} are spread evenly over their places",
+                                          counted(std::ssize(tree.nics), "NIC"), cluster.nics_per_node()));
+  }
+}
+
 Cluster read_cpu_cluster(const Setting& table, Warnings& warnings) {
   // Wide enough for any NIC in use, unless the scenario says otherwise.
   constexpr int usual_pcie_gen = 5;
-  Cluster cluster{.nodes = table.require("nodes", "2").integer(1, most_gpus),
-                  .host = {.name = "none", .gpus_per_node = 0, .pcie_gen = usual_pcie_gen}};
+  Cluster cluster{.host = {.name = "none", .gpus_per_node = 0, .pcie_gen = usual_pcie_gen}};
+  read_nodes(table, cluster);
   for (const Setting& entry : table.entries()) {
     if (entry.key == "network") {
-      cluster.network = read_network(entry, cluster.nodes, warnings);
+      read_nics(table, cluster, warnings);
     } else if (entry.key == "pcie_gen") {
       cluster.host.pcie_gen = entry.integer(oldest_pcie_gen, newest_pcie_gen);
     } else if (entry.key == "cpu") {
       cluster.host.cpu = entry.choice(cpu_names);
-    } else if (entry.key != "nodes" && entry.key != "gpu") {
+    } else if (entry.key != "nodes" && entry.key != "gpu" && entry.key != "hosts") {
       entry.refuse("is about GPUs, and gpu is \"none\"; remove it. job.ranks_per_node gives the processes on a node");
     }
   }
@@ -82,6 +120,7 @@ Cluster read_cpu_cluster(const Setting& table, Warnings& warnings) {
 int Cluster::hosts_per_domain() const { return has_gpus() ? std::max(1, host.nvlink_domain / host.gpus_per_node) : 1; }
 
 int Cluster::cpus_per_node() const {
+  if (pcie) return pcie->cpus;
   if (host.gpus_per_cpu > 0) return divide_up(host.gpus_per_node, host.gpus_per_cpu);
   return host.gpus_per_node > gpus_per_socket ? 2 : 1;
 }
@@ -94,10 +133,10 @@ Cluster read_cluster(const Setting& table, const GpuCatalog& catalog, Warnings& 
   Cluster cluster{.host = catalog.require(gpu)};
   cluster.host.memory = memory_in_name(gpu.text()).value_or(cluster.host.memory);
   read_host_keys(table, cluster.host);
-  cluster.nodes = table.require("nodes", "2").integer(1, most_gpus / cluster.host.gpus_per_node);
+  read_nodes(table, cluster);
   check_gpu_links(table, cluster.host);
   check_domain(table, cluster.host);
-  if (const Setting* network = table.find("network")) cluster.network = read_network(*network, cluster.nodes, warnings);
+  read_nics(table, cluster, warnings);
 
   cluster.pcie_switches = usual_pcie_switches(cluster);
   if (const Setting* switches = table.find("pcie_switches")) {
@@ -106,6 +145,7 @@ Cluster read_cluster(const Setting& table, const GpuCatalog& catalog, Warnings& 
       switches->refuse(fmt::format("must be 0, because a {} is joined straight to its CPU", cluster.host.name));
     }
   }
+  read_listed_wiring(table, cluster, warnings);
   return cluster;
 }
 

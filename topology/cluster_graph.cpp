@@ -17,7 +17,7 @@ Topology build_topology(const Cluster& cluster) {
     }
     add_host(builder, cluster, host, nvswitch);
   }
-  return std::move(builder).finish();
+  return std::move(builder).finish(cluster.names);
 }
 
 }  // namespace ringside

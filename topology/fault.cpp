@@ -23,7 +23,7 @@ void read_effects(const Setting& table, LinkFault& fault) {
     efficiency.refuse(fmt::format("is too small; give 0 for a dead part, or at least {:g}", least_live_efficiency));
 }
 
-LinkFault read_fault(const Setting& table, PartNames& names) {
+LinkFault read_fault(const Setting& table, const Topology& topology, PartNames& names) {
   table.allow_only({"link", "device", "efficiency", "latency"});
   const Setting* device = table.find("device");
   if (device != nullptr && table.find("link") != nullptr)
@@ -34,15 +34,20 @@ LinkFault read_fault(const Setting& table, PartNames& names) {
 
   // A link between two of the named devices is slowed once.
   std::set<LinkId> slowed;
+  bool names_absent_host = false;
   for (const std::string& pattern : list_entries(target.text())) {
     for (const std::string& name : expand_ranges(pattern, most_gpus, target.place)) {
+      const int host = topology.host_names().find(name.substr(0, name.find('/'))).value_or(0);
+      // A cluster that is cut down to its first hosts keeps its list of faults.
+      names_absent_host = host >= topology.hosts() && host < topology.host_names().given();
+      if (names_absent_host) continue;
       const NamedPart part = names.find(name, device != nullptr, target.place);
       for (const LinkId link : part.links) slowed.insert(std::min(link, reversed(link)));
       if (fault.latency == Seconds{}) continue;
       for (const LinkId link : part.gates) fault.damages.push_back({link, 1, fault.latency / part.gates_crossed});
     }
   }
-  if (slowed.empty()) target.refuse("names nothing; give a name such as \"node0/nic0\"");
+  if (slowed.empty() && !names_absent_host) target.refuse("names nothing; give a name such as \"node0/nic0\"");
   for (const LinkId link : slowed) fault.damages.push_back({link, fault.efficiency});
   return fault;
 }
@@ -60,7 +65,8 @@ std::string LinkFault::text() const {
 std::vector<LinkFault> read_faults(const Topology& topology, const Setting& list) {
   PartNames names{topology};
   std::vector<LinkFault> faults;
-  for (const Setting& table : list.items()) faults.push_back(read_fault(table, names));
+  for (const Setting& table : list.items()) faults.push_back(read_fault(table, topology, names));
+  std::erase_if(faults, [](const LinkFault& fault) { return fault.damages.empty(); });
   return faults;
 }
 

@@ -44,8 +44,9 @@ inline constexpr int oldest_pcie_gen = 3;
 inline constexpr int newest_pcie_gen = 6;
 inline constexpr int full_pcie_width = 16;
 
-/// Generation 3 is 8 GT/s a lane with 128b/130b coding, and each later one doubles it.
+/// Generation 3 is 8 GT/s a lane with 128b/130b coding, and each later one doubles it. The first two have 8b/10b.
 [[nodiscard]] constexpr Bandwidth pcie_line_rate(int generation, int lanes) {
+  if (generation < oldest_pcie_gen) return gigabytes_per_second(0.25) * generation * lanes;
   return gigabytes_per_second(128.0 / 130) * lanes * (1 << (generation - oldest_pcie_gen));
 }
 

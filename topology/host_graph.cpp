@@ -48,15 +48,21 @@ class HostAssembler {
         design_{cluster.host},
         host_{host},
         gpus_{add_all(DeviceKind::gpu, design_.gpus_per_node)},
-        nics_{add_all(DeviceKind::nic, cluster.nics_per_node())},
+        nics_{add_all(DeviceKind::nic, cluster.nics_per_node() + cluster.idle_nics)},
         cpus_{add_all(DeviceKind::cpu, cluster.cpus_per_node())},
         switches_{add_all(DeviceKind::pcie_switch, cluster.pcie_switches)} {}
 
   void join_gpus(std::optional<DeviceId> shared_switch) {
     if (design_.intra == Intra::nvswitch) {
       const DeviceId hub = shared_switch ? *shared_switch : builder_.add({DeviceKind::nvswitch, host_, 0});
-      for (const DeviceId gpu : gpus_)
-        builder_.connect(gpu, hub, LinkClass::nvswitch, design_.link_rate * design_.links);
+      for (std::size_t gpu = 0; gpu < gpus_.size(); ++gpu) {
+        const int links = cluster_.gpu_bonds.empty() ? design_.links : cluster_.gpu_bonds[gpu].links;
+        builder_.connect(gpus_[gpu], hub, LinkClass::nvswitch, design_.link_rate * links);
+      }
+    } else if (!cluster_.gpu_bonds.empty()) {
+      for (const auto& [gpu, peer, links] : cluster_.gpu_bonds)
+        builder_.connect(gpus_[gpu], gpus_[peer.value_or(gpu)],
+                         design_.intra == Intra::xgmi ? LinkClass::xgmi : LinkClass::nvlink, design_.link_rate * links);
     } else if (design_.intra == Intra::nvlink_mesh && gpus_.size() == 8) {
       const Bandwidth single = design_.link_rate * design_.links / cube_links_per_gpu;
       for (const auto& [a, b, links] : hybrid_cube)
@@ -92,6 +98,26 @@ class HostAssembler {
       attach(gpus_, parents, slot, pcie_line_rate(design_.pcie_gen, design_.pcie_lanes));
     }
     attach(nics_, parents, slot, slot_rate());
+  }
+
+  void add_listed_pcie_tree(const PcieTree& tree) {
+    const bool grace = design_.c2c_rate > Bandwidth{};
+    const auto plug = [&](DeviceId device, PcieSlot slot) {
+      builder_.connect(device, (slot.on_cpu ? cpus_ : switches_)[slot.parent],
+                       slot.on_cpu && !grace ? LinkClass::pcie_root : LinkClass::pcie, slot.rate);
+    };
+    for (std::size_t index = 0; index < switches_.size(); ++index) plug(switches_[index], tree.switches[index]);
+    for (std::size_t index = 0; index < gpus_.size(); ++index) {
+      if (grace) {
+        builder_.connect(gpus_[index], cpus_[tree.cpu_above(tree.gpus[index])], LinkClass::c2c, design_.c2c_rate);
+      } else {
+        plug(gpus_[index], tree.gpus[index]);
+      }
+    }
+    // NICs that are not listed sit beside the GPUs.
+    const std::vector<PcieSlot>& places = tree.nics.empty() ? tree.gpus : tree.nics;
+    for (std::size_t index = 0; index < nics_.size(); ++index)
+      plug(nics_[index], places[index * places.size() / nics_.size()]);
   }
 
   void add_cables(const Network& network) {
@@ -142,7 +168,11 @@ class HostAssembler {
 void add_host(Topology::Builder& builder, const Cluster& cluster, int host, std::optional<DeviceId> nvswitch) {
   HostAssembler assembler{builder, cluster, host};
   assembler.join_gpus(nvswitch);
-  assembler.add_pcie_tree();
+  if (cluster.pcie) {
+    assembler.add_listed_pcie_tree(*cluster.pcie);
+  } else {
+    assembler.add_pcie_tree();
+  }
   assembler.add_cpu_links();
   if (cluster.network) assembler.add_cables(*cluster.network);
   builder.end_host();

@@ -47,7 +47,7 @@ Path HostPaths::over_pcie(DeviceId from, DeviceId to) const {
     std::ranges::reverse(links);
     for (LinkId& link : links) link = reversed(link);
   }
-  const PathType type = pcie_type(links);
+  const PathType type = path_type_of(topology_, links);
   return {std::move(links), type};
 }
 
@@ -78,10 +78,12 @@ std::vector<LinkId> HostPaths::trace_back(const Arrivals& arrivals, DeviceId to)
   return links;
 }
 
-PathType HostPaths::pcie_type(const std::vector<LinkId>& links) const {
+PathType path_type_of(const Topology& topology, std::span<const LinkId> links) {
   const auto crosses = [&](LinkClass wanted) {
-    return std::ranges::any_of(links, [&](LinkId id) { return topology_.link(id).link_class == wanted; });
+    return std::ranges::any_of(links, [&](LinkId id) { return topology.link(id).link_class == wanted; });
   };
+  if (crosses(LinkClass::network) || crosses(LinkClass::uplink)) return PathType::net;
+  if (crosses(LinkClass::nvswitch)) return PathType::nvl;
   if (crosses(LinkClass::socket)) return PathType::sys;
   if (crosses(LinkClass::c2c)) return crosses(LinkClass::pcie) ? PathType::p2c : PathType::c2c;
   if (crosses(LinkClass::pcie_root)) return PathType::phb;

@@ -23,6 +23,8 @@ struct Path {
   Path& then(const Path& next);
 };
 
+[[nodiscard]] PathType path_type_of(const Topology& topology, std::span<const LinkId> links);
+
 /// The shortest paths inside a host, searched once for the whole cluster. GPUs and NICs are given by index.
 class HostPaths {
  public:
@@ -51,7 +53,6 @@ class HostPaths {
 
   [[nodiscard]] std::optional<LinkId> link_to(DeviceId from, DeviceKind kind) const;
   [[nodiscard]] std::vector<LinkId> trace_back(const Arrivals& arrivals, DeviceId to) const;
-  [[nodiscard]] PathType pcie_type(const std::vector<LinkId>& links) const;
 
   const Topology& topology_;
   std::vector<DeviceId> gpus_;

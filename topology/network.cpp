@@ -11,10 +11,12 @@ namespace ringside {
 namespace {
 
 constexpr int most_seeds = 1000;
+constexpr double most_oversubscription = 1024;
 constexpr Seconds longest_delay{10};
 
 FabricKind read_fabric_kind(const Setting& table) {
   const Setting* setting = table.find("topology");
+  if (setting == nullptr && table.find("tree") != nullptr) return FabricKind::tree;
   if (setting == nullptr) return table.find("links") != nullptr ? FabricKind::listed : FabricKind::rail_optimised;
   const std::string word = folded(setting->text());
   if (word == "railoptimized" || word == "rail") return FabricKind::rail_optimised;
@@ -32,14 +34,18 @@ void refuse_foreign_keys(const Setting& table, FabricKind kind) {
             fmt::format("describes {}, and topology is \"{}\"; change one of them", home, fabric_names[kind]));
     }
   };
-  only(kind <= rail_only, "a fat tree", {"nodes_per_leaf", "nodes_per_pod", "oversubscription", "spines"});
+  only(kind <= rail_only, "a fat tree", {"nodes_per_leaf", "nodes_per_pod", "spines"});
+  only(kind <= rail_only || kind == tree, "a fat tree", {"oversubscription"});
+  only(kind == tree, "a tree of named switches", {"tree"});
+  only(kind != tree, "single cables", {"link_rate"});
   only(kind == dragonfly, "a dragonfly", {"switches_per_group", "links_between_groups"});
-  only(kind > rail_only && kind != listed, "a dragonfly, a torus or a hypercube", {"nodes_per_switch"});
+  only(kind > rail_only && kind < listed, "a dragonfly, a torus or a hypercube", {"nodes_per_switch"});
   only(kind == torus, "a torus", {"dimensions"});
   only(kind == listed, "an explicit fabric", {"switches", "links"});
 }
 
-std::shared_ptr<const Fabric> read_fabric(const Setting& table, int nodes, const Network& network, Warnings& warnings) {
+std::shared_ptr<const Fabric> read_fabric(const Setting& table, int nodes, const HostNames& names,
+                                          const Network& network, Warnings& warnings) {
   const Setting* rate = table.find("link_rate");
   const FabricRequest request{table,
                               read_fabric_kind(table),
@@ -47,13 +53,17 @@ std::shared_ptr<const Fabric> read_fabric(const Setting& table, int nodes, const
                               network.nics_per_node,
                               network.nic_rate,
                               rate != nullptr ? rate->bandwidth() : network.nic_rate,
-                              network.hashing.has_value()};
+                              network.hashing.has_value(),
+                              names};
   refuse_foreign_keys(table, request.kind);
+  if (request.hashed && request.kind == FabricKind::tree)
+    warnings.add(table.place, "a tree does not say how many cables it has, so hashed routes cannot collide on them");
   switch (request.kind) {
     case FabricKind::dragonfly: return read_dragonfly(request);
     case FabricKind::hypercube:
     case FabricKind::torus: return read_torus(request);
     case FabricKind::listed: return read_listed_fabric(request);
+    case FabricKind::tree: return read_switch_tree(request);
     default: return read_fat_tree(request, warnings);
   }
 }
@@ -84,6 +94,21 @@ void FabricRequest::check_cables(double cables) const {
       fmt::format("needs over {} cables between switches; check its counts and link_rate", most_fabric_cables));
 }
 
+double read_ratio(const Setting& setting) {
+  const auto sides = split(setting.text(), ":");
+  const auto side = [&](std::string_view text) {
+    Setting number = setting;
+    number.spelling = text;
+    return number.real(1 / most_oversubscription, most_oversubscription);
+  };
+  return sides.size() == 2 ? side(sides[0]) / side(sides[1]) : side(setting.text());
+}
+
+void check_switch_name(const std::string& name, const Setting& origin, const HostNames& hosts) {
+  if (name.find_first_of("/#") != std::string::npos || hosts.find(name))
+    origin.refuse(fmt::format("has '{}'; a switch's name must not be a node's, or hold '/' or '#'", name));
+}
+
 Seconds read_delay(const Setting& setting) {
   const Seconds delay = setting.duration();
   if (delay > longest_delay)
@@ -91,7 +116,7 @@ Seconds read_delay(const Setting& setting) {
   return delay;
 }
 
-Network read_network(const Setting& table, int nodes, Warnings& warnings) {
+Network read_network(const Setting& table, int nodes, const HostNames& hosts, Warnings& warnings) {
   table.allow_only(network_keys);
   Network network;
   const Setting& kind = table.require("kind", "\"ib\"");
@@ -114,7 +139,7 @@ Network read_network(const Setting& table, int nodes, Warnings& warnings) {
     }
   }
   network.hashing = read_hashing(table, warnings);
-  network.fabric = read_fabric(table, nodes, network, warnings);
+  network.fabric = read_fabric(table, nodes, hosts, network, warnings);
   return network;
 }
 

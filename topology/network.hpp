@@ -33,7 +33,8 @@ inline constexpr auto network_keys = std::to_array<std::string_view>({"kind",
                                                                       "routing",
                                                                       "seed",
                                                                       "seeds",
-                                                                      "queue_pairs"});
+                                                                      "queue_pairs",
+                                                                      "tree"});
 
 inline constexpr int most_queue_pairs = 128;
 
@@ -54,7 +55,7 @@ struct Network {
   std::optional<Hashing> hashing;  ///< empty under adaptive routing
 };
 
-[[nodiscard]] Network read_network(const Setting& table, int nodes, Warnings& warnings);
+[[nodiscard]] Network read_network(const Setting& table, int nodes, const HostNames& names, Warnings& warnings);
 
 /// A latency that a link adds.
 [[nodiscard]] Seconds read_delay(const Setting& setting);

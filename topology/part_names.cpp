@@ -85,7 +85,7 @@ void PartNames::refuse(const std::string& name, const Index& index, bool as_devi
       first = std::min(first, id);
       last = std::max(last, id);
     }
-    hint = fmt::format("the cluster has node0 to node{}", topology_.hosts() - 1);
+    hint = "the cluster has " + topology_.host_names().extent(topology_.hosts());
     for (const auto& [kind, range] : ranges)
       hint += fmt::format(", {} to {}", topology_.device_name(range.first), topology_.device_name(range.second));
     hint += ", and links such as " + topology_.link_name(topology_.links_per_host() - 1);
@@ -94,15 +94,18 @@ void PartNames::refuse(const std::string& name, const Index& index, bool as_devi
   throw InputError{place, fmt::format("unknown {} '{}'; {}", as_device ? "device" : "link", name, hint)};
 }
 
-NamedPart PartNames::find(const std::string& name, bool as_device, const Place& place) {
-  const auto host = number_after("node", std::string_view{name}.substr(0, name.find('/')));
+NamedPart PartNames::find(const std::string& given, bool as_device, const Place& place) {
+  const HostNames& hosts = topology_.host_names();
+  const std::size_t slash = std::min(given.find('/'), given.size());
+  const auto host = hosts.find(given.substr(0, slash));
+  const std::string name = host ? hosts.name(*host) + given.substr(slash) : given;
   if (host && *host >= topology_.hosts()) {
-    throw InputError{place,
-                     fmt::format("there is no node{}; the cluster has node0 to node{}", *host, topology_.hosts() - 1)};
+    throw InputError{
+        place, fmt::format("there is no {}; the cluster has {}", hosts.name(*host), hosts.extent(topology_.hosts()))};
   }
-  if (host && !contains(name, "/")) return whole_host(static_cast<int>(*host));
+  if (host && !contains(name, "/")) return whole_host(*host);
 
-  const Index of_host = host ? index_host(static_cast<int>(*host)) : Index{};
+  const Index of_host = host ? index_host(*host) : Index{};
   const Index& index = host ? of_host : fabric();
   const auto named_device = index.devices.find(name);
   const auto named_links = index.links.find(name);

@@ -23,7 +23,7 @@ class PartNames {
 
   /// A link and a device may share a name, as a NIC and its cable do; `as_device` settles that. Throws an InputError
   /// that suggests a known name.
-  [[nodiscard]] NamedPart find(const std::string& name, bool as_device, const Place& place);
+  [[nodiscard]] NamedPart find(const std::string& given, bool as_device, const Place& place);
 
  private:
   struct Index {

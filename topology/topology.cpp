@@ -98,7 +98,7 @@ std::map<DeviceId, LinkId> Topology::search(DeviceId start, const std::function<
 std::string Topology::device_name(DeviceId id) const {
   if (const auto given = wiring().switch_names.find(id); given != wiring().switch_names.end()) return given->second;
   const Device& named = device(id);
-  return named.host == no_host ? short_name(named) : fmt::format("node{}/{}", named.host, short_name(named));
+  return named.host == no_host ? short_name(named) : host_names_.name(named.host) + "/" + short_name(named);
 }
 
 std::string Topology::link_name(LinkId id) const {
@@ -172,8 +172,9 @@ void Topology::Builder::end_host() {
   assert(links_.size() % links_per_host_ == 0);
 }
 
-Topology Topology::Builder::finish() && {
+Topology Topology::Builder::finish(HostNames names) && {
   Topology topology;
+  topology.host_names_ = std::move(names);
   topology.links_per_host_ = links_per_host_;
   topology.first_fabric_link_ = static_cast<LinkId>(links_.size());
   links_.insert(links_.end(), wiring_->links.begin(), wiring_->links.end());

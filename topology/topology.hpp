@@ -10,6 +10,7 @@
 
 #include "core/names.hpp"
 #include "core/units.hpp"
+#include "topology/host_names.hpp"
 
 namespace ringside {
 
@@ -124,6 +125,7 @@ class Topology {
   [[nodiscard]] const Link& link(LinkId id) const { return links_[id]; }
 
   [[nodiscard]] int hosts() const { return first_fabric_link_ / links_per_host_; }
+  [[nodiscard]] const HostNames& host_names() const { return host_names_; }
   [[nodiscard]] int links_per_host() const { return links_per_host_; }
   /// Where the links of the wiring begin.
   [[nodiscard]] LinkId first_fabric_link() const { return first_fabric_link_; }
@@ -159,6 +161,7 @@ class Topology {
   std::shared_ptr<const std::vector<Link>> owned_links_;
   std::span<const Device> devices_;
   std::span<const Link> links_;
+  HostNames host_names_;
   std::vector<LinkId> faulty_;
   int links_per_host_ = 0;
   LinkId first_fabric_link_ = 0;
@@ -173,7 +176,7 @@ class Topology::Builder {
   void connect(DeviceId lower, DeviceId upper, LinkClass link_class, Bandwidth line_rate, Seconds delay = {});
   /// Marks the end of a host's links.
   void end_host();
-  [[nodiscard]] Topology finish() &&;
+  [[nodiscard]] Topology finish(HostNames names) &&;
 
  private:
   std::shared_ptr<const Wiring> wiring_;

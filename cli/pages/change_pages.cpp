@@ -31,7 +31,7 @@ void add_side(const std::vector<Trial>& trials, const Trace& empty, Plot& rates,
 Gallery gallery_of(const ComparedJob& job) {
   Plot rates{size_axis(), busbw_axis()};
   Plot times{size_axis(), time_axis()};
-  add_side(job.before, measured("before", green, false), rates, times);
+  add_side(job.before, measured("before", grey, false), rates, times);
   add_side(job.after, measured("after", vermilion, false), rates, times);
   Gallery gallery{fmt::format("{}: {}", job.name, verdict_names[job.verdict]),
                   "",
@@ -75,7 +75,7 @@ void draw_trend(const Trend& trend, Page& page) {
             .try_emplace(point.job,
                          Plot{{"Date", Axis::Scale::days},
                               {"Change in time (%)"},
-                              {measured("largest sizes", vermilion, true), measured("small sizes", green, true)}})
+                              {measured("largest sizes", vermilion, true), measured("small sizes", grey, true)}})
             .first->second;
     const double day =
         std::chrono::duration<double, std::chrono::days::period>{point.moment.time_since_epoch()}.count();

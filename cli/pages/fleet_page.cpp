@@ -57,7 +57,7 @@ Plot host_plot(std::span<const Outing> outings, const Location& location) {
     suspected.insert(suspect.part.hosts.begin(), suspect.part.hosts.end());
   Plot plot{{"Hosts, from the slowest (rank)"},
             {"Rate (% of the healthy one)", Axis::Scale::from_zero},
-            {{"other hosts", Trace::Source::measured, Trace::Colour::green, false},
+            {{"other hosts", Trace::Source::measured, Trace::Colour::grey, false},
              {"hosts of a suspect", Trace::Source::measured, Trace::Colour::vermilion, false}}};
   double rank = 0;
   for (const auto& [share, host] : ranked)

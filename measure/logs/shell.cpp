@@ -19,16 +19,6 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> kn
   return std::ranges::find(known, word) != known.end();
 }
 
-bool is_benchmark(std::string_view word) {
-  const std::string_view name = base_name(word);
-  return name.ends_with("_perf") || name.ends_with("_perf_mpi") || name.starts_with("osu_") || name.starts_with("IMB-");
-}
-
-bool is_launcher(std::string_view word) {
-  const std::string_view name = base_name(word);
-  return name == "srun" || name.starts_with("mpirun") || name.starts_with("mpiexec");
-}
-
 /// A value that the shell had yet to expand says nothing.
 void record_expanded(std::string_view assignment, Variables& variables) {
   if (!contains(assignment, "$")) record_assignment(assignment, variables);
@@ -43,8 +33,19 @@ std::pair<std::string_view, std::string_view> option_at(Command words, bool slur
   return {word, words.size() > 1 ? std::string_view{words[1]} : ""};
 }
 
-/// From the launcher's name up to the benchmark's.
-void read_launcher(Command words, Launch& launch) {
+}  // namespace
+
+bool is_benchmark(std::string_view word) {
+  const std::string_view name = base_name(word);
+  return name.ends_with("_perf") || name.ends_with("_perf_mpi") || name.starts_with("osu_") || name.starts_with("IMB-");
+}
+
+bool is_launcher(std::string_view word) {
+  const std::string_view name = base_name(word);
+  return name == "srun" || name.starts_with("mpirun") || name.starts_with("mpiexec");
+}
+
+void read_launcher(std::span<const std::string> words, Launch& launch) {
   const bool slurm = base_name(words.front()) == "srun";
   std::optional<int> per_node;
   std::size_t listed_hosts = 0;
@@ -75,8 +76,6 @@ void read_launcher(Command words, Launch& launch) {
   }
   if (launch.nodes && launch.processes) launch.nodes = std::min(*launch.nodes, *launch.processes);
 }
-
-}  // namespace
 
 std::vector<std::string> shell_words(std::string_view command) {
   std::vector<std::string> words{""};

@@ -38,6 +38,11 @@ class Shell {
   Launch next_;
 };
 
+[[nodiscard]] bool is_benchmark(std::string_view word);
+[[nodiscard]] bool is_launcher(std::string_view word);
+/// Takes the words from the launcher's name up to the program's.
+void read_launcher(std::span<const std::string> words, Launch& launch);
+
 /// Splits as a shell does, honouring quotes.
 [[nodiscard]] std::vector<std::string> shell_words(std::string_view command);
 

@@ -117,15 +117,15 @@ Parameters read_parameters(const Setting& root, const Calibration& calibration) 
   return parameters;
 }
 
-Scenario read_calibrated_scenario(Setting root, Calibration calibration, Warnings& warnings) {
+Scenario read_calibrated_scenario(Setting root, Calibration calibration, Warnings& warnings, const Scenario* built) {
   {
     // The calibration's software goes only with its own hardware, and that is known only from a first reading.
     Warnings unheard;
-    const Scenario plain = read_scenario(root, unheard);
+    const Scenario plain = read_scenario(root, unheard, built);
     if (hardware_changes(calibration.hardware, hardware_of(plain.cluster)).empty())
       adopt_software(root, plain, calibration);
   }
-  Scenario scenario = read_scenario(std::move(root), warnings);
+  Scenario scenario = read_scenario(std::move(root), warnings, built);
   apply_calibration(scenario, std::move(calibration), warnings);
   return scenario;
 }

@@ -19,6 +19,7 @@ void apply_calibration(Scenario& scenario, Calibration calibration, Warnings& wa
 /// As read_scenario, with the calibration's parameters. A job that is silent on them takes the
 /// calibration's NCCL release and assumptions. Warns where the calibration was made on other hardware, with other
 /// settings, or on a sick cluster.
-[[nodiscard]] Scenario read_calibrated_scenario(Setting root, Calibration calibration, Warnings& warnings);
+[[nodiscard]] Scenario read_calibrated_scenario(Setting root, Calibration calibration, Warnings& warnings,
+                                                const Scenario* built = nullptr);
 
 }  // namespace ringside

@@ -5,7 +5,7 @@
 
 #include <random>
 
-#include "diagnose/leaves.hpp"
+#include "importers/slurm.hpp"
 #include "measure/launch/plan.hpp"
 #include "tests/support/case.hpp"
 #include "tests/support/command.hpp"

@@ -24,7 +24,8 @@ CHARTS = """[...document.querySelectorAll("canvas")].map((canvas) => {
   for (let at = 0; at < pixels.length; at += 4)
     coloured += pixels[at + 3] > 200 && Math.abs(pixels[at] - pixels[at + 2]) > 30;
   return { coloured, x: chart.options.scales.x.title.text, y: chart.options.scales.y.title.text,
-    type: chart.config.type, sets: chart.data.datasets.map((set) => [set.label ?? "", set.backgroundColor === "#ffffff"]) };
+    type: chart.config.type,
+    sets: chart.data.datasets.map((set) => [set.label ?? "", set.backgroundColor === "#ffffff"]) };
 })"""
 
 

@@ -8,10 +8,21 @@
 namespace ringside {
 
 inline constexpr int most_fabric_cables = 2'000'000;
+/// Routes are searched, and each switch remembers its distance to all others.
+inline constexpr std::size_t most_listed_switches = 8192;
 
-enum class FabricKind : std::uint8_t { rail_optimised, top_of_rack, rail_only, dragonfly, hypercube, torus, listed };
-inline constexpr Names<FabricKind, 7> fabric_names{
-    "topology", {"rail-optimised", "top-of-rack", "rail-only", "dragonfly", "hypercube", "torus", "explicit"}};
+enum class FabricKind : std::uint8_t {
+  rail_optimised,
+  top_of_rack,
+  rail_only,
+  dragonfly,
+  hypercube,
+  torus,
+  listed,
+  tree
+};
+inline constexpr Names<FabricKind, 8> fabric_names{
+    "topology", {"rail-optimised", "top-of-rack", "rail-only", "dragonfly", "hypercube", "torus", "explicit", "tree"}};
 
 /// What a [cluster.network] table asks a fabric to join.
 struct FabricRequest {
@@ -22,6 +33,7 @@ struct FabricRequest {
   Bandwidth nic_rate;
   Bandwidth link_rate;  ///< of a cable between switches
   bool hashed = false;
+  HostNames names;
 
   [[nodiscard]] int count(std::string_view key, int usual, int most) const {
     const Setting* setting = table.find(key);
@@ -38,5 +50,10 @@ struct FabricRequest {
 /// A hypercube too, which is a torus whose sides are all 2.
 [[nodiscard]] std::shared_ptr<const Fabric> read_torus(const FabricRequest& request);
 [[nodiscard]] std::shared_ptr<const Fabric> read_listed_fabric(const FabricRequest& request);
+[[nodiscard]] std::shared_ptr<const Fabric> read_switch_tree(const FabricRequest& request);
+
+/// An oversubscription: 2, or "2:1".
+[[nodiscard]] double read_ratio(const Setting& setting);
+void check_switch_name(const std::string& name, const Setting& origin, const HostNames& hosts);
 
 }  // namespace ringside

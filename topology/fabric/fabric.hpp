@@ -37,6 +37,9 @@ class Fabric {
   [[nodiscard]] const std::string& description() const { return description_; }
   [[nodiscard]] virtual Socket socket(int host, int nic) const = 0;
 
+  /// Whether each link between switches is one real cable, and not a sum or an assumption.
+  [[nodiscard]] virtual bool lists_cables() const { return false; }
+
   [[nodiscard]] virtual bool is_searched() const { return false; }
   /// Appends the links between two different switches that are joined.
   virtual void route(DeviceId /*from*/, DeviceId /*to*/, PathHash /*hash*/, double /*weight*/,

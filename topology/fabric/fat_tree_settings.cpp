@@ -12,19 +12,7 @@ namespace {
 
 /// Half of the ports of a 64-port switch face the nodes.
 constexpr int usual_leaf_ports = 32;
-constexpr double most_oversubscription = 1024;
 constexpr double rounding = 1e-9;
-
-/// 2, or "2:1".
-double read_ratio(const Setting& setting) {
-  const auto sides = split(setting.text(), ":");
-  const auto side = [&](std::string_view text) {
-    Setting number = setting;
-    number.spelling = text;
-    return number.real(1 / most_oversubscription, most_oversubscription);
-  };
-  return sides.size() == 2 ? side(sides[0]) / side(sides[1]) : side(setting.text());
-}
 
 /// A key's values, one for each tier from the leaves up. Tiers beyond its end keep their defaults.
 std::span<const Setting> by_tier(const FabricRequest& request, std::string_view key, std::size_t tiers) {

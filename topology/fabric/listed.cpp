@@ -5,21 +5,19 @@
 #include <algorithm>
 
 #include "core/digits.hpp"
-#include "core/name_ranges.hpp"
 #include "topology/cluster.hpp"
 #include "topology/fabric/designs.hpp"
 
 namespace ringside {
 namespace {
 
-/// Routes are searched, and each switch remembers its distance to all others.
-constexpr std::size_t most_switches = 8192;
 constexpr DeviceId unplugged = -1;
 
 class ListedFabric final : public Fabric {
  public:
   explicit ListedFabric(const FabricRequest& request)
-      : nodes_{request.nodes},
+      : hosts_{request.names},
+        nodes_{request.nodes},
         nics_{request.nics_per_node},
         sockets_(static_cast<std::size_t>(nodes_) * nics_, Socket{unplugged}) {
     if (const Setting* list = request.table.find("switches")) read_switches(*list);
@@ -28,12 +26,14 @@ class ListedFabric final : public Fabric {
     number_parallel_cables();
     const auto loose = std::ranges::find(sockets_, unplugged, &Socket::edge) - sockets_.begin();
     if (loose < std::ssize(sockets_)) {
-      links.refuse(fmt::format("leaves node{}/nic{} unplugged; give each NIC one link", loose / nics_, loose % nics_));
+      links.refuse(fmt::format("leaves {}/nic{} unplugged; give each NIC one link",
+                               hosts_.name(static_cast<int>(loose / nics_)), loose % nics_));
     }
     description_ = fmt::format("as listed, with {} between switches", counted(std::ssize(wiring_.links) / 2, "cable"));
   }
 
   [[nodiscard]] Socket socket(int host, int nic) const override { return sockets_[host * nics_ + nic]; }
+  [[nodiscard]] bool lists_cables() const override { return true; }
   [[nodiscard]] bool is_searched() const override { return true; }
 
  private:
@@ -45,8 +45,9 @@ class ListedFabric final : public Fabric {
 
   DeviceId add_switch(const std::string& name, const Setting& origin) {
     const auto id = static_cast<DeviceId>(wiring_.switches.size());
-    if (wiring_.switches.size() == most_switches)
-      origin.refuse(fmt::format("brings the switches above {}; describe the fabric by its topology", most_switches));
+    if (wiring_.switches.size() == most_listed_switches)
+      origin.refuse(
+          fmt::format("brings the switches above {}; describe the fabric by its topology", most_listed_switches));
     wiring_.switches.push_back({DeviceKind::plain_switch, no_host, id});
     wiring_.switch_names[id] = name;
     return id;
@@ -54,22 +55,11 @@ class ListedFabric final : public Fabric {
 
   void read_switches(const Setting& list) {
     for (const Setting& item : list.items()) {
-      for (const std::string& name : names_in(item)) {
-        if (name.find_first_of("/#") != std::string::npos || number_after("node", name))
-          item.refuse(fmt::format("has '{}'; a switch's name must not be a node's, or hold '/' or '#'", name));
+      for (const std::string& name : names_in(item, most_gpus)) {
+        check_switch_name(name, item, hosts_);
         if (!ids_.emplace(name, add_switch(name, item)).second) item.refuse(fmt::format("has '{}' twice", name));
       }
     }
-  }
-
-  static std::vector<std::string> names_in(const Setting& setting) {
-    std::vector<std::string> names;
-    for (const Setting& item : setting.items()) {
-      for (const std::string& pattern : list_entries(item.text()))
-        std::ranges::move(expand_ranges(pattern, most_gpus - names.size(), item.place), std::back_inserter(names));
-    }
-    if (names.empty()) setting.refuse("is empty; name a switch or a NIC");
-    return names;
   }
 
   void read_links(const Setting& entry, const FabricRequest& request) {
@@ -78,8 +68,8 @@ class ListedFabric final : public Fabric {
     if (const Setting* rate = entry.find("rate")) cable.rate = rate->bandwidth();
     if (const Setting* latency = entry.find("latency")) cable.delay = read_delay(*latency);
     if (const Setting* count = entry.find("count")) cable.count = count->integer(1, most_fabric_cables);
-    const std::vector<std::string> lower = names_in(entry.require("from", "\"node[0-3]/nic0\""));
-    const std::vector<std::string> upper = names_in(entry.require("to", "\"leaf0\""));
+    const std::vector<std::string> lower = names_in(entry.require("from", "\"node[0-3]/nic0\""), most_gpus);
+    const std::vector<std::string> upper = names_in(entry.require("to", "\"leaf0\""), most_gpus);
     request.check_cables(static_cast<double>(lower.size() * upper.size()) * cable.count +
                          0.5 * static_cast<double>(wiring_.links.size()));
     for (const std::string& from : lower) {
@@ -119,10 +109,13 @@ class ListedFabric final : public Fabric {
 
   void plug(std::string_view name, const Socket& socket, const Setting& entry) {
     const std::size_t slash = name.find('/');
-    const auto host = number_after("node", name.substr(0, slash));
+    const auto host = hosts_.find(name.substr(0, slash));
     const auto nic = number_after("/nic", name.substr(slash));
+    // A cluster that is cut down to its first hosts keeps its list of cables.
+    if (host && *host >= nodes_ && *host < hosts_.given()) return;
     if (!host || !nic || *host >= nodes_ || *nic >= nics_) {
-      entry.refuse(fmt::format("names '{}', but the NICs are node0/nic0 to node{}/nic{}", name, nodes_ - 1, nics_ - 1));
+      entry.refuse(fmt::format("names '{}', but the NICs are {}/nic0 to {}/nic{}", name, hosts_.name(0),
+                               hosts_.name(nodes_ - 1), nics_ - 1));
     }
     Socket& port = sockets_[*host * nics_ + *nic];
     if (port.edge != unplugged) entry.refuse(fmt::format("plugs in {} a second time; give each NIC one link", name));
@@ -140,6 +133,7 @@ class ListedFabric final : public Fabric {
     }
   }
 
+  HostNames hosts_;
   int nodes_;
   int nics_;
   std::vector<Socket> sockets_;

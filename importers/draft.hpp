@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+
+#include "core/setting.hpp"
+
+namespace ringside {
+
+/// Why a key has its value.
+struct Ground {
+  bool is_assumed = false;
+  std::string text;  ///< the file that says so, or the reason for assuming it
+};
+
+[[nodiscard]] inline Ground from(std::string source) { return {false, std::move(source)}; }
+[[nodiscard]] inline Ground assumed(std::string reason) { return {true, std::move(reason)}; }
+
+/// A scenario in the making, with the ground for each key.
+class Draft {
+ public:
+  /// What is `given`, by --set, wins over all else.
+  explicit Draft(Setting given) : given_{std::move(given)} {}
+
+  /// The value is written as for --set. The first for a key stands.
+  void put(const std::string& key, const std::string& value, const Ground& ground);
+  void put(const std::string& key, Setting value, const Ground& ground);
+  /// Goes on top of the faults that are given.
+  void add_fault(const std::string& link, double efficiency, const Ground& ground);
+  /// Takes the key from what is given, or else notes it as missing, with an example.
+  void require(const std::string& key, const std::string& example, const std::string& why);
+  /// Refuses a draft with missing keys, and names them all. Otherwise it adds the rest of what is given.
+  void complete();
+
+  /// Among what was put or given; null if there is none.
+  [[nodiscard]] const Setting* find(std::string_view key) const;
+  [[nodiscard]] const Setting& given() const { return given_; }
+  [[nodiscard]] const Setting& root() const { return root_; }
+  /// "cluster.intra: that of the preset".
+  [[nodiscard]] std::vector<std::string> assumptions() const;
+  /// TOML, with each ground as a comment, below the lines of a heading.
+  [[nodiscard]] std::string text(std::span<const std::string> heading) const;
+
+ private:
+  void add_given(const Setting& table, Setting& target);
+  [[nodiscard]] std::string table_text(const Setting& table, const std::string& name) const;
+  [[nodiscard]] std::string remark_on(const Setting& setting) const;
+
+  Setting given_;
+  Setting root_;
+  std::map<std::string, Ground> grounds_;
+  std::vector<std::pair<Setting, Ground>> faults_;
+  std::vector<std::string> missing_;
+  std::vector<std::string> remedies_;
+};
+
+/// ["a[1-4]", "b"], which stands for these names in their order.
+[[nodiscard]] std::string toml_ranges(std::span<const std::string> names);
+/// ["a1", "a2"].
+[[nodiscard]] std::string toml_list(std::span<const std::string> texts);
+
+}  // namespace ringside

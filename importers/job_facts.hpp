@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "core/setting.hpp"
+#include "importers/source.hpp"
+#include "topology/hardware.hpp"
+
+namespace ringside {
+
+/// A value, and the file that gave it.
+template <class Value>
+struct Sourced {
+  Value value;
+  std::string source;
+};
+
+/// What logs and command lines say of a job, and of the cluster that it ran on. The first to say a thing stands.
+struct JobFacts {
+  std::optional<Sourced<std::vector<std::string>>> hosts;
+  std::optional<Sourced<int>> nodes;
+  std::optional<Sourced<int>> ranks;
+  std::optional<Sourced<int>> nics;
+  std::optional<Sourced<NetworkKind>> network;
+  std::optional<Sourced<std::string>> gpu;
+  std::vector<std::pair<std::string, Sourced<std::string>>> keys;  ///< of [job], with values as --set takes them
+};
+
+/// These return false for a text that has no such thing.
+bool read_launch_command(const SourceText& source, JobFacts& job, ImportNotes& notes);
+bool read_log(const SourceText& source, JobFacts& job, ImportNotes& notes);
+
+}  // namespace ringside

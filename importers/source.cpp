@@ -1,0 +1,57 @@
+#include "importers/source.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include "core/text.hpp"
+#include "measure/logs/input.hpp"
+#include "measure/logs/line.hpp"
+
+namespace ringside {
+namespace {
+
+/// Twice an ibnetdiscover of as many NICs as a scenario can have.
+constexpr Bytes largest_source = mebibytes(256);
+
+}  // namespace
+
+SourceText read_source(std::istream& stream, const std::string& name) {
+  Input whole{stream, name};
+  if (contains(whole.head(), {"\0", 1}))
+    throw InputError{{name}, "is not UTF-8 text; unpack it if it is compressed, or save it as UTF-8"};
+  SourceText source{name, whole.rest(largest_source)};
+  if (trimmed(source.text).empty()) throw InputError{{name}, "is empty; run the command that made it again"};
+  std::istringstream again{source.text};
+  Input input{again, name};
+  Line line;
+  bool continues = false;
+  while (const auto raw = input.next_line()) {
+    line.assign(*raw, input.place(), false);
+    if (!continues) source.lines.push_back({"", input.place()});
+    std::string& text = source.lines.back().text;
+    // A port of ibnetdiscover starts like a launcher's label.
+    const bool is_port = trimmed(*raw).starts_with('[') && contains(*raw, "\"");
+    text += trimmed(is_port ? *raw : line.text());
+    continues = text.ends_with('\\');
+    if (continues) text.pop_back();
+  }
+  return source;
+}
+
+SourceText read_source(const std::string& file) {
+  std::error_code unreadable;
+  if (std::filesystem::is_directory(file, unreadable)) throw InputError{{file}, "is a folder; name the files in it"};
+  std::ifstream stream{file, std::ios::binary};
+  if (!stream) throw InputError{{file}, "cannot be read; check the path"};
+  return read_source(stream, file);
+}
+
+bool is_plain_name(std::string_view name) {
+  return !name.empty() && std::ranges::all_of(name, [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '.' || letter == '-' || letter == '_';
+  });
+}
+
+}  // namespace ringside

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/setting.hpp"
+#include "topology/gpu_catalog.hpp"
+
+namespace ringside {
+
+/// Where a GPU, a NIC or a PCIe switch is plugged in.
+struct PcieSlot {
+  bool on_cpu = true;
+  int parent = 0;  ///< among the CPUs, or else the switches
+  Bandwidth rate;
+};
+
+/// A host's PCIe tree, where the scenario lists it.
+struct PcieTree {
+  int cpus = 1;
+  std::vector<PcieSlot> gpus;
+  std::vector<PcieSlot> nics;  ///< may be fewer or more than the network's
+  std::vector<PcieSlot> switches;
+
+  [[nodiscard]] int cpu_above(PcieSlot slot) const {
+    while (!slot.on_cpu) slot = switches[slot.parent];
+    return slot.parent;
+  }
+};
+
+/// Bonded NVLinks or xGMI links.
+struct GpuBond {
+  int gpu = 0;
+  std::optional<int> peer;  ///< empty for the NVSwitch
+  int links = 1;
+
+  auto operator<=>(const GpuBond&) const = default;
+};
+
+[[nodiscard]] PcieTree read_pcie_tree(const Setting& list, const GpuPreset& host);
+[[nodiscard]] std::vector<GpuBond> read_gpu_bonds(const Setting& list, const GpuPreset& host);
+
+}  // namespace ringside
