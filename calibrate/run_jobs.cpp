@@ -60,9 +60,10 @@ int RunJobs::nodes_of(const Observation& run, int ranks) const {
 
 void RunJobs::check_hardware(const Observation& run, int nodes, int ranks) const {
   const Cluster& cluster = scenario_.cluster;
-  if (nodes > cluster.hosts_per_domain() && !cluster.network)
+  if (nodes > cluster.hosts_per_domain() && !cluster.network) {
     refuse(
         fmt::format("it ran on {} nodes, and the scenario has no [cluster.network] with a nic_rate; add one", nodes));
+  }
   if (run.backend == Backend::mpi) {
     if (run.device_buffers) {
       warnings_.add({run.source.source},

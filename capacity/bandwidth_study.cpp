@@ -29,9 +29,10 @@ void add_points(const StudyRequest& request, std::size_t designs, BandwidthDesig
   design.bill = bill_of(scenario.cluster, scenario.source, warnings);
   design.ranks_per_node = scenario.placement.ranks_per_node;
   const std::vector<int> counts = node_counts(scenario, request.variations);
-  if (designs * counts.size() * scenario.job.collectives.size() * scenario.job.sweep.sizes.size() > most_points)
+  if (designs * counts.size() * scenario.job.collectives.size() * scenario.job.sweep.sizes.size() > most_points) {
     throw InputError{{"--vary"},
                      fmt::format("makes over {} points; try fewer values, sizes or collectives", most_points)};
+  }
   for (const int nodes : counts) {
     PlacedModel model{scenario, job_on(scenario, nodes), request.calibration, warnings};
     for (const Collective collective : model.job().collectives) {

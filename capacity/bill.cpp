@@ -45,8 +45,11 @@ void count_fabric(const Cluster& cluster, const Network& network, Bill& bill) {
   }
   for (const Link& link : wiring.links) {
     if (link.is_trunk) continue;
-    ++ports[link.from];
-    if (link.from < link.to) ++bill.counts[Ware::cable];
+    // One link of a tree stands for many cables.
+    const bool is_sum = network.fabric->is_searched() && !network.fabric->lists_cables();
+    const std::int64_t cables = is_sum ? std::llround(link.line_rate / network.nic_rate) : 1;
+    ports[link.from] += cables;
+    if (link.from < link.to) bill.counts[Ware::cable] += cables;
   }
   std::map<DeviceKind, std::int64_t> shared_ports;
   for (std::size_t id = 0; id < ports.size(); ++id) {

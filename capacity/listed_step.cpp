@@ -59,9 +59,10 @@ StepPlan plan_step(const ListedStep& step, int gpus) {
     require_multiple(gpus, "GPUs", static_cast<double>(group.size) * group.stride, "group_size x group_stride",
                      listed.place);
     if (listed.fills_job) group.size = gpus / group.stride;
-    if (call.collective == Collective::hypercube && !std::has_single_bit(static_cast<unsigned>(group.size)))
+    if (call.collective == Collective::hypercube && !std::has_single_bit(static_cast<unsigned>(group.size))) {
       throw Infeasible{listed.place,
                        fmt::format("hypercube needs a power of two of ranks, and a group has {}", group.size)};
+    }
     if (group.size > 1) plan.calls.push_back(call);
   }
   return plan;

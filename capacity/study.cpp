@@ -34,9 +34,10 @@ void clear_benchmark(StudyRequest& request, Warnings& warnings) {
   const auto job = std::ranges::find(request.root.children, "job", &Setting::key);
   for (const std::string& key : keys) {
     if (std::ranges::any_of(request.variations,
-                            [&](const Variation& variation) { return variation.is_under("job." + key); }))
+                            [&](const Variation& variation) { return variation.is_under("job." + key); })) {
       throw InputError{{"--vary job." + key},
                        "has no effect on a workload, which runs on all GPUs; vary a key of cluster or workload"};
+    }
     const Setting* given = job != request.root.children.end() ? job->find(key) : nullptr;
     if (given == nullptr) continue;
     if (key == "nodes" || key == "ranks_per_node")

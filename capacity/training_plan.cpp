@@ -77,9 +77,10 @@ void check_layout(const Training& training, int gpus, const GpuPreset& gpu, cons
   const double replicas = gpus / replica;
   require_multiple(model.experts, "experts", training.ep, "ep", place);
   require_multiple(replicas, "data-parallel replicas", training.ep, "ep", place);
-  if (!training.batch.per_replica)
+  if (!training.batch.per_replica) {
     require_multiple(training.batch.sequences, "sequences of the global_batch", replicas, "the data-parallel replicas",
                      place);
+  }
   if (training.dp_mode == DpMode::hsdp)
     require_multiple(replicas * training.cp, "data-parallel ranks", training.fsdp_shard, "fsdp_shard", place);
 }

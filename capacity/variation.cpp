@@ -53,9 +53,10 @@ std::vector<Variation> parse_variations(std::span<const std::string> texts) {
     if (std::ranges::count(all, variation.key, &Variation::key) > 0)
       throw InputError{place, "is given twice; list all its values in one, with commas"};
     designs *= variation.values.size();
-    if (designs > most_designs)
+    if (designs > most_designs) {
       throw InputError{place,
                        fmt::format("makes over {} designs; try fewer values, then more around the best", most_designs)};
+    }
     all.push_back(std::move(variation));
   }
   return all;

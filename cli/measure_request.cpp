@@ -17,6 +17,7 @@ struct Shape {
   std::optional<int> processes;
   std::optional<int> nodes;
   std::optional<int> per_node;
+  std::vector<std::string> hosts;  ///< those of job.hosts
 };
 
 bool has_option(const Request& request, std::string_view option) {
@@ -62,9 +63,11 @@ void take_selection(const Scenario& scenario, Request& request) {
 Shape take_job(const Scenario& scenario, Request& request) {
   const Job& job = scenario.job;
   for (const char* key : {"job.group_size", "job.group_stride", "job.hosts", "job.placement", "other_job"}) {
-    if (const Setting* setting = scenario.find(key))
+    const Setting* setting = scenario.find(key);
+    if (setting != nullptr && (setting->key != "hosts" || scenario.cluster.names.given() == 0)) {
       setting->refuse(
           "is for predictions; remove it, and use --hosts and -x NCCL_TESTS_SPLIT=... to place a measurement");
+    }
   }
   if (request.plan == Plan::sweep) {
     for (const Collective collective : job.collectives) request.tests.emplace_back(collective_names[collective]);
@@ -79,7 +82,12 @@ Shape take_job(const Scenario& scenario, Request& request) {
   take_selection(scenario, request);
   const int gpus = request.backend == Backend::nccl ? job.gpus_per_thread : 1;
   if (request.backend == Backend::nccl) offer(request, "-g", std::to_string(gpus));
-  return {.nodes = job.nodes, .per_node = job.ranks_per_node / gpus};
+  Shape shape{.nodes = job.nodes, .per_node = job.ranks_per_node / gpus};
+  if (scenario.find("job.hosts") == nullptr) return shape;
+  for (const int host : scenario.placement.hosts) shape.hosts.push_back(scenario.cluster.names.name(host));
+  // They go to a launcher, so they are checked as those of --hosts are.
+  shape.hosts = parse_hosts(fmt::format(" {}", fmt::join(shape.hosts, ",")), scenario.place_of("job.hosts")).names;
+  return shape;
 }
 
 HostList hosts_of(const MeasureArguments& given, Plan plan) {
@@ -92,6 +100,7 @@ HostList hosts_of(const MeasureArguments& given, Plan plan) {
 
 Placement placement_of(const MeasureArguments& given, const Shape& job, const Request& request) {
   HostList list = hosts_of(given, request.plan);
+  if (given.hosts.empty() && !job.hosts.empty()) list = {job.hosts};
   const int listed = static_cast<int>(list.names.size());
   Shape shape{given.processes, given.nodes, given.per_node};
   if (!shape.nodes && shape.processes && shape.per_node) shape.nodes = std::max(1, *shape.processes / *shape.per_node);

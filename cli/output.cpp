@@ -50,9 +50,10 @@ Output::Output(const Arguments& arguments)
   if (has(Format::dot) && arguments.command != Command::topology)
     throw InputError{{}, "dot is for topology; use text, csv, json or html"};
   for (const Format special : {Format::prometheus, Format::junit}) {
-    if (has(special) && !has_verdict)
+    if (has(special) && !has_verdict) {
       throw InputError{
           {}, std::string{format_names[special]} + " is for check, compare and locate; use text, csv, json or html"};
+    }
   }
 }
 

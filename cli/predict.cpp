@@ -94,9 +94,10 @@ Document predict(const Arguments& arguments, std::ostream& err, Warnings& warnin
 
   std::vector<CollectiveSweep> sweeps;
   sweeps.reserve(scenario.job.collectives.size());
-  for (const Collective collective : scenario.job.collectives)
+  for (const Collective collective : scenario.job.collectives) {
     sweeps.push_back(
         {collective, {model, collective, warnings}, sizes_to_show(scenario.job, collective, arguments.explain)});
+  }
   run_sweeps(model, sweeps, arguments.engine, err);
 
   for (CollectiveSweep& sweep : sweeps) {

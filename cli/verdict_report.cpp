@@ -89,9 +89,10 @@ std::string_view meaning_of(const std::string& command, Verdict verdict) {
                      "These measurements do not settle whether the cluster is healthy.",
                      "The cluster does not perform as it should."}}[verdict];
   }
-  if (command == "compare")
+  if (command == "compare") {
     return Meanings{{"Nothing got measurably worse.", "These measurements do not settle whether anything got worse.",
                      "Something got worse."}}[verdict];
+  }
   return Meanings{{"No tested host stands out.", "These measurements do not settle which hosts are healthy.",
                    "Part of the cluster is slow or failing."}}[verdict];
 }
@@ -113,13 +114,15 @@ Page page_of(const std::string& command, const std::vector<std::string>& conditi
     Statement& statement = page.statements.emplace_back(
         Statement{leads[finding.verdict], (finding.job.empty() ? "" : finding.job + ": ") + finding.summary + "."});
     if (repeats_causes(finding, std::exchange(shown, finding.causes))) continue;
-    for (const Cause& cause : finding.causes)
+    for (const Cause& cause : finding.causes) {
       statement.details.push_back(fmt::format("Possible cause: {} ({}): {}. Next: {}", cause.name,
                                               basis_names[cause.basis], cause.evidence, cause.next));
+    }
   }
-  if (findings.size() > most_findings_in_text)
+  if (findings.size() > most_findings_in_text) {
     page.statements.push_back(
         {"Not shown", fmt::format("{} more; --format json lists all.", findings.size() - most_findings_in_text)});
+  }
   return page;
 }
 

@@ -60,10 +60,11 @@ class CablingMaker {
     even_out();
     const auto only_named = std::ranges::count_if(
         subnet_.members, [](const auto& entry) { return entry.second.is_switch && !entry.second.has_own_entry; });
-    if (only_named > 0)
+    if (only_named > 0) {
       note(fmt::format(
           "the file may be cut short, as it only mentions {} of its switches, whose other cables are unknown",
           only_named));
+    }
     return std::move(cabling_);
   }
 
@@ -96,18 +97,20 @@ class CablingMaker {
   void gather_hosts(const std::set<std::string>& wanted) {
     if (named_.empty() && !nameless_.empty())
       note("no adapter names its host, so each is taken for a host of its own; rdma-ndd names them");
-    if (!named_.empty() && !nameless_.empty())
+    if (!named_.empty() && !nameless_.empty()) {
       note(fmt::format("adapters that do not name their host are left out, {} in all; rdma-ndd names them",
                        nameless_.size()));
+    }
     for (auto& [name, nics] : named_.empty() ? nameless_ : named_) {
       std::ranges::stable_sort(nics, naturally_less, &Cabling::Nic::name);
       cabling_.hosts.push_back({name, std::move(nics)});
     }
     Hosts& hosts = cabling_.hosts;
-    if (hosts.empty())
+    if (hosts.empty()) {
       throw InputError{
           {subnet_.source},
           "shows no host's adapter on a switch; run ibnetdiscover on a host of the fabric, and save all of it"};
+    }
     std::ranges::sort(hosts, naturally_less, &Cabling::Host::name);
     const auto is_unwanted = [&](const Cabling::Host& host) {
       return !wanted.contains(lower_case(host.name.substr(0, host.name.find('.'))));
@@ -159,9 +162,10 @@ class CablingMaker {
       if (names.size() > usual) with_more.push_back(host.name);
       if (names.size() == usual) patterns.insert(std::move(names));
     }
-    if (!with_more.empty())
+    if (!with_more.empty()) {
       note(fmt::format("only {} of each host are kept, and these have more: {}",
                        counted(static_cast<long long>(usual), "NIC"), brief_ranges(with_more)));
+    }
     for (Cabling::Host& host : hosts) {
       if (host.nics.size() != usual) host.nics = aligned(std::move(host.nics), patterns);
     }

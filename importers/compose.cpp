@@ -15,9 +15,10 @@ namespace {
 std::vector<std::string> hosts_in(const SlurmTopology& slurm) {
   std::set<std::string> seen;
   std::vector<std::string> hosts;
-  for (const SlurmTopology::Switch& each : slurm.switches)
+  for (const SlurmTopology::Switch& each : slurm.switches) {
     std::ranges::copy_if(each.hosts, std::back_inserter(hosts),
                          [&](const std::string& host) { return seen.insert(host).second; });
+  }
   return hosts;
 }
 
@@ -38,9 +39,10 @@ std::string name_hosts(Composer& composer) {
     hosts.clear();
     std::ranges::transform(cabling.hosts, std::back_inserter(hosts), &Cabling::Host::name);
     source = cabling.source;
-    if (evidence.slurm)
+    if (evidence.slurm) {
       evidence.notes.push_back(fmt::format("The switches are those of {}, which has the cables that {} lacks.", source,
                                            evidence.slurm->source));
+    }
   }
   if (const Setting* given = composer.draft.find("cluster.hosts")) {
     hosts = names_in(*given, most_gpus);
@@ -83,18 +85,20 @@ void place_job(Composer& composer) {
     };
     const bool has_hosts = job.hosts && std::ranges::all_of(job.hosts->value, is_known);
     if (has_hosts) draft.put("job.hosts", toml_ranges(job.hosts->value), from(job.hosts->source));
-    if (job.hosts && !has_hosts)
+    if (job.hosts && !has_hosts) {
       composer.evidence.notes.push_back(job.hosts->source +
                                         ": the fabric lacks some of its hosts, so the job takes the first ones.");
+    }
     draft.put("job.nodes", std::to_string(job.nodes->value), from(job.nodes->source));
   }
   if (job.ranks) {
     const int nodes = job.nodes ? job.nodes->value : composer.nodes;
     const int each = (job.ranks->value + nodes - 1) / nodes;
-    if (each * nodes != job.ranks->value)
+    if (each * nodes != job.ranks->value) {
       composer.evidence.notes.push_back(
           fmt::format("{}: its {} ranks do not fill {} nodes evenly, as a scenario's must.", job.ranks->source,
                       job.ranks->value, nodes));
+    }
     if (!composer.host || each != composer.host->gpus_per_node)
       draft.put("job.ranks_per_node", std::to_string(each), from(job.ranks->source));
   }

@@ -51,10 +51,11 @@ Lines nic_entries(const Cabling& cabling, Bandwidth usual, Draft& draft) {
       if (nics[index].is_down) down[index].push_back(name);
     }
   }
-  for (const auto& [nic, hosts] : down)
+  for (const auto& [nic, hosts] : down) {
     draft.add_fault(
         fmt::format("{}", fmt::join(patterns_for_nic(hosts, nic), ",")), 0,
         assumed(fmt::format("these NICs are down, since {} lacks them and other hosts have them", cabling.source)));
+  }
   Lines entries;
   for (const auto& [socket, hosts] : plugged) {
     const auto& [edge, nic, rate] = socket;
@@ -108,9 +109,10 @@ void list_hierarchy(const SlurmTopology& slurm, Draft& draft) {
   };
   for (const auto& [name, hosts, switches, place] : slurm.switches) {
     for (const std::string& child : switches) {
-      if (!names.contains(child))
+      if (!names.contains(child)) {
         throw InputError{
             place, fmt::format("names the switch {}, which no line defines; add it, or give the whole file", child)};
+      }
     }
     add(name, switches.empty() ? hosts : switches, place);
     blocks.push_back(name);
@@ -152,9 +154,10 @@ int settle_domain(const GpuPreset& host, const std::optional<SlurmTopology>& slu
     const bool by_blocks =
         slurm && slurm->has_blocks &&
         std::ranges::count(slurm->switches, size_of(slurm->switches.front()), size_of) == std::ssize(slurm->switches);
-    if (by_blocks)
+    if (by_blocks) {
       draft.put("cluster.nvlink_domain", std::to_string(size_of(slurm->switches.front()) * host.gpus_per_node),
                 assumed("each block is one NVLink domain"));
+    }
     draft.put("cluster.nvlink_domain", std::to_string(host.nvlink_domain),
               assumed("usual for " + host.name + "; hosts fill the domains in their order"));
   }
@@ -182,11 +185,12 @@ void Composer::wire_network() {
   const bool is_given = draft.find(network_key("topology")) != nullptr;
   if (cabling && !is_given) list_cables(*cabling, draft);
   if (evidence.node) describe_nics(*evidence.node, *this);
-  if (job.network)
+  if (job.network) {
     draft.put(network_key("kind"), std::string{network_names[job.network->value]},
               assumed(job.network->source + (job.network->value == NetworkKind::tcp
                                                  ? " used TCP sockets, which is a fault if the cluster has RDMA"
                                                  : " used NET/IB, which may also be roce")));
+  }
   if (job.nics) draft.put(network_key("nics_per_node"), std::to_string(job.nics->value), from(job.nics->source));
   if (!is_needed && draft.find("cluster.network") == nullptr) return;
 
@@ -194,22 +198,25 @@ void Composer::wire_network() {
   const bool has_rails = host && host->intra != Intra::pcie && host->intra != Intra::nvlink_bridge;
   draft.put(network_key("nics_per_node"), has_rails ? std::to_string(host->gpus_per_node) : "1",
             assumed(has_rails ? "one for each GPU" : "the least"));
-  if (is_needed)
+  if (is_needed) {
     draft.require(network_key("nic_rate"), "400 Gb/s",
                   fmt::format("no file gives the rate of a NIC, which {} nodes need", nodes));
+  }
   if (draft.find(network_key("nic_rate")) == nullptr) {
     evidence.notes.emplace_back("No file gives the NICs' rate. For more nodes, add nic_rate to [cluster.network].");
     return;
   }
   if (evidence.slurm && !cabling && !is_given) list_hierarchy(*evidence.slurm, draft);
   if (is_needed && !evidence.slurm && !cabling && draft.find(network_key("links")) == nullptr &&
-      draft.find(network_key("tree")) == nullptr)
+      draft.find(network_key("tree")) == nullptr) {
     draft.put(network_key("topology"), "rail-optimised",
               assumed("and non-blocking; topology.conf or ibnetdiscover has the real one"));
-  if (evidence.node && evidence.node->lacks_gdr && is_needed)
+  }
+  if (evidence.node && evidence.node->lacks_gdr && is_needed) {
     draft.put("job.env.NCCL_NET_GDR_LEVEL", "LOC",
               assumed(evidence.node->source +
                       " shows no GPUDirect RDMA; if that is a fault, remove this so that check finds it"));
+  }
 }
 
 }  // namespace ringside

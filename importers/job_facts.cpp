@@ -132,9 +132,10 @@ int read_benchmark(const PastedLaunch& pasted, const std::string& source, JobFac
 }
 
 HostList hosts_named(const Command& words, const Place& place, ImportNotes& notes) {
-  if (const auto file = option_of(words, {"--hostfile", "-hostfile", "--machinefile", "-machinefile"}))
+  if (const auto file = option_of(words, {"--hostfile", "-hostfile", "--machinefile", "-machinefile"})) {
     notes.push_back(
         fmt::format("The hosts in {} are not read; give their names with --set 'cluster.hosts=a[01-04]'.", *file));
+  }
   const auto list = option_of(words, {"-H", "-host", "--host", "-hosts", "--hosts", "-w", "--nodelist"});
   return list && list->find_first_of("$@/") == std::string::npos ? parse_hosts(*list, place) : HostList{};
 }
@@ -220,9 +221,10 @@ bool read_log(const SourceText& source, JobFacts& job, ImportNotes& notes) {
   }
   const Observation& largest = *std::ranges::max_element(
       data.runs, {}, [](const Observation& run) { return std::pair{run.ranks, run.status == Status::ok}; });
-  if (data.runs.size() > 1)
+  if (data.runs.size() > 1) {
     notes.push_back(
         fmt::format("{}: the job is the first of the largest among its {} runs.", source.name, data.runs.size()));
+  }
   read_run(largest, source.name, job);
   return true;
 }

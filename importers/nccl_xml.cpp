@@ -55,16 +55,19 @@ class XmlReader {
           "where addresses belong. Give a dump from NCCL_TOPO_DUMP_FILE=dump.xml, or the output of 'nvidia-smi topo "
           "-m'"};
     }
-    if (node_.gpus > most_gpus_per_node)
+    if (node_.gpus > most_gpus_per_node) {
       throw InputError{{source_.name},
                        fmt::format("has over {} GPUs on one host; give the file of one node", most_gpus_per_node)};
+    }
     read_gpu_links(notes);
-    if (virtual_ports_ > 0)
+    if (virtual_ports_ > 0) {
       notes.push_back(fmt::format("{}: {} on no PCIe device, and so no NICs.", source_.name,
                                   counted(virtual_ports_, "interface") + (virtual_ports_ == 1 ? " is" : " are")));
-    if (fuses_ports_)
+    }
+    if (fuses_ports_) {
       notes.push_back(source_.name +
                       ": the ports of one card count as one NIC of their total rate, as NCCL fuses them.");
+    }
     node_.lacks_gdr = !gdr_.empty() && !gdr_.contains("1");
     return std::move(node_);
   }
@@ -91,9 +94,10 @@ class XmlReader {
   }
 
   [[nodiscard]] std::vector<PciPart> read_children(Element parent, int depth) {
-    if (depth > deepest_nesting)
+    if (depth > deepest_nesting) {
       throw InputError{place_at(parent.offset_debug()),
                        fmt::format("nests over {} deep, which no PCIe tree does", deepest_nesting)};
+    }
     std::vector<PciPart> parts;
     for (const Element pci : parent.children("pci")) {
       PciPart& part =
@@ -156,9 +160,10 @@ class XmlReader {
         known = *peer == to_nvswitch ? known + count : count;
       }
     }
-    if (leads_outside)
+    if (leads_outside) {
       notes.push_back(source_.name +
                       ": some links lead to GPUs that the dump lacks; a job on all GPUs would dump the whole node.");
+    }
     node_.links = std::move(counts);
     node_.links_source = source_.name;
   }

@@ -68,9 +68,10 @@ void keep_main_nics(NodeFacts& node, ImportNotes& notes) {
     if (is_other) others.push_back(each.name.empty() ? each.order : each.name);
     return is_other;
   });
-  if (!others.empty())
+  if (!others.empty()) {
     notes.push_back(
         fmt::format("{}: NICs of another sort than the main ones are left out: {}.", node.source, abridged(others)));
+  }
 }
 
 }  // namespace
@@ -112,9 +113,10 @@ void NodeFacts::merge(NodeFacts other, ImportNotes& notes) {
     return;
   }
   lacks_gdr = lacks_gdr || other.lacks_gdr;
-  if (links && other.links && links_may_be_switched == other.links_may_be_switched)
+  if (links && other.links && links_may_be_switched == other.links_may_be_switched) {
     notes.push_back(
         fmt::format("{} and {} both describe a node. All nodes are taken to be like the first.", source, other.source));
+  }
   if (links) return;
   std::tie(links, links_source, links_are_xgmi, links_may_be_switched) =
       std::tie(other.links, other.links_source, other.links_are_xgmi, other.links_may_be_switched);

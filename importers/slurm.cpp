@@ -29,9 +29,10 @@ Fields fields_of(const std::string& text, const Place& place) {
   for (const std::string_view word : split(text, " ")) {
     const std::size_t sign = word.find('=');
     const std::string key = lower_case(word.substr(0, sign));
-    if (sign == std::string_view::npos || !fields.emplace(key, word.substr(sign + 1)).second)
+    if (sign == std::string_view::npos || !fields.emplace(key, word.substr(sign + 1)).second) {
       throw InputError{place,
                        fmt::format("cannot read '{}'; write a line as SwitchName=leaf0 Nodes=node[01-16],other", word)};
+    }
   }
   return fields;
 }
@@ -41,10 +42,11 @@ std::vector<std::string> names_of(const std::string& list, std::size_t& room, co
   std::vector<std::string> names;
   for (const std::string& pattern : list_entries(list == "(null)" ? "" : list)) {
     for (std::string& name : expand_ranges(pattern, room - names.size(), place)) {
-      if (!is_plain_name(name))
+      if (!is_plain_name(name)) {
         throw InputError{
             place, fmt::format("'{}' is no name; use letters, digits, '.', '-' and '_', and ranges such as node[01-16]",
                                name)};
+      }
       names.push_back(std::move(name));
     }
   }
@@ -81,10 +83,11 @@ std::optional<SlurmTopology> read_slurm(const SourceText& source) {
     topology.switches.push_back(std::move(each));
   }
   if (topology.switches.empty()) return std::nullopt;
-  if (stray)
+  if (stray) {
     throw InputError{
         *stray,
         "belongs to no SwitchName or BlockName; join it to its line, or give the output of 'scontrol show topology'"};
+  }
   return topology;
 }
 
@@ -94,9 +97,10 @@ std::map<std::string, std::string> read_leaves(const std::string& file) {
   for (const SlurmTopology::Switch& each : topology.switches) {
     for (const std::string& host : each.hosts) leaves.try_emplace(host, each.name);
   }
-  if (leaves.empty())
+  if (leaves.empty()) {
     throw InputError{{file},
                      "has no line such as 'SwitchName=leaf0 Nodes=node[01-16]'; give Slurm's topology.conf, in UTF-8"};
+  }
   return leaves;
 }
 

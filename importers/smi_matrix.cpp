@@ -58,18 +58,21 @@ void check_square(const std::vector<MatrixRow>& rows) {
   constexpr std::string_view remedy = "save the whole of it again, with 'nvidia-smi topo -m > topo.txt'";
   for (std::size_t index = 0; index < rows.size(); ++index) {
     const MatrixRow& row = rows[index];
-    if (row.cells.size() != columns || index >= columns || row.cells[index] != "X" || columns > most_devices)
+    if (row.cells.size() != columns || index >= columns || row.cells[index] != "X" || columns > most_devices) {
       throw InputError{row.place, fmt::format("the matrix has a row or a column missing, cut or wrapped at {}; {}",
                                               row.name, remedy)};
+    }
     for (std::size_t other = 0; other < index; ++other) {
-      if (nearness_of(row.cells[other]) != nearness_of(rows[other].cells[index]))
+      if (nearness_of(row.cells[other]) != nearness_of(rows[other].cells[index])) {
         throw InputError{row.place, fmt::format("{} and {} disagree on the path between them; {}", row.name,
                                                 rows[other].name, remedy)};
+      }
     }
   }
-  if (rows.size() < columns)
+  if (rows.size() < columns) {
     throw InputError{rows.back().place, fmt::format("the matrix has {} columns, but ends after {}; {}", columns,
                                                     counted(std::ssize(rows), "row"), remedy)};
+  }
 }
 
 class TreeInference {

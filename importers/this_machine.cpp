@@ -85,9 +85,10 @@ NodeFacts read_sysfs(const fs::path& sysfs, ImportNotes& notes) {
     part.kind = kind_of_class(first_line(device / "class"));
     // A server also has a display controller, for its console.
     const bool is_gpu = part.kind == gpu && (part.model.starts_with("10de:") || part.model.starts_with("1002:"));
-    if (is_gpu || (part.kind == nic && !fs::exists(device / "physfn", broken) && read_ports(device, part)))
+    if (is_gpu || (part.kind == nic && !fs::exists(device / "physfn", broken) && read_ports(device, part))) {
       add_device(device, std::move(part),
                  sockets.try_emplace(first_line(device / "numa_node"), PciPart{cpu}).first->second);
+    }
   }
   NodeFacts node{sysfs};
   for (auto& [number, socket] : sockets) node.cpus.push_back(std::move(socket));

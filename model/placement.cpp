@@ -25,9 +25,10 @@ std::vector<int> read_hosts(const Setting& list, const Cluster& cluster) {
       list.refuse(fmt::format(R"(names '{}', but the cluster has {}; write a list such as "node[0-3,7]")", name,
                               names.extent(cluster.nodes)));
     }
-    if (seen[*host])
+    if (seen[*host]) {
       list.refuse(
           fmt::format("names {} twice; ranks_per_node gives the ranks on each", names.name(static_cast<int>(*host))));
+    }
     seen[*host] = true;
     hosts.push_back(static_cast<int>(*host));
   }

@@ -137,9 +137,10 @@ Scenario place_job(Setting root, const Cluster& cluster, const Topology& topolog
 /// An [[other_job]] has one collective and one size, in place of a job's lists.
 Setting as_job(Setting table) {
   for (const char* list : {"collectives", "sizes"}) {
-    if (const Setting* setting = table.find(list))
+    if (const Setting* setting = table.find(list)) {
       setting->refuse(
           R"(is a list, and another job repeats one call; write collective = "all_reduce" and size = "1G")");
+    }
   }
   for (Setting& entry : table.children) {
     if (entry.key == "collective" || entry.key == "size") entry.key += 's';

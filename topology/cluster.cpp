@@ -64,9 +64,10 @@ void read_nodes(const Setting& table, Cluster& cluster) {
   if (names != nullptr) cluster.names = HostNames{*names};
   const bool all_named = names != nullptr && table.find("nodes") == nullptr;
   cluster.nodes = all_named ? cluster.names.given() : table.require("nodes", "2").integer(1, most);
-  if (cluster.nodes > most)
+  if (cluster.nodes > most) {
     table.refuse(
         fmt::format("has {} hosts, and the limit is {}; give nodes to take the first ones", cluster.nodes, most));
+  }
 }
 
 void read_nics(const Setting& table, Cluster& cluster, Warnings& warnings) {

@@ -60,9 +60,10 @@ class HostAssembler {
         builder_.connect(gpus_[gpu], hub, LinkClass::nvswitch, design_.link_rate * links);
       }
     } else if (!cluster_.gpu_bonds.empty()) {
-      for (const auto& [gpu, peer, links] : cluster_.gpu_bonds)
+      for (const auto& [gpu, peer, links] : cluster_.gpu_bonds) {
         builder_.connect(gpus_[gpu], gpus_[peer.value_or(gpu)],
                          design_.intra == Intra::xgmi ? LinkClass::xgmi : LinkClass::nvlink, design_.link_rate * links);
+      }
     } else if (design_.intra == Intra::nvlink_mesh && gpus_.size() == 8) {
       const Bandwidth single = design_.link_rate * design_.links / cube_links_per_gpu;
       for (const auto& [a, b, links] : hybrid_cube)

@@ -29,9 +29,10 @@ void refuse_foreign_keys(const Setting& table, FabricKind kind) {
   using enum FabricKind;
   const auto only = [&](bool applies, std::string_view home, std::initializer_list<std::string_view> keys) {
     for (const std::string_view key : keys) {
-      if (const Setting* setting = table.find(key); setting != nullptr && !applies)
+      if (const Setting* setting = table.find(key); setting != nullptr && !applies) {
         setting->refuse(
             fmt::format("describes {}, and topology is \"{}\"; change one of them", home, fabric_names[kind]));
+      }
     }
   };
   only(kind <= rail_only, "a fat tree", {"nodes_per_leaf", "nodes_per_pod", "spines"});

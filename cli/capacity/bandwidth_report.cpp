@@ -168,14 +168,16 @@ Page page_of(std::span<const CurveFamily> families) {
       outcome_of(best));
   for (const CurveFamily& family : families.first(std::min(families.size(), most_galleries))) {
     const RateCurve& last = *family.back();
-    if (&last != &best)
+    if (&last != &best) {
       page.statements.push_back(
           {"Also", (last.design.empty() ? "" : "With " + last.design + ", ") + outcome_of(last) + "."});
+    }
     page.galleries.push_back(gallery_of(family));
   }
-  if (families.size() > most_galleries)
+  if (families.size() > most_galleries) {
     page.statements.push_back(
         {"Not shown", fmt::format("{} more; --format csv lists all.", families.size() - most_galleries)});
+  }
   page.statements.push_back({"How sure",
                              "This is extrapolation from the description of the hardware, and from a calibration if "
                              "one is given. A [workload] would show what the bandwidth is worth to a job."});

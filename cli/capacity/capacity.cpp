@@ -76,11 +76,30 @@ Document plan_report(StudyRequest request, const CapacityArguments& given, Warni
 }
 
 Document sweep_report(const StudyRequest& request, const CapacityArguments& given, Warnings& warnings) {
-  if (!(given.goal + given.least_efficiency + given.most_days + given.most_cost).empty())
+  if (!(given.goal + given.least_efficiency + given.most_days + given.most_cost).empty()) {
     throw InputError{
         request.root.place,
         R"(a goal needs a job to judge by; add a [workload] table, such as model = "llama3-70b" with its layout)"};
+  }
   return bandwidth_report(request.variations, study_bandwidth(request, warnings));
+}
+
+/// A user who tries another network or layout with --set would see the measured time again.
+void warn_about_changed_anchor(const Arguments& arguments, const Setting& root, Warnings& warnings) {
+  const Setting* workload = root.find("workload");
+  const Setting* anchor = workload != nullptr ? workload->find("anchor") : nullptr;
+  if (anchor == nullptr || anchor->place.line == 0) return;
+  const auto is_about_anchor = [](const Override& each) { return each.key.starts_with("workload.anchor"); };
+  if (std::ranges::any_of(arguments.overrides, is_about_anchor)) return;
+  for (const auto& [key, value, spelling] : arguments.overrides) {
+    const bool is_harmless =
+        key == nodes_key || key == "workload.tokens" ||
+        (key.ends_with("_batch") && key != "workload.micro_batch" && anchor->find("global_batch") != nullptr);
+    if (!is_harmless && (key.starts_with("cluster.") || key.starts_with("workload.") || key.starts_with("job."))) {
+      warnings.add({spelling},
+                   "the anchor is taken to have been measured with this too; to ask what it would change, use --vary");
+    }
+  }
 }
 
 /// Text and JSON say what the page says.
@@ -107,6 +126,7 @@ Document capacity(const Arguments& arguments, Warnings& warnings) {
                        .variations = parse_variations(arguments.capacity.variations),
                        .threads = arguments.engine.threads.value_or(usable_cores())};
   if (!arguments.calibration.empty()) request.calibration = read_calibration(arguments.calibration);
+  warn_about_changed_anchor(arguments, request.root, warnings);
   const bool has_workload =
       request.root.find("workload") != nullptr ||
       std::ranges::any_of(request.variations, [](const Variation& each) { return each.is_under("workload"); });

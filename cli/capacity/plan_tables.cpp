@@ -170,9 +170,10 @@ Table calls_table(const StepPlan& plan, const std::string& whose) {
                           in_microseconds(call.each.time), (call.each.time * call.count).value(),
                           call.each.crosses_network, call.each.algorithm, call.each.limit});
   }
-  if (std::ranges::any_of(plan.calls, [](const StepCall& call) { return call.each.on_like_groups; }))
+  if (std::ranges::any_of(plan.calls, [](const StepCall& call) { return call.each.on_like_groups; })) {
     table.notes.emplace_back(
         "Some groups straddle the nodes unevenly, and are timed as groups of that size that do not.");
+  }
   return table;
 }
 

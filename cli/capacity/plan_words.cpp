@@ -172,9 +172,10 @@ class PlanWriter {
                             ? "is as fast"
                             : fmt::format("is {} {}", percent(std::abs(gain)), gain > 0 ? "faster" : "slower");
     const Money cost = design_.bill.cost().value_or(Money{});
-    if (const auto other_cost = other.bill.cost(); other_cost && cost > Money{} && *other_cost != cost)
+    if (const auto other_cost = other.bill.cost(); other_cost && cost > Money{} && *other_cost != cost) {
       words += fmt::format(" and costs {} {}", percent(std::abs(*other_cost / cost - 1)),
                            *other_cost > cost ? "more" : "less");
+    }
     return words + (plan_.advice.best && !plan_.advice.meets_goal[index] ? ", but misses the goal" : "");
   }
 
@@ -184,9 +185,10 @@ class PlanWriter {
       if (index != focus_ && effects.size() < most_designs_shown)
         effects.push_back(fmt::format("With {}, it {}.", change_to(index), effect_of(index)));
     }
-    if (!effects.empty())
+    if (!effects.empty()) {
       tell("Why " + choice_name(study_.variations, variation, design_.choices[variation]),
            fmt::format("{}", fmt::join(effects, " ")));
+    }
   }
 
   void tell_scaling() {

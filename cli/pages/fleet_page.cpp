@@ -82,9 +82,10 @@ void draw_fleet(std::span<const Observation> runs, const Location& location, Pag
   if (HeatMap map = heat_map(outings); !map.tiles.empty()) {
     std::string caption =
         "Each tile is the slowest launch on those two hosts, or on one alone. White pairs were not tested.";
-    if (map.hosts.size() < location.tested.size())
+    if (map.hosts.size() < location.tested.size()) {
       caption += fmt::format(" These are the {} hosts of the slowest launches, out of {}.", map.hosts.size(),
                              location.tested.size());
+    }
     page.galleries.push_back(
         {"Host pairs", caption, {{"Measured rate, as a share of the healthy one", std::move(map)}}});
   }

@@ -30,9 +30,10 @@ Page prediction_page(const JobModel& model, std::span<const CollectiveSweep> swe
     const std::string name{collective_names[sweep.collective]};
     const auto [smallest, largest] = std::ranges::minmax(sweep.predictions, {}, &Prediction::size);
     const std::string words = largest_size_words(job, sweep.collective, largest);
-    if (page.conclusion.empty())
+    if (page.conclusion.empty()) {
       page.conclusion =
           fmt::format("On {} of {}, {} {}.", counted(job.ranks(), "rank"), counted(job.nodes, "node"), name, words);
+    }
     const Timing& timing = largest.timing;
     const bool by_link = timing.bottleneck == Bottleneck::link && timing.busiest;
     page.statements.push_back(
@@ -56,9 +57,10 @@ void draw_check(const CheckResult& checked, Expectations& expectations, Page& pa
   jobs.reserve(checked.jobs.size());
   for (const CheckedJob& job : checked.jobs) jobs.push_back(&job);
   std::ranges::stable_sort(jobs, std::greater{}, &CheckedJob::verdict);
-  for (const CheckedJob* job : std::span{jobs}.first(std::min(jobs.size(), most_galleries)))
+  for (const CheckedJob* job : std::span{jobs}.first(std::min(jobs.size(), most_galleries))) {
     page.galleries.push_back(
         sweep_gallery(fmt::format("{}: {}", job->name, verdict_names[job->verdict]), job->trials, expectations));
+  }
   if (!jobs.empty() && page.statements.empty()) {
     const CheckedJob& job =
         **std::ranges::max_element(jobs, {}, [](const CheckedJob* each) { return each->bands.back().slowness(); });

@@ -79,9 +79,10 @@ Path path_between_gpus(const Scenario& scenario, DeviceId from, DeviceId to, std
   model.router().trace({sender.index}, {receiver.index + (is_local ? 0 : pair.job.ranks_per_node)}, NicChoice::own,
                        route);
   const bool is_remote = route.transport == Transport::network;
-  if (is_remote)
+  if (is_remote) {
     remark = fmt::format("; GPU to NIC is {}, {} GPUDirect RDMA", path_type_names[route.type],
                          route.staged ? "without" : "with");
+  }
   Path path{one_way(topology, from, route.links), is_remote ? PathType::net : route.type};
   if (path.links.empty() || topology.link(path.links.back()).to != to) {
     // A pool of uplinks stands in the route, in the place of its cables.

@@ -123,9 +123,10 @@ class RemoteLoader {
 
   /// Adds the traffic of one host to another, times `sign`.
   void route_hosts(int from, int to, double sign, std::vector<LinkShare>& links) const {
-    for (const auto& [nics, blocks] : classes_[class_of_[from]].to_class[class_of_[to]])
+    for (const auto& [nics, blocks] : classes_[class_of_[from]].to_class[class_of_[to]]) {
       router_.fabric().route(router_.edge_of(from, nics.first), router_.edge_of(to, nics.second), std::nullopt,
                              sign * blocks, links);
+    }
   }
 
   /// All hosts to all, those of their own domain too: a product of senders and receivers for each class and NIC.

@@ -102,11 +102,12 @@ TEST(TrainingPlan, PresetsHaveTheirPublishedSizes) {
                                        {"llama3-8b", 8.03},
                                        {"llama3-70b", 70.6},
                                        {"llama3-405b", 405.9},
-                                       {"mixtral-8x7b", 46.7}})
+                                       {"mixtral-8x7b", 46.7}}) {
     EXPECT_NEAR(
         read_transformer(parse_toml(std::string{"model = '"} + name + "'", "test")).parameters() / 1e9 / billions, 1,
         0.003)
         << name;
+  }
 }
 
 TEST(TrainingPlan, ALayoutThatDoesNotDivideSaysWhy) {

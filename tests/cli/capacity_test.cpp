@@ -63,6 +63,7 @@ TEST_F(CapacityCommand, TheAnchorIsMetAndWhatDiffersFromItIsLabelled) {
   EXPECT_GT(output["results"][1]["step_time_s"], 6.21);
   EXPECT_THAT(column(output, "extrapolation"),
               ElementsAre(json::array(), json{"network"}, json{"size"}, json::array({"size", "network"})));
+  EXPECT_THAT(run_on(llama + anchor, {"--set", "workload.tp=4"}).err, HasSubstr("use --vary"));
   EXPECT_EQ(answer(llama)["results"][0]["extrapolation"], json{"no anchor"});
 }
 

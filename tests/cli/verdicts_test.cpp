@@ -48,7 +48,7 @@ TEST(Verdicts, OurOwnErrorsAreNeverAVerdict) {
       {{"compare", measured, measured, measured}, "name two files or folders"},
       {{"compare", measured}, "has no date"},
       {{"compare", measured, measured, "--calibration", "fit.toml"}, "give --scenario"},
-      {{"locate", measured, "--switches", empty}, "SwitchName="},
+      {{"locate", measured, "--switches", empty}, "is empty"},
       {{"read", measured, "--format", "junit"}, "is for check, compare and locate"}};
   for (const auto& [words, message] : cases) {
     const Outcome outcome = run_cli(words);

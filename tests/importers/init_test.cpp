@@ -41,9 +41,10 @@ std::string two_leaves(std::string_view uplink, std::string_view last_cable = "4
   std::string text;
   for (const int leaf : {1, 2}) {
     text += fmt::format("Switch\t8 \"S-0{0}\"\t# \"MF0;leaf{0}:MQM8700/U1\" enhanced port 0 lid 1 lmc 0\n", leaf);
-    for (const int port : {1, 2})
+    for (const int port : {1, 2}) {
       text += fmt::format("[{0}]\t\"H-{1}{0}\"[1](a)\t# \"r{1}n{0} mlx5_0\" lid 5 {2}\n", port, leaf,
                           leaf + port == 4 ? last_cable : "4xHDR");
+    }
     text += fmt::format("[7]\t\"S-09\"[{}]\t# \"MF0;spine:MQM8700/U1\" lid 9 {}\n", leaf, uplink);
     text += fmt::format("[8]\t\"H-f{}\"[1](b)\t# \"Mellanox Technologies Aggregation Node\" lid 7 4xHDR\n", leaf);
   }
@@ -106,11 +107,10 @@ TEST_F(Init, GpusThatShareAPcieSwitchShareItsUplink) {
 TEST_F(Init, CrossingSocketsCostsBandwidth) {
   const std::string left = gpu(0) + gpu(1) + gpu(2) + gpu(3);
   const std::string right = gpu(4) + gpu(5) + gpu(6) + gpu(7);
-  const double together = busbw_of({xml(cpu(left + right))}, cards, alltoall);
-  EXPECT_NE(busbw_of({xml(cpu(left) + cpu(right))}, cards, alltoall), together);
+  const Words direct{"--collective", "alltoall", "--set", "job.env.NCCL_P2P_LEVEL=SYS"};
+  const double together = busbw_of({xml(cpu(left + right))}, cards, direct);
+  EXPECT_LT(busbw_of({xml(cpu(left) + cpu(right))}, cards, direct), 0.9 * together);
   EXPECT_EQ(path_type("gpu0", "gpu4"), "SYS");
-  EXPECT_EQ(ask("predict", {"--collective", "alltoall", "-b", "1G", "-e", "1G"})["results"][0]["bottleneck"],
-            "node0/cpu0-cpu1");
 }
 
 TEST_F(Init, ANicFarFromItsGpuLosesGpuDirect) {
@@ -180,7 +180,7 @@ TEST_F(Init, SlurmsHierarchyKeepsNamesForFaultsAndPlacement) {
   EXPECT_LT(busbw({"--collective", "alltoall", "--set", "cluster.network.oversubscription=4"}), 0.6 * healthy);
   const Words fault{"--set", "fault=[{link='B.example.org/nic0', efficiency=0.25}]", "-b", "1G", "-e", "1G"};
   EXPECT_EQ(ask("predict", fault)["results"][0]["bottleneck"], "b/nic0");
-  EXPECT_EQ(busbw({fault[0], fault[1], "--set", "job.hosts=a[01-04]"}), busbw({"--set", "cluster.nodes=4"}));
+  EXPECT_EQ(busbw({"--set", "job.hosts=a[01-04]"}), busbw({fault[0], fault[1], "--set", "cluster.nodes=4"}));
   EXPECT_THAT(run_cli({scenario, "--set", "job.hosts=node0"}).err, HasSubstr("a01 to b"));
 }
 
@@ -189,9 +189,10 @@ TEST_F(Init, CheckAndLocateKnowARunsHostsByName) {
   const double healthy = ask("predict", {"-b", "1G", "-e", "1G", "--set", "job.nodes=2"})["results"][0]["time_us"];
   const auto runs = [&](const Words& pairs, const Words& slow) {
     std::string text = "run,collective,nodes,ranks,size_bytes,time_us,hosts\n";
-    for (const std::string& pair : pairs)
+    for (const std::string& pair : pairs) {
       text += fmt::format("{0},all_reduce,2,16,1073741824,{1},{0}\n", pair,
                           healthy * (std::ranges::count(slow, pair) > 0 ? 4 : 1));
+    }
     return scratch.write("runs.csv", text);
   };
   const std::string known_fault = "--set=fault=[{link='a01/nic[0-7]', efficiency=0.15}]";
@@ -235,6 +236,7 @@ TEST_F(Init, ALaunchLineGivesTheJob) {
   EXPECT_EQ(results[2]["collective"], "all_gather");
   EXPECT_EQ(results[2]["size_bytes"], 16 << 20);
   EXPECT_EQ(results[2]["ranks"], 8);
+  EXPECT_THAT(run_cli({"measure", scenario, "--dry-run"}).out, HasSubstr("a05:2,a02:2"));
 
   import({"#SBATCH --nodes=3\n#SBATCH --ntasks-per-node=4\nsrun --export=ALL,NCCL_ALGO=Tree all_reduce_perf -b 1G -e "
           "1G\n"},

@@ -45,9 +45,10 @@ class ListedFabric final : public Fabric {
 
   DeviceId add_switch(const std::string& name, const Setting& origin) {
     const auto id = static_cast<DeviceId>(wiring_.switches.size());
-    if (wiring_.switches.size() == most_listed_switches)
+    if (wiring_.switches.size() == most_listed_switches) {
       origin.refuse(
           fmt::format("brings the switches above {}; describe the fabric by its topology", most_listed_switches));
+    }
     wiring_.switches.push_back({DeviceKind::plain_switch, no_host, id});
     wiring_.switch_names[id] = name;
     return id;
@@ -117,7 +118,7 @@ class ListedFabric final : public Fabric {
       entry.refuse(fmt::format("names '{}', but the NICs are {}/nic0 to {}/nic{}", name, hosts_.name(0),
                                hosts_.name(nodes_ - 1), nics_ - 1));
     }
-    Socket& port = sockets_[*host * nics_ + *nic];
+    Socket& port = sockets_[static_cast<std::size_t>(*host) * nics_ + *nic];
     if (port.edge != unplugged) entry.refuse(fmt::format("plugs in {} a second time; give each NIC one link", name));
     port = socket;
   }

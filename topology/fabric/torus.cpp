@@ -77,7 +77,7 @@ class Torus final : public Fabric {
     const int count = static_cast<int>(differing.size());
     for (int first = 0; first < count; ++first) {
       if (hash && first != pick(*hash, count)) continue;
-      const int starts = (differing[first] - differing[(first + count - 1) % count] + all - 1) % all + 1;
+      const int starts = differing[first] - (first > 0 ? differing[first - 1] : differing.back() - all);
       DeviceId at = from;
       for (int step = 0; step < count; ++step) {
         const int axis = differing[(first + step) % count];

@@ -92,11 +92,12 @@ class OddityFinder {
     const bool switched = cluster_.host.intra == Intra::nvswitch;
     if (switched) most = std::max(most, cluster_.host.link_rate * cluster_.host.links);
     for (const auto& [gpu, total] : totals) {
-      if (total < most)
+      if (total < most) {
         note("uneven_gpu_links",
              fmt::format("{:g} GPU links, where {:g} are usual here", total / cluster_.host.link_rate,
                          most / cluster_.host.link_rate),
              part_name(gpu));
+      }
     }
   }
 
@@ -120,10 +121,11 @@ class OddityFinder {
            part_name(paths.gpu(gpu)));
     }
     for (int nic = 0; nic < nics; ++nic) {
-      if (of_nic[nic] > farthest_gpu)
+      if (of_nic[nic] > farthest_gpu) {
         note("far_nic",
              fmt::format("far from every GPU ({}), so NCCL will leave it idle", path_type_names[of_nic[nic]]),
              part_name(paths.nic(nic)));
+      }
     }
   }
 
@@ -141,9 +143,10 @@ class OddityFinder {
       const Bandwidth usual = commonest(ids, [&](LinkId id) { return topology_.link(id).line_rate; });
       for (const LinkId id : ids) {
         const Bandwidth rate = topology_.link(id).line_rate;
-        if (rate < usual * same_rate)
+        if (rate < usual * same_rate) {
           note("slow_cable", fmt::format("a slow cable of {}, among cables of {}", in_bits(rate), in_bits(usual)),
                topology_.link_name(id));
+        }
       }
     }
   }
