@@ -54,12 +54,12 @@ std::vector<Table> busiest_link_tables(const Topology& topology, const Collectiv
     for (const auto& [use, busy] : sweep.flows[point].links) {
       const Link& link = topology.link(use.link);
       // A trunk's ends are those of its first cable.
-      const bool upward = use.link < reversed(use.link);
-      all.rows.push_back({collective, whole_bytes(sweep.sizes[point]), topology.link_name(use.link),
-                          link.is_trunk ? (upward ? "below" : "above") : topology.device_name(link.from),
-                          link.is_trunk ? (upward ? "above" : "below") : topology.device_name(link.to),
-                          std::int64_t{std::llround(use.carried.value())}, in_gigabytes_per_second(use.usable),
-                          100 * busy});
+      const auto [near, far] =
+          use.link < reversed(use.link) ? std::pair{"below", "above"} : std::pair{"above", "below"};
+      all.rows.push_back(
+          {collective, whole_bytes(sweep.sizes[point]), topology.link_name(use.link),
+           link.is_trunk ? near : topology.device_name(link.from), link.is_trunk ? far : topology.device_name(link.to),
+           std::int64_t{std::llround(use.carried.value())}, in_gigabytes_per_second(use.usable), 100 * busy});
       if (sweep.sizes[point] == largest) shown.rows.push_back(all.rows.back());
     }
   }

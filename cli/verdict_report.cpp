@@ -100,11 +100,12 @@ std::string_view meaning_of(const std::string& command, Verdict verdict) {
 Page page_of(const std::string& command, const std::vector<std::string>& conditions,
              std::span<const Finding> findings) {
   constexpr EnumArray<Verdict, Page::Tone, 3> tones{{Page::Tone::good, Page::Tone::doubtful, Page::Tone::bad}};
+  const std::map<std::string, std::string> titles{{"check", "Measurements against the model"},
+                                                  {"compare", "Before and after"},
+                                                  {"locate", "Search for slow hosts"}};
   constexpr EnumArray<Verdict, const char*, 3> leads{{"Note", "In doubt", "Fails"}};
   const Verdict verdict = verdict_of(findings);
-  Page page{.title = command == "check"     ? "Measurements against the model"
-                     : command == "compare" ? "Before and after"
-                                            : "Search for slow hosts",
+  Page page{.title = titles.at(command),
             .badge = std::string{verdict == Verdict::pass ? "PASS" : marks[verdict]},
             .tone = tones[verdict],
             .conclusion = std::string{meaning_of(command, verdict)},

@@ -55,7 +55,7 @@ class PcieLister {
 };
 
 /// A matrix shows a GPU's links to a switch towards every peer, which adds up to more than it has.
-GpuLinkCounts through_switch_if_so(GpuLinkCounts counts, const GpuPreset& host) {
+GpuLinkCounts through_switch_if_so(const GpuLinkCounts& counts, const GpuPreset& host) {
   std::map<int, int> sums;
   GpuLinkCounts switched;
   for (const auto& [ends, links] : counts) {
@@ -95,7 +95,7 @@ void link_gpus(const NodeFacts& node, GpuLinkCounts counts, const GpuPreset& hos
         fmt::format("shows {} between the GPUs, which {} does not have; correct it with --set cluster.gpu=NAME",
                     node.links_are_xgmi ? "xGMI" : "NVLink", host.name)};
   }
-  if (node.links_may_be_switched) counts = through_switch_if_so(std::move(counts), host);
+  if (node.links_may_be_switched) counts = through_switch_if_so(counts, host);
   const auto is_to_switch = [](const auto& entry) { return entry.first.second == to_nvswitch; };
   Intra intra = 2 * std::ssize(counts) <= node.gpus ? Intra::nvlink_bridge : Intra::nvlink_mesh;
   if (node.links_are_xgmi) intra = Intra::xgmi;

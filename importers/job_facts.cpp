@@ -111,7 +111,7 @@ int read_benchmark(const PastedLaunch& pasted, const std::string& source, JobFac
       "[" + toml_string(collective_names[parse_collective(program.substr(0, program.find("_perf")), pasted.place)]) +
           "]");
   const auto given = [&](std::initializer_list<std::string_view> names) {
-    const auto value = option_of(pasted.benchmark, names);
+    auto value = option_of(pasted.benchmark, names);
     if (!value || !contains(*value, "$")) return value;
     notes.push_back(
         fmt::format("{} {} is left at its default, since the shell had yet to expand it.", *names.begin(), *value));

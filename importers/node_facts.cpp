@@ -129,8 +129,9 @@ PciPart::Kind kind_of_class(std::string_view pci_class) {
 
 int pcie_generation_of(std::string_view speed) {
   constexpr auto gigatransfers = std::to_array({2.5, 5.0, 8.0, 16.0, 32.0, 64.0});
-  const auto known = std::ranges::find(gigatransfers, to_number(speed.substr(0, speed.find(' '))).value_or(0));
-  return known == gigatransfers.end() ? 0 : static_cast<int>(known - gigatransfers.begin()) + 1;
+  const auto index =
+      std::ranges::find(gigatransfers, to_number(speed.substr(0, speed.find(' '))).value_or(0)) - gigatransfers.begin();
+  return index == std::ssize(gigatransfers) ? 0 : static_cast<int>(index) + 1;
 }
 
 std::string pci_model(std::string_view vendor, std::string_view device) {

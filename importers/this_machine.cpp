@@ -39,10 +39,8 @@ bool read_ports(const fs::path& device, PciPart& part) {
       const std::string rate = first_line(port / "rate");
       part.name = adapter.filename();
       part.rate += gigabytes_per_second(to_number(rate.substr(0, rate.find(' '))).value_or(0) / 8);
-      const bool is_ethernet = first_line(port / "link_layer") == "Ethernet";
-      part.network = network_of("", part) == NetworkKind::efa ? NetworkKind::efa
-                     : is_ethernet                            ? NetworkKind::roce
-                                                              : NetworkKind::ib;
+      const NetworkKind verbs = first_line(port / "link_layer") == "Ethernet" ? NetworkKind::roce : NetworkKind::ib;
+      part.network = network_of("", part) == NetworkKind::efa ? NetworkKind::efa : verbs;
     }
   }
   if (part.network) return true;

@@ -91,7 +91,7 @@ GroupShape read_group_shape(const Setting& table, const Job& job, int& stride) {
   const int size = size_key != nullptr ? size_key->integer(1, job.ranks()) : job.ranks() / stride;
   const auto span = static_cast<long long>(size) * stride;
   const auto fits = [&](long long count) { return count % slots == 0 || slots % count == 0; };
-  if (job.ranks() % span != 0 || !fits(stride) || !fits(span)) {
+  if (span == 0 || job.ranks() % span != 0 || !fits(stride) || !fits(span)) {
     throw InputError{(size_key != nullptr ? size_key : table.find("group_stride"))->place,
                      fmt::format("groups of {} a stride of {} apart do not tile {} of {}; group_size x group_stride "
                                  "must divide the ranks, and that and the stride must each divide the ranks of a node "

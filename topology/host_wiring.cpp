@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
+#include <utility>
 
 #include "core/digits.hpp"
 #include "topology/host_names.hpp"
@@ -51,7 +51,7 @@ std::vector<PcieSlot> complete(const Slots& slots, std::string_view kind, std::s
   std::vector<PcieSlot> all;
   for (const auto& slot : slots) {
     if (!slot) list.refuse(fmt::format("leaves {}{} unplugged; give it a link", kind, all.size()));
-    if (!slot->on_cpu && static_cast<std::size_t>(slot->parent) >= switches)
+    if (!slot->on_cpu && std::cmp_greater_equal(slot->parent, switches))
       list.refuse(fmt::format("leaves pcie{} unplugged; give it a link", slot->parent));
     all.push_back(*slot);
   }

@@ -117,7 +117,7 @@ Seconds read_delay(const Setting& setting) {
   return delay;
 }
 
-Network read_network(const Setting& table, int nodes, const HostNames& hosts, Warnings& warnings) {
+Network read_network(const Setting& table, int nodes, const HostNames& names, Warnings& warnings) {
   table.allow_only(network_keys);
   Network network;
   const Setting& kind = table.require("kind", "\"ib\"");
@@ -132,15 +132,15 @@ Network read_network(const Setting& table, int nodes, const HostNames& hosts, Wa
   }
   network.sharp = network.kind == NetworkKind::ib;
   if (const Setting* sharp = table.find("sharp")) network.sharp = sharp->boolean();
-  if (const Setting* names = table.find("nic_names")) {
-    for (const Setting& name : names->items()) network.nic_names.push_back(name.text());
+  if (const Setting* ports = table.find("nic_names")) {
+    for (const Setting& name : ports->items()) network.nic_names.push_back(name.text());
     if (std::ssize(network.nic_names) != network.nics_per_node) {
-      names->refuse(fmt::format("has {}; give one for each of the {}", counted(std::ssize(network.nic_names), "name"),
+      ports->refuse(fmt::format("has {}; give one for each of the {}", counted(std::ssize(network.nic_names), "name"),
                                 counted(network.nics_per_node, "NIC")));
     }
   }
   network.hashing = read_hashing(table, warnings);
-  network.fabric = read_fabric(table, nodes, hosts, network, warnings);
+  network.fabric = read_fabric(table, nodes, names, network, warnings);
   return network;
 }
 

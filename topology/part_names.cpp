@@ -72,6 +72,7 @@ NamedPart PartNames::device(DeviceId id) const {
 
 void PartNames::refuse(const std::string& name, const Index& index, bool as_device, const Place& place) const {
   std::vector<std::string> names;
+  names.reserve(index.links.size() + index.devices.size());
   for (const auto& [known, links] : index.links) names.push_back(known);
   for (const auto& [known, id] : index.devices) {
     if (as_device || topology_.device(id).host == no_host) names.push_back(known);

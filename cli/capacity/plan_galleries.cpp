@@ -24,9 +24,8 @@ struct Alternative {
 /// The focus, then the designs that differ from it in one choice.
 std::vector<Alternative> alternatives_to(const CapacityPlan& plan, std::size_t focus) {
   const auto& variations = plan.study.variations;
-  std::vector<Alternative> all{{focus, variations.empty() ? "this design"
-                                       : plan.advice.best ? "advised"
-                                                          : "most efficient"}};
+  const char* role = plan.advice.best ? "advised" : "most efficient";
+  std::vector<Alternative> all{{focus, variations.empty() ? "this design" : role}};
   for (std::size_t variation = 0; variation < variations.size(); ++variation) {
     for (const std::size_t index : plan.neighbours(focus, variation)) {
       if (index == focus || !plan.forecast(index).fits_memory()) continue;

@@ -35,12 +35,12 @@ Page prediction_page(const JobModel& model, std::span<const CollectiveSweep> swe
           fmt::format("On {} of {}, {} {}.", counted(job.ranks(), "rank"), counted(job.nodes, "node"), name, words);
     }
     const Timing& timing = largest.timing;
-    const bool by_link = timing.bottleneck == Bottleneck::link && timing.busiest;
+    std::string limit{bottleneck_names[timing.bottleneck]};
+    if (timing.bottleneck == Bottleneck::link && timing.busiest)
+      limit = "the link " + model.scenario().topology.link_name(timing.busiest->link);
     page.statements.push_back(
         {name, fmt::format("{}The limit at {} is {}. A call of {} takes {} µs.",
-                           page.statements.empty() ? "" : "It " + words + ". ", format_size(largest.size),
-                           by_link ? "the link " + model.scenario().topology.link_name(timing.busiest->link)
-                                   : std::string{bottleneck_names[timing.bottleneck]},
+                           page.statements.empty() ? "" : "It " + words + ". ", format_size(largest.size), limit,
                            format_size(smallest.size), rounded(in_microseconds(smallest.time())))});
     page.galleries.push_back(sweep_gallery(name, job, sweep.collective, sweep.predictions));
   }

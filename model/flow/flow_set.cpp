@@ -44,8 +44,8 @@ ResourceId FlowSet::Builder::add_resource(Bandwidth capacity) {
 }
 
 void FlowSet::Builder::begin_job(bool repeats) {
-  const auto stages = static_cast<int>(set_.stages.size());
-  set_.jobs.push_back({stages, stages, repeats});
+  const auto first_stage = static_cast<int>(set_.stages.size());
+  set_.jobs.push_back({first_stage, first_stage, repeats});
 }
 
 void FlowSet::Builder::begin_stage(Seconds startup) {

@@ -14,6 +14,7 @@ std::vector<std::string> names_along(const Case& cluster, Rank from, Rank to, Ni
   Route route;
   cluster.model.router().trace({from}, {to}, choice, route);
   std::vector<std::string> names;
+  names.reserve(route.links.size());
   for (const LinkShare& share : route.links) {
     names.push_back(cluster.scenario.topology.link_name(share.link));
   }

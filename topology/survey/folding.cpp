@@ -78,6 +78,7 @@ FoldedFabric fold_fabric(const Topology& topology) {
   }
   for (Fold& fold : fabric.folds) {
     std::vector<std::string> names;
+    names.reserve(fold.members.size());
     for (const int member : fold.members)
       names.push_back(fold.tier == 0 ? topology.host_names().name(member) : topology.device_name(member));
     fold.name = brief_ranges(names);
