@@ -17,6 +17,8 @@ with tempfile.TemporaryDirectory() as folder:
     Path(folder, "scenarios").symlink_to(ROOT / "scenarios")
     for arguments in commands:
         done = subprocess.run([sys.argv[1], *arguments], cwd=folder, capture_output=True, text=True, check=False)
-        assert (done.returncode, done.stderr) == (0, ""), f"{arguments}: status {done.returncode}: {done.stderr}"
+        # A slow build also shows progress.
+        complaints = re.sub(r"^flow engine: \d+% .*\n", "", done.stderr, flags=re.M)
+        assert (done.returncode, complaints) == (0, ""), f"{arguments}: status {done.returncode}: {done.stderr}"
         assert done.stdout, f"{arguments}: no output"
 print(f"{len(commands)} commands ran")
