@@ -11,7 +11,7 @@ namespace {
 
 using Row = std::vector<Cell>;
 
-double in_gibibytes(Bytes size) { return size / mebibytes(1024); }
+double in_gibibytes(Bytes size) { return size / gibibytes(1); }
 
 template <class Amount>
 Cell value_of(const std::optional<Amount>& amount) {

@@ -139,7 +139,7 @@ class PlanWriter {
     if (!memory || memory->fits()) return;
     const Bytes state = memory->total() - memory->activations;
     tell("Memory", fmt::format("A GPU would need {} GiB and has {} to give. {}",
-                               rounded(memory->total() / mebibytes(1024)), rounded(memory->available / mebibytes(1024)),
+                               rounded(memory->total() / gibibytes(1)), rounded(memory->available / gibibytes(1)),
                                state > memory->activations
                                    ? "Most is weights and their state: raise tp or pp, or shard them with dp_mode."
                                    : "Most is activations: lower micro_batch, raise tp or cp, or recompute them."));

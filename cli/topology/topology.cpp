@@ -77,7 +77,7 @@ Result show_topology(const Arguments& arguments, Warnings& warnings) {
   const Output output{arguments};
   if (output.has(Format::json) || output.has(Format::csv)) document.tables.push_back(links_table(topology));
   const FoldedFabric fabric = fold_fabric(topology);
-  result.verbatim[Format::dot] = dot_text(topology, fabric);
+  if (output.has(Format::dot)) result.verbatim[Format::dot] = dot_text(topology, fabric);
   if (!arguments.route.empty()) {
     add_route(scenario, arguments.route.front(), arguments.route.back(), document);
     return result;
