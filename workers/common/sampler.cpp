@@ -137,6 +137,8 @@ class Sampler {
       call.in_place = true;
     }
     if (crew_.recorder != nullptr) crew_.recorder->add(row);
+    // A rank that ran ahead and crashed would have the launcher end this process before the point is saved.
+    crew_.team.barrier(crew_.thread);
     return alone;
   }
 
