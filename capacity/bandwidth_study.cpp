@@ -24,15 +24,18 @@ std::vector<int> node_counts(const Scenario& scenario, std::span<const Variation
   return counts;
 }
 
+/// No fault of one design, so it ends the study.
+struct TooManyPoints : std::exception {};
+
 void add_points(const StudyRequest& request, std::size_t designs, BandwidthDesign& design, Warnings& warnings) {
   const Scenario scenario = read_scenario(varied(request.root, request.variations, design.choices), warnings);
+  if (scenario.job.ranks() == 1)
+    throw InputError{scenario.place_of("job"), "one rank has no bus bandwidth; give more nodes or job.ranks_per_node"};
   design.bill = bill_of(scenario.cluster, scenario.source, warnings);
   design.ranks_per_node = scenario.placement.ranks_per_node;
   const std::vector<int> counts = node_counts(scenario, request.variations);
-  if (designs * counts.size() * scenario.job.collectives.size() * scenario.job.sweep.sizes.size() > most_points) {
-    throw InputError{{"--vary"},
-                     fmt::format("makes over {} points; try fewer values, sizes or collectives", most_points)};
-  }
+  if (designs * counts.size() * scenario.job.collectives.size() * scenario.job.sweep.sizes.size() > most_points)
+    throw TooManyPoints{};
   for (const int nodes : counts) {
     PlacedModel model{scenario, job_on(scenario, nodes), request.calibration, warnings};
     for (const Collective collective : model.job().collectives) {
@@ -54,6 +57,9 @@ std::vector<BandwidthDesign> study_bandwidth(StudyRequest request, Warnings& war
     design.choices = all[index];
     try {
       add_points(request, all.size(), design, own);
+    } catch (const TooManyPoints&) {
+      throw InputError{{"--vary"},
+                       fmt::format("makes over {} points; try fewer values, sizes or collectives", most_points)};
     } catch (const InputError& error) {
       design.points.clear();
       design.obstacle = error.what();

@@ -11,9 +11,7 @@ struct BandwidthPoint {
   Bytes size;
   CallTime call;
 
-  [[nodiscard]] Bandwidth bus_rate(Seconds time) const {
-    return algorithm_bandwidth(collective, size, time, ranks) * bus_factor(collective, ranks);
-  }
+  [[nodiscard]] Bandwidth bus_rate(Seconds time) const { return bus_bandwidth(collective, size, time, ranks); }
 };
 
 struct BandwidthDesign {

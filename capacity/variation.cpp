@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/toml.hpp"
 
@@ -26,10 +27,10 @@ std::vector<std::string> split_values(std::string_view text) {
     }
   }
   std::vector<std::string> distinct;
+  std::set<std::string> seen;
   for (const std::string& value : values) {
     const std::string bare{trimmed(value)};
-    if (!bare.empty() && distinct.size() <= most_designs && std::ranges::count(distinct, bare) == 0)
-      distinct.push_back(bare);
+    if (!bare.empty() && seen.insert(bare).second) distinct.push_back(bare);
   }
   return distinct;
 }

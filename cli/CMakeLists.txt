@@ -1,8 +1,8 @@
 ringside_library(cli
   all_algorithms.cpp arguments.cpp batch_script.cpp calibrate.cpp calibration_report.cpp check.cpp compare.cpp data.cpp
-  estimate_tables.cpp explain.cpp flow_report.cpp heading.cpp locate.cpp measure.cpp measure_request.cpp output.cpp
-  init.cpp overrides.cpp parameters.cpp predict.cpp prediction_table.cpp presets.cpp read.cpp run.cpp runs_report.cpp sweep.cpp
-  verdict_report.cpp
+  estimate_tables.cpp explain.cpp file_safety.cpp flow_report.cpp heading.cpp init.cpp locate.cpp measure.cpp
+  measure_request.cpp options.cpp output.cpp overrides.cpp parameters.cpp predict.cpp prediction_table.cpp presets.cpp
+  read.cpp run.cpp runs_report.cpp sweep.cpp verdict_report.cpp
   capacity/bandwidth_report.cpp capacity/capacity.cpp capacity/design_words.cpp capacity/plan_galleries.cpp
   capacity/plan_report.cpp capacity/plan_tables.cpp capacity/plan_words.cpp
   pages/change_pages.cpp pages/fleet_page.cpp pages/model_pages.cpp pages/sweep_gallery.cpp

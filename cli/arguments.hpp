@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "core/names.hpp"
+
 namespace ringside {
 
 enum class Command : std::uint8_t {
@@ -22,6 +24,10 @@ enum class Command : std::uint8_t {
   init,
   topology
 };
+
+inline constexpr Names<Command, 12> command_names{"command",
+                                                  {"predict", "presets", "parameters", "read", "calibrate", "measure",
+                                                   "check", "compare", "locate", "capacity", "init", "topology"}};
 
 /// An option that stands for a key of the scenario.
 struct Override {
@@ -53,6 +59,7 @@ struct MeasureArguments {
 };
 
 enum class EngineKind : std::uint8_t { analytic, flow };
+inline constexpr Names<EngineKind, 2> engine_names{"engine", {"analytic", "flow"}};
 
 struct EngineArguments {
   EngineKind engine = EngineKind::analytic;
@@ -103,7 +110,7 @@ struct Arguments {
   std::vector<std::string> words;  ///< as they were typed
 };
 
-/// Returns nothing after printing help. Throws an InputError for bad usage.
+/// Returns nothing after printing the help or the version. Throws an InputError for bad usage.
 [[nodiscard]] std::optional<Arguments> parse_arguments(std::vector<std::string> words, std::ostream& out);
 
 }  // namespace ringside

@@ -12,12 +12,13 @@
 #include "cli/pages/pages.hpp"
 #include "core/date.hpp"
 #include "core/file.hpp"
+#include "core/toml.hpp"
 #include "model/calibration/file.hpp"
 
 namespace ringside {
 namespace {
 
-/// One slip of the fingers must not cost a scenario or a log.
+/// One slip of the fingers must not cost another scenario.
 void check_output(const Arguments& arguments) {
   if (arguments.scenario.empty() || arguments.data.empty() || arguments.output.empty()) {
     throw InputError{{},
@@ -29,16 +30,6 @@ void check_output(const Arguments& arguments) {
   for (std::string line; std::getline(existing, line);) {
     if (trimmed(line).starts_with("[cluster]"))
       throw InputError{{"-o"}, fmt::format("'{}' is a scenario; give a new name, such as fit.toml", arguments.output)};
-  }
-  std::vector<std::string> inputs = arguments.data;
-  inputs.insert(inputs.end(), {arguments.scenario, arguments.gpus_file, arguments.report});
-  for (const std::string& input : inputs) {
-    if (input == arguments.output || std::filesystem::equivalent(input, arguments.output, absent)) {
-      throw InputError{
-          {"-o"},
-          fmt::format("'{}' is also named elsewhere on the command line; give a new name, such as fit.toml",
-                      arguments.output)};
-    }
   }
 }
 
@@ -55,7 +46,13 @@ Document calibrate(const Arguments& arguments, std::istream& in, Warnings& warni
   provenance.date = date_now();
   provenance.scenario = arguments.scenario;
   provenance.data = arguments.data;
-  replace_file(arguments.output, calibration_text(result.calibration), {"-o"});
+  const std::string text = calibration_text(result.calibration);
+  if (bytes(std::ssize(text)) > largest_toml_file) {
+    throw InputError{{"-o"},
+                     fmt::format("the calibration would be larger than the limit of {}; give fewer jobs or sizes",
+                                 format_size(largest_toml_file))};
+  }
+  replace_file(arguments.output, text, {"-o"});
 
   for (const auto& [run, reason] : result.measurements.left_out) warnings.add({run}, "left out, because " + reason);
   for (const std::string& concern : result.calibration.concerns) warnings.add({}, concern);

@@ -94,9 +94,11 @@ Result check(const Arguments& arguments, std::istream& in, Warnings& warnings) {
   document.facts.emplace_back("basis", expectations.calibration() ? "calibration" : "hardware");
   document.facts.emplace_back("calibration", unless_empty(arguments.calibration));
   add_main_table(bands_table({}, false), document);
+  const auto slowest =
+      std::ranges::max_element(checked.jobs, {}, [](const CheckedJob& job) { return job.bands.back().slowness(); });
   for (const CheckedJob& job : checked.jobs) {
-    document.tables.push_back(
-        bands_table(job, job.verdict != Verdict::pass || checked.jobs.size() <= most_jobs_in_text));
+    document.tables.push_back(bands_table(
+        job, job.verdict != Verdict::pass || &job == &*slowest || checked.jobs.size() <= most_jobs_in_text));
     add_metrics(job, result.judgement);
   }
   if (checked.jobs.size() > most_jobs_in_text) document.tables.push_back(hidden_jobs_note());

@@ -85,8 +85,7 @@ std::string_view reason_for_less_traffic(Algorithm algorithm, bool on_network) {
 
 std::vector<std::string> busbw_text(const JobModel& model, const CompiledSchedule& schedule,
                                     const Prediction& prediction) {
-  const Bandwidth busbw = algorithm_bandwidth(schedule.collective, prediction.size, prediction.time(), schedule.ranks) *
-                          bus_factor(schedule.collective, schedule.ranks);
+  const Bandwidth busbw = bus_bandwidth(schedule.collective, prediction.size, prediction.time(), schedule.ranks);
   std::vector<std::string> lines{
       fmt::format("busbw is {}: by nccl-tests' convention {:.2f} x size / time, whichever algorithm runs.",
                   rate_text(busbw), busbw / (prediction.size / prediction.time())),

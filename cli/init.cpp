@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "cli/commands.hpp"
+#include "cli/file_safety.hpp"
 #include "cli/heading.hpp"
 #include "cli/overrides.hpp"
 #include "core/file.hpp"
@@ -25,30 +26,13 @@ SourceText source_named(const std::string& word, std::istream& in) {
 
 ClusterEvidence gather_evidence(const Arguments& arguments, std::istream& in) {
   ClusterEvidence evidence;
-  for (const std::string& word : arguments.data) {
-    std::error_code absent;
-    if (fs::equivalent(word, arguments.output, absent))
-      throw InputError{{"-o"}, fmt::format("'{}' is also an input; give a new name, such as cluster.toml", word)};
-    evidence.add(source_named(word, in));
-  }
+  for (const std::string& word : arguments.data) evidence.add(source_named(word, in));
   if (!arguments.data.empty()) return evidence;
   evidence.node = inspect_this_machine(arguments.sysfs, evidence.notes);
   evidence.sources = {arguments.sysfs == "/sys" ? "this machine" : arguments.sysfs};
   if (evidence.node->gpus == 0)
     evidence.notes.emplace_back("No GPU was found, so the job is MPI's; job.ranks_per_node gives its processes.");
   return evidence;
-}
-
-/// An earlier scenario may have been edited by hand.
-void write_scenario(const std::string& file, const std::string& text, Warnings& warnings) {
-  std::error_code absent;
-  if (fs::is_regular_file(file, absent) && fs::file_size(file, absent) > 0) {
-    std::string kept = file + ".bak";
-    for (int number = 2; fs::exists(kept, absent); ++number) kept = fmt::format("{}.bak{}", file, number);
-    fs::copy_file(file, kept);
-    warnings.add({file}, "existed; its earlier text is kept in " + kept);
-  }
-  replace_file(file, text, {"-o"});
 }
 
 }  // namespace
@@ -69,7 +53,9 @@ Result init(const Arguments& arguments, std::istream& in, Warnings& warnings) {
     result.verbatim[Format::text] = made.text;
     return result;
   }
-  write_scenario(arguments.output, made.text, warnings);
+  // An earlier scenario may have been edited by hand.
+  keep_copy(arguments.output, arguments.output, warnings);
+  replace_file(arguments.output, made.text, {"-o"});
   lines.push_back(fmt::format("Next: '{}' shows it, and '{}' predicts",
                               CommandLine{{"predict-cli", "topology", arguments.output}}.text(),
                               CommandLine{{"predict-cli", arguments.output}}.text()));

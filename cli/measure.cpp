@@ -48,10 +48,10 @@ std::string worker_of(const MeasureArguments& given, Backend backend) {
   if (!given.worker.empty() && (given.dry_run || !given.hosts.empty())) return given.worker;
   if (!given.worker.empty()) throw InputError{{"--worker " + given.worker}, "is no program; check the path"};
   if (given.dry_run) return name;
-  throw InputError{
-      {},
-      fmt::format("{} is neither beside predict-cli nor on PATH; install {} and build again, or give --worker", name,
-                  backend == Backend::mpi ? "an MPI library with its headers" : "CUDA and NCCL")};
+  throw InputError{{},
+                   fmt::format("{0} is neither beside predict-cli nor on PATH; install the package {0}, or install {1} "
+                               "and build again, or give --worker",
+                               name, backend == Backend::mpi ? "an MPI library with its headers" : "CUDA and NCCL")};
 }
 
 Launcher launcher_of(const MeasureArguments& given, const Request& request) {
@@ -146,7 +146,7 @@ Result measure(const Arguments& arguments, std::ostream& err, Warnings& warnings
       run_plan(rounds, {launcher, timeout, [&](auto runs) { is_pipe ? void() : save(runs); }}, progress);
   save(session.runs);
 
-  Result result{runs_report(session.runs, warnings)};
+  Result result{runs_report(session.runs, Output{arguments}, warnings)};
   if (std::ranges::count(session.runs, Status::ok, &Observation::status) < std::ssize(session.runs))
     result.status = exit_fail;
   for (const std::string& refusal : session.refused) warnings.add({}, "not measured: " + refusal);

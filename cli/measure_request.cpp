@@ -18,6 +18,7 @@ struct Shape {
   std::optional<int> nodes;
   std::optional<int> per_node;
   std::vector<std::string> hosts;  ///< those of job.hosts
+  bool takes_all_nodes = false;    ///< the job states no size of its own
 };
 
 bool has_option(const Request& request, std::string_view option) {
@@ -82,7 +83,9 @@ Shape take_job(const Scenario& scenario, Request& request) {
   take_selection(scenario, request);
   const int gpus = request.backend == Backend::nccl ? job.gpus_per_thread : 1;
   if (request.backend == Backend::nccl) offer(request, "-g", std::to_string(gpus));
-  Shape shape{.nodes = job.nodes, .per_node = job.ranks_per_node / gpus};
+  Shape shape{.nodes = job.nodes,
+              .per_node = job.ranks_per_node / gpus,
+              .takes_all_nodes = scenario.find("job.nodes") == nullptr};
   if (scenario.find("job.hosts") == nullptr) return shape;
   for (const int host : scenario.placement.hosts) shape.hosts.push_back(scenario.cluster.names.name(host));
   // They go to a launcher, so they are checked as those of --hosts are.
@@ -105,7 +108,9 @@ Placement placement_of(const MeasureArguments& given, const Shape& job, const Re
   Shape shape{given.processes, given.nodes, given.per_node};
   if (!shape.nodes && shape.processes && shape.per_node) shape.nodes = std::max(1, *shape.processes / *shape.per_node);
   // A job may use some of the hosts, but the plans are about all of them.
-  if (!shape.nodes && (listed == 0 || (request.plan == Plan::sweep && !shape.processes))) shape.nodes = job.nodes;
+  const bool fills_list = job.takes_all_nodes && listed < job.nodes;
+  if (!shape.nodes && (listed == 0 || (request.plan == Plan::sweep && !shape.processes && !fills_list)))
+    shape.nodes = job.nodes;
   if (!shape.nodes && listed > 0) shape.nodes = listed;
   if (!shape.per_node && !shape.processes) shape.per_node = list.slots ? list.slots : job.per_node;
 

@@ -20,12 +20,13 @@ constexpr std::uintmax_t longest_scenario_shown = 16'384;
 constexpr std::size_t most_inputs_shown = 20;
 
 void add_origin(const Arguments& arguments, Page& page) {
-  for (const auto& [role, name] : {std::pair{"Scenario", arguments.scenario},
-                                   {"GPU presets", arguments.gpus_file},
-                                   {"Calibration", arguments.calibration},
-                                   {"Earlier calibration", arguments.previous},
-                                   {"Switches", arguments.switches},
-                                   {"Measurements", abridged(arguments.data, most_inputs_shown)}}) {
+  for (const auto& [role, name] :
+       {std::pair{"Scenario", arguments.scenario},
+        {"GPU presets", arguments.gpus_file},
+        {"Calibration", arguments.calibration},
+        {"Earlier calibration", arguments.previous},
+        {"Switches", arguments.switches},
+        {arguments.command == Command::init ? "Files" : "Measurements", abridged(arguments.data, most_inputs_shown)}}) {
     if (!name.empty()) page.origin.push_back({role, name});
   }
   CommandLine command{{"predict-cli"}};

@@ -41,10 +41,34 @@ void add_gpus(Setting& root, const Setting& file) {
   root.assign("gpus", std::move(gpus));
 }
 
+/// A log, a topology file or a folder of measurements often stands where the scenario should.
+Setting read_scenario_file(const std::filesystem::path& file) {
+  try {
+    return read_toml(file);
+  } catch (const InputError& error) {
+    std::error_code absent;
+    if (file.extension() == ".toml" || !std::filesystem::exists(file, absent)) throw;
+    throw InputError{{},
+                     std::string{error.what()} +
+                         ". Is it a scenario? That comes before any measurements, and 'predict-cli init FILE' writes "
+                         "one from a log or a topology file"};
+  }
+}
+
 }  // namespace
 
+Override override_of(const std::string& assignment, const std::string& spelling) {
+  const std::size_t sign = assignment.find('=');
+  if (sign == std::string::npos) throw InputError{{spelling}, "write KEY=VALUE, as in cluster.nodes=4"};
+  return {assignment.substr(0, sign), assignment.substr(sign + 1), spelling};
+}
+
 Setting load_settings(const Arguments& arguments) {
-  Setting root = arguments.scenario.empty() ? Setting{} : read_toml(arguments.scenario);
+  return overridden(arguments.scenario.empty() ? Setting{} : read_scenario_file(arguments.scenario), arguments);
+}
+
+Setting overridden(Setting root, const Arguments& arguments) {
+  check_scenario_format(root);
   if (!arguments.gpus_file.empty()) add_gpus(root, read_toml(arguments.gpus_file));
   for (const auto& [key, value, spelling] : arguments.overrides) {
     if (key.starts_with(range_prefix)) prepare_range(root, std::string_view{key}.substr(range_prefix.size()));

@@ -5,6 +5,12 @@
 
 namespace ringside {
 
+/// From a KEY=VALUE.
+[[nodiscard]] Override override_of(const std::string& assignment, const std::string& spelling);
+
+/// Under the presets of --gpus and the overrides.
+[[nodiscard]] Setting overridden(Setting root, const Arguments& arguments);
+
 /// The scenario's file, if one is named, under the overrides of the command line.
 [[nodiscard]] Setting load_settings(const Arguments& arguments);
 

@@ -2,6 +2,21 @@
 
 namespace ringside {
 
+std::string algorithm_of(const Prediction& prediction) {
+  return std::string{prediction.algorithm ? algorithm_names[*prediction.algorithm] : "none"};
+}
+
+std::string protocol_of(const Prediction& prediction, const Job& job) {
+  const bool has_one = prediction.algorithm && job.backend == Backend::nccl;
+  return std::string{has_one ? protocol_names[prediction.timing.protocol] : "none"};
+}
+
+std::string bottleneck_of(const Prediction& prediction, const Topology& topology) {
+  const Timing& timing = prediction.timing;
+  if (timing.bottleneck == Bottleneck::link && timing.busiest) return topology.link_name(timing.busiest->link);
+  return std::string{bottleneck_names[timing.bottleneck]};
+}
+
 std::vector<Column> prediction_columns() {
   return {{"collective"},
           {"nodes"},
@@ -32,8 +47,7 @@ std::vector<Column> prediction_columns() {
 std::vector<Cell> prediction_row(const JobModel& model, Collective collective, const Prediction& prediction) {
   const Job& job = model.scenario().job;
   const Timing& timing = prediction.timing;
-  const double algbw =
-      in_gigabytes_per_second(algorithm_bandwidth(collective, prediction.size, prediction.time(), job.ranks()));
+
   const Cell link = timing.busiest ? Cell{model.scenario().topology.link_name(timing.busiest->link)} : Cell{};
   return {std::string{collective_names[collective]},
           job.nodes,
@@ -44,14 +58,14 @@ std::vector<Cell> prediction_row(const JobModel& model, Collective collective, c
           std::string{reduces(collective) ? reduction_names[job.reduction] : "none"},
           is_rooted(collective) ? 0 : -1,
           in_microseconds(prediction.time()),
-          algbw,
-          algbw * bus_factor(collective, job.ranks()),
+          in_gigabytes_per_second(algorithm_bandwidth(collective, prediction.size, prediction.time(), job.ranks())),
+          in_gigabytes_per_second(bus_bandwidth(collective, prediction.size, prediction.time(), job.ranks())),
           in_microseconds(prediction.low),
           in_microseconds(prediction.high),
-          std::string{prediction.algorithm ? algorithm_names[*prediction.algorithm] : "none"},
-          std::string{prediction.algorithm && job.backend == Backend::nccl ? protocol_names[timing.protocol] : "none"},
+          algorithm_of(prediction),
+          protocol_of(prediction, job),
           timing.channels,
-          timing.bottleneck == Bottleneck::link ? link : std::string{bottleneck_names[timing.bottleneck]},
+          bottleneck_of(prediction, model.scenario().topology),
           link,
           in_microseconds(timing.launch),
           in_microseconds(timing.latency),

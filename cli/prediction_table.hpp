@@ -8,6 +8,12 @@
 
 namespace ringside {
 
+/// "none" where nothing moves between ranks; MPI has no protocols.
+[[nodiscard]] std::string algorithm_of(const Prediction& prediction);
+[[nodiscard]] std::string protocol_of(const Prediction& prediction, const Job& job);
+/// The name of a link, or what else limits the call.
+[[nodiscard]] std::string bottleneck_of(const Prediction& prediction, const Topology& topology);
+
 /// The columns of nccl-tests, then the interval, the algorithm and the bottleneck.
 [[nodiscard]] std::vector<Column> prediction_columns();
 [[nodiscard]] std::vector<Cell> prediction_row(const JobModel& model, Collective collective,

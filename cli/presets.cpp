@@ -6,6 +6,12 @@
 
 namespace ringside {
 
+namespace {
+
+Cell teraflops_of(FlopRate peak) { return peak > FlopRate{} ? Cell{peak.value() / 1e12} : Cell{}; }
+
+}  // namespace
+
 Document list_presets(const Arguments& arguments) {
   Table table{.key = "presets",
               .columns = {{"name", "name"},
@@ -20,7 +26,10 @@ Document list_presets(const Arguments& arguments) {
                           {"cpu", "cpu"},
                           {"memory_bandwidth_GBps"},
                           {"measured", "measured"},
-                          {"aliases", "also named"}},
+                          {"aliases", "also named"},
+                          {"memory_bytes"},
+                          {"tflops"},
+                          {"fp8_tflops"}},
               .notes = {"Rates are in one direction. A preset that is not measured rests on its data sheet and on its",
                         "generation, and gets wider intervals. A table [gpus.NAME] overrides a preset or adds one."}};
   const GpuCatalog gpus = read_gpus(load_settings(arguments));
@@ -29,7 +38,9 @@ Document list_presets(const Arguments& arguments) {
                           gpu.gpus_per_node, gpu.links, in_gigabytes_per_second(gpu.link_rate * gpu.links),
                           gpu.nvlink_domain > 0 ? Cell{gpu.nvlink_domain} : Cell{}, gpu.pcie_gen, gpu.p2p,
                           std::string{cpu_names[gpu.cpu]}, in_gigabytes_per_second(gpu.memory_bandwidth), gpu.measured,
-                          fmt::format("{}", fmt::join(gpu.aliases, ", "))});
+                          fmt::format("{}", fmt::join(gpu.aliases, ", ")),
+                          gpu.memory > Bytes{} ? Cell{whole_bytes(gpu.memory)} : Cell{}, teraflops_of(gpu.peak),
+                          teraflops_of(gpu.fp8_peak)});
   }
   return {.tables = {table}};
 }

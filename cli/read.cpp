@@ -10,7 +10,7 @@ Document read(const Arguments& arguments, std::istream& in, Warnings& warnings) 
   Arguments completed = arguments;
   if (completed.data.empty() && isatty(STDIN_FILENO) == 0) completed.data = {"-"};
   const Data data = load_data(completed, in, warnings);
-  Document document = runs_report(data.runs, warnings);
+  Document document = runs_report(data.runs, Output{arguments}, warnings);
   document.tables.push_back(skipped_table(data));
   return document;
 }

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/file_safety.hpp"
 #include "cli/output.hpp"
 
 namespace ringside {
@@ -39,8 +40,9 @@ int run(std::vector<std::string> words, std::istream& in, std::ostream& out, std
   };
   try {
     const std::optional<Arguments> arguments = parse_arguments(std::move(words), out);
-    if (!arguments) return exit_done;
+    if (!arguments) return out.flush() ? exit_done : exit_bad_input;
     const Output output{*arguments};
+    protect_named_files(*arguments);
     Result result = run_command(*arguments, in, err, warnings);
     result.document.warnings = warnings.messages();
     show_warnings();

@@ -35,14 +35,14 @@ Table run_table(const Observation& run) {
 
 }  // namespace
 
-Document runs_report(std::span<const Observation> runs, Warnings& warnings) {
+Document runs_report(std::span<const Observation> runs, const Output& output, Warnings& warnings) {
   const auto good = std::ranges::count(runs, Status::ok, &Observation::status);
-  Document document = runs_document(runs);
+  Document document = output.has(Format::json) ? runs_document(runs) : Document{};
   document.heading = {
       fmt::format("Ringside measurements: {}, {} damaged", counted(std::ssize(runs), "run"), std::ssize(runs) - good)};
-  document.tables.insert(document.tables.begin(), measurements_table(runs));
+  if (output.has(Format::csv)) document.tables.insert(document.tables.begin(), measurements_table(runs));
   for (const Observation& run : runs) {
-    document.tables.push_back(run_table(run));
+    if (output.has(Format::text) || output.has(Format::html)) document.tables.push_back(run_table(run));
     if (run.status != Status::ok) {
       warnings.add({run_name(run)}, run.problem);
     } else if (const auto missing = missing_fact(run)) {

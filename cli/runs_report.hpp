@@ -2,12 +2,12 @@
 
 #include <span>
 
-#include "core/document.hpp"
+#include "cli/output.hpp"
 #include "measure/observation.hpp"
 
 namespace ringside {
 
-/// Runs in every format, with a warning for each that is damaged or incomplete.
-[[nodiscard]] Document runs_report(std::span<const Observation> runs, Warnings& warnings);
+/// Runs in the formats that are asked for, with a warning for each that is damaged or incomplete.
+[[nodiscard]] Document runs_report(std::span<const Observation> runs, const Output& output, Warnings& warnings);
 
 }  // namespace ringside

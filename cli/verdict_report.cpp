@@ -187,7 +187,7 @@ std::vector<Finding> skipped_findings(const Data& data) {
 }
 
 Table hidden_jobs_note() {
-  return {.notes = {"Jobs that pass are not shown, as there are many; --format csv lists all."}, .in_json = false};
+  return {.notes = {"Not all jobs that pass are shown, as there are many; --format csv lists all."}, .in_json = false};
 }
 
 void add_main_table(Table table, Document& document) {

@@ -44,4 +44,8 @@ double bus_factor(Collective collective, int ranks) {
   return splits_by_rank(collective) && collective != hypercube ? others : 1;
 }
 
+Bandwidth bus_bandwidth(Collective collective, Bytes size, Seconds time, int ranks) {
+  return algorithm_bandwidth(collective, size, time, ranks) * bus_factor(collective, ranks);
+}
+
 }  // namespace ringside

@@ -44,5 +44,6 @@ inline constexpr Names<Collective, 10> collective_names{
 [[nodiscard]] Bandwidth algorithm_bandwidth(Collective collective, Bytes size, Seconds time, int ranks);
 /// busbw / algbw. A convention that ignores the algorithm, so busbw need not be the rate of any wire.
 [[nodiscard]] double bus_factor(Collective collective, int ranks);
+[[nodiscard]] Bandwidth bus_bandwidth(Collective collective, Bytes size, Seconds time, int ranks);
 
 }  // namespace ringside

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 namespace ringside {
 
 std::string located(const Place& place, std::string_view message) {
@@ -14,7 +12,7 @@ std::string located(const Place& place, std::string_view message) {
 
 void Warnings::add(const Place& place, std::string_view message) {
   std::string text = located(place, message);
-  if (std::ranges::find(messages_, text) == messages_.end()) messages_.push_back(std::move(text));
+  if (seen_.insert(text).second) messages_.push_back(std::move(text));
 }
 
 }  // namespace ringside

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -31,6 +32,7 @@ class Warnings {
 
  private:
   std::vector<std::string> messages_;
+  std::set<std::string> seen_;
 };
 
 }  // namespace ringside

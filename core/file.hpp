@@ -7,7 +7,8 @@
 
 namespace ringside {
 
-/// Writes through a temporary file, so that a failure leaves an earlier version whole. `place` is what asked for it.
+/// Writes through a hidden file beside it, so that a failure or a signal leaves an earlier version whole. A link is
+/// followed, and the permissions stay. `place` is what asked for it.
 void replace_file(const std::filesystem::path& file, std::string_view text, const Place& place);
 
 }  // namespace ringside

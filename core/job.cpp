@@ -79,8 +79,9 @@ Job read_job(const Setting& table, JobLimits limits, Warnings& warnings) {
   if (const Setting* threads = table.find("gpus_per_thread")) {
     job.gpus_per_thread = threads->integer(1, std::numeric_limits<int>::max());
     if (job.ranks_per_node % job.gpus_per_thread != 0) {
-      threads->refuse(fmt::format("is {}, which does not divide the {} on a node; use 1 or {}", job.gpus_per_thread,
-                                  counted(job.ranks_per_node, "rank"), job.ranks_per_node));
+      threads->refuse(fmt::format("is {}, which does not divide the {} on a node; use 1{}", job.gpus_per_thread,
+                                  counted(job.ranks_per_node, "rank"),
+                                  job.ranks_per_node > 1 ? fmt::format(" or {}", job.ranks_per_node) : ""));
     }
   }
   if (const Setting* list = table.find("collectives")) read_collectives(*list, job, warnings);

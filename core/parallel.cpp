@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <system_error>
 #include <thread>
 #include <vector>
 
@@ -31,7 +32,10 @@ void run_in_parallel(std::size_t count, int threads, const std::function<void(st
   };
   {
     std::vector<std::jthread> helpers;
-    while (helpers.size() + 1 < std::min<std::size_t>(threads, count)) helpers.emplace_back(work);
+    try {
+      while (helpers.size() + 1 < std::min<std::size_t>(threads, count)) helpers.emplace_back(work);
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): under a tight ulimit, fewer threads do it all
+    }
     work();
   }
   for (const std::exception_ptr& failure : failures) {

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <charconv>
+#include <limits>
+
+#include "core/version.hpp"
 
 namespace ringside {
 namespace {
@@ -39,6 +42,14 @@ void Setting::allow_only(std::span<const std::string_view> keys) const {
 const Setting* Setting::find(std::string_view name) const {
   const auto match = std::ranges::find(entries(), name, &Setting::key);
   return match == children.end() ? nullptr : &*match;
+}
+
+const Setting* Setting::find_path(std::string_view dotted_path) const {
+  const Setting* setting = this;
+  for (const std::string_view name : split(dotted_path, ".")) {
+    if (setting != nullptr) setting = setting->kind == Kind::table ? setting->find(name) : nullptr;
+  }
+  return setting;
 }
 
 const Setting& Setting::require(std::string_view name, std::string_view example) const {
@@ -86,9 +97,18 @@ void Setting::refuse(std::string_view complaint) const {
   throw InputError{place, fmt::format("{} {}", path, complaint)};
 }
 
+void Setting::refuse_newer_than(int newest_format) const {
+  if (integer(1, std::numeric_limits<int>::max()) <= newest_format) return;
+  refuse(fmt::format("is {}, but Ringside {} reads format {}; use a newer predict-cli", spelling, ringside_version,
+                     newest_format));
+}
+
 void Setting::assign(std::string_view dotted_path, Setting value) {
+  const std::vector<std::string_view> names = split(dotted_path, ".");
+  if (names.size() > deepest_nesting)
+    throw InputError{value.place, fmt::format("keys nest deeper than the limit of {}; check the key", deepest_nesting)};
   Setting* target = this;
-  for (const std::string_view name : split(dotted_path, ".")) {
+  for (const std::string_view name : names) {
     if (target->kind != Kind::table && target->kind != Kind::list) {
       throw InputError{value.place, fmt::format("{} is a single value and has no key '{}'", target->path, name)};
     }

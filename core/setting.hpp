@@ -13,6 +13,9 @@
 
 namespace ringside {
 
+/// Of tables and lists within each other, in any file.
+inline constexpr int deepest_nesting = 32;
+
 /// A value of a configuration file, with its key and place. Each accessor checks the type and the range, and
 /// throws an InputError that names both.
 struct Setting {
@@ -30,6 +33,8 @@ struct Setting {
   void allow_only(std::initializer_list<std::string_view> keys) const { allow_only({keys.begin(), keys.size()}); }
 
   [[nodiscard]] const Setting* find(std::string_view name) const;
+  /// Null also where the path leads through a value that is no table.
+  [[nodiscard]] const Setting* find_path(std::string_view dotted_path) const;
   /// `example` is a value to show when the key is missing.
   [[nodiscard]] const Setting& require(std::string_view name, std::string_view example) const;
   [[nodiscard]] const std::vector<Setting>& entries() const;
@@ -52,6 +57,9 @@ struct Setting {
 
   /// Throws "<path> <complaint>" at this value's place.
   [[noreturn]] void refuse(std::string_view complaint) const;
+
+  /// For the `format` of a stored file.
+  void refuse_newer_than(int newest_format) const;
 
   /// Puts `value` at a dotted path below this table, adding tables as needed. A number in the path indexes a list, or
   /// adds its next item.

@@ -84,6 +84,12 @@ std::string suggestion(std::string_view word, std::span<const std::string_view> 
   return fmt::format("use one of: {}", fmt::join(known, ", "));
 }
 
+bool is_plain_name(std::string_view name) {
+  return !name.empty() && std::ranges::all_of(name, [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '.' || letter == '-' || letter == '_';
+  });
+}
+
 std::string abridged(std::span<const std::string> items, std::size_t most) {
   const std::string first = fmt::format("{}", fmt::join(items.first(std::min(most, items.size())), ", "));
   return items.size() > most ? fmt::format("{} and {} more", first, items.size() - most) : first;

@@ -27,6 +27,9 @@ namespace ringside {
   return text.find(part) != std::string_view::npos;
 }
 
+/// Letters, digits, '.', '-' and '_': what can stand in a list of names, and means nothing to a shell.
+[[nodiscard]] bool is_plain_name(std::string_view name);
+
 /// The first few items, then how many more there are.
 [[nodiscard]] std::string abridged(std::span<const std::string> items, std::size_t most = 3);
 

@@ -10,11 +10,12 @@
 #include <system_error>
 #include <tuple>
 
+#include "core/toml_limits.hpp"
+
 namespace ringside {
 namespace {
 
-constexpr Bytes largest_file = mebibytes(4);
-constexpr int deepest_nesting = 32;
+constexpr std::size_t longest_key = 256;
 
 /// Converts a tree of toml++, which no other file includes because it is slow to compile.
 class Converter {
@@ -26,15 +27,20 @@ class Converter {
     if (depth > deepest_nesting) {
       throw InputError{setting.place, fmt::format("keys nest deeper than the limit of {}", deepest_nesting)};
     }
+    if (setting.key.size() > longest_key)
+      throw InputError{setting.place,
+                       fmt::format("a key is longer than the limit of {} bytes; shorten it", longest_key)};
     const auto add_child = [&](const toml::node& child, const std::string& name) {
       setting.children.push_back(convert(child, name, depth == 0 ? name : setting.path + "." + name, depth + 1));
     };
     if (const auto* table = node.as_table()) {
+      setting.children.reserve(table->size());
       for (const auto& [name, child] : *table) add_child(child, std::string{name.str()});
       std::ranges::sort(setting.children, {},
                         [](const Setting& child) { return std::tie(child.place.line, child.key); });
     } else if (const auto* list = node.as_array()) {
       setting.kind = Setting::Kind::list;
+      setting.children.reserve(list->size());
       for (const toml::node& child : *list) add_child(child, std::to_string(setting.children.size()));
     } else {
       convert_scalar(node, setting);
@@ -69,15 +75,24 @@ class Converter {
   bool has_lines_;
 };
 
+/// For what comes along unseen when a text is pasted, and of which the parser gives only the code.
+std::string_view advice_on_line(std::string_view text, std::size_t line) {
+  for (; line > 1; --line) text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
+  text = trimmed(text.substr(0, text.find('\n')));
+  if (text.starts_with("```")) return "Remove the lines of ``` around the text";
+  if (contains(text, "\xC2\xA0")) return "This line has a no-break space; type its spaces again";
+  if (contains(text, "\r")) return "Save the file with LF or CRLF at the ends of its lines";
+  return R"(The file must be UTF-8 text with one key = value a line, each key once; words and rates go in straight )"
+         R"(quotes, as in nic_rate = "400 Gb/s")";
+}
+
 Setting parse(std::string_view text, const Converter& converter) {
+  check_toml_limits(text, converter.place_of({}));
   try {
     return converter.convert(toml::parse(text), {}, {}, 0);
   } catch (const toml::parse_error& error) {
-    throw InputError{
-        converter.place_of(error.source()),
-        fmt::format("not valid TOML: {}. The file must be UTF-8 text with one key = value a line, each key "
-                    "once; words and rates go in straight quotes, as in nic_rate = \"400 Gb/s\"",
-                    error.description())};
+    throw InputError{converter.place_of(error.source()), fmt::format("not valid TOML: {}. {}", error.description(),
+                                                                     advice_on_line(text, error.source().begin.line))};
   }
 }
 
@@ -92,9 +107,9 @@ Setting read_toml(const std::filesystem::path& file) {
   for (std::array<char, 4096> chunk{}; stream;) {
     stream.read(chunk.data(), chunk.size());
     text.append(chunk.data(), stream.gcount());
-    if (bytes(std::ssize(text)) > largest_file) {
-      throw InputError{place,
-                       fmt::format("is larger than the limit of {}; is it the right file?", format_size(largest_file))};
+    if (bytes(std::ssize(text)) > largest_toml_file) {
+      throw InputError{
+          place, fmt::format("is larger than the limit of {}; is it the right file?", format_size(largest_toml_file))};
     }
   }
   if (!stream.eof()) {

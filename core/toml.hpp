@@ -7,6 +7,8 @@
 
 namespace ringside {
 
+inline constexpr Bytes largest_toml_file = mebibytes(4);
+
 /// `source` names the text in messages.
 [[nodiscard]] Setting parse_toml(std::string_view text, std::string_view source);
 [[nodiscard]] Setting read_toml(const std::filesystem::path& file);

@@ -102,6 +102,8 @@ void place_job(Composer& composer) {
     if (!composer.host || each != composer.host->gpus_per_node)
       draft.put("job.ranks_per_node", std::to_string(each), from(job.ranks->source));
   }
+  if (!composer.host && !job.ranks && composer.nodes == 1)
+    draft.put("job.ranks_per_node", "2", assumed("the fewest processes that communicate"));
   for (const auto& [key, fact] : job.keys) {
     const bool turns_off = key.ends_with("_DISABLE") && fact.value != toml_string("0");
     draft.put("job." + key, fact.value,

@@ -18,14 +18,6 @@ using Kind = Setting::Kind;
 constexpr std::size_t widest_value = 72;
 constexpr std::size_t remark_column = 32;
 
-const Setting* find_in(const Setting& root, std::string_view key) {
-  const Setting* setting = &root;
-  for (const std::string_view name : split(key, ".")) {
-    if (setting != nullptr) setting = setting->kind == Kind::table ? setting->find(name) : nullptr;
-  }
-  return setting;
-}
-
 std::string key_text(const std::string& key) {
   return is_plain_name(key) && !contains(key, ".") ? key : toml_string(key);
 }
@@ -87,8 +79,8 @@ std::string entry_text(const Setting& entry, const std::string& remark) {
 }  // namespace
 
 const Setting* Draft::find(std::string_view key) const {
-  const Setting* own = find_in(root_, key);
-  return own != nullptr ? own : find_in(given_, key);
+  const Setting* own = root_.find_path(key);
+  return own != nullptr ? own : given_.find_path(key);
 }
 
 void Draft::put(const std::string& key, const std::string& value, const Ground& ground) {
@@ -96,8 +88,8 @@ void Draft::put(const std::string& key, const std::string& value, const Ground& 
 }
 
 void Draft::put(const std::string& key, Setting value, const Ground& ground) {
-  if (find_in(root_, key) != nullptr) return;
-  const Setting* given = find_in(given_, key);
+  if (root_.find_path(key) != nullptr) return;
+  const Setting* given = given_.find_path(key);
   // A key given within a table joins the table's others later.
   if (given != nullptr && given->kind != Kind::table) value = *given;
   grounds_[key] = given != nullptr && given->kind != Kind::table ? from("--set") : ground;
@@ -151,7 +143,7 @@ void Draft::complete() {
 std::vector<std::string> Draft::assumptions() const {
   std::vector<std::string> all;
   for (const auto& [key, ground] : grounds_) {
-    const Setting* setting = find_in(root_, key);
+    const Setting* setting = root_.find_path(key);
     if (!ground.is_assumed) continue;
     const bool is_short = setting != nullptr && setting->children.empty();
     all.push_back(fmt::format("{}{}: {}", key, is_short ? " = " + value_text(*setting) : "", ground.text));

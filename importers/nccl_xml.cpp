@@ -16,8 +16,6 @@ using enum PciPart::Kind;
 using Element = pugi::xml_node;
 
 /// A PCIe tree has at most a handful of levels.
-constexpr int deepest_nesting = 32;
-constexpr int most_links_in_bond = 64;
 
 std::string_view text_of(Element element, const char* attribute) { return element.attribute(attribute).value(); }
 

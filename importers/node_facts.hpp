@@ -10,6 +10,8 @@
 
 namespace ringside {
 
+inline constexpr int most_links_in_bond = 64;
+
 /// A CPU, or a device below one. What its source does not say is 0 or empty.
 struct PciPart {
   enum class Kind : std::uint8_t { cpu, bridge, gpu, nic };

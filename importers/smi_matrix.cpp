@@ -17,7 +17,6 @@ using enum PciPart::Kind;
 enum class Nearness : std::uint8_t { self, pix, pxb, same_cpu, other_cpu, hidden };
 
 constexpr std::size_t most_devices = 256;
-constexpr int most_links_in_bond = 64;
 
 std::optional<Nearness> nearness_of(std::string_view cell) {
   using enum Nearness;
@@ -160,10 +159,12 @@ class TreeInference {
 }  // namespace
 
 std::string gpu_listed_in(const SourceText& source) {
-  constexpr std::string_view start = "GPU 0: ";
   for (const SourceLine& line : source.lines) {
-    if (line.text.starts_with(start) && contains(line.text, " (UUID"))
-      return line.text.substr(start.size(), line.text.find(" (UUID") - start.size());
+    const std::size_t end = line.text.find(" (UUID");
+    if (end == std::string::npos) continue;
+    // "GPU 0:" looks like a launcher's label, so it is gone unless a real one stood before it.
+    const std::string_view start = std::string_view{line.text}.substr(0, end);
+    return std::string{trimmed(start.substr(start.rfind(':') + 1))};
   }
   return "";
 }

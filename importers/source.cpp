@@ -1,5 +1,7 @@
 #include "importers/source.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
@@ -14,6 +16,7 @@ namespace {
 
 /// Twice an ibnetdiscover of as many NICs as a scenario can have.
 constexpr Bytes largest_source = mebibytes(256);
+constexpr int most_lines = 4'000'000;
 
 }  // namespace
 
@@ -23,12 +26,18 @@ SourceText read_source(std::istream& stream, const std::string& name) {
     throw InputError{{name}, "is not UTF-8 text; unpack it if it is compressed, or save it as UTF-8"};
   SourceText source{name, whole.rest(largest_source)};
   if (trimmed(source.text).empty()) throw InputError{{name}, "is empty; run the command that made it again"};
+  if (std::max(std::ranges::count(source.text, '\n'), std::ranges::count(source.text, '\r')) > most_lines) {
+    throw InputError{
+        {name},
+        fmt::format("has more lines than the limit of {}; give only the part that describes the cluster", most_lines)};
+  }
   std::istringstream again{source.text};
   Input input{again, name};
   Line line;
   bool continues = false;
   while (const auto raw = input.next_line()) {
     line.assign(*raw, input.place(), false);
+
     if (!continues) source.lines.push_back({"", input.place()});
     std::string& text = source.lines.back().text;
     // A port of ibnetdiscover starts like a launcher's label.
@@ -46,12 +55,6 @@ SourceText read_source(const std::string& file) {
   std::ifstream stream{file, std::ios::binary};
   if (!stream) throw InputError{{file}, "cannot be read; check the path"};
   return read_source(stream, file);
-}
-
-bool is_plain_name(std::string_view name) {
-  return !name.empty() && std::ranges::all_of(name, [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || letter == '.' || letter == '-' || letter == '_';
-  });
 }
 
 }  // namespace ringside

@@ -25,9 +25,6 @@ struct SourceText {
 [[nodiscard]] SourceText read_source(std::istream& stream, const std::string& name);
 [[nodiscard]] SourceText read_source(const std::string& file);
 
-/// Letters, digits, '.', '-' and '_': what can stand in a list of names.
-[[nodiscard]] bool is_plain_name(std::string_view name);
-
 /// What the scenario's reader should know, such as what was left out of it.
 using ImportNotes = std::vector<std::string>;
 

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <charconv>
 
+#include "core/command_line.hpp"
 #include "core/lone_setting.hpp"
 #include "core/open_mpi.hpp"
 #include "measure/observation.hpp"
@@ -200,15 +200,8 @@ std::optional<Benchmark> parse_benchmark(Backend backend, std::vector<std::strin
   Benchmark benchmark{.backend = backend};
   Spellings typed;
   add_options(app, benchmark, typed);
-  std::ranges::reverse(words);
-  try {
-    app.parse(words);
-  } catch (const CLI::CallForHelp&) {
-    out << app.help();
-    return std::nullopt;
-  } catch (const CLI::ParseError& error) {
-    throw InputError{{}, fmt::format("{}; see '{} --help'", error.what(), program)};
-  }
+  add_version_option(app, program);
+  if (!parse_words(app, std::move(words), program, out)) return std::nullopt;
   if (!app.remaining().empty()) {
     const std::string extra = app.remaining().front();
     throw InputError{{},

@@ -64,7 +64,7 @@ std::string job_name(const Observation& run) {
 
 Bandwidth bus_bandwidth(const Observation& run, Bytes size, Seconds time) {
   if (!run.collective || !run.ranks) return size / time;
-  return algorithm_bandwidth(*run.collective, size, time, *run.ranks) * bus_factor(*run.collective, *run.ranks);
+  return bus_bandwidth(*run.collective, size, time, *run.ranks);
 }
 
 Table points_table(const Observation& run) {

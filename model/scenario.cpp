@@ -61,11 +61,7 @@ void keep_implemented(Job& job, const Selection& selection, const Place& place, 
 }
 
 void check_top_level(const Setting& root) {
-  if (const Setting* format = root.find("format");
-      format != nullptr && format->text() != std::to_string(scenario_format)) {
-    format->refuse(fmt::format("is {}, but this version reads format {}; use a newer predict-cli", format->text(),
-                               scenario_format));
-  }
+  check_scenario_format(root);
   for (const Setting& entry : root.entries()) {
     if (const auto table = home_of(entry.key)) {
       entry.refuse(fmt::format("belongs in [{0}]; its full key is {0}.{1}", *table, entry.key));
@@ -172,18 +168,16 @@ void add_other_jobs(Scenario& scenario, const Setting& list, std::vector<int> fr
 
 }  // namespace
 
-const Setting* Scenario::find(std::string_view dotted_key) const {
-  const Setting* setting = &source;
-  for (const std::string_view name : split(dotted_key, ".")) {
-    if (setting != nullptr) setting = setting->find(name);
-  }
-  return setting;
-}
-
 Place Scenario::place_of(std::string_view dotted_key) const {
   if (const Setting* setting = find(dotted_key)) return setting->place;
   const std::size_t dot = dotted_key.rfind('.');
   return place_of(dot == std::string_view::npos ? "cluster" : dotted_key.substr(0, dot));
+}
+
+void check_scenario_format(const Setting& root) {
+  if (const Setting* kind = root.find("kind"); kind != nullptr && kind->spelling == "calibration")
+    throw InputError{{root.place.source}, "is a calibration; name a scenario, and give this file to --calibration"};
+  if (const Setting* format = root.find("format")) format->refuse_newer_than(scenario_format);
 }
 
 GpuCatalog read_gpus(const Setting& root) {

@@ -41,9 +41,11 @@ struct Scenario {
   /// The place of a dotted key, or of the nearest table above it that was given.
   [[nodiscard]] Place place_of(std::string_view dotted_key) const;
   /// The setting at a dotted key, if it was given.
-  [[nodiscard]] const Setting* find(std::string_view dotted_key) const;
+  [[nodiscard]] const Setting* find(std::string_view dotted_key) const { return source.find_path(dotted_key); }
 };
 
+/// Refuses a file of another kind, or of a newer format.
+void check_scenario_format(const Setting& root);
 /// The built-in GPUs with those of a scenario's [gpus] table.
 [[nodiscard]] GpuCatalog read_gpus(const Setting& root);
 /// The defaults under a scenario's [parameters] table.

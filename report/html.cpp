@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <kainjow/mustache.hpp>
 #include <sstream>
@@ -23,6 +25,9 @@ constexpr const char* page_script =
 constexpr const char* chart_library =
 #include "report/chart.min.js.inc"
     ;
+
+/// Of all tables together. A browser takes seconds to lay out more.
+constexpr std::size_t most_rows = 20'000;
 
 constexpr Names<Page::Tone, 4> tone_names{"tone", {"neutral", "good", "doubtful", "bad"}};
 
@@ -56,7 +61,7 @@ Data gallery_data(const Gallery& gallery) {
                 {"figures", list_of(gallery.figures, figure_data)}};
 }
 
-Data table_data(const Table& table) {
+Data table_data(const Table& table, std::span<const std::vector<Cell>> rows) {
   std::vector<std::pair<std::size_t, const char*>> shown;
   for (std::size_t index = 0; index < table.columns.size(); ++index) {
     const bool is_text =
@@ -75,7 +80,7 @@ Data table_data(const Table& table) {
   };
   return Fields{{"title", text_of(table.title)},
                 {"heads", list_of(shown, head)},
-                {"rows", section_of(list_of(table.rows, row_data))},
+                {"rows", section_of(list_of(rows, row_data))},
                 {"notes", list_of(table.notes, text_of)}};
 }
 
@@ -91,8 +96,16 @@ std::vector<std::string> lines_of(const std::string& text) {
 std::string render_html(const Document& document) {
   const Page page = document.page ? *document.page : Page{.conditions = document.heading};
   Data tables{Data::type::list};
+  std::size_t rows = 0;
   for (const Table& table : document.tables) {
-    if (table.in_text) tables.push_back(table_data(table));
+    if (!table.in_text) continue;
+    if (rows < most_rows)
+      tables.push_back(table_data(table, std::span{table.rows}.first(std::min(table.rows.size(), most_rows - rows))));
+    rows += table.rows.size();
+  }
+  if (rows > most_rows) {
+    tables.push_back(
+        table_data({.notes = {fmt::format("{} of {} rows are shown; CSV and JSON hold all.", most_rows, rows)}}, {}));
   }
   const Fields fields{{"title", printable(page.title)},
                       {"badge", text_of(page.badge)},

@@ -32,8 +32,6 @@ struct ArrivalRecorder : boost::default_bfs_visitor {
   }
 };
 
-std::string short_name(const Device& device) { return fmt::format("{}{}", device_names[device.kind], device.index); }
-
 void add_both_ways(Link link, std::vector<Link>& links) {
   links.push_back(link);
   std::swap(link.from, link.to);
@@ -41,6 +39,8 @@ void add_both_ways(Link link, std::vector<Link>& links) {
 }
 
 }  // namespace
+
+std::string Device::short_name() const { return fmt::format("{}{}", device_names[kind], index); }
 
 LinkId Wiring::connect(DeviceId lower, DeviceId upper, Bandwidth line_rate, int lane) {
   add_both_ways({.from = lower, .to = upper, .link_class = LinkClass::uplink, .lane = lane, .line_rate = line_rate},
@@ -98,7 +98,7 @@ std::map<DeviceId, LinkId> Topology::search(DeviceId start, const std::function<
 std::string Topology::device_name(DeviceId id) const {
   if (const auto given = wiring().switch_names.find(id); given != wiring().switch_names.end()) return given->second;
   const Device& named = device(id);
-  return named.host == no_host ? short_name(named) : host_names_.name(named.host) + "/" + short_name(named);
+  return named.host == no_host ? named.short_name() : host_names_.name(named.host) + "/" + named.short_name();
 }
 
 std::string Topology::link_name(LinkId id) const {
@@ -116,7 +116,7 @@ std::string Topology::link_name(LinkId id) const {
     case LinkClass::uplink:
       if (device(upward.from).kind == DeviceKind::rail_switch) return lower;
       return lower + "-" + device_name(upward.to) + (upward.lane < 0 ? "" : fmt::format("#{}", upward.lane));
-    default: return lower + "-" + short_name(device(upward.to));
+    default: return lower + "-" + device(upward.to).short_name();
   }
 }
 

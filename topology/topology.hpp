@@ -56,6 +56,9 @@ struct Device {
   DeviceKind kind = DeviceKind::gpu;
   int host = no_host;
   int index = 0;  ///< among its kind on the host, or in the fabric
+
+  /// "gpu0", without its host.
+  [[nodiscard]] std::string short_name() const;
 };
 
 /// One direction of a connection.

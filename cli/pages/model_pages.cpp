@@ -5,6 +5,7 @@
 #include "cli/heading.hpp"
 #include "cli/pages/pages.hpp"
 #include "cli/pages/sweep_gallery.hpp"
+#include "cli/prediction_table.hpp"
 #include "core/percent.hpp"
 #include "core/rounded.hpp"
 
@@ -13,8 +14,7 @@ namespace {
 
 std::string largest_size_words(const Job& job, Collective collective, const Prediction& largest) {
   const auto rate = [&](Seconds time) {
-    return rounded(in_gigabytes_per_second(algorithm_bandwidth(collective, largest.size, time, job.ranks())) *
-                   bus_factor(collective, job.ranks()));
+    return rounded(in_gigabytes_per_second(bus_bandwidth(collective, largest.size, time, job.ranks())));
   };
   return fmt::format("should reach a bus bandwidth of {} GB/s at {}, and likely between {} and {}",
                      rate(largest.time()), format_size(largest.size), rate(largest.high), rate(largest.low));
@@ -34,10 +34,8 @@ Page prediction_page(const JobModel& model, std::span<const CollectiveSweep> swe
       page.conclusion =
           fmt::format("On {} of {}, {} {}.", counted(job.ranks(), "rank"), counted(job.nodes, "node"), name, words);
     }
-    const Timing& timing = largest.timing;
-    std::string limit{bottleneck_names[timing.bottleneck]};
-    if (timing.bottleneck == Bottleneck::link && timing.busiest)
-      limit = "the link " + model.scenario().topology.link_name(timing.busiest->link);
+    const std::string limit = (largest.timing.bottleneck == Bottleneck::link ? "the link " : "") +
+                              bottleneck_of(largest, model.scenario().topology);
     page.statements.push_back(
         {name, fmt::format("{}The limit at {} is {}. A call of {} takes {} µs.",
                            page.statements.empty() ? "" : "It " + words + ". ", format_size(largest.size), limit,

@@ -9,8 +9,7 @@ namespace ringside {
 namespace {
 
 double bus_rate(const Job& job, Collective collective, Bytes size, Seconds time) {
-  return in_gigabytes_per_second(algorithm_bandwidth(collective, size, time, job.ranks())) *
-         bus_factor(collective, job.ranks());
+  return in_gigabytes_per_second(bus_bandwidth(collective, size, time, job.ranks()));
 }
 
 std::string choice_of(const Prediction& prediction, Backend backend) {

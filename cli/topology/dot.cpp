@@ -24,8 +24,8 @@ std::string host_graph(const Topology& topology) {
         link.link_class == LinkClass::socket || (joins_gpus(link.link_class) && link.link_class != LinkClass::nvswitch);
     const auto [upper, lower] =
         link.link_class == LinkClass::nvswitch ? std::pair{link.from, link.to} : std::pair{link.to, link.from};
-    text += fmt::format("    {} -- {} [label = \"{}\"{}{}];\n", part_name(topology.device(upper)),
-                        part_name(topology.device(lower)), in_bytes(link.line_rate),
+    text += fmt::format("    {} -- {} [label = \"{}\"{}{}];\n", topology.device(upper).short_name(),
+                        topology.device(lower).short_name(), in_bytes(link.line_rate),
                         joins_gpus(link.link_class) ? ", color = \"#0072b2\", penwidth = 2" : "",
                         is_level ? ", constraint = false" : "");
   }

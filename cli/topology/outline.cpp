@@ -22,7 +22,7 @@ void add_branch(const Cluster& cluster, const Topology& topology, DeviceId paren
     // A link's second direction leads down.
     if (id % 2 == 0 || link.link_class < LinkClass::c2c || link.link_class > LinkClass::pcie_root) continue;
     const Device& child = topology.device(link.to);
-    std::string line = fmt::format("{}{}: {} over {}", indent, part_name(child), in_bytes(link.line_rate),
+    std::string line = fmt::format("{}{}: {} over {}", indent, child.short_name(), in_bytes(link.line_rate),
                                    link.link_class == LinkClass::c2c ? "C2C" : "PCIe");
     if (child.kind == DeviceKind::nic && cluster.network) {
       const std::vector<std::string>& names = cluster.network->nic_names;
@@ -39,7 +39,7 @@ void add_gpu_links(const Topology& topology, Lines& lines) {
     std::map<Bandwidth, Lines, std::greater<>> peers;
     for (const LinkId id : topology.links_from(gpu)) {
       const Link& link = topology.link(id);
-      if (joins_gpus(link.link_class)) peers[link.line_rate].push_back(part_name(topology.device(link.to)));
+      if (joins_gpus(link.link_class)) peers[link.line_rate].push_back(topology.device(link.to).short_name());
     }
     Lines parts;
     for (const auto& [rate, names] : peers)
@@ -47,7 +47,7 @@ void add_gpu_links(const Topology& topology, Lines& lines) {
     if (parts.empty()) continue;
     const std::string text = fmt::format("{}", fmt::join(parts, "; "));
     if (alike.empty() || alike.back().first != text) alike.emplace_back(text, Lines{});
-    alike.back().second.push_back(part_name(topology.device(gpu)));
+    alike.back().second.push_back(topology.device(gpu).short_name());
   }
   if (!alike.empty()) lines.emplace_back("  GPU links");
   for (const auto& [text, gpus] : alike) lines.push_back(fmt::format("    {}: {}", brief_ranges(gpus), text));
@@ -109,7 +109,7 @@ class FabricOutline {
 Lines host_outline(const Cluster& cluster, const Topology& topology) {
   Lines lines;
   for (const DeviceId cpu : topology.first_host_devices(DeviceKind::cpu)) {
-    lines.push_back("  " + part_name(topology.device(cpu)));
+    lines.push_back("  " + topology.device(cpu).short_name());
     add_branch(cluster, topology, cpu, "    ", lines);
   }
   add_gpu_links(topology, lines);

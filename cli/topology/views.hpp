@@ -21,9 +21,4 @@ void add_route(const Scenario& scenario, const std::string& from, const std::str
   return std::to_string(cables.count) + " x " + (cables.rate == Bandwidth{} ? "dead" : in_bits(cables.rate));
 }
 
-/// "gpu0", for a part of a host or its NVSwitch.
-[[nodiscard]] inline std::string part_name(const Device& device) {
-  return std::string{device_names[device.kind]} + std::to_string(device.index);
-}
-
 }  // namespace ringside

@@ -59,10 +59,7 @@ class HostReader {
 
   void add(const std::string& name, int slots, const Place& place) {
     // A launcher hands the name to ssh, and that to a shell.
-    const auto is_plain = [](unsigned char letter) {
-      return std::isalnum(letter) != 0 || letter == '-' || letter == '.' || letter == '_';
-    };
-    if (name.empty() || name.starts_with('-') || !std::ranges::all_of(name, is_plain)) {
+    if (!is_plain_name(name) || name.starts_with('-')) {
       throw InputError{place, fmt::format("'{}' is no host's name; use letters, digits, '.', '-' and '_', and @FILE "
                                           "for a file of names in UTF-8",
                                           name)};

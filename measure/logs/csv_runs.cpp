@@ -38,6 +38,10 @@ constexpr std::size_t fields_of_a_header = 3;
 constexpr int most_lines_before_the_header = 100;
 constexpr int most_rows = 2'000'000;
 
+[[noreturn]] void refuse_length(const Place& place) {
+  throw InputError{place, fmt::format("there are more rows than the limit of {}; split the file", most_rows)};
+}
+
 struct Header {
   char separator = ',';
   std::size_t width = 0;
@@ -188,8 +192,7 @@ class CsvRuns {
   }
 
   void add_row() {
-    if (cells_.size() >= most_rows)
-      throw InputError{place_, fmt::format("there are more than {} rows; split the file", most_rows)};
+    if (++rows_ > most_rows) refuse_length(place_);
     Observation verdict;
     verdict.mark(text(Field::status), "");
     const bool has_point =
@@ -212,6 +215,7 @@ class CsvRuns {
 
   Header header_;
   DecimalColumn times_;
+  int rows_ = 0;
   const Record* record_ = nullptr;
   Place place_;
   std::map<std::string, Launches> launches_;
@@ -247,6 +251,8 @@ Reading read_csv(Input& input, Warnings& warnings) {
   }
   if (header->of_prediction)
     warnings.add({input.name()}, "has the columns of a prediction, and is taken for a measurement all the same");
+
+  if (input.has_more_lines_than(most_rows)) refuse_length({input.name()});
 
   const char separator = header->separator;
   CsvRuns runs{std::move(*header)};

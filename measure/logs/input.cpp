@@ -7,6 +7,8 @@
 #include <limits>
 #include <utility>
 
+#include "core/text.hpp"
+
 namespace ringside {
 namespace {
 
@@ -57,14 +59,38 @@ std::optional<std::string_view> Input::next_line() {
   return line;
 }
 
+std::size_t Input::length_ahead() {
+  std::streambuf& source = *stream_.rdbuf();
+  const std::streamoff here = source.pubseekoff(0, std::ios::cur, std::ios::in);
+  if (here < 0) return 0;
+  const std::streamoff end = source.pubseekoff(0, std::ios::end, std::ios::in);
+  source.pubseekpos(here, std::ios::in);
+  return std::max(end, here) - here;
+}
+
+bool Input::has_more_lines_than(std::size_t count) {
+  if (length_ahead() < count) return false;
+  const std::streampos here = stream_.tellg();
+  Input ahead{stream_, name_};
+  // The buffer's last line may go on.
+  std::size_t lines = std::max<std::size_t>(1, split(unread(), "\r\n").size()) - 1;
+  for (auto line = ahead.next_line(); line && lines <= count; line = ahead.next_line()) lines += line->empty() ? 0 : 1;
+  stream_.clear();
+  stream_.seekg(here);
+  return lines > count;
+}
+
 std::string Input::rest(Bytes limit) {
+  const auto allowed = [&](std::size_t length) {
+    if (std::cmp_less_equal(length, whole_bytes(limit))) return length;
+    throw InputError{{name_}, fmt::format("is larger than the limit of {}; split it", format_size(limit))};
+  };
   std::string text;
+  text.reserve(allowed(unread().size() + length_ahead()));
   do {
+    allowed(text.size() + unread().size());
     text += unread();
     first_ = last_;
-    if (bytes(std::ssize(text)) > limit) {
-      throw InputError{{name_}, fmt::format("is larger than the limit of {}; split it", format_size(limit))};
-    }
   } while (refill());
   return text;
 }

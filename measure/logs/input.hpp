@@ -22,6 +22,9 @@ class Input {
   /// All that is unread. Throws an InputError past the limit.
   [[nodiscard]] std::string rest(Bytes limit);
 
+  /// Looks ahead where the input is a file, so that a limit can be told at once. A pipe gives false.
+  [[nodiscard]] bool has_more_lines_than(std::size_t count);
+
   /// Of the last line taken.
   [[nodiscard]] Place place() const { return {name_, line_}; }
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -32,6 +35,8 @@ class Input {
   [[nodiscard]] std::string_view unread() const { return std::string_view{buffer_}.substr(first_, last_ - first_); }
   /// Returns whether there was room, and more to read.
   bool refill();
+  /// Of what is not yet in the buffer; 0 for a pipe.
+  [[nodiscard]] std::size_t length_ahead();
 
   std::istream& stream_;
   std::string name_;

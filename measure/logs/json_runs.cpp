@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "core/version.hpp"
 #include "measure/logs/formats.hpp"
+#include "measure/logs/json_salvage.hpp"
 #include "measure/logs/nccl_json.hpp"
 
 namespace ringside {
@@ -13,51 +15,8 @@ using Json = nlohmann::json;
 
 constexpr int schema = 1;
 constexpr Bytes largest_file = mebibytes(256);
-constexpr int deepest_nesting = 32;
-
-/// Parses as far as the text goes, keeping each top-level member that is whole and each whole item of "results".
-class Salvage {
- public:
-  Salvage(std::string_view text, const Place& place) {
-    const auto watch = [&](int depth, Json::parse_event_t event, Json& value) {
-      if (depth > deepest_nesting)
-        throw InputError{place, "is nested too deeply to be a measurement; is it the right file?"};
-      whole_ = whole_ || (depth == 0 && event == Json::parse_event_t::object_end);
-      return keep(depth, event, value);
-    };
-    try {
-      std::ignore = Json::parse(text, watch);
-    } catch (const Json::parse_error& error) {
-      // The library's message quotes the text, which may hold a secret.
-      const std::size_t stop = std::min(error.byte - 1, text.size());
-      if (whole_ && text.substr(stop).starts_with('{')) rest = text.substr(stop);
-      if (!whole_) broken_at = error.byte;
-    } catch (const Json::out_of_range&) {
-      throw InputError{place, "holds a number too large for any measurement; correct it"};
-    }
-  }
-
-  Json root = Json::object();
-  std::optional<std::size_t> broken_at;
-  std::string_view rest;  ///< the next object, where files were joined
-
- private:
-  bool keep(int depth, Json::parse_event_t event, Json& value) {
-    using Event = Json::parse_event_t;
-    if (depth == 1 && event == Event::key) key_ = value.get<std::string>();
-    if (depth == 2 && event == Event::object_end && key_ == "results" && value.is_object()) {
-      if (!root[key_].is_array()) root[key_] = Json::array();
-      root[key_].push_back(value);
-    }
-    if (depth == 1 && (event == Event::value || event == Event::object_end || event == Event::array_end)) {
-      root[key_] = std::exchange(value, nullptr);
-    }
-    return true;
-  }
-
-  std::string key_;
-  bool whole_ = false;
-};
+/// More than Ringside writes in a file of that length.
+constexpr int most_values = 16'000'000;
 
 template <class Value>
 Value get(const Json& object, const char* key, Value otherwise = {}) {
@@ -164,11 +123,8 @@ Reading read_own(const Salvage& file, const std::string& name) {
     throw InputError{{name},
                      fmt::format("is not whole, valid JSON (see byte {}); copy or write it again", *file.broken_at)};
   }
-  if (get(file.root, "schema", schema) > schema) {
-    throw InputError{{name}, fmt::format("has a schema newer than {}; use a newer predict-cli", schema)};
-  }
   Reading reading{.why_none = "its list of runs is empty"};
-  for (const Json& json : get(file.root, "runs", Json::array())) {
+  for (const Json& json : file.root.at("runs")) {
     const std::string label = fmt::format("{}: runs[{}]", name, reading.runs.size());
     try {
       Observation& run = reading.runs.emplace_back(read_run(json, {label}));
@@ -181,14 +137,21 @@ Reading read_own(const Salvage& file, const std::string& name) {
   return reading;
 }
 
+void refuse_newer(const Json& root, const Place& place) {
+  if (get<double>(root, "schema") <= schema) return;
+  throw InputError{place, fmt::format("has schema {}, but Ringside {} reads schema {}; use a newer predict-cli",
+                                      root["schema"].dump(), ringside_version, schema)};
+}
+
 Reading read_object(const Salvage& file, std::string_view text, const Place& place) {
   const Json& root = file.root;
   if (root.value("kind", Json{}) == "prediction") return {.why_none = "it is a prediction, not a measurement"};
   const bool of_nccl_tests =
       (root.contains("args") && root.contains("version")) || (root.contains("config") && root.contains("results"));
-  if (!of_nccl_tests && contains(text, R"("runs")") && contains(text, R"("points")") &&
-      (root.contains("runs") || file.broken_at))
-    return read_own(file, place.source);
+  const bool is_own = !of_nccl_tests && contains(text, R"("runs")") && contains(text, R"("points")") &&
+                      (root.contains("runs") || file.broken_at);
+  if (is_own || root.value("kind", Json{}) == "measurements") refuse_newer(root, place);
+  if (is_own) return read_own(file, place.source);
   if (!of_nccl_tests) return {.why_none = "it is JSON that holds no runs"};
   Observation run = nccl_json_run(root, place);
   if (file.broken_at <= trimmed(text).size() && file.broken_at && run.status != Status::ok) {
@@ -212,9 +175,11 @@ bool is_json_of_runs(std::string_view head) {
 Reading read_json(Input& input) {
   const Place place{input.name()};
   const std::string text = input.rest(largest_file);
+  if (std::ranges::count(text, ',') > most_values)
+    throw InputError{place, fmt::format("holds more values than the limit of {}; split it", most_values)};
   Reading all;
   for (std::string_view rest = text; !rest.empty();) {
-    const Salvage file{rest, place};
+    const Salvage file = salvage_json(rest, place);
     try {
       Reading reading = read_object(file, rest, place);
       std::ranges::move(reading.runs, std::back_inserter(all.runs));

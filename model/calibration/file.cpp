@@ -154,22 +154,20 @@ std::string calibration_text(const Calibration& calibration) {
   return text;
 }
 
-Calibration read_calibration(const std::filesystem::path& file) {
-  const Setting root = read_toml(file);
+Calibration read_calibration(const std::filesystem::path& file) { return calibration_of(read_toml(file)); }
+
+Calibration calibration_of(const Setting& root) {
   if (const Setting* kind = root.find("kind"); kind == nullptr || kind->text() != "calibration") {
     throw InputError{root.place, "is not a calibration; give the file that 'predict-cli calibrate ... -o FILE' wrote"};
   }
-  if (const Setting& format = root.require("format", "1"); format.integer(1, any_count) != calibration_format) {
-    format.refuse(fmt::format("is {}, but this version reads format {}; use a newer predict-cli", format.text(),
-                              calibration_format));
-  }
+  root.require("format", "1").refuse_newer_than(calibration_format);
   root.allow_only(
       {"kind", "format", "concerns", "provenance", "hardware", "assumed", "parameters", "undetermined", "measured"});
   for (const char* table : {"provenance", "hardware", "parameters", "undetermined", "measured"}) {
     if (root.find(table) == nullptr)
       throw InputError{root.place, fmt::format("lacks its [{}] table, so it is not whole; calibrate again", table)};
   }
-  Calibration calibration{.file = file.string(),
+  Calibration calibration{.file = root.place.source,
                           .provenance = read_provenance(root.require("provenance", "")),
                           .concerns = read_texts(root.find("concerns"))};
   for (const Setting& entry : root.require("hardware", "").entries()) calibration.hardware[entry.key] = entry.text();

@@ -11,5 +11,6 @@ namespace ringside {
 [[nodiscard]] std::string calibration_text(const Calibration& calibration);
 
 [[nodiscard]] Calibration read_calibration(const std::filesystem::path& file);
+[[nodiscard]] Calibration calibration_of(const Setting& root);
 
 }  // namespace ringside

@@ -1,6 +1,5 @@
 #include <gmock/gmock.h>
 
-#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "model/calibration/file.hpp"
@@ -16,11 +15,6 @@ using testing::HasSubstr;
 constexpr const char* measurements = SOURCE_DIR "/scenarios/8gpu_2node_invented.csv";
 constexpr const char* stored_fit = SOURCE_DIR "/tests/fixtures/calibration_format_1.toml";
 
-std::string contents(const std::string& path) {
-  std::ifstream stream{path};
-  return {std::istreambuf_iterator<char>{stream}, {}};
-}
-
 TEST(CalibrateCommand, WritesAFitThatPredictsTheMeasurements) {
   const Scratch scratch;
   const std::string fit = scratch.path("fit.toml");
@@ -30,7 +24,7 @@ TEST(CalibrateCommand, WritesAFitThatPredictsTheMeasurements) {
        {"-> after", "cannot determine", "error by size", "utliers", "Cross-validated", "Would help most"}) {
     EXPECT_THAT(outcome.out, HasSubstr(part));
   }
-  EXPECT_EQ(calibration_text(read_calibration(fit)), contents(fit));
+  EXPECT_EQ(calibration_text(read_calibration(fit)), contents_of(fit));
   const Json measured =
       Json::parse(run_cli({"read", measurements, "--format", "json"}).out)["runs"][0]["points"].back();
   const Outcome predicted = run_cli({example, "--calibration", fit, "--format", "json", "-b", "1G", "-e", "1G"});
@@ -56,19 +50,15 @@ TEST(CalibrateCommand, AFaultIsWrittenAndWarnedAboutNowAndLater) {
 
 TEST(CalibrateCommand, NothingIsLostToASlipOrAFailure) {
   const Scratch scratch;
-  const std::string scenario = scratch.write("cluster.toml", contents(example));
+  const std::string scenario = scratch.write("cluster.toml", contents_of(example));
   EXPECT_EQ(run_cli({"calibrate", scenario, measurements, "-o", scenario}).status, 2);
-  EXPECT_EQ(contents(scenario), contents(example));
-  const std::string fit = scratch.write("fit.toml", contents(stored_fit));
+  EXPECT_EQ(contents_of(scenario), contents_of(example));
+  const std::string fit = scratch.write("fit.toml", contents_of(stored_fit));
   EXPECT_EQ(run_cli({"calibrate", example, scratch.write("cut.log", std::string{invented::header}), "-o", fit}).status,
             2);
-  EXPECT_EQ(contents(fit), contents(stored_fit));
+  EXPECT_EQ(contents_of(fit), contents_of(stored_fit));
   EXPECT_THAT(run_cli({"calibrate", example, measurements, "-o", scratch.path("no/fit.toml")}).err,
               HasSubstr("cannot write"));
-}
-
-TEST(CalibrationFile, FormatOneOpensWhole) {
-  EXPECT_EQ(calibration_text(read_calibration(stored_fit)), contents(stored_fit));
 }
 
 TEST(CalibrationFile, OtherHardwareWarnsAndOtherFilesAreRefused) {
@@ -76,12 +66,12 @@ TEST(CalibrationFile, OtherHardwareWarnsAndOtherFilesAreRefused) {
   const auto complaint = [&](const std::string& text) {
     return run_cli({example, "--calibration", scratch.write("fit.toml", text)}).err;
   };
-  const std::string text = contents(stored_fit);
+  const std::string text = contents_of(stored_fit);
   EXPECT_THAT(complaint(replaced(text, "200 Gb/s", "100 Gb/s")),
               HasSubstr("other hardware (nic_rate was 100 Gb/s and is 200 Gb/s)"));
   EXPECT_THAT(complaint(replaced(text, "format = 1", "format = 2")), HasSubstr("use a newer predict-cli"));
   EXPECT_THAT(complaint(text.substr(0, text.find("[undetermined]"))), HasSubstr("not whole"));
-  EXPECT_THAT(complaint(contents(example)), HasSubstr("is not a calibration"));
+  EXPECT_THAT(complaint(contents_of(example)), HasSubstr("is not a calibration"));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "cli/arguments.hpp"
 #include "tests/support/case.hpp"
 #include "tests/support/command.hpp"
 
@@ -50,6 +51,8 @@ TEST(Errors, ABadScenarioGetsItsLineAndARemedy) {
       {one + "[[fault]]\nlink = 'node3/nic0'\nefficiency = 0.5\n", 7, "node0 to node0"},
       {one + "[parameters]\nlink.ib.efficiency = 1.5\n", 7, "from 0.02 to 0.985"},
       {one + "[parameters]\n'link.ib.latancy' = '5 us'\n", 7, "did you mean 'link.ib.latency'"},
+      {"```toml\n" + one, 1, "Remove the lines of ```"},
+      {one + "pcie_gen\xC2\xA0= 5\n", 6, "no-break space"},
       {"format = 2\n" + one, 1, "newer predict-cli"},
   };
   const Scratch scratch;
@@ -62,6 +65,7 @@ TEST(Errors, BadUsageNamesTheOption) {
   expect_refusal({}, "name a scenario", "--help");
   expect_refusal({"absent.toml"}, "absent.toml", "No such file");
   expect_refusal({SOURCE_DIR "/scenarios"}, "scenarios", "Is a directory");
+  expect_refusal({SOURCE_DIR "/scenarios/invented/topo.txt"}, "topo.txt:1", "predict-cli init FILE");
   expect_refusal({"preset"}, "'preset'", "did you mean 'presets'");
   expect_refusal({example, "--explian"}, "--explian", "did you mean --explain");
   expect_refusal({example, "--format", "xml"}, "--format", "text, csv, json");
@@ -78,12 +82,19 @@ TEST(Errors, BadUsageNamesTheOption) {
 }
 
 TEST(Help, ShowsAnExample) {
-  for (const auto& words : std::vector<std::vector<std::string>>{
-           {"--help"}, {"predict", "-h"}, {example, "--help"}, {"presets", "--help"}}) {
+  std::vector<std::vector<std::string>> all{{"--help"}, {"help"}, {"help", "check"}, {example, "-h"}};
+  for (const std::string_view command : command_names.words) all.push_back({std::string{command}, "--help"});
+  for (const auto& words : all) {
     const Outcome outcome = run_cli(words);
     EXPECT_EQ(outcome.status, 0);
     EXPECT_THAT(outcome.out, HasSubstr("Example: predict-cli"));
   }
+}
+
+TEST(Version, IsOneLine) {
+  const Outcome outcome = run_cli({"--version"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_EQ(outcome.out, "predict-cli (Ringside) 0.1.0\n");
 }
 
 }  // namespace

@@ -41,6 +41,7 @@ TEST(Measure, SpeaksToOpenMpi) {
 }
 
 TEST(Measure, SpeaksToSrunAndHydra) {
+  EXPECT_THAT(command("--launcher srun --hosts n7", {example}), HasSubstr("--ntasks=4 --nodes=1"));
   EXPECT_THAT(command("--backend mpi --launcher srun --hosts n[1-2] --per-node 4"),
               HasSubstr("srun --ntasks=8 --nodes=2 --ntasks-per-node=4 --nodelist=n1,n2 --kill-on-bad-exit=1 W"));
   const Scratch scratch;

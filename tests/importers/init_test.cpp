@@ -64,8 +64,7 @@ class Init : public testing::Test {
   std::string import(const Words& texts, const Words& settings) const {  // NOLINT(modernize-use-nodiscard)
     const Outcome outcome = run_on(texts, settings);
     EXPECT_EQ(outcome.status, 0) << outcome.err;
-    std::ifstream file{scenario};
-    return {std::istreambuf_iterator<char>{file}, {}};
+    return contents_of(scenario);
   }
   [[nodiscard]] json ask(const std::string& command, Words words = {}) const {
     words.insert(words.begin(), {command, scenario, "--format", "json"});
@@ -165,6 +164,10 @@ TEST_F(Init, AMatrixGivesSwitchesMeshesAndNicAffinity) {
               AllOf(HasSubstr(R"(intra = "nvswitch")"), HasSubstr("mlx5_4")));
   EXPECT_EQ(path_type("gpu0", "nic0") + path_type("gpu1", "nic0") + path_type("gpu2", "nic0"), "PIXPHBSYS");
   EXPECT_EQ(ask("topology")["node_bisection_GBps"], 12 * 25);
+  for (const std::string label : {"", "3: "}) {
+    EXPECT_THAT(import({label + "GPU 0: NVIDIA A100-SXM4-80GB (UUID: GPU-1f)\n" + matrix("NV12")}, {}),
+                HasSubstr(R"(gpu = "NVIDIA A100-SXM4-80GB")"));
+  }
   EXPECT_THAT(import({matrix("NV4")}, {"cluster.gpu=A100"}), HasSubstr(R"(intra = "nvlink-mesh")"));
   EXPECT_EQ(ask("topology")["node_bisection_GBps"], 2 * 4 * 25);
   EXPECT_THAT(run_on({matrix("NV4").substr(0, matrix("NV4").find("NIC0\tPIX"))}, cards).err,

@@ -127,6 +127,43 @@ TEST_P(RandomCluster, NothingBeatsTheWireAndAFaultNeverHelps) {
   });
 }
 
+TEST_P(RandomCluster, MoreBandwidthOnAnyLinkIsNeverSlower) {
+  std::mt19937 random(GetParam());
+  const Topology& topology = cluster.scenario.topology;
+  const std::string link = topology.link_name(static_cast<LinkId>(random() % topology.links().size()));
+  const double share = std::uniform_real_distribution{0.02, 0.5}(random);
+  Case slow{text + fault(link, fmt::format("efficiency = {}", share))};
+  Case faster{text + fault(link, fmt::format("efficiency = {}", share * 1.5))};
+  const Parameters& parameters = cluster.scenario.parameters;
+  for_each_candidate([&](Collective collective, Predictor& /*predictor*/, Option option) {
+    Predictor before{slow.model, collective, slow.warnings};
+    Predictor after{faster.model, collective, faster.warnings};
+    for (Bytes size = bytes(1); size < gibibytes(64); size = size * 37) {
+      EXPECT_LE(after.predict(option, size, parameters).time() / before.predict(option, size, parameters).time(),
+                1 + 1e-9)
+          << link << " at " << format_size(size);
+    }
+  });
+}
+
+TEST_P(RandomCluster, NoHigherRateOrEfficiencyIsSlower) {
+  std::mt19937 random(GetParam());
+  const Parameters& usual = cluster.scenario.parameters;
+  Parameters raised = usual;
+  for (std::size_t index = 0; index < usual.registry().size(); ++index) {
+    const ParameterSpec& spec = usual.registry()[index];
+    if ((spec.unit == ParameterUnit::rate || spec.name.ends_with("efficiency")) && random() % 2 == 0)
+      raised.set(index, std::min(spec.most, usual.at(index) * 1.5));
+  }
+  for_each_candidate([&](Collective /*collective*/, Predictor& predictor, Option option) {
+    for (Bytes size = bytes(1); size < gibibytes(64); size = size * 37) {
+      EXPECT_LE(predictor.predict(option, size, raised).time() / predictor.predict(option, size, usual).time(),
+                1 + 1e-9)
+          << format_size(size);
+    }
+  });
+}
+
 TEST_P(RandomCluster, TheFlowEngineTimesEveryTransferAndFillsNoLinkBeyondItsRate) {
   const Parameters& parameters = cluster.scenario.parameters;
   for_each_candidate([&](Collective collective, Predictor& predictor, Option option) {

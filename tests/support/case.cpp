@@ -61,9 +61,8 @@ FlowResult Case::simulate(Bytes size, Collective collective) {
 }
 
 double Case::busbw(Bytes size, Collective collective) {
-  const int ranks = scenario.job.ranks();
-  const Bandwidth algbw = algorithm_bandwidth(collective, size, predict(size, collective).time(), ranks);
-  return in_gigabytes_per_second(algbw) * bus_factor(collective, ranks);
+  return in_gigabytes_per_second(
+      bus_bandwidth(collective, size, predict(size, collective).time(), scenario.job.ranks()));
 }
 
 std::string Case::pick(Bytes size, Collective collective) {

@@ -8,6 +8,11 @@
 
 namespace ringside {
 
+std::string contents_of(const std::filesystem::path& file) {
+  std::ifstream stream{file, std::ios::binary};
+  return {std::istreambuf_iterator<char>{stream}, {}};
+}
+
 Outcome run_cli(std::vector<std::string> words) {
   std::ostringstream out;
   std::ostringstream err;

@@ -16,6 +16,8 @@ struct Outcome {
 
 [[nodiscard]] Outcome run_cli(std::vector<std::string> words);
 
+[[nodiscard]] std::string contents_of(const std::filesystem::path& file);
+
 /// A folder that lasts as long as this object.
 class Scratch {
  public:

@@ -49,10 +49,7 @@ class OddityFinder {
     found_[{std::move(kind), std::move(trouble)}].push_back(std::move(name));
   }
 
-  [[nodiscard]] std::string part_name(DeviceId id) const {
-    const std::string name = topology_.device_name(id);
-    return name.substr(name.find('/') + 1);
-  }
+  [[nodiscard]] std::string part_name(DeviceId id) const { return topology_.device(id).short_name(); }
 
   /// To the CPU or a PCIe switch; 0 for a device that has none.
   [[nodiscard]] Bandwidth slot_rate(DeviceId device) const {

@@ -23,7 +23,7 @@ struct Row {
     return algorithm_bandwidth(call.collective, bytes(call.span()), half.time, call.ranks);
   }
   [[nodiscard]] Bandwidth busbw(const Half& half) const {
-    return algbw(half) * bus_factor(call.collective, call.ranks);
+    return bus_bandwidth(call.collective, bytes(call.span()), half.time, call.ranks);
   }
 };
 

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "cli/arguments.hpp"
+
+namespace ringside {
+
+/// Every command and option, with its help. The man page and the completions are made from them too.
+void declare_options(CLI::App& app, Arguments& arguments);
+
+}  // namespace ringside
