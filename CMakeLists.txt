@@ -1,8 +1,13 @@
 cmake_minimum_required(VERSION 3.25)
-project(ringside LANGUAGES CXX)
+file(STRINGS core/version.hpp version_line REGEX "ringside_version")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(ringside VERSION ${version} LANGUAGES CXX
+        DESCRIPTION "Predicts, measures and judges the collectives of GPU clusters")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS core/version.hpp)
 
 option(RINGSIDE_DEVELOPER "Also build the tests, the benchmarks and the fitter of defaults" OFF)
 option(RINGSIDE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(RINGSIDE_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
 option(RINGSIDE_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/build_settings.cmake)
@@ -28,12 +33,18 @@ add_subdirectory(capacity)
 add_subdirectory(importers)
 add_subdirectory(report)
 add_subdirectory(cli)
+add_subdirectory(api)
 
 add_custom_target(workers)
 if(RINGSIDE_WITH_MPI OR RINGSIDE_WITH_NCCL)
   add_subdirectory(workers)
 endif()
 
+add_subdirectory(packaging)
+
+if(RINGSIDE_DEVELOPER OR RINGSIDE_FUZZ)
+  add_subdirectory(tests/fuzz)
+endif()
 if(RINGSIDE_DEVELOPER)
   enable_testing()
   find_package(PkgConfig)

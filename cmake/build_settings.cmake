@@ -19,6 +19,9 @@ endif()
 if(RINGSIDE_WERROR)
   add_compile_options(-Werror)
 endif()
+if(RINGSIDE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 if(RINGSIDE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
@@ -28,6 +31,8 @@ endif()
 function(ringside_library name)
   add_library(ringside_${name} STATIC ${ARGN})
   target_include_directories(ringside_${name} PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${PROJECT_BINARY_DIR})
+  # The shared library is made of these too, and must show only the public interface.
+  set_target_properties(ringside_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 endfunction()
 
 # Makes a text file available as a string literal: #include "<folder>/<its name>.inc".

@@ -6,7 +6,8 @@ build_packages=(g++ cmake ninja-build ccache libboost-dev libcli11-dev libeigen3
   libjs-chart.js libkainjow-mustache-dev libpugixml-dev nlohmann-json3-dev libtomlplusplus-dev)
 measure_packages=("${build_packages[@]}" libopenmpi-dev openmpi-bin)
 test_packages=("${measure_packages[@]}" libgtest-dev libgmock-dev libbenchmark-dev python3 iproute2
-  chromium fonts-dejavu-core)
+  chromium fonts-dejavu-core dpkg-dev file groff-base zsh)
+fuzz_packages=("${build_packages[@]}" clang-22 libclang-rt-22-dev)
 mpich_packages=(mpich libmpich-dev)
 simgrid_packages=(libsimgrid-dev pkg-config time)
 lint_packages=("${test_packages[@]}" git clang-format-22 clang-tidy-22 shellcheck python3-venv)

@@ -1,0 +1,27 @@
+# One .tar.gz of everything, and a .deb each for predict-cli and for every worker, so that the first needs no MPI.
+set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_PACKAGE_CONTACT "The Ringside developers")
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/packages)
+set(CPACK_PACKAGE_FILE_NAME ringside-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_STRIP_FILES ON)
+set(CPACK_VERBATIM_VARIABLES ON)
+set(CPACK_COMPONENTS_ALL main ${worker_components})
+set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_SOURCE_DIR}/per_generator.cmake)
+
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_MAIN_PACKAGE_NAME ringside)
+set(CPACK_DEBIAN_MAIN_PACKAGE_SUGGESTS "ringside-mpi, ringside-nccl")
+set(CPACK_DEBIAN_MAIN_DESCRIPTION "The program predict-cli, with its examples and manual, and the C++ library.")
+set(CPACK_DEBIAN_MPI_DESCRIPTION "The worker that measures MPI's collectives.")
+set(CPACK_DEBIAN_MPI_PACKAGE_DEPENDS "openmpi-bin | mpich")
+set(CPACK_DEBIAN_NCCL_DESCRIPTION "The worker that measures NCCL's collectives. It needs libnccl.so.2 and a GPU driver.")
+# NCCL need not have come in a package.
+set(CPACK_DEBIAN_NCCL_PACKAGE_SHLIBDEPS OFF)
+if(RINGSIDE_WITH_MPI)
+  set(CPACK_DEBIAN_NCCL_PACKAGE_DEPENDS "ringside-mpi (= ${PROJECT_VERSION})")
+endif()
+
+include(CPack)
