@@ -12,9 +12,10 @@ add_executable(ringside-tests
   capacity/step_test.cpp
   cli/calibrate_test.cpp cli/capacity_test.cpp
   cli/errors_test.cpp cli/flow_test.cpp cli/measure_test.cpp cli/predict_test.cpp
-  cli/read_test.cpp cli/verdicts_test.cpp
+  cli/read_test.cpp cli/stored_files_test.cpp cli/verdicts_test.cpp
   core/collective_test.cpp core/setting_test.cpp core/units_test.cpp
   diagnose/check_test.cpp diagnose/compare_test.cpp diagnose/locate_test.cpp
+  fuzz/replay_test.cpp
   importers/init_test.cpp
   measure/launch_test.cpp measure/mpi_logs_test.cpp measure/nccl_text_test.cpp measure/tables_test.cpp
   model/contention_test.cpp model/engine_test.cpp model/fair_share_test.cpp
@@ -22,8 +23,13 @@ add_executable(ringside-tests
   model/published_rates_test.cpp model/ring_search_test.cpp model/schedule_test.cpp model/selection_test.cpp
   report/format_test.cpp
   topology/fabric_test.cpp topology/gpu_catalog_test.cpp topology/graph_test.cpp)
-target_link_libraries(ringside-tests PRIVATE test_support pugixml::pugixml)
+target_link_libraries(ringside-tests PRIVATE test_support ringside_fuzz_targets pugixml::pugixml)
 gtest_discover_tests(ringside-tests DISCOVERY_MODE PRE_TEST)
+
+add_executable(api-tests api/api_test.cpp)
+target_compile_definitions(api-tests PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(api-tests PRIVATE ringside::ringside GTest::gmock GTest::gtest_main)
+gtest_discover_tests(api-tests DISCOVERY_MODE PRE_TEST)
 
 # SimGrid switches stacks behind the sanitizers' back.
 if(TARGET PkgConfig::SimGrid AND NOT RINGSIDE_SANITIZE)
@@ -41,6 +47,10 @@ endif()
 add_test(NAME scripts.packages COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/scripts/packages_test.py)
 add_test(NAME docs.examples
          COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/docs_test.py $<TARGET_FILE:predict-cli>)
+foreach(class Numbers Writing)
+  add_test(NAME limits.${class}
+           COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/limits_test.py $<TARGET_FILE:predict-cli> ${class})
+endforeach()
 add_test(NAME samples.logs
          COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/samples_test.py $<TARGET_FILE:predict-cli>)
 set_tests_properties(samples.logs PROPERTIES SKIP_RETURN_CODE 77)
@@ -49,8 +59,12 @@ add_test(NAME report.browser
          COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/report/browser_test.py $<TARGET_FILE:predict-cli>)
 set_tests_properties(report.browser PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 
-# Under the sanitizers the suites would take minutes, to run code that the other tests cover.
+# Under the sanitizers the suites would take minutes, to run code that the other tests cover, and no cap on memory works.
 if(NOT RINGSIDE_SANITIZE)
+  add_test(NAME limits.UnderAMemoryCap
+           COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/limits_test.py $<TARGET_FILE:predict-cli> UnderAMemoryCap)
+  add_test(NAME packaging.install
+           COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/packaging/install_test.py ${PROJECT_BINARY_DIR} -v)
   add_test(NAME samples.topologies
            COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/importers/samples_test.py $<TARGET_FILE:predict-cli>)
   add_test(NAME accuracy.training

@@ -1,0 +1,10 @@
+ringside_library(fuzz_targets targets.cpp)
+target_link_libraries(ringside_fuzz_targets PUBLIC ringside_capacity ringside_importers ringside_report)
+
+add_library(fuzz_entry OBJECT entry.cpp)
+target_link_libraries(fuzz_entry PUBLIC ringside_fuzz_targets)
+if(RINGSIDE_FUZZ)
+  add_executable(ringside-fuzz)
+  target_link_libraries(ringside-fuzz PRIVATE fuzz_entry)
+  target_link_options(ringside-fuzz PRIVATE -fsanitize=fuzzer)
+endif()
