@@ -24,7 +24,7 @@ Setting under(Setting root, const api::ScenarioOptions& options) {
 
 std::string_view api::version() { return ringside_version; }
 
-struct [[gnu::visibility("hidden")]] api::Scenario::State {
+struct api::Scenario::State {
   State(Setting root, const ScenarioOptions& options)
       : calibration{options.calibration.empty() ? std::nullopt : std::optional{read_calibration(options.calibration)}},
         described{read_scenario(under(std::move(root), options), warnings)},
@@ -78,9 +78,10 @@ int api::Scenario::ranks() const { return state_->calibrated.job.ranks(); }
 api::Prediction api::Scenario::predict(std::string_view collective, std::int64_t size_bytes) const {
   return publicly([&] {
     const Collective named = parse_collective(collective, {});
-    if (size_bytes < 0 || bytes(size_bytes) > largest_size)
+    if (size_bytes < 0 || bytes(size_bytes) > largest_size) {
       throw Error{
           fmt::format("the size {} is out of range; give one from 0 to {}", size_bytes, format_size(largest_size))};
+    }
     if (named == Collective::hypercube && !std::has_single_bit(static_cast<unsigned>(ranks())))
       throw Error{fmt::format("hypercube needs a power of two of ranks, and the job has {}; use all_gather", ranks())};
     return state_->predict(named, bytes(size_bytes));

@@ -52,9 +52,10 @@ void protect_measurements(const Arguments& arguments, std::span<const Observatio
   for (const Written& written : files_written(arguments)) {
     if (std::ranges::none_of(sources, [&](const std::string& other) { return is_same_file(written.file, other); }))
       continue;
-    if (arguments.command != Command::read)
+    if (arguments.command != Command::read) {
       throw InputError{{written.option},
                        fmt::format("'{}' holds some of the measurements; give a new name", written.file)};
+    }
     // Hidden, or its runs would count twice the next time that the folder is read.
     const fs::path file = written.file;
     keep_copy(file, fs::path{file}.replace_filename("." + file.filename().string()), warnings);

@@ -27,9 +27,10 @@ class Converter {
     if (depth > deepest_nesting) {
       throw InputError{setting.place, fmt::format("keys nest deeper than the limit of {}", deepest_nesting)};
     }
-    if (setting.key.size() > longest_key)
+    if (setting.key.size() > longest_key) {
       throw InputError{setting.place,
                        fmt::format("a key is longer than the limit of {} bytes; shorten it", longest_key)};
+    }
     const auto add_child = [&](const toml::node& child, const std::string& name) {
       setting.children.push_back(convert(child, name, depth == 0 ? name : setting.path + "." + name, depth + 1));
     };

@@ -48,9 +48,10 @@ void check_toml_limits(std::string_view text, const Place& place) {
       dots = 0;
     } else if (letter == ',' || letter == '=' || letter == '[') {
       dots = 0;
-      if (++values > most_values)
+      if (++values > most_values) {
         throw InputError{place, fmt::format("holds more values than the limit of {}; give ranges in the place of lists",
                                             most_values)};
+      }
     }
   }
 }

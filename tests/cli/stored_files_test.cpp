@@ -123,7 +123,7 @@ class WriteThenRead : public testing::TestWithParam<int> {
                     .nccl = fmt::format("2.{}.3", 12 + below(18)),
                     .env = {{"NCCL_IB_HCA", any_text()}}};
     for (int host = 0; host < nodes; ++host) run.hosts.push_back(fmt::format("n{}-{}", below(100), host));
-    run.mark(status_names[status_names.values().at(below(2) * below(status_names.words.size()))], "");
+    if (below(2) == 0) run.mark(status_names.words.at(below(status_names.words.size())), "");
     for (Bytes size = bytes(1 + below(9)); size < gibibytes(2048); size = size * (2 + below(500)))
       run.points.push_back({size, microseconds(between(0.01, 1e8))});
     return run;
