@@ -4,6 +4,7 @@ A command in a block of `sh` must exit 0, or as its comment says, without a warn
 must also print the lines below it. A measurement that needs other hosts or a GPU is only planned.
 """
 
+import os
 import re
 import shlex
 import shutil
@@ -17,6 +18,8 @@ ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(sys.argv.pop(1)).resolve()
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 VERDICTS = (0, 1, 3)
+# MPI libraries leak by design, and other tests share the cores.
+FOR_MPI = {"ASAN_OPTIONS": "detect_leaks=0", "OMPI_MCA_mpi_yield_when_idle": "1"}
 
 
 def commands_of(page):
@@ -49,7 +52,8 @@ class Manual(unittest.TestCase):
                 has_measured = True
                 if not PROGRAM.with_name("ringside-mpi").exists():
                     return
-            done = subprocess.run([PROGRAM, *words], cwd=folder, capture_output=True, text=True, check=False)
+            env = os.environ | (FOR_MPI | {"TMPDIR": folder} if words[0] == "measure" else {})
+            done = subprocess.run([PROGRAM, *words], cwd=folder, env=env, capture_output=True, text=True, check=False)
             status = re.search(r"# exits (\d)", line)
             # What this machine measures, and so the verdict on it, depends on its load.
             allowed = VERDICTS if has_measured and words[0] == "check" else [int(status[1]) if status else 0]
