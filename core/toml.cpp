@@ -4,12 +4,11 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <fstream>
 #include <nlohmann/json.hpp>
-#include <system_error>
 #include <tuple>
 
+#include "core/file.hpp"
 #include "core/toml_limits.hpp"
 
 namespace ringside {
@@ -103,7 +102,7 @@ Setting parse_toml(std::string_view text, std::string_view source) { return pars
 
 Setting read_toml(const std::filesystem::path& file) {
   const Place place{file.string()};
-  std::ifstream stream{file, std::ios::binary};
+  std::ifstream stream = open_file(file);
   std::string text;
   for (std::array<char, 4096> chunk{}; stream;) {
     stream.read(chunk.data(), chunk.size());
@@ -113,9 +112,7 @@ Setting read_toml(const std::filesystem::path& file) {
           place, fmt::format("is larger than the limit of {}; is it the right file?", format_size(largest_toml_file))};
     }
   }
-  if (!stream.eof()) {
-    throw InputError{place, fmt::format("cannot be read ({}); check the path", std::generic_category().message(errno))};
-  }
+  if (!stream.eof()) throw InputError{place, "cannot be read to its end; check the file and its disk"};
   return parse_toml(text, place.source);
 }
 

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <fstream>
 #include <sstream>
 
+#include "core/file.hpp"
 #include "core/text.hpp"
 #include "measure/logs/input.hpp"
 #include "measure/logs/line.hpp"
@@ -50,10 +50,7 @@ SourceText read_source(std::istream& stream, const std::string& name) {
 }
 
 SourceText read_source(const std::string& file) {
-  std::error_code unreadable;
-  if (std::filesystem::is_directory(file, unreadable)) throw InputError{{file}, "is a folder; name the files in it"};
-  std::ifstream stream{file, std::ios::binary};
-  if (!stream) throw InputError{{file}, "cannot be read; check the path"};
+  std::ifstream stream = open_file(file);
   return read_source(stream, file);
 }
 

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "core/file.hpp"
 #include "measure/logs/formats.hpp"
 #include "measure/logs/nccl_inference.hpp"
 
@@ -24,7 +25,11 @@ Reading read_any(Input& input, Warnings& warnings) {
         .may_be_lost_run = true};
   }
   if (is_json_of_runs(head)) return read_json(input);
-  return is_csv_of_runs(head) ? read_csv(input, warnings) : read_text_log(input);
+  if (is_csv_of_runs(head)) return read_csv(input, warnings);
+  const bool holds_json = is_json_of_runs(head.substr(std::min(head.find('{'), head.size())));
+  Reading log = read_text_log(input);
+  if (!log.runs.empty() || !holds_json) return log;
+  return {.why_none = "other text stands before its JSON; remove all before the first '{'", .may_be_lost_run = true};
 }
 
 void settle_collective(Observation& run, std::optional<Collective> given) {
@@ -79,8 +84,7 @@ class Collector {
       data_.skipped.push_back({path.string(), "it was already read"});
       return;
     }
-    std::ifstream stream{path, std::ios::binary};
-    if (!stream) refuse(path, {errno, std::generic_category()});
+    std::ifstream stream = open_file(path);
     add_stream(stream, path.string());
   }
 
@@ -93,15 +97,12 @@ class Collector {
   }
 
  private:
-  [[noreturn]] static void refuse(const fs::path& path, std::error_code failure) {
-    throw InputError{{path.string()}, fmt::format("cannot be read ({}); check the path", failure.message())};
-  }
-
   void add_folder(const fs::path& folder) {
     std::error_code failure;
     if (!seen_.insert(fs::canonical(folder, failure)).second) return;
     std::vector<fs::path> paths{fs::directory_iterator{folder, failure}, {}};
-    if (failure) refuse(folder, failure);
+    if (failure)
+      throw InputError{{folder.string()}, fmt::format("cannot be listed ({}); check the path", failure.message())};
     std::ranges::sort(paths);
     for (const fs::path& path : paths) {
       if (path.filename().string().starts_with('.')) {

@@ -76,6 +76,10 @@ class UnderAMemoryCap(ProgramTest):
         ]:
             self.assert_refused(self.capped(command, self.write("input", text)), cause)
 
+    def test_comments_are_not_rows(self):
+        done = self.capped("read", self.write("input", HEADER + "# 1\n" * 2_000_002 + "reduce,1,2,8,9\n"))
+        self.assertEqual(done.returncode, 0, done.stderr)
+
     def test_a_huge_file_is_refused_unread(self):
         os.truncate(self.folder / self.write("huge", '{"schema": 1, "runs": [' + " " * MIB), 64 << 30)
         for command in ("read", "init"):

@@ -42,6 +42,11 @@ constexpr int most_rows = 2'000'000;
   throw InputError{place, fmt::format("there are more rows than the limit of {}; split the file", most_rows)};
 }
 
+/// Comments, repeated headers and empty rows do not.
+bool looks_like_a_row(std::string_view line) {
+  return !trimmed(line).starts_with('#') && line.find_first_of("0123456789") != std::string_view::npos;
+}
+
 struct Header {
   char separator = ',';
   std::size_t width = 0;
@@ -252,7 +257,7 @@ Reading read_csv(Input& input, Warnings& warnings) {
   if (header->of_prediction)
     warnings.add({input.name()}, "has the columns of a prediction, and is taken for a measurement all the same");
 
-  if (input.has_more_lines_than(most_rows)) refuse_length({input.name()});
+  if (input.has_more_lines_than(most_rows, looks_like_a_row)) refuse_length({input.name()});
 
   const char separator = header->separator;
   CsvRuns runs{std::move(*header)};

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
 #include <istream>
 #include <limits>
@@ -68,13 +69,13 @@ std::size_t Input::length_ahead() {
   return std::max(end, here) - here;
 }
 
-bool Input::has_more_lines_than(std::size_t count) {
+bool Input::has_more_lines_than(std::size_t count, bool (*counts)(std::string_view line)) {
   if (length_ahead() < count) return false;
   const std::streampos here = stream_.tellg();
   Input ahead{stream_, name_};
   // The buffer's last line may go on.
-  std::size_t lines = std::max<std::size_t>(1, split(unread(), "\r\n").size()) - 1;
-  for (auto line = ahead.next_line(); line && lines <= count; line = ahead.next_line()) lines += line->empty() ? 0 : 1;
+  std::size_t lines = std::max<std::size_t>(1, std::ranges::count_if(split(unread(), "\r\n"), counts)) - 1;
+  for (auto line = ahead.next_line(); line && lines <= count; line = ahead.next_line()) lines += counts(*line) ? 1 : 0;
   stream_.clear();
   stream_.seekg(here);
   return lines > count;

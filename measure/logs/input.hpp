@@ -23,7 +23,7 @@ class Input {
   [[nodiscard]] std::string rest(Bytes limit);
 
   /// Looks ahead where the input is a file, so that a limit can be told at once. A pipe gives false.
-  [[nodiscard]] bool has_more_lines_than(std::size_t count);
+  [[nodiscard]] bool has_more_lines_than(std::size_t count, bool (*counts)(std::string_view line));
 
   /// Of the last line taken.
   [[nodiscard]] Place place() const { return {name_, line_}; }

@@ -102,6 +102,7 @@ TEST(OwnJson, TakesTheFixedKeysAloneAndRefusesWhatIsBroken) {
   EXPECT_EQ(shape_of(only_run(text)) + " " + points_of(only_run(text)), "reduce 1x2 ok 8:2.5");
   EXPECT_THAT(refusal(replaced(text, R"("schema":1)", R"("schema":2)")), HasSubstr("newer predict-cli"));
   EXPECT_THAT(refusal(replaced(text, "2.5", "-1")), HasSubstr("runs[0]: the point"));
+  EXPECT_THAT(refusal("```json\n" + text + "\n```\n"), HasSubstr("other text stands before its JSON"));
   EXPECT_THAT(refusal(text.substr(0, text.size() - 9)), HasSubstr("not whole"));
   EXPECT_THAT(refusal(R"({"schema":1,"runs":)" + std::string(100'000, '[')), HasSubstr("nested too deeply"));
 }
