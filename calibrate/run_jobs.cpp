@@ -19,11 +19,11 @@ bool is_relevant(std::string_view variable, Backend backend) {
 }
 
 /// A run's hosts, if the scenario knows them all by name and tells one host from another.
-std::string hosts_that_matter(const Scenario& scenario, const Observation& run) {
+std::string hosts_that_matter(const Scenario& scenario, const Observation& run, int nodes) {
   const Cluster& cluster = scenario.cluster;
   const bool has_fabric = cluster.network && !cluster.network->fabric->description().empty();
   const bool are_alike = scenario.faults.empty() && !has_fabric && cluster.hosts_per_domain() == 1;
-  if (cluster.names.given() == 0 || are_alike || run.nodes != std::ssize(run.hosts)) return "";
+  if (cluster.names.given() == 0 || are_alike || !run.nodes || nodes != std::ssize(run.hosts)) return "";
   std::vector<std::string> names;
   for (const std::string& name : run.hosts) {
     const int host = cluster.names.find(name).value_or(cluster.nodes);
@@ -126,11 +126,16 @@ JobSpec RunJobs::describe(const Observation& run) const {
     of_mpi.backend = Backend::mpi;
     return describe(of_mpi);
   }
-  const int ranks = *run.ranks;
-  if (ranks == 1) refuse("it has one rank, so it measures no link");
-  if (run.groups > 1)
-    refuse(fmt::format("it ran {} groups at once, and the model has one job alone on the cluster", run.groups));
-  const int nodes = nodes_of(run, ranks);
+  if (run.ranks == 1) refuse("it has one rank, so it measures no link");
+  const bool is_split = run.groups > 1;
+  if (is_split && (!run.group_stride || run.hosts.empty() || *run.ranks > most_ranks / run.groups)) {
+    refuse(
+        fmt::format("it ran {} groups at once, and shows no even pattern of them; give a log with its whole list "
+                    "of devices, or use compare",
+                    run.groups));
+  }
+  const int ranks = *run.ranks * run.groups;
+  const int nodes = is_split ? static_cast<int>(run.hosts.size()) : nodes_of(run, ranks);
   if (!run.evenly_spread || ranks % nodes != 0)
     refuse(fmt::format("its {} ranks are not spread evenly over its {} nodes, as the model's are", ranks, nodes));
   check_hardware(run, nodes, ranks);
@@ -138,8 +143,12 @@ JobSpec RunJobs::describe(const Observation& run) const {
                {"collectives", std::string{collective_names[*run.collective]}},
                {"nodes", std::to_string(nodes)},
                {"ranks_per_node", std::to_string(ranks / nodes)}};
+  if (is_split) {
+    spec["group_size"] = std::to_string(*run.ranks);
+    spec["group_stride"] = std::to_string(run.group_stride.value_or(1));
+  }
   add_software(run, spec);
-  if (const std::string hosts = hosts_that_matter(scenario_, run); !hosts.empty()) spec["hosts"] = hosts;
+  if (const std::string hosts = hosts_that_matter(scenario_, run, nodes); !hosts.empty()) spec["hosts"] = hosts;
   return spec;
 }
 

@@ -59,6 +59,9 @@ class Sorter {
   void add(const Observation& run) {
     std::map<Series*, JobLaunch> parts;
     try {
+      // A calibration's jobs are told apart by their ranks and nodes, which groups would share with a job alone.
+      if (run.groups > 1)
+        throw InputError{{}, fmt::format("it ran {} groups at once, and a fit takes one job at a time", run.groups)};
       const JobSpec spec = jobs_.describe(run);
       std::map<std::pair<Datatype, Reduction>, Series*> by_arithmetic;
       for (const Point& point : run.points) {

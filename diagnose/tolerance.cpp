@@ -39,6 +39,9 @@ constexpr double doubtful_for_mpi = 0.5;
 /// From this novelty on, a calibration does not bear on a point.
 constexpr double unseen = 0.5;
 
+/// Neither the defaults nor a calibration have seen groups that run at once.
+bool has_groups(const JobModel& model) { return model.scenario().placement.groups.size() > 1; }
+
 Rule rule_for(const JobModel& model, const Prediction& expected) {
   const Job& job = model.scenario().job;
   const Collective collective = job.collectives.front();
@@ -50,7 +53,7 @@ Rule rule_for(const JobModel& model, const Prediction& expected) {
                            !std::has_single_bit(static_cast<unsigned>(job.ranks_per_node));
   const bool congests = collective == Collective::alltoall && model.reach() == Reach::network && job.nodes > 2;
   if (is_odd_part || congests) return erratic_rule;
-  return is_point_to_point(collective) || is_rooted(collective) ? sends_rule : usual_rule;
+  return is_point_to_point(collective) || is_rooted(collective) || has_groups(model) ? sends_rule : usual_rule;
 }
 
 }  // namespace
@@ -68,13 +71,14 @@ double spike_limit(const Prediction& expected) {
 
 Tolerance tolerance_of(const JobModel& model, const Prediction& expected, std::size_t sizes, bool is_plateau,
                        std::optional<double> threshold) {
-  const bool is_seen = expected.novelty < unseen;
+  const double novelty = has_groups(model) ? 1 : expected.novelty;
+  const bool is_seen = novelty < unseen;
   // One size alone can be a spike, or lie on the other side of a change of protocol.
   const bool is_telling = is_plateau ? shows_links(expected) || (is_seen && sizes > 1) : is_seen && sizes > 1;
   if (is_telling && shows_links(expected) && threshold) return {*threshold, threshold};
   const Rule rule = is_telling ? rule_for(model, expected) : latency_rule;
   const double limit = std::max(rule.intervals * std::log(expected.high / expected.time()),
-                                std::lerp(rule.calibrated_floor, rule.blind_floor, expected.novelty));
+                                std::lerp(rule.calibrated_floor, rule.blind_floor, novelty));
   if (!is_telling) return {is_plateau || sizes > 1 ? limit : HUGE_VAL};
   if (!is_plateau) return {limit, limit};
   const bool is_mpi = model.scenario().job.backend == Backend::mpi;

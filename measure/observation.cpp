@@ -6,6 +6,30 @@
 #include <map>
 
 namespace ringside {
+namespace {
+
+bool fills_hosts_in_turn(const std::vector<std::string>& host_of_rank, const std::vector<std::string>& hosts) {
+  if (host_of_rank.size() % hosts.size() != 0) return false;
+  const std::size_t per_host = host_of_rank.size() / hosts.size();
+  for (std::size_t rank = 0; rank < host_of_rank.size(); ++rank) {
+    if (host_of_rank[rank] != hosts[rank / per_host]) return false;
+  }
+  return true;
+}
+
+std::optional<int> common_stride(const std::vector<int>& group_of_rank, int size, int groups) {
+  if (size == 1 || std::ssize(group_of_rank) != std::int64_t{size} * groups) return std::nullopt;
+  const auto first = group_of_rank.begin();
+  const auto stride = static_cast<int>(std::find(first + 1, group_of_rank.end(), *first) - first);
+  if (groups % stride != 0) return std::nullopt;
+  for (int rank = 0; rank < std::ssize(group_of_rank); ++rank) {
+    const int leader = rank - rank % (size * stride) + rank % stride;
+    if (group_of_rank[rank] != group_of_rank[leader]) return std::nullopt;
+  }
+  return stride;
+}
+
+}  // namespace
 
 void Observation::mark(Status fault, std::string_view cause) {
   if (fault <= status) return;
@@ -44,12 +68,19 @@ void Observation::place(const std::vector<std::string>& host_of_rank) {
   evenly_spread = std::ranges::all_of(counts, [&](const auto& each) { return each.second == counts.begin()->second; });
 }
 
-void Observation::place(const std::vector<std::string>& host_of_rank, const std::vector<std::string>& in_one_group) {
+void Observation::place(const std::vector<std::string>& host_of_rank, const std::vector<int>& group_of_rank) {
+  std::vector<std::string> in_first_group;
+  for (std::size_t rank = 0; rank < host_of_rank.size(); ++rank) {
+    if (group_of_rank[rank] == group_of_rank.front()) in_first_group.push_back(host_of_rank[rank]);
+  }
   place(host_of_rank);
   std::vector<std::string> all = std::move(hosts);
-  place(in_one_group);
+  place(in_first_group);
   hosts = std::move(all);
-  ranks = static_cast<int>(in_one_group.size());
+  const auto size = static_cast<int>(in_first_group.size());
+  ranks = size;
+  groups = static_cast<int>(std::set(group_of_rank.begin(), group_of_rank.end()).size());
+  if (groups > 1 && fills_hosts_in_turn(host_of_rank, hosts)) group_stride = common_stride(group_of_rank, size, groups);
 }
 
 }  // namespace ringside

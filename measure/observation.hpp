@@ -78,9 +78,10 @@ struct Observation {
   std::vector<Collective> could_be;  ///< without a collective: those that fit. None fits a barrier, for example
   std::optional<int> nodes;          ///< with `ranks`, of one communicator
   std::optional<int> ranks;
-  int groups = 1;               ///< communicators that ran at once
-  bool evenly_spread = true;    ///< every host has as many ranks
-  bool sizes_per_rank = false;  ///< the sizes still have to be multiplied by the unknown number of ranks
+  int groups = 1;                   ///< communicators that ran at once
+  std::optional<int> group_stride;  ///< between the ranks of a group, where several tile the hosts evenly
+  bool evenly_spread = true;        ///< every host has as many ranks
+  bool sizes_per_rank = false;      ///< the sizes still have to be multiplied by the unknown number of ranks
   std::vector<std::string> hosts;
   std::string gpu;
   std::optional<int> gpus_per_thread;
@@ -110,8 +111,8 @@ struct Observation {
   void set_ranks(int count);
   /// Takes `hosts` and `nodes` from the host of each rank.
   void place(const std::vector<std::string>& host_of_rank);
-  /// The same for several groups: `hosts` are those of all, and `nodes` those of one.
-  void place(const std::vector<std::string>& host_of_rank, const std::vector<std::string>& in_one_group);
+  /// The same with each rank's group: `hosts` are those of all groups, and `nodes` and `ranks` those of the first.
+  void place(const std::vector<std::string>& host_of_rank, const std::vector<int>& group_of_rank);
 };
 
 [[nodiscard]] constexpr bool is_plausible(Seconds time) { return time >= shortest_time && time <= longest_time; }

@@ -90,6 +90,7 @@ Observation read_run(const Json& json, const Place& place) {
       .nodes = count(json, "nodes", place),
       .ranks = count(json, "ranks", place),
       .groups = count(json, "groups", place).value_or(1),
+      .group_stride = count(json, "group_stride", place),
       .evenly_spread = get(json, "evenly_spread", true),
       .sizes_per_rank = get(json, "sizes_per_rank", false),
       .hosts = get<Texts>(json, "hosts"),

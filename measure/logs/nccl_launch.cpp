@@ -17,27 +17,28 @@ constexpr double finest_rounding = 0.002;
 
 void place_devices(const std::vector<ListedDevice>& devices, Observation& run) {
   if (devices.empty()) return;
-  std::set<int> groups;
-  std::vector<std::string> all_hosts;
-  std::vector<std::string> first_group;
+  std::vector<std::string> hosts;
+  std::vector<int> groups;
   int highest = 0;
   for (const ListedDevice& device : devices) {
-    groups.insert(device.group);
-    all_hosts.push_back(device.host);
-    if (device.group == devices.front().group) first_group.push_back(device.host);
+    hosts.push_back(device.host);
+    groups.push_back(device.group);
     highest = std::max(highest, device.rank);
     if (device.gpu != devices.front().gpu) run.note("its GPUs are of several models");
   }
-  run.place(all_hosts, first_group);
+  run.place(hosts, groups);
   std::erase(run.hosts, "");
   run.gpu = devices.front().gpu;
-  run.groups = static_cast<int>(groups.size());
   if (run.groups == 1 && highest >= run.ranks) run.ranks = highest + 1;
+  if (highest >= std::ssize(devices)) run.group_stride.reset();
 }
 
 /// People shorten or drop the list of devices when they paste a log.
 void settle_ranks(const NcclLaunch& launch, Observation& run) {
-  if (run.groups > 1) return;
+  if (run.groups > 1) {
+    if (collectives_fitting(launch.rows, launch.columns, run.ranks).empty()) run.group_stride.reset();
+    return;
+  }
   if (run.ranks) run.ranks = std::max(*run.ranks, launch.ranks_per_process);
   if (!run.ranks) run.ranks = launch.debug.ranks();
   if (!run.ranks || collectives_fitting(launch.rows, launch.columns, run.ranks).empty()) {

@@ -53,6 +53,12 @@ TEST(Check, FailsHalfTheNicsAndSaysThatTheyFit) {
                                                            HasSubstr("4 of 8 NICs"), testing::_)));
 }
 
+TEST(Check, TriesFewerNicsThoughTheScenarioNamesThem) {
+  const auto found =
+      checked(simulate(cluster(1), {2}), hosts(4, "H100", 8) + nics(2, 400) + "nic_names = ['a', 'b']\n").findings;
+  EXPECT_THAT(found.at(0).causes, Contains(Field(&Cause::evidence, HasSubstr("with 1 of 2 NICs"))));
+}
+
 TEST(Check, LeavesRoomForDoubtUnlessTheUserSetsAThreshold) {
   const Side runs = changed(simulate(cluster(), {2}), slower(1.38));
   EXPECT_THAT(gist_of(checked(runs).findings), ElementsAre("inconclusive bandwidth"));
@@ -126,6 +132,29 @@ TEST(Check, JudgesEachSetOfHostsAndDoubtsASlowRepeat) {
   runs[1].hosts = {"c", "d"};
   EXPECT_THAT(checked(runs).findings, ElementsAre(testing::AllOf(Field(&Finding::verdict, Verdict::fail),
                                                                  Field(&Finding::job, HasSubstr("(c, d)")))));
+}
+
+TEST(Check, JudgesGroupsThatShareTheNics) {
+  // Between two ranks an all_reduce sends its size once each way, here at 94% of a NIC's 50 GB/s.
+  const auto rails = [](double gigabytes) {
+    Observation run{.collective = Collective::all_reduce,
+                    .nodes = 2,
+                    .ranks = 2,
+                    .groups = 8,
+                    .group_stride = 8,
+                    .hosts = {"ash", "elm"}};
+    for (const Bytes size : {gibibytes(1), gibibytes(2), gibibytes(4)})
+      run.points.push_back({size, size / gigabytes_per_second(gigabytes)});
+    return run;
+  };
+  EXPECT_THAT(checked({rails(47)}).findings, IsEmpty());
+  const auto halved = checked({rails(23.5)}).findings;
+  ASSERT_THAT(gist_of(halved), ElementsAre("fail bandwidth"));
+  EXPECT_THAT(halved[0].causes, Contains(Field(&Cause::evidence, HasSubstr("4 of 8 NICs"))));
+  EXPECT_THAT(checked({rails(23.5)}, cluster(4)).findings, IsEmpty());
+  Observation uneven = rails(47);
+  uneven.group_stride.reset();
+  EXPECT_THAT(gist_of(checked({uneven}).findings), ElementsAre("inconclusive not_judged"));
 }
 
 TEST(Check, NeverPassesWhatItCannotJudge) {

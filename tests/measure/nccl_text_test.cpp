@@ -192,6 +192,22 @@ TEST(NcclText, SplitGroupsCountTheirOwnRanks) {
   EXPECT_EQ(run.groups, 2);
   EXPECT_EQ(run.ranks, 2);
   EXPECT_EQ(run.nodes, 2);
+  // Its busbw is that of four ranks, so its list of devices may be shortened.
+  EXPECT_EQ(run.group_stride, std::nullopt);
+}
+
+TEST(NcclText, SplitGroupsHaveAStrideWhereTheyTileTheHosts) {
+  // Between two ranks, busbw is algbw.
+  const std::string log = replaced(replaced(nccl_log(), "15.73", "10.49"), "31.46", "20.97");
+  const auto stride_with = [&](std::initializer_list<const char*> second_group) {
+    std::string text = replaced(replaced(log, "15.57", "10.38"), "31.36", "20.91");
+    for (const std::string rank : second_group) text = replaced(text, rank + " Group  0", rank + " Group  1");
+    return only_run(text).group_stride;
+  };
+  EXPECT_EQ(stride_with({" 1", " 3"}), 2);
+  EXPECT_EQ(stride_with({" 2", " 3"}), 1);
+  EXPECT_EQ(stride_with({" 1", " 2"}), std::nullopt);
+  EXPECT_EQ(stride_with({" 2"}), std::nullopt);
 }
 
 TEST(NcclText, DebugLinesAndCommandsGiveTheSoftware) {

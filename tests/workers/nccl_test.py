@@ -107,7 +107,7 @@ class SeveralProcesses(NcclTest):
 
     def test_split_groups(self):
         self.assert_validated(self.launched(4, "-g", 2, *SWEEP, NCCL_TESTS_SPLIT="DIV 2"))
-        self.assertEqual((self.run_saved()["ranks"], self.run_saved()["groups"]), (4, 2))
+        self.assertEqual([self.run_saved()[key] for key in ("ranks", "groups", "group_stride")], [4, 2, 1])
 
     def test_two_ranks_on_one_gpu_are_refused(self):
         self.assertIn("two ranks have the GPU", self.launched(2, status=2, DOUBLE_GPUS="1").stderr)

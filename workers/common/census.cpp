@@ -116,15 +116,12 @@ Observation describe_run(const Benchmark& benchmark, const Census& census) {
                   .stack = census.stack};
   const Member& first = census.members.front();
   std::vector<std::string> hosts;
-  std::vector<std::string> first_group;
-  std::set<int> groups;
+  std::vector<int> groups;
   for (const Member& member : census.members) {
     hosts.push_back(member.seat.host);
-    groups.insert(member.seat.group);
-    if (member.seat.group == first.seat.group) first_group.push_back(member.seat.host);
+    groups.push_back(member.seat.group);
   }
-  run.place(hosts, first_group);
-  run.groups = static_cast<int>(groups.size());
+  run.place(hosts, groups);
   run.name = fmt::format("{} from {}:{} at {}", run.test, first.seat.host, first.process_id, run.date);
   if (benchmark.device_buffers) run.gpu = first.hardware.name;
   if (benchmark.backend == Backend::nccl) {
