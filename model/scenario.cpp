@@ -204,7 +204,7 @@ Scenario read_scenario(Setting root, Warnings& warnings, const Scenario* built) 
   std::vector<LinkFault> faults = shares ? built->faults : std::vector<LinkFault>{};
   if (const Setting* list = root.find("fault"); list != nullptr && !shares) {
     faults = read_faults(topology, *list);
-    topology = with_faults(topology, faults);
+    topology = with_faults(std::move(topology), faults);
   }
 
   const std::vector<int> all_hosts = Communicator::packed(cluster.nodes, 0).hosts;

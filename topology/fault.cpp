@@ -70,10 +70,10 @@ std::vector<LinkFault> read_faults(const Topology& topology, const Setting& list
   return faults;
 }
 
-Topology with_faults(const Topology& healthy, std::span<const LinkFault> faults) {
+Topology with_faults(Topology healthy, std::span<const LinkFault> faults) {
   std::vector<Damage> damages;
   for (const LinkFault& fault : faults) damages.insert(damages.end(), fault.damages.begin(), fault.damages.end());
-  return damages.empty() ? healthy : healthy.degraded(damages);
+  return damages.empty() ? std::move(healthy) : std::move(healthy).degraded(damages);
 }
 
 }  // namespace ringside

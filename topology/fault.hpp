@@ -18,6 +18,6 @@ struct LinkFault {
 };
 
 [[nodiscard]] std::vector<LinkFault> read_faults(const Topology& topology, const Setting& list);
-[[nodiscard]] Topology with_faults(const Topology& healthy, std::span<const LinkFault> faults);
+[[nodiscard]] Topology with_faults(Topology healthy, std::span<const LinkFault> faults);
 
 }  // namespace ringside

@@ -121,7 +121,7 @@ std::string Topology::link_name(LinkId id) const {
 }
 
 void Topology::adopt(std::vector<Link> links) {
-  owned_links_ = std::make_shared<const std::vector<Link>>(std::move(links));
+  owned_links_ = std::make_shared<std::vector<Link>>(std::move(links));
   links_ = *owned_links_;
   faulty_.clear();
   for (LinkId id = 0; id < std::ssize(links_); id += 2) {
@@ -129,8 +129,8 @@ void Topology::adopt(std::vector<Link> links) {
   }
 }
 
-Topology Topology::degraded(std::span<const Damage> damages) const {
-  std::vector<Link> links = *owned_links_;
+Topology Topology::degraded(std::span<const Damage> damages) && {
+  std::vector<Link> links = owned_links_.use_count() == 1 ? std::move(*owned_links_) : std::vector{*owned_links_};
   const auto set = [&](LinkId id, double health, Seconds delay) {
     links.at(id).health = links.at(reversed(id)).health = health;
     links[id].delay = links[reversed(id)].delay = delay;
@@ -146,9 +146,8 @@ Topology Topology::degraded(std::span<const Damage> damages) const {
     }
     set(first_fabric_link_ + trunk.link, health / trunk.cables, delay);
   }
-  Topology copy = *this;
-  copy.adopt(std::move(links));
-  return copy;
+  adopt(std::move(links));
+  return std::move(*this);
 }
 
 Topology::Builder::Builder(std::shared_ptr<const Wiring> wiring, int hosts)
@@ -168,6 +167,7 @@ void Topology::Builder::end_host() {
   if (links_per_host_ == 0) {
     links_per_host_ = static_cast<int>(links_.size());
     links_.reserve(links_.size() * hosts_ + wiring_->links.size());
+    devices_.reserve((devices_.size() - wiring_->switches.size()) * hosts_ + wiring_->switches.size());
   }
   assert(links_.size() % links_per_host_ == 0);
 }

@@ -152,8 +152,9 @@ class Topology {
 
   /// One direction of each connection that is slow, late or dead, without trunks.
   [[nodiscard]] const std::vector<LinkId>& faulty_links() const { return faulty_; }
-  /// A copy with damaged links. A trunk has the mean health of its cables, and the longest delay of the live ones.
-  [[nodiscard]] Topology degraded(std::span<const Damage> damages) const;
+  /// With damaged links, which are copied only if another topology shares them. A trunk has the mean health of its
+  /// cables, and the longest delay of the live ones.
+  [[nodiscard]] Topology degraded(std::span<const Damage> damages) &&;
 
  private:
   struct Graph;
@@ -161,7 +162,7 @@ class Topology {
   void adopt(std::vector<Link> links);
 
   std::shared_ptr<const Graph> graph_;
-  std::shared_ptr<const std::vector<Link>> owned_links_;
+  std::shared_ptr<std::vector<Link>> owned_links_;
   std::span<const Device> devices_;
   std::span<const Link> links_;
   HostNames host_names_;

@@ -78,16 +78,17 @@ void summarise(const Schedule& schedule, const LinkLoads::Summary& summary, Stag
   stage.messages = summary.messages / schedule.stripes;
 }
 
-std::vector<Stage> compile_stages(const Compilation& what, int channels, const StageVisitor& visit) {
+std::vector<Stage> compile_stages(const Compilation& what, int channels, const StageVisitor& visit,
+                                  std::optional<LinkLoads>& memory) {
   GroupSchedules schedules{what.algorithm, what.collective, channels};
   const Schedule& first = schedules.of(what.groups.front());
   const double block = 1.0 / first.shares / first.stripes;
-  LinkLoads loads{what.groups.front().router,
-                  {spread_of(what.hashing, what.trial, what.algorithm, channels, first.stripes),
-                   static_cast<int>(what.groups.size()), !what.others.empty() || visit != nullptr}};
+  const LinkLoads::Options options{spread_of(what.hashing, what.trial, what.algorithm, channels, first.stripes),
+                                   static_cast<int>(what.groups.size()), !what.others.empty() || visit != nullptr};
   std::vector<Stage> stages(first.stages().size());
   for (std::size_t index = 0; index < stages.size(); ++index) {
-    if (index > 0) loads.clear();
+    if (memory) memory->clear(options);
+    LinkLoads& loads = memory ? *memory : memory.emplace(what.groups.front().router, options);
     Stage& stage = stages[index];
     for (const Group& group : what.groups) {
       const Schedule& schedule = schedules.of(group);
@@ -111,11 +112,13 @@ CompiledSchedule compile(const Compilation& what, const StageVisitor& visit) {
         return group.layout->distinct_channels() == layout.distinct_channels();
       });
   const int channels = alike ? representative_channels(what.algorithm, layout, what.channels) : what.channels;
-  CompiledSchedule compiled{what.algorithm, what.collective, layout.ranks(), compile_stages(what, channels, visit)};
+  std::optional<LinkLoads> memory;
+  CompiledSchedule compiled{what.algorithm, what.collective, layout.ranks(),
+                            compile_stages(what, channels, visit, memory)};
   if (stripes_of(what.algorithm, channels) == 1) return compiled;
 
   // Small messages use fewer channels, and so fewer of the NICs and of a mesh's links.
-  const std::vector<Stage> narrow = compile_stages(what, 1, nullptr);
+  const std::vector<Stage> narrow = compile_stages(what, 1, nullptr, memory);
   for (std::size_t index = 0; index < narrow.size(); ++index) {
     for (ClassLoad& load : compiled.stages[index].loads) {
       const auto twin = std::ranges::find(narrow[index].loads, class_of(load), class_of);

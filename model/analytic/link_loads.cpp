@@ -32,10 +32,11 @@ void LinkLoads::settle() const {
   pending_.clear();
 }
 
-void LinkLoads::clear() {
+void LinkLoads::clear(Options options) {
+  options_ = options;
   pending_.clear();
   std::ranges::fill(links_, LinkTotal{});
-  std::ranges::fill(connections_, 0);
+  connections_.assign(options.counts_connections ? links_.size() : 0, 0);
   summary_ = {};
 }
 

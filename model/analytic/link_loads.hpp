@@ -45,7 +45,8 @@ class LinkLoads final : public DemandSink {
   void use(const Router& router, double block);
   /// Whether the flows that follow use connections that were already counted.
   void reuse_connections(bool reuse) { reusing_ = reuse; }
-  void clear();
+  /// Starts again, in the same memory.
+  void clear(Options options);
 
   Chain add(const Flow& flow) override;
   Chain add_all_pairs(NicChoice nic) override;
