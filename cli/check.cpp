@@ -1,8 +1,10 @@
 #include "diagnose/check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <fstream>
 
 #include "cli/data.hpp"
 #include "cli/heading.hpp"
@@ -10,6 +12,7 @@
 #include "cli/pages/pages.hpp"
 #include "cli/verdict_report.hpp"
 #include "core/bands.hpp"
+#include "importers/draft.hpp"
 #include "measure/runs_table.hpp"
 
 namespace ringside {
@@ -19,6 +22,15 @@ std::string basis_line(const Expectations& expectations) {
   const auto& calibration = expectations.calibration();
   if (!calibration) return "Judged by the model from the hardware description alone, without a calibration";
   return fmt::format("Judged by the calibration {} of {}", calibration->file, calibration->provenance.date);
+}
+
+/// What `init` guessed, and neither the user's edits nor --set have settled.
+std::vector<std::string> open_assumptions(const Arguments& arguments) {
+  std::error_code absent;
+  std::ifstream file{std::filesystem::is_regular_file(arguments.scenario, absent) ? arguments.scenario : ""};
+  std::vector<std::string> keys = keys_marked_as_assumed(file);
+  for (const Override& given : arguments.overrides) std::erase(keys, given.key.substr(given.key.rfind('.') + 1));
+  return keys;
 }
 
 Table bands_table(const CheckedJob& job, bool in_text) {
@@ -85,11 +97,15 @@ Result check(const Arguments& arguments, std::istream& in, Warnings& warnings) {
 
   std::vector<std::string> names;
   std::ranges::transform(checked.jobs, std::back_inserter(names), &CheckedJob::name);
-  Result result = verdict_report(
-      "check",
-      {basis_line(expectations), cluster_line(expectations.scenario().cluster),
-       fmt::format("Data: {}, judged as {}", counted(std::ssize(data.runs), "run"), counted(std::ssize(names), "job"))},
-      names, std::move(checked.findings));
+  std::vector conditions{
+      basis_line(expectations), cluster_line(expectations.scenario().cluster),
+      fmt::format("Data: {}, judged as {}", counted(std::ssize(data.runs), "run"), counted(std::ssize(names), "job"))};
+  if (const std::vector<std::string> assumed = open_assumptions(arguments); !assumed.empty()) {
+    conditions.push_back(fmt::format(
+        "The verdict rests on what the scenario marks as assumed: {}. Correct or confirm each, and remove its comment",
+        fmt::join(assumed, ", ")));
+  }
+  Result result = verdict_report("check", conditions, names, std::move(checked.findings));
   Document& document = result.document;
   document.facts.emplace_back("basis", expectations.calibration() ? "calibration" : "hardware");
   document.facts.emplace_back("calibration", unless_empty(arguments.calibration));

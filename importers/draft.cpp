@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <istream>
 #include <utility>
 
 #include "core/name_ranges.hpp"
@@ -15,6 +16,7 @@ namespace {
 
 using Kind = Setting::Kind;
 
+constexpr std::string_view assumption_mark = "assumption: ";
 constexpr std::size_t widest_value = 72;
 constexpr std::size_t remark_column = 32;
 
@@ -155,7 +157,7 @@ std::string Draft::remark_on(const Setting& setting) const {
   const auto found = grounds_.find(setting.path);
   if (found == grounds_.end())
     return setting.place.source.starts_with("--set") && setting.kind != Kind::table ? "# from --set" : "";
-  return comment((found->second.is_assumed ? "assumption: " : "from ") + found->second.text);
+  return comment((found->second.is_assumed ? std::string{assumption_mark} : "from ") + found->second.text);
 }
 
 std::string Draft::table_text(const Setting& table, const std::string& name) const {
@@ -181,6 +183,16 @@ std::string Draft::text(std::span<const std::string> heading) const {
   std::string text;
   for (const std::string& line : heading) text += comment(line) + "\n";
   return text + "\nformat = 1\n" + table_text(root_, "");
+}
+
+std::vector<std::string> keys_marked_as_assumed(std::istream& scenario) {
+  const std::string mark = comment(std::string{assumption_mark});
+  std::vector<std::string> keys;
+  for (std::string line; std::getline(scenario, line);) {
+    const std::string_view key = trimmed(std::string_view{line}.substr(0, line.find_first_of("=#")));
+    if (contains(line, mark) && !key.empty()) keys.emplace_back(key);
+  }
+  return keys;
 }
 
 std::string toml_list(std::span<const std::string> texts) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <iosfwd>
 #include <map>
 #include <optional>
 #include <span>
@@ -54,6 +55,9 @@ class Draft {
   std::vector<std::string> missing_;
   std::vector<std::string> remedies_;
 };
+
+/// The keys whose comments in such a text still call them assumptions.
+[[nodiscard]] std::vector<std::string> keys_marked_as_assumed(std::istream& scenario);
 
 /// ["a[1-4]", "b"], which stands for these names in their order.
 [[nodiscard]] std::string toml_ranges(std::span<const std::string> names);

@@ -4,5 +4,5 @@ ringside_library(topology
   fabric/search.cpp fabric/switch_tree.cpp fabric/torus.cpp
   survey/bisection.cpp survey/folding.cpp survey/oddities.cpp
   cluster.cpp cluster_graph.cpp fault.cpp gpu_catalog.cpp host_graph.cpp host_names.cpp host_paths.cpp host_wiring.cpp
-  network.cpp part_names.cpp topology.cpp)
+  network.cpp nic_places.cpp part_names.cpp topology.cpp)
 target_link_libraries(ringside_topology PUBLIC ringside_core PRIVATE Boost::headers)

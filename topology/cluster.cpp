@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "topology/fabric/designs.hpp"
+#include "topology/nic_places.hpp"
 
 namespace ringside {
 namespace {
@@ -89,12 +90,17 @@ void read_listed_wiring(const Setting& table, Cluster& cluster, Warnings& warnin
     if (const Setting* rival = table.find(key))
       rival->refuse("stands beside pcie_links, which says the same in full; remove one of them");
   }
-  const PcieTree& tree = cluster.pcie.emplace(read_pcie_tree(*list, cluster.host));
+  PcieTree& tree = cluster.pcie.emplace(read_pcie_tree(*list, cluster.host));
   cluster.pcie_switches = static_cast<int>(tree.switches.size());
-  if (cluster.network && !tree.nics.empty() && std::ssize(tree.nics) != cluster.nics_per_node()) {
-    warnings.add(list->place, fmt::format("pcie_links has {}, so the network's {} are spread evenly over their places",
-                                          counted(std::ssize(tree.nics), "NIC"), cluster.nics_per_node()));
+  const int nics = cluster.nics_per_node() + cluster.idle_nics;
+  const bool has_spare_places = nics < std::ssize(tree.nics);
+  if (cluster.network && !tree.nics.empty() && std::ssize(tree.nics) != nics) {
+    warnings.add(
+        list->place,
+        fmt::format("pcie_links has {}, so the network's {} {}", counted(std::ssize(tree.nics), "NIC"), nics,
+                    has_spare_places ? "take the places nearest to the GPUs" : "are spread evenly over their places"));
   }
+  if (has_spare_places) tree.nics = places_nearest_gpus(tree, nics);
 }
 
 Cluster read_cpu_cluster(const Setting& table, Warnings& warnings) {

@@ -134,7 +134,11 @@ Network read_network(const Setting& table, int nodes, const HostNames& names, Wa
   if (const Setting* sharp = table.find("sharp")) network.sharp = sharp->boolean();
   if (const Setting* ports = table.find("nic_names")) {
     for (const Setting& name : ports->items()) network.nic_names.push_back(name.text());
-    if (std::ssize(network.nic_names) != network.nics_per_node) {
+    const Setting* count = table.find("nics_per_node");
+    const bool is_overridden = count != nullptr && count->place.source != ports->place.source && ports->place.line > 0;
+    if (std::ssize(network.nic_names) != network.nics_per_node && is_overridden) {
+      network.nic_names.clear();
+    } else if (std::ssize(network.nic_names) != network.nics_per_node) {
       ports->refuse(fmt::format("has {}; give one for each of the {}", counted(std::ssize(network.nic_names), "name"),
                                 counted(network.nics_per_node, "NIC")));
     }

@@ -121,6 +121,16 @@ TEST_F(Init, ANicFarFromItsGpuLosesGpuDirect) {
   EXPECT_EQ(path_type("node0/gpu0", "node1/gpu0"), "NET");
 }
 
+TEST_F(Init, ANetworkOfFewerNicsTakesThoseBesideTheGpus) {
+  const std::string compute = bridge(gpu(0) + nic(0)) + bridge(gpu(1) + nic(1));
+  const double plain = busbw_of({xml(cpu(compute))}, two_boxes, alltoall);
+  import({xml(cpu(compute + nic(2) + nic(3)))}, two_boxes);
+  const Outcome fewer = run_cli(
+      {scenario, "--set=cluster.network.nics_per_node=2", "--collective=alltoall", "-b1G", "-e1G", "--format=json"});
+  EXPECT_THAT(fewer.err, HasSubstr("the places nearest to the GPUs"));
+  EXPECT_DOUBLE_EQ(json::parse(fewer.out)["results"][0]["busbw_GBps"], plain);
+}
+
 TEST_F(Init, ANarrowSlotSlowsTheNodeAndIsPointedOut) {
   const double full = busbw_of({xml(cpu(bridge(gpu(0) + gpu(1))))}, cards);
   EXPECT_LT(busbw_of({xml(cpu(bridge(gpu(0) + gpu(1, "", 4))))}, cards), 0.4 * full);
@@ -207,6 +217,16 @@ TEST_F(Init, CheckAndLocateKnowARunsHostsByName) {
   EXPECT_EQ(json::parse(run_cli({"locate", runs(pairs, slow), "--scenario", scenario, "--format", "json"})
                             .out)["suspects"][0]["name"],
             "s2");
+}
+
+TEST_F(Init, CheckNamesWhatIsStillAssumed) {
+  import({slurm}, dgx);
+  const std::string runs =
+      scratch.write("runs.csv", "collective,nodes,ranks,size_bytes,time_us\nreduce,2,16,1024,30\n");
+  EXPECT_THAT(ask("check", {runs})["conditions"].back().get<std::string>(),
+              AllOf(HasSubstr("nics_per_node"), Not(HasSubstr("nic_rate"))));
+  EXPECT_THAT(ask("check", {runs, "--set=cluster.network.nics_per_node=8"})["conditions"].dump(),
+              Not(HasSubstr("nics_per_node")));
 }
 
 TEST_F(Init, AJobStaysInTheLargestPartOfADisconnectedNetwork) {

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "topology/host_wiring.hpp"
+
+namespace ringside {
+
+/// Of more places than the network has NICs, those nearest to the GPUs, in their listed order. The others are taken to
+/// serve storage.
+[[nodiscard]] std::vector<PcieSlot> places_nearest_gpus(const PcieTree& tree, std::size_t nics);
+
+}  // namespace ringside
