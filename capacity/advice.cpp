@@ -33,9 +33,14 @@ std::optional<Money> cost_under(const Bill& bill, const Premises& premises) {
   return *cost + part * (premises.price - 1);
 }
 
-/// Less is better. Nothing for a design that misses the goal.
-std::optional<std::array<double, 4>> rank_of(const Design& design, const Goal& goal, const Premises& premises,
-                                             std::span<const Footing> anchored) {
+struct Standing {
+  double speed = 0;
+  double price = HUGE_VAL;
+};
+
+/// Nothing for a design that misses the goal.
+std::optional<Standing> standing_of(const Design& design, const Goal& goal, const Premises& premises,
+                                    std::span<const Footing> anchored) {
   if (!design.forecast || !design.forecast->fits_memory()) return std::nullopt;
   const Forecast& forecast = *design.forecast;
   const Footing footing = forecast.anchor ? anchored[*forecast.anchor] : Footing{premises.step};
@@ -47,13 +52,28 @@ std::optional<std::array<double, 4>> rank_of(const Design& design, const Goal& g
       forecast.days(step.total()).value_or(0) > goal.most_days.value_or(HUGE_VAL) ||
       price > goal.most_cost.value_or(Money{HUGE_VAL}).value())
     return std::nullopt;
-  const double slowness = -std::round(speed_resolution * std::log(forecast.speed(step.total())));
-  const auto cables = static_cast<double>(design.bill.counts[Ware::cable]);
-  switch (goal.aim) {
-    case Aim::cheapest: return {{price, slowness, cables}};
-    case Aim::largest: return {{-1.0 * forecast.plan.gpus, price, slowness, cables}};
-    case Aim::value: return {{price / forecast.speed(step.total()), slowness, cables}};
-    default: return {{slowness, price, cables}};
+  return Standing{forecast.speed(step.total()), price};
+}
+
+/// Less is better.
+using Ranking = std::array<double, 5>;
+
+Ranking rank_of(const Design& design, Aim aim, Standing standing, double best_speed) {
+  const auto [speed, price] = standing;
+  const auto count = [&](Ware ware) { return static_cast<double>(design.bill.counts[ware]); };
+  const double slowness = -std::round(speed_resolution * std::log(speed));
+  const double cables = count(Ware::cable);
+  switch (aim) {
+    case Aim::cheapest: return {price, slowness, cables};
+    case Aim::largest: return {design.forecast ? -1.0 * design.forecast->plan.gpus : 0, price, slowness, cables};
+    case Aim::value: return {price / speed, slowness, cables};
+    case Aim::lean: {
+      const Bandwidth nic_rate =
+          design.cluster && design.cluster->network ? design.cluster->network->nic_rate : Bandwidth{};
+      if (speed < best_speed * (1 - lean_margin)) return {HUGE_VAL};
+      return {count(Ware::gpu), cables * nic_rate.value(), cables, count(Ware::network_switch), slowness};
+    }
+    default: return {slowness, price, cables};
   }
 }
 
@@ -63,14 +83,19 @@ Advice choose(const Study& study, const Goal& goal, const Premises& premises) {
   for (const AnchoredStep& anchor : study.anchors)
     anchored.push_back({anchor.fitted(premises.step), anchor.compute_share(premises.step)});
   Advice advice;
-  std::array<double, 4> best{};
+  std::vector<std::pair<std::size_t, Standing>> meeting;
+  double best_speed = 0;
   for (std::size_t index = 0; index < study.designs.size(); ++index) {
-    const auto rank = rank_of(study.designs[index], goal, premises, anchored);
-    advice.meets_goal.push_back(rank.has_value());
-    if (!rank || (advice.best && *rank >= best)) continue;
-    advice.best = index;
-    best = *rank;
+    const auto standing = standing_of(study.designs[index], goal, premises, anchored);
+    advice.meets_goal.push_back(standing.has_value());
+    if (!standing) continue;
+    meeting.emplace_back(index, *standing);
+    best_speed = std::max(best_speed, standing->speed);
   }
+  const auto best = std::ranges::min_element(meeting, {}, [&](const auto& entry) {
+    return rank_of(study.designs[entry.first], goal.aim, entry.second, best_speed);
+  });
+  if (best != meeting.end()) advice.best = best->first;
   return advice;
 }
 

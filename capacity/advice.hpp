@@ -4,9 +4,12 @@
 
 namespace ringside {
 
-/// `value` is the most speed for the money.
-enum class Aim : std::uint8_t { fastest, cheapest, largest, value };
-inline constexpr Names<Aim, 4> aim_names{"goal", {"fastest", "cheapest", "largest", "value"}};
+/// `value` is the most speed for the money, and `lean` the least hardware that is about as fast as the fastest.
+enum class Aim : std::uint8_t { fastest, cheapest, largest, value, lean };
+inline constexpr Names<Aim, 5> aim_names{"goal", {"fastest", "cheapest", "largest", "value", "lean"}};
+
+/// The share of speed that `lean` gives up. It is below the model's mean error from an anchor (docs/capacity.md).
+inline constexpr double lean_margin = 0.01;
 
 struct Goal {
   Aim aim = Aim::fastest;

@@ -121,7 +121,10 @@ void add_capacity(CLI::App& app, Arguments& arguments) {
   command.add_option("--vary", given.variations, "Try each of these values of a key of the scenario; repeatable")
       ->type_name("KEY=A,B")
       ->allow_extra_args(false);
-  command.add_option("--goal", given.goal, "fastest, cheapest, largest, or value: the most speed for the money")
+  command
+      .add_option(
+          "--goal", given.goal,
+          "fastest, cheapest, largest, value (speed for the money), or lean (least hardware for nearly the best speed)")
       ->type_name("NAME");
   command.add_option("--min-efficiency", given.least_efficiency, "Advise only a design that scales so well")
       ->type_name("PERCENT");

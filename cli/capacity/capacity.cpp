@@ -41,7 +41,7 @@ void fit_goal(const CapacityArguments& given, const Study& study, Goal& goal) {
   const bool timed = std::ranges::any_of(
       study.designs, [](const Design& design) { return design.forecast && design.forecast->workload.tokens; });
   if (given.goal.empty() && priced && !goal.most_cost) goal.aim = goal.most_days ? Aim::cheapest : Aim::value;
-  if (given.goal.empty() && !priced && goal.least_efficiency) goal.aim = Aim::largest;
+  if (given.goal.empty() && !priced) goal.aim = goal.least_efficiency ? Aim::largest : Aim::lean;
   if (!priced && has_forecast && (goal.most_cost || goal.aim == Aim::cheapest || goal.aim == Aim::value)) {
     throw InputError{{goal.most_cost ? "--max-cost" : "--goal"},
                      "needs your prices; add a [prices] table with node, nic, switch and cable"};

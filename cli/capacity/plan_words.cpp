@@ -88,9 +88,17 @@ class PlanWriter {
     return fmt::format("{}", fmt::join(changes, ", "));
   }
 
+  [[nodiscard]] std::string merit() const {
+    constexpr EnumArray<Aim, std::string_view, aim_names.words.size()> aims{
+        {"the fastest", "the cheapest", "the largest", "the most speed for the money", "the fastest"}};
+    for (std::size_t index = 0; index < study_.designs.size() && plan_.goal.aim == Aim::lean; ++index) {
+      if (plan_.advice.meets_goal[index] && plan_.forecast(index).speed() > forecast_.speed() * (1 + least_difference))
+        return fmt::format("the least hardware within {:g}% of the fastest", 100 * lean_margin);
+    }
+    return std::string{aims[plan_.goal.aim]};
+  }
+
   void conclude() {
-    constexpr EnumArray<Aim, std::string_view, 4> aims{
-        {"the fastest", "the cheapest", "the largest", "the most speed for the money"}};
     const std::string conditions = conditions_of(plan_.goal, design_.bill);
     if (!plan_.advice.best) page_.tone = Page::Tone::doubtful;
     if (study_.designs.size() == 1) {
@@ -105,7 +113,7 @@ class PlanWriter {
     }
     if (plan_.advice.best) {
       page_.conclusion = fmt::format("Choose {}. Of {} designs it is {}{}.", name_of(focus_),
-                                     grouped(static_cast<double>(study_.designs.size())), aims[plan_.goal.aim],
+                                     grouped(static_cast<double>(study_.designs.size())), merit(),
                                      conditions.empty() ? "" : " that " + conditions);
     } else {
       page_.conclusion = fmt::format("No design fits in memory{}. The most efficient is {}.",

@@ -110,6 +110,20 @@ TEST_F(CapacityCommand, GoalsPickAmongTheDesignsThatMeetThem) {
   EXPECT_EQ(sizes["advised_design"], 2);
 }
 
+TEST_F(CapacityCommand, WithoutPricesItAdvisesNoHardwareThatGainsUnderAPercent) {
+  // Three rings of 1 GiB take about 130 ms through one NIC of 50 GB/s, and under 40 ms through four.
+  const auto with_compute = [&](const std::string& time, Words words = {}) {
+    words.insert(words.end(), {nic_counts, "--set=workload.compute_time=" + time});
+    return answer(listed, words);
+  };
+  EXPECT_EQ(with_compute("20 s")["advised_design"], 1);
+  EXPECT_THAT(with_compute("20 s")["conclusion"].get<std::string>(), HasSubstr("least hardware within 1%"));
+  EXPECT_EQ(with_compute("20 s", {"--goal=fastest"})["advised_design"], 3);
+  EXPECT_EQ(with_compute("5 s")["advised_design"], 2);
+  EXPECT_THAT(with_compute("0.1 s")["conclusion"].get<std::string>(),
+              HasSubstr("8 NICs a node. Of 3 designs it is the fastest"));
+}
+
 TEST_F(CapacityCommand, AReversalReallyReversesTheAdvice) {
   const json output = answer(listed + prices, {nic_counts});
   const auto reversal = std::ranges::find(output["reversals"], "the price of a NIC",
