@@ -52,7 +52,9 @@ class Locator {
         healthy_.push_back(&outings_[index]);
     }
     std::ranges::stable_sort(healthy_, {}, &Outing::slowness);
-    for (const Suspect& suspect : suspects) add_suspect(suspect);
+    std::set<std::string> doubted;
+    for (const Suspect& suspect : suspects) doubted.insert(suspect.part.hosts.begin(), suspect.part.hosts.end());
+    for (const Suspect& suspect : suspects) add_suspect(suspect, doubted);
     note_common_hosts();
     note_fast_runs();
     note_leftovers();
@@ -136,11 +138,12 @@ class Locator {
     return causes;
   }
 
-  void add_suspect(const Suspect& suspect) {
-    LocatedSuspect located{.part = suspect.part,
-                           .healthy = suspect.healthy,
-                           .rivals = suspect.rivals,
-                           .next_test = retest_command(suspect.part, outings_[suspect.explained.front()], healthy_)};
+  void add_suspect(const Suspect& suspect, const std::set<std::string>& doubted) {
+    LocatedSuspect located{
+        .part = suspect.part,
+        .healthy = suspect.healthy,
+        .rivals = suspect.rivals,
+        .next_test = retest_command(suspect.part, outings_[suspect.explained.front()], healthy_, doubted)};
     std::vector<double> slowness;
     std::set<std::string> hosts;
     for (const std::size_t index : suspect.explained) {

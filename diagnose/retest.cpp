@@ -12,13 +12,18 @@ namespace {
 using Kind = Part::Kind;
 using Hosts = std::vector<std::string>;
 
-/// The hosts of the fastest runs that are outside the suspects, or placeholders.
-Hosts good_hosts(std::span<const Outing* const> healthy, const Hosts& avoided, std::size_t count) {
+/// The hosts of the fastest runs that are in no suspect; failing that, in another; failing that, placeholders.
+Hosts good_hosts(std::span<const Outing* const> healthy, const Hosts& avoided, const std::set<std::string>& doubted,
+                 std::size_t count) {
   Hosts good;
-  for (const Outing* outing : healthy) {
-    for (const std::string& host : outing->hosts) {
-      if (good.size() == count) return good;
-      if (std::ranges::count(avoided, host) + std::ranges::count(good, host) == 0) good.push_back(host);
+  for (const bool is_doubted : {false, true}) {
+    for (const Outing* outing : healthy) {
+      for (const std::string& host : outing->hosts) {
+        if (good.size() == count) return good;
+        if (doubted.contains(host) == is_doubted &&
+            std::ranges::count(avoided, host) + std::ranges::count(good, host) == 0)
+          good.push_back(host);
+      }
     }
   }
   while (good.size() < count) good.push_back(fmt::format("GOOD_HOST_{}", good.size() + 1));
@@ -27,7 +32,8 @@ Hosts good_hosts(std::span<const Outing* const> healthy, const Hosts& avoided, s
 
 }  // namespace
 
-std::string retest_command(const Part& part, const Outing& outing, std::span<const Outing* const> healthy) {
+std::string retest_command(const Part& part, const Outing& outing, std::span<const Outing* const> healthy,
+                           const std::set<std::string>& doubted) {
   constexpr std::size_t most_rounds = 6;
   const Observation& run = *outing.run;
   Hosts hosts = part.kind == Kind::rail ? outing.hosts : part.hosts;
@@ -40,7 +46,8 @@ std::string retest_command(const Part& part, const Outing& outing, std::span<con
     add_words({"--collective", std::string{collective_names[run.collective.value_or(Collective::all_reduce)]},
                "--repeat", "3"});
   } else {
-    std::ranges::move(good_hosts(healthy, part.kind == Kind::rail ? hosts : part.hosts, 2), std::back_inserter(hosts));
+    std::ranges::move(good_hosts(healthy, part.kind == Kind::rail ? hosts : part.hosts, doubted, 2),
+                      std::back_inserter(hosts));
     add_words({"--plan", "pairs", "--rounds", std::to_string(std::min(hosts.size(), most_rounds))});
     if (run.collective && run.collective != Collective::alltoall && outing.hosts.size() == 2)
       add_words({"--collective", std::string{collective_names[*run.collective]}});

@@ -101,6 +101,13 @@ TEST(Locate, SaysWhatOneRoundCannotTellApartAndPrintsTheTest) {
               HasSubstr("--plan pairs --rounds 4 --collective all_reduce --hosts h2,h3,h0,h1 --per-node 8"));
 }
 
+TEST(Locate, RetestsWithHostsThatAreInNoSuspect) {
+  const Location location = locate(
+      Side{on({0, 1}, 3), on({2, 3}, 2), on({0, 2}, 1), on({1, 3}, 1), on({0, 3}, 1), on({1, 2}, 1), on({4, 5}, 1.01)},
+      {}, {});
+  EXPECT_THAT(location.suspects.at(0).next_test, HasSubstr("--hosts h0,h1,h4,h5 "));
+}
+
 TEST(Locate, NarrowsGroupsDownToTheHostsThatNoHealthyRunClears) {
   Side runs{on({0, 1, 2, 3}, 2), on({4, 5, 6, 7}, 1), on({0, 1, 4, 5}, 1), on({2, 3, 6, 7}, 2)};
   EXPECT_THAT(blamed(runs), ElementsAre("one of the hosts h2, h3"));
