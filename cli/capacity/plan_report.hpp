@@ -17,7 +17,7 @@ struct CapacityPlan {
   [[nodiscard]] const Design& design(std::size_t index) const { return study.designs[index]; }
   /// What counts as 100%.
   [[nodiscard]] std::string_view full_efficiency() const {
-    return study.anchors.empty() ? "that of one that never waits" : "its speed in the measured step";
+    return study.anchors.empty() ? "its speed without any waiting" : "its speed in the measured step";
   }
   /// Requires that it has one.
   [[nodiscard]] const Forecast& forecast(std::size_t index) const;

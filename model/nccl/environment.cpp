@@ -127,8 +127,10 @@ std::vector<std::string> Environment::finish() {
     stems.reserve(modelled_.size());
     for (const std::string_view known : modelled_) stems.push_back(known.substr(prefix.size()));
     const auto stem = closest(lower_case(name).starts_with("nccl_") ? name.substr(prefix.size()) : name, stems);
-    warnings_.add(variable.place, fmt::format("{} is not modelled, so the prediction is the same as without it{}", name,
-                                              stem ? fmt::format("; did you mean {}{}?", prefix, *stem) : ""));
+    std::string hint = stem ? fmt::format("; did you mean {}{}?", prefix, *stem) : "";
+    if (name.starts_with("NCCL_TESTS_SPLIT")) hint = "; give job.group_size and job.group_stride instead";
+    warnings_.add(variable.place,
+                  fmt::format("{} is not modelled, so the prediction is the same as without it{}", name, hint));
   }
   return read;
 }
