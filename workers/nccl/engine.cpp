@@ -106,6 +106,8 @@ class NcclEngine final : public Engine {
     } catch (const Breakdown& breakdown) {
       abort_after(breakdown);
     }
+    // A runtime may keep a poll's "not ready" as its last error, which the next kernel's launch would then report.
+    cudaGetLastError();
   }
 
   [[nodiscard]] std::function<void()> capture(const std::function<void()>& calls) override {

@@ -94,6 +94,7 @@ struct CUgraphExec_st : CUgraph_st {};
 
 cudaError_t cudaGetDeviceCount(int* count) { return (*count = device_count()) > 0 ? cudaSuccess : cudaErrorNoDevice; }
 const char* cudaGetErrorString(cudaError_t /*error*/) { return "an error of the double"; }
+cudaError_t cudaGetLastError() { return cudaSuccess; }
 cudaError_t cudaDeviceSynchronize() { return captures_of_thread > 0 ? cudaErrorStreamCaptureUnsupported : cudaSuccess; }
 
 cudaError_t cudaRuntimeGetVersion(int* version) {
