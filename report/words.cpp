@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "report/format.hpp"
@@ -22,7 +23,10 @@ std::optional<std::string> words_of(const Cell& cell, std::string_view separator
 std::string cell_text(const Cell& cell, int decimals) {
   if (const auto* flag = std::get_if<bool>(&cell)) return *flag ? "yes" : "no";
   if (const auto* count = std::get_if<std::int64_t>(&cell)) return std::to_string(*count);
-  if (const auto* number = std::get_if<double>(&cell)) return fmt::format("{:.{}f}", *number, decimals);
+  if (const auto* number = std::get_if<double>(&cell)) {
+    const bool rounds_to_zero = std::abs(*number) * std::pow(10, decimals) < 0.5;
+    return fmt::format("{:.{}f}", rounds_to_zero ? 0.0 : *number, decimals);
+  }
   return printable(words_of(cell, " ").value_or("-"));
 }
 

@@ -25,6 +25,11 @@ TEST(Report, TextAlignsColumnsAndMarksAllElseAsComment) {
             "# Note\n");
 }
 
+TEST(Report, ANumberThatRoundsToZeroHasNoSign) {
+  EXPECT_EQ(cell_text(-0.04, 1), "0.0");
+  EXPECT_EQ(cell_text(-0.06, 1), "-0.1");
+}
+
 TEST(Report, CsvKeepsTextAsText) {
   EXPECT_EQ(render_csv(sample("a;=b")), "name,time_us,hidden\n\"a;'=b\",12.34,\n");
   EXPECT_EQ(render_csv(sample("plain")), "name,time_us,hidden\nplain,12.34,\n");
