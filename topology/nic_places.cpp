@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 #include <tuple>
 
 namespace ringside {
@@ -17,7 +18,8 @@ std::vector<int> switches_above(PcieSlot slot, const PcieTree& tree) {
 std::tuple<bool, bool, std::size_t> distance(PcieSlot first, PcieSlot second, const PcieTree& tree) {
   const std::vector<int> up = switches_above(first, tree);
   const std::vector<int> down = switches_above(second, tree);
-  const std::size_t shared = std::mismatch(up.rbegin(), up.rend(), down.rbegin(), down.rend()).first - up.rbegin();
+  const auto fork = std::ranges::mismatch(std::views::reverse(up), std::views::reverse(down));
+  const std::size_t shared = fork.in1 - up.rbegin();
   return {tree.cpu_above(first) != tree.cpu_above(second), shared == 0, up.size() + down.size() - 2 * shared};
 }
 
