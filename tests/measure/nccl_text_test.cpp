@@ -201,7 +201,9 @@ TEST(NcclText, SplitGroupsHaveAStrideWhereTheyTileTheHosts) {
   const std::string log = replaced(replaced(nccl_log(), "15.73", "10.49"), "31.46", "20.97");
   const auto stride_with = [&](std::initializer_list<const char*> second_group) {
     std::string text = replaced(replaced(log, "15.57", "10.38"), "31.36", "20.91");
-    for (const std::string rank : second_group) text = replaced(text, rank + " Group  0", rank + " Group  1");
+    for (const char* rank : second_group) {
+      text = replaced(text, fmt::format("{} Group  0", rank), fmt::format("{} Group  1", rank));
+    }
     return only_run(text).group_stride;
   };
   EXPECT_EQ(stride_with({" 1", " 3"}), 2);
