@@ -5,7 +5,8 @@ project(ringside VERSION ${version} LANGUAGES CXX
         DESCRIPTION "Predicts, measures and judges the collectives of GPU clusters")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS core/version.hpp)
 
-option(RINGSIDE_DEVELOPER "Also build the tests, the benchmarks and the fitter of defaults" OFF)
+option(RINGSIDE_DEVELOPER "Also build the tests, and with the target 'tools' the benchmarks and the fitter" OFF)
+option(RINGSIDE_BATCH "Compile the files of each target together, after a precompiled header" ON)
 option(RINGSIDE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(RINGSIDE_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
 option(RINGSIDE_WERROR "Treat compiler warnings as errors" OFF)
@@ -21,7 +22,11 @@ find_package(pugixml REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
 
+include(cmake/build_speed.cmake)
 include(cmake/worker_dependencies.cmake)
+
+# The benchmarks and the fitter of defaults, which the tests do not need.
+add_custom_target(tools)
 
 add_subdirectory(core)
 add_subdirectory(topology)

@@ -7,4 +7,5 @@ target_link_libraries(ringside PRIVATE ringside_cli)
 target_link_options(ringside PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
 set_target_properties(ringside PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
-  CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  VISIBILITY_INLINES_HIDDEN ON)
+ringside_use_header(product_header ringside)

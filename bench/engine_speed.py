@@ -137,7 +137,7 @@ def row(*cells: object) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("build", type=Path, help="the release build of scripts/test")
+    parser.add_argument("build", type=Path, help="the release build of scripts/test, with the target 'tools'")
     parts = ["against_smpi", "analytic", "threads"]
     parser.add_argument("--only", choices=parts)
     args = parser.parse_args()

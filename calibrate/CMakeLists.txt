@@ -4,8 +4,9 @@ ringside_library(calibrate
 target_link_libraries(ringside_calibrate PUBLIC ringside_measure ringside_model PRIVATE Eigen3::Eigen)
 
 if(RINGSIDE_DEVELOPER)
-  find_package(Threads REQUIRED)
-  add_executable(fit-defaults fit_defaults.cpp)
+  add_executable(fit-defaults EXCLUDE_FROM_ALL fit_defaults.cpp)
   target_link_libraries(fit-defaults
     PRIVATE ringside_calibrate nlohmann_json::nlohmann_json Threads::Threads)
+  ringside_use_header(product_header fit-defaults)
+  add_dependencies(tools fit-defaults)
 endif()

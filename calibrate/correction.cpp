@@ -16,7 +16,7 @@ constexpr double finest_size_step = 1.05;
 constexpr double spike_deviations = 3;
 
 /// From the differences between launches, since two lie closer to their median than to the truth.
-double noise_of(const Series& series) {
+double repeat_noise(const Series& series) {
   std::vector<double> differences;
   for (const SeriesPoint& point : series.points) {
     for (std::size_t launch = 1; launch < point.times.size(); ++launch) {
@@ -47,7 +47,7 @@ std::vector<double> without_chance_spikes(const Series& series, const std::vecto
 
 MeasuredJob remember_job(Series& series, const Parameters& fitted, std::span<const SampleErrors> errors,
                          double scatter) {
-  MeasuredJob job{.key = key_of(series.model, series.collective), .noise = noise_of(series)};
+  MeasuredJob job{.key = key_of(series.model, series.collective), .noise = repeat_noise(series)};
   // A prediction makes its own choice of algorithm, which need not be the log's.
   std::vector<double> misses;
   for (const SeriesPoint& point : series.points) {

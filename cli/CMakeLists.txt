@@ -8,10 +8,8 @@ ringside_library(cli
   pages/change_pages.cpp pages/fleet_page.cpp pages/model_pages.cpp pages/sweep_gallery.cpp
   topology/dot.cpp topology/outline.cpp topology/route.cpp topology/topology.cpp)
 target_link_libraries(ringside_cli PUBLIC ringside_capacity ringside_diagnose ringside_importers ringside_report PRIVATE CLI11::CLI11)
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  # GCC 12 takes the strings of nested aggregates for uninitialised.
-  target_compile_options(ringside_cli PRIVATE -Wno-maybe-uninitialized)
-endif()
+ringside_optimise(ringside_cli -Og)
 
 add_executable(predict-cli main.cpp)
 target_link_libraries(predict-cli PRIVATE ringside_cli)
+ringside_use_header(product_header predict-cli)

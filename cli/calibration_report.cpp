@@ -28,12 +28,12 @@ struct Residual {
 
 using Residuals = std::span<const Residual>;
 
-double percent(double logarithm) { return 100 * std::expm1(logarithm); }
+double percent_change(double logarithm) { return 100 * std::expm1(logarithm); }
 
 double median_of(Residuals residuals, const std::function<double(const Residual&)>& figure) {
   std::vector<double> figures;
   for (const Residual& each : residuals) figures.push_back(figure(each));
-  return percent(median(std::move(figures)));
+  return percent_change(median(std::move(figures)));
 }
 
 struct Errors {
@@ -213,7 +213,7 @@ std::vector<std::string> summary(const CalibrationResult& result, const Errors& 
   return lines;
 }
 
-Page page_of(const CalibrationResult& result, Residuals residuals, const Errors& errors) {
+Page calibration_page(const CalibrationResult& result, Residuals residuals, const Errors& errors) {
   const std::vector<std::string>& concerns = result.calibration.concerns;
   Page page{.title = "Calibration",
             .badge = concerns.empty() ? "Fitted to measurements" : "Check the cluster first",
@@ -233,8 +233,8 @@ Page page_of(const CalibrationResult& result, Residuals residuals, const Errors&
             {{"against the fitted model", Trace::Source::measured, Trace::Colour::vermilion, false},
              {"against the model before", Trace::Source::measured, Trace::Colour::grey, false}}};
   for (const Residual& each : residuals) {
-    plot.traces[0].dots.push_back({each.point->size.value(), percent(each.after.fitted)});
-    plot.traces[1].dots.push_back({each.point->size.value(), percent(each.before)});
+    plot.traces[0].dots.push_back({each.point->size.value(), percent_change(each.after.fitted)});
+    plot.traces[1].dots.push_back({each.point->size.value(), percent_change(each.before)});
   }
   add_level(plot, 0, "no error");
   page.galleries.push_back({"Before and after the fit",
@@ -266,7 +266,7 @@ Document calibration_report(const Scenario& scenario, const CalibrationResult& r
       .tables = {estimates_table(scenario.parameters, calibration.estimates, true),
                  estimates_table(scenario.parameters, calibration.estimates, false), band_table(residuals),
                  job_table(result, residuals)}};
-  document.page = std::make_shared<Page>(page_of(result, residuals, errors));
+  document.page = std::make_shared<Page>(calibration_page(result, residuals, errors));
   add_outliers(residuals, result.estimation.scatter, document);
   if (previous) document.tables.insert(document.tables.begin(), changes_table(*previous, calibration));
   document.tables.push_back(next_table(result.next));

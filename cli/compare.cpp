@@ -51,7 +51,7 @@ Table effects_table(const ComparedJob& job, bool in_text) {
   return table;
 }
 
-Table changes_table(const std::vector<Difference>& changes) {
+Table differences_table(const std::vector<Difference>& changes) {
   Table table{.key = "changes",
               .title = "What else differs",
               .columns = {{"kind", "kind"}, {"name", "name"}, {"before", "before"}, {"after", "after"}},
@@ -89,7 +89,7 @@ Result compare_sides(const Data& before, const Data& after, const Arguments& arg
                      names, std::move(comparison.findings));
   Document& document = result.document;
   add_main_table(effects_table({}, false), document);
-  document.tables.push_back(changes_table(comparison.changes));
+  document.tables.push_back(differences_table(comparison.changes));
   for (const ComparedJob& job : comparison.jobs) {
     document.tables.push_back(effects_table(job, job.verdict != Verdict::pass || names.size() <= most_jobs_in_text));
     if (job.effects.empty()) continue;

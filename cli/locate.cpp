@@ -54,7 +54,7 @@ Leaves leaves_in(const Scenario& scenario, std::span<const Observation> runs) {
   return leaves;
 }
 
-void add_metrics(const Location& location, Judgement& judgement) {
+void add_host_metrics(const Location& location, Judgement& judgement) {
   judgement.metrics.push_back({"ringside_locate_hosts_not_tested",
                                "Hosts that no run covered.",
                                {},
@@ -103,7 +103,7 @@ Result locate(const Arguments& arguments, std::istream& in, Warnings& warnings) 
   result.document.facts.emplace_back("not_tested", location.not_tested);
   add_main_table(suspects_table(location.suspects), result.document);
   result.document.tables.push_back(skipped_table(data));
-  add_metrics(location, result.judgement);
+  add_host_metrics(location, result.judgement);
   if (wants_charts(arguments)) draw_fleet(data.runs, location, *result.document.page);
   return result;
 }

@@ -25,7 +25,7 @@ namespace fs = std::filesystem;
 constexpr Seconds usual_timeout{3600};
 
 /// One slip of the fingers must not cost a scenario or a log, and a typing error must not cost an hour of measuring.
-void check_output(const std::string& file, std::string_view own_mark, const Place& place) {
+void refuse_to_overwrite(const std::string& file, std::string_view own_mark, const Place& place) {
   std::error_code absent;
   if (file.empty() || fs::is_other(file, absent)) return;
   const fs::path folder = fs::absolute(file).parent_path();
@@ -107,7 +107,7 @@ Document list_launches(const std::vector<Round>& rounds, const Launcher& launche
 
 Document write_batch_script(const Arguments& arguments, Request request, Seconds timeout) {
   const std::string& file = arguments.measure.sbatch;
-  check_output(file, "#SBATCH --job-name=ringside", {"--sbatch"});
+  refuse_to_overwrite(file, "#SBATCH --job-name=ringside", {"--sbatch"});
   // Slurm will name them; until then a plan only has to count them.
   if (request.placement.hosts.empty()) request.placement.hosts.resize(request.placement.nodes.value_or(0));
   replace_file(file, batch_script(arguments, request, make_plan(request), timeout), {"--sbatch"});
@@ -122,7 +122,7 @@ Result measure(const Arguments& arguments, std::ostream& err, Warnings& warnings
   const MeasureArguments& given = arguments.measure;
   const Request request = request_of(arguments, warnings);
   const Seconds timeout = given.timeout.empty() ? usual_timeout : parse_time_limit(given.timeout, {"--timeout"});
-  check_output(arguments.output, R"("kind": "measurements")", {"-o"});
+  refuse_to_overwrite(arguments.output, R"("kind": "measurements")", {"-o"});
   if (!given.sbatch.empty()) return {write_batch_script(arguments, request, timeout)};
   const std::vector<Round> rounds = make_plan(request);
   const Launcher launcher = launcher_of(given, request);

@@ -93,7 +93,7 @@ Shape take_job(const Scenario& scenario, Request& request) {
   return shape;
 }
 
-HostList hosts_of(const MeasureArguments& given, Plan plan) {
+HostList requested_hosts(const MeasureArguments& given, Plan plan) {
   if (!given.hosts.empty()) return parse_hosts(given.hosts, {"--hosts"});
   // A script for later must not name the hosts of now.
   const std::string allocation = given.sbatch.empty() ? environment_variable("SLURM_JOB_NODELIST") : "";
@@ -102,7 +102,7 @@ HostList hosts_of(const MeasureArguments& given, Plan plan) {
 }
 
 Placement placement_of(const MeasureArguments& given, const Shape& job, const Request& request) {
-  HostList list = hosts_of(given, request.plan);
+  HostList list = requested_hosts(given, request.plan);
   if (given.hosts.empty() && !job.hosts.empty()) list = {job.hosts};
   const int listed = static_cast<int>(list.names.size());
   Shape shape{given.processes, given.nodes, given.per_node};

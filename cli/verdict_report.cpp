@@ -20,7 +20,7 @@ constexpr EnumArray<Verdict, std::string_view, 3> marks{{"Note", "INCONCLUSIVE",
 constexpr EnumArray<Verdict, TestCase::Outcome, 3> outcomes{
     {TestCase::Outcome::passed, TestCase::Outcome::error, TestCase::Outcome::failure}};
 
-double share_of(const std::string& text, const std::string& option, double least, double most) {
+double parse_percent(const std::string& text, const std::string& option, double least, double most) {
   return read_percentage(lone_setting("the percentage", text, {option}), least, most);
 }
 
@@ -97,8 +97,8 @@ std::string_view meaning_of(const std::string& command, Verdict verdict) {
                    "Part of the cluster is slow or failing."}}[verdict];
 }
 
-Page page_of(const std::string& command, const std::vector<std::string>& conditions,
-             std::span<const Finding> findings) {
+Page verdict_page(const std::string& command, const std::vector<std::string>& conditions,
+                  std::span<const Finding> findings) {
   constexpr EnumArray<Verdict, Page::Tone, 3> tones{{Page::Tone::good, Page::Tone::doubtful, Page::Tone::bad}};
   const std::map<std::string, std::string> titles{{"check", "Measurements against the model"},
                                                   {"compare", "Before and after"},
@@ -132,9 +132,9 @@ Page page_of(const std::string& command, const std::vector<std::string>& conditi
 Strictness strictness_of(const Arguments& arguments) {
   Strictness strictness;
   if (!arguments.threshold.empty())
-    strictness.threshold = slowness_of(share_of(arguments.threshold, "--threshold", 0.1, 99));
+    strictness.threshold = slowness_of(parse_percent(arguments.threshold, "--threshold", 0.1, 99));
   if (!arguments.false_alarms.empty())
-    strictness.false_alarms = share_of(arguments.false_alarms, "--false-alarms", 0.0001, 50);
+    strictness.false_alarms = parse_percent(arguments.false_alarms, "--false-alarms", 0.0001, 50);
   return strictness;
 }
 
@@ -158,7 +158,7 @@ Result verdict_report(const std::string& command, const std::vector<std::string>
       .heading = {fmt::format("Ringside {}: {}", command, verdict == Verdict::pass ? "PASS" : marks[verdict])},
       .facts = {{"kind", command}, {"verdict", std::string{verdict_names[verdict]}}, {"conditions", conditions}},
       .tables = {findings_table(findings)},
-      .page = std::make_shared<Page>(page_of(command, conditions, findings))};
+      .page = std::make_shared<Page>(verdict_page(command, conditions, findings))};
   document.heading.insert(document.heading.end(), conditions.begin(), conditions.end());
   std::span<const Cause> shown;
   for (const Finding& finding : std::span{findings}.first(std::min(findings.size(), most_findings_in_text))) {

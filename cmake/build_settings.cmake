@@ -4,17 +4,15 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-find_program(CCACHE ccache)
-if(CCACHE)
-  # Relative paths let clones in different folders share one cache.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${CCACHE})
-endif()
+# The shared library is made of the static ones, and must show only the public interface.
+# Programs take the same options, so that they can share a precompiled header.
+add_compile_options(-fPIC -fvisibility=hidden)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  # GCC 12 reports overlaps inside std::string that cannot happen.
-  add_compile_options(-Wno-restrict)
+  # GCC 12 reports overlaps inside std::string, and uninitialised strings in nested aggregates, that cannot happen.
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
 if(RINGSIDE_WERROR)
   add_compile_options(-Werror)
@@ -31,8 +29,7 @@ endif()
 function(ringside_library name)
   add_library(ringside_${name} STATIC ${ARGN})
   target_include_directories(ringside_${name} PUBLIC ${PROJECT_SOURCE_DIR} PRIVATE ${PROJECT_BINARY_DIR})
-  # The shared library is made of these too, and must show only the public interface.
-  set_target_properties(ringside_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+  ringside_use_header(product_header ringside_${name})
 endfunction()
 
 # Makes a text file available as a string literal: #include "<folder>/<its name>.inc".

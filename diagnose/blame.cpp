@@ -29,7 +29,7 @@ struct Hypothesis {
   Indices covered;
 };
 
-struct Support {
+struct Backing {
   const Hypothesis* hypothesis = nullptr;
   Indices bad;
   int healthy = 0;
@@ -97,13 +97,13 @@ class Blamer {
   }
 
   [[nodiscard]] std::vector<Suspect> suspects() && {
-    std::vector<Support> supports;
+    std::vector<Backing> backings;
     for (const Hypothesis& hypothesis : hypotheses_) {
-      if (auto support = support_for(hypothesis)) supports.push_back(*std::move(support));
+      if (auto backing = backing_for(hypothesis)) backings.push_back(*std::move(backing));
     }
     std::vector<Suspect> suspects;
-    while (!supports.empty()) {
-      const Suspect found = best_of(supports);
+    while (!backings.empty()) {
+      const Suspect found = best_of(backings);
       for (const std::size_t index : found.explained) explained_[index] = true;
       const auto same = std::ranges::find(suspects, found.part, &Suspect::part);
       if (same == suspects.end()) {
@@ -111,14 +111,14 @@ class Blamer {
       } else {
         same->explained.insert(same->explained.end(), found.explained.begin(), found.explained.end());
       }
-      std::vector<Support> remaining;
-      for (Support& support : supports) {
+      std::vector<Backing> remaining;
+      for (Backing& backing : backings) {
         const auto is_explained = [&](std::size_t index) { return explained_[index]; };
         auto now =
-            std::ranges::any_of(support.bad, is_explained) ? support_for(*support.hypothesis) : std::move(support);
+            std::ranges::any_of(backing.bad, is_explained) ? backing_for(*backing.hypothesis) : std::move(backing);
         if (now) remaining.push_back(*std::move(now));
       }
-      supports = std::move(remaining);
+      backings = std::move(remaining);
     }
     return suspects;
   }
@@ -129,7 +129,7 @@ class Blamer {
   }
 
  private:
-  [[nodiscard]] std::optional<Support> support_for(const Hypothesis& hypothesis) const {
+  [[nodiscard]] std::optional<Backing> backing_for(const Hypothesis& hypothesis) const {
     Indices open;
     std::ranges::copy_if(hypothesis.covered, std::back_inserter(open),
                          [&](std::size_t index) { return !explained_[index]; });
@@ -144,23 +144,23 @@ class Blamer {
     const auto count = static_cast<double>(open.size());
     const double single = strictness_.threshold.value_or(slowness_of(least_loss_of_one_launch));
     const double least = count == 1 ? single : strictness_.threshold.value_or(slowness_of(least_loss_of_several));
-    Support support{.hypothesis = &hypothesis, .slowness = median(std::move(slowness))};
-    if (support.slowness < std::max(least, beyond_noise * std::min(1.0, median_inefficiency / std::sqrt(count))))
+    Backing backing{.hypothesis = &hypothesis, .slowness = median(std::move(slowness))};
+    if (backing.slowness < std::max(least, beyond_noise * std::min(1.0, median_inefficiency / std::sqrt(count))))
       return std::nullopt;
-    const double bad_from = std::min(support.slowness / 2, std::max(single, beyond_noise));
-    std::ranges::copy_if(open, std::back_inserter(support.bad),
+    const double bad_from = std::min(backing.slowness / 2, std::max(single, beyond_noise));
+    std::ranges::copy_if(open, std::back_inserter(backing.bad),
                          [&](std::size_t index) { return outings_[index].slowness >= bad_from; });
-    support.healthy = static_cast<int>(open.size() - support.bad.size());
-    return static_cast<double>(support.bad.size()) >= least_bad_share * count ? std::optional{support} : std::nullopt;
+    backing.healthy = static_cast<int>(open.size() - backing.bad.size());
+    return static_cast<double>(backing.bad.size()) >= least_bad_share * count ? std::optional{backing} : std::nullopt;
   }
 
   /// Of parts that explain the same, the simplest fault: one host if only one can be it, and else what was really
   /// tested.
-  [[nodiscard]] static Suspect best_of(const std::vector<Support>& supports) {
-    const Support& strongest = *std::ranges::max_element(
-        supports, {}, [](const Support& each) { return std::tuple{each.bad.size(), -each.healthy, each.slowness}; });
+  [[nodiscard]] static Suspect best_of(const std::vector<Backing>& backings) {
+    const Backing& strongest = *std::ranges::max_element(
+        backings, {}, [](const Backing& each) { return std::tuple{each.bad.size(), -each.healthy, each.slowness}; });
     std::set<Part> tied;
-    for (const Support& each : supports) {
+    for (const Backing& each : backings) {
       if (each.bad == strongest.bad && each.healthy == strongest.healthy) tied.insert(each.hypothesis->part);
     }
     // A part on one rail adds nothing where the part as a whole fits too.

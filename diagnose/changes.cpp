@@ -10,28 +10,27 @@
 namespace ringside {
 namespace {
 
-using Kind = Difference::Kind;
-using Facts = std::map<std::pair<Kind, std::string>, std::set<std::string>>;
+using Facts = std::map<std::pair<Difference::Kind, std::string>, std::set<std::string>>;
 
-Kind kind_of_fact(std::string_view name) {
-  if (name == "cpu" || name == "gpu" || name == "nics") return Kind::hardware;
-  if (name == "nvls") return Kind::transport;
-  return name == "binding" ? Kind::setting : Kind::version;
+Difference::Kind kind_of_fact(std::string_view name) {
+  if (name == "cpu" || name == "gpu" || name == "nics") return Difference::Kind::hardware;
+  if (name == "nvls") return Difference::Kind::transport;
+  return name == "binding" ? Difference::Kind::setting : Difference::Kind::version;
 }
 
 Facts facts_of(const Runs& runs) {
   Facts facts;
-  const auto add = [&](Kind kind, const std::string& name, const std::string& value) {
+  const auto add = [&](Difference::Kind kind, const std::string& name, const std::string& value) {
     if (!value.empty()) facts[{kind, name}].insert(value);
   };
   for (const Observation* run : runs) {
     for (const auto& [name, value] : run->stack) add(kind_of_fact(name), name, value);
-    for (const auto& [name, value] : settings_of(*run)) add(Kind::setting, name, value);
-    for (const std::string& transport : run->transports) add(Kind::transport, "transports", transport);
-    for (const std::string& host : run->hosts) add(Kind::hardware, "hosts", host);
-    if (run->channels) add(Kind::transport, "channels", std::to_string(*run->channels));
-    add(Kind::version, "nccl", run->nccl);
-    add(Kind::hardware, "gpu", run->gpu);
+    for (const auto& [name, value] : settings_of(*run)) add(Difference::Kind::setting, name, value);
+    for (const std::string& transport : run->transports) add(Difference::Kind::transport, "transports", transport);
+    for (const std::string& host : run->hosts) add(Difference::Kind::hardware, "hosts", host);
+    if (run->channels) add(Difference::Kind::transport, "channels", std::to_string(*run->channels));
+    add(Difference::Kind::version, "nccl", run->nccl);
+    add(Difference::Kind::hardware, "gpu", run->gpu);
   }
   return facts;
 }
@@ -66,7 +65,7 @@ std::vector<Difference> changes_between(const Runs& before, const Runs& after) {
   for (const auto& [key, was] : earlier) {
     const auto& [kind, name] = key;
     const std::set<std::string>& is = later[key];
-    const bool may_be_unset = kind == Kind::setting && name != "binding";
+    const bool may_be_unset = kind == Difference::Kind::setting && name != "binding";
     if (was != is && (may_be_unset || (!was.empty() && !is.empty())))
       differences.push_back({kind, name, listed(was, is), listed(is, was)});
   }

@@ -108,7 +108,7 @@ std::vector<std::optional<double>> levels_of(const Trials& trials, std::span<con
   return levels;
 }
 
-void add_job(const Trials& trials, int job, std::vector<Outing>& outings) {
+void score_job(const Trials& trials, int job, std::vector<Outing>& outings) {
   const std::vector<Bytes> sizes = sizes_to_judge(trials);
   const std::vector<std::optional<double>> levels = levels_of(trials, sizes);
   std::vector<double> sorted;
@@ -152,7 +152,7 @@ std::vector<Outing> survey_fleet(std::span<const Observation> runs, std::span<co
   std::vector<Outing> outings;
   int jobs = 0;
   for (const Trials& job : sort_into_jobs(placed)) {
-    for (const Trials& variant : variants_of(job)) add_job(variant, jobs++, outings);
+    for (const Trials& variant : variants_of(job)) score_job(variant, jobs++, outings);
   }
   // A run that died early may not know its ranks, so it joins a job by its test and its number of hosts.
   std::map<std::pair<std::optional<Collective>, std::size_t>, int> job_of;

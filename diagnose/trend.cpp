@@ -185,7 +185,7 @@ class Segmenter {
 };
 
 /// A job's variants, which are the settings that differ within a day. Their launches are all in `after`.
-std::vector<Match> variants_of(const Trials& job, const Moments& moments) {
+std::vector<Match> dated_variants(const Trials& job, const Moments& moments) {
   std::map<Moment, Trials> days;
   for (const Trial* trial : job) days[day_of(moments.at(trial->run))].push_back(trial);
   std::map<std::string, int> days_varying;
@@ -218,7 +218,7 @@ Trend find_trend(std::span<const Observation> runs, const Strictness& strictness
   const std::vector<Trial> trials = trials_of(runs);
   std::vector<Match> jobs;
   for (const Trials& job : sort_into_jobs(pointers_to(trials)))
-    std::ranges::move(variants_of(job, moments), std::back_inserter(jobs));
+    std::ranges::move(dated_variants(job, moments), std::back_inserter(jobs));
   std::erase_if(jobs, [](const Match& job) { return job.is_part && job.after.size() == 1; });
   for (const Match& job : jobs) {
     Trend own;

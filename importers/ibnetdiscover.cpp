@@ -12,7 +12,7 @@ constexpr int most_ports = 255;
 constexpr int most_lanes = 12;
 
 /// From "4x" and "NDR", after line coding; 0 where either is unknown.
-Bandwidth rate_of(std::string_view width, std::string_view speed) {
+Bandwidth port_rate(std::string_view width, std::string_view speed) {
   static const std::map<std::string_view, double> gigabits_a_lane{{"SDR", 2},    {"DDR", 4},     {"QDR", 8},
                                                                   {"FDR10", 10}, {"FDR", 13.64}, {"EDR", 25},
                                                                   {"HDR", 50},   {"NDR", 100},   {"XDR", 200}};
@@ -84,7 +84,7 @@ class SubnetReader {
     subnet_.members.try_emplace(guid_of(pieces[1]), Subnet::Member{pieces[1].starts_with('S'), std::string{pieces[3]}});
     Bandwidth rate;
     for (const std::string_view word : split(pieces.back(), " \t"))
-      rate = std::max(rate, rate_of(word, word.substr(word.find('x') + 1)));
+      rate = std::max(rate, port_rate(word, word.substr(word.find('x') + 1)));
     join({current_, port_in(pieces[0], line)}, {guid_of(pieces[1]), port_in(pieces[2], line)}, rate);
   }
 
@@ -98,7 +98,7 @@ class SubnetReader {
     if (!has_peer) return;
     subnet_.members.try_emplace(guid_of(dash[4]), Subnet::Member{dash[1] == "SW", std::string{pieces[3]}});
     join({guid_of(words[3]), port_in(words[2], line)}, {guid_of(dash[4]), port_in(dash[3], line)},
-         rate_of(words[4], words[5]));
+         port_rate(words[4], words[5]));
   }
 
   Subnet& subnet_;

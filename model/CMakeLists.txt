@@ -14,3 +14,4 @@ ringside_library(model
   schedule/checker.cpp schedule/patterns.cpp
   background.cpp candidates.cpp idle_settings.cpp interval.cpp job_model.cpp placement.cpp predictor.cpp scenario.cpp)
 target_link_libraries(ringside_model PUBLIC ringside_topology)
+ringside_optimise(ringside_model -O3)

@@ -4,10 +4,10 @@ find_path(RINGSIDE_MUSTACHE_DIR kainjow/mustache.hpp REQUIRED DOC "From Debian's
 foreach(file page.mustache page.css page.js ${RINGSIDE_CHART_JS})
   ringside_embed(${file})
 endforeach()
-set_source_files_properties(html.cpp PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
 
 ringside_library(report
   chrome_trace.cpp csv.cpp figure_json.cpp format.cpp html.cpp json.cpp junit.cpp prometheus.cpp text.cpp words.cpp)
+target_compile_options(ringside_report PRIVATE -Wno-overlength-strings)
 target_include_directories(ringside_report SYSTEM PRIVATE ${RINGSIDE_MUSTACHE_DIR})
 target_link_libraries(ringside_report
   PUBLIC ringside_core PRIVATE Boost::headers nlohmann_json::nlohmann_json pugixml::pugixml)

@@ -8,7 +8,7 @@
 namespace ringside {
 namespace {
 
-std::string quoted(const std::string& text) { return nlohmann::json(text).dump(); }
+std::string json_string(const std::string& text) { return nlohmann::ordered_json(text).dump(); }
 
 /// Perfetto counts in nanoseconds, and drops a span that overlaps the one before it by one.
 double nanoseconds(Seconds time) { return std::round(time.value() * 1e9); }
@@ -16,8 +16,8 @@ double nanoseconds(Seconds time) { return std::round(time.value() * 1e9); }
 }  // namespace
 
 std::string render_chrome_trace(const Timeline& timeline) {
-  std::string text =
-      fmt::format(R"({{"displayTimeUnit":"ns","otherData":{{"title":{}}},"traceEvents":[)", quoted(timeline.title));
+  std::string text = fmt::format(R"({{"displayTimeUnit":"ns","otherData":{{"title":{}}},"traceEvents":[)",
+                                 json_string(timeline.title));
   const char* separator = "\n";
   const auto out = [&] { return std::back_inserter(text.append(std::exchange(separator, ",\n"))); };
   std::map<std::string, std::size_t> processes;
@@ -27,10 +27,10 @@ std::string render_chrome_trace(const Timeline& timeline) {
     const auto [entry, is_new] = processes.try_emplace(track.group, processes.size() + 1);
     if (is_new) {
       fmt::format_to(out(), R"({{"ph":"M","name":"process_name","pid":{},"args":{{"name":{}}}}})", entry->second,
-                     quoted(track.group));
+                     json_string(track.group));
     }
     fmt::format_to(out(), R"({{"ph":"M","name":"thread_name","pid":{},"tid":{},"args":{{"name":{}}}}})", entry->second,
-                   first_thread + id, quoted(track.name));
+                   first_thread + id, json_string(track.name));
   }
   for (const auto& [track, start, end, size] : timeline.spans) {
     fmt::format_to(

@@ -5,7 +5,7 @@
 namespace ringside {
 namespace {
 
-std::string quoted(std::string text) {
+std::string csv_field(std::string text) {
   // A spreadsheet would run text that starts like a formula, and in some countries it parts cells at semicolons.
   for (std::size_t place = text.size(); place-- > 0;) {
     const bool may_start_cell = place == 0 || contains(";\t\n", text.substr(place - 1, 1));
@@ -21,7 +21,7 @@ std::string field(const Cell& cell) {
   if (const auto* flag = std::get_if<bool>(&cell)) return *flag ? "true" : "false";
   if (const auto* count = std::get_if<std::int64_t>(&cell)) return std::to_string(*count);
   if (const auto* number = std::get_if<double>(&cell)) return fmt::format("{:.9g}", *number);
-  return quoted(words_of(cell, ";").value_or(""));
+  return csv_field(words_of(cell, ";").value_or(""));
 }
 
 template <class Items, class ToField>
@@ -37,7 +37,7 @@ std::string line(const Items& items, ToField to_field) {
 std::string render_csv(const Document& document) {
   if (document.tables.empty()) return "";
   const Table& first = document.tables.front();
-  std::string text = line(first.columns, [](const Column& column) { return quoted(column.key); });
+  std::string text = line(first.columns, [](const Column& column) { return csv_field(column.key); });
   for (const Table& table : document.tables) {
     if (table.key != first.key) continue;
     for (const auto& row : table.rows) text += line(row, field);

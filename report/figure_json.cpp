@@ -8,7 +8,7 @@
 namespace ringside {
 namespace {
 
-using Json = nlohmann::json;
+using Json = nlohmann::ordered_json;
 
 constexpr Names<Axis::Scale, 6> scale_names{"scale",
                                             {"linear", "from_zero", "logarithmic", "bytes", "doublings", "days"}};

@@ -33,7 +33,7 @@ std::string cell_text(const Cell& cell, int decimals) {
 std::string printable(std::string text) {
   std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' '; }, ' ');
   if (std::ranges::all_of(text, [](unsigned char letter) { return letter < 0x80; })) return text;
-  using Json = nlohmann::json;
+  using Json = nlohmann::ordered_json;
   return Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace)).get<std::string>();
 }
 

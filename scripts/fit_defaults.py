@@ -2,7 +2,7 @@
 """Fits the model's default parameters to measured systems. docs/accuracy.md gives the method.
 
 SYSTEMS is a folder of NAME.toml (a [cluster] table) and NAME.csv (its nccl-tests times).
-Run scripts/test first: it builds the numerical half, fit-defaults.
+Its numerical half is fit-defaults: run scripts/test, then cmake --build --preset release --target tools.
 """
 
 import argparse

@@ -2,7 +2,7 @@
 # The Debian packages that each task needs, and how to get the missing ones. Sourced by the other scripts.
 
 # shellcheck disable=SC2034
-build_packages=(g++ cmake ninja-build ccache libboost-dev libcli11-dev libeigen3-dev libfmt-dev
+build_packages=(g++ cmake ninja-build ccache mold libboost-dev libcli11-dev libeigen3-dev libfmt-dev
   libjs-chart.js libkainjow-mustache-dev libpugixml-dev nlohmann-json3-dev libtomlplusplus-dev)
 measure_packages=("${build_packages[@]}" libopenmpi-dev openmpi-bin)
 test_packages=("${measure_packages[@]}" libgtest-dev libgmock-dev libbenchmark-dev python3 iproute2

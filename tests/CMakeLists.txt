@@ -2,39 +2,56 @@ find_package(GTest CONFIG REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 include(GoogleTest)
 
+# Tests spend their time in the product, and compile in half the time unoptimised.
+add_compile_options(-O0)
+ringside_precompiled_header(test_header <gmock/gmock.h> <nlohmann/json.hpp> <random>)
+target_link_libraries(test_header PRIVATE GTest::gmock nlohmann_json::nlohmann_json)
+
 add_library(test_support STATIC
   support/case.cpp support/command.cpp support/launches.cpp support/logs.cpp support/synthetic.cpp)
 target_compile_definitions(test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(test_support PUBLIC ringside_cli GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json)
 
-add_executable(ringside-tests
+add_executable(ringside-tests)
+target_link_libraries(ringside-tests PRIVATE test_support)
+
+# Adds tests to ringside-tests that are compiled together, as many as fit into 2 GB under the sanitizers.
+function(add_test_batch name)
+  add_library(${name} OBJECT ${ARGN})
+  target_link_libraries(${name} PUBLIC test_support ringside_fuzz_targets pugixml::pugixml)
+  ringside_use_header(test_header ${name})
+  target_link_libraries(ringside-tests PRIVATE ${name})
+endfunction()
+
+add_test_batch(command_tests
+  cli/calibrate_test.cpp cli/capacity_test.cpp cli/errors_test.cpp cli/flow_test.cpp cli/measure_test.cpp
+  cli/predict_test.cpp cli/read_test.cpp cli/stored_files_test.cpp cli/verdicts_test.cpp
+  fuzz/replay_test.cpp importers/init_test.cpp report/format_test.cpp)
+add_test_batch(measurement_tests
   calibrate/calibrator_test.cpp calibrate/fit_test.cpp calibrate/overheads_test.cpp
-  capacity/step_test.cpp
-  cli/calibrate_test.cpp cli/capacity_test.cpp
-  cli/errors_test.cpp cli/flow_test.cpp cli/measure_test.cpp cli/predict_test.cpp
-  cli/read_test.cpp cli/stored_files_test.cpp cli/verdicts_test.cpp
-  core/collective_test.cpp core/setting_test.cpp core/units_test.cpp
   diagnose/check_test.cpp diagnose/compare_test.cpp diagnose/locate_test.cpp
-  fuzz/replay_test.cpp
-  importers/init_test.cpp
-  measure/launch_test.cpp measure/mpi_logs_test.cpp measure/nccl_text_test.cpp measure/tables_test.cpp
-  model/contention_test.cpp model/engine_test.cpp model/fair_share_test.cpp
-  model/mpi_test.cpp model/nccl_settings_test.cpp model/property_test.cpp
-  model/published_rates_test.cpp model/ring_search_test.cpp model/schedule_test.cpp model/selection_test.cpp
-  report/format_test.cpp
+  measure/launch_test.cpp measure/mpi_logs_test.cpp measure/nccl_text_test.cpp measure/tables_test.cpp)
+add_test_batch(model_tests
+  capacity/step_test.cpp
+  core/collective_test.cpp core/setting_test.cpp core/units_test.cpp
+  model/contention_test.cpp model/engine_test.cpp model/fair_share_test.cpp model/mpi_test.cpp
+  model/nccl_settings_test.cpp model/property_test.cpp model/published_rates_test.cpp model/ring_search_test.cpp
+  model/schedule_test.cpp model/selection_test.cpp
   topology/fabric_test.cpp topology/gpu_catalog_test.cpp topology/graph_test.cpp)
-target_link_libraries(ringside-tests PRIVATE test_support ringside_fuzz_targets pugixml::pugixml)
 gtest_discover_tests(ringside-tests DISCOVERY_MODE PRE_TEST)
 
 add_executable(api-tests api/api_test.cpp)
 target_compile_definitions(api-tests PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(api-tests PRIVATE ringside::ringside GTest::gmock GTest::gtest_main)
+target_link_libraries(api-tests PRIVATE ringside::ringside fmt::fmt GTest::gmock GTest::gtest_main)
 gtest_discover_tests(api-tests DISCOVERY_MODE PRE_TEST)
+
+ringside_use_header(test_header test_support api-tests)
 
 # SimGrid switches stacks behind the sanitizers' back.
 if(TARGET PkgConfig::SimGrid AND NOT RINGSIDE_SANITIZE)
   add_executable(simgrid-check model/simgrid_check.cpp)
   target_link_libraries(simgrid-check PRIVATE test_support PkgConfig::SimGrid)
+  ringside_use_header(test_header simgrid-check)
   foreach(seed RANGE 6)
     add_test(NAME simgrid.${seed} COMMAND simgrid-check ${seed})
   endforeach()
@@ -54,6 +71,10 @@ endforeach()
 add_test(NAME samples.logs
          COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/samples_test.py $<TARGET_FILE:predict-cli>)
 set_tests_properties(samples.logs PROPERTIES SKIP_RETURN_CODE 77)
+
+add_test(NAME compatibility
+         COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/compatibility_test.py $<TARGET_FILE:predict-cli>)
+set_tests_properties(compatibility PROPERTIES SKIP_RETURN_CODE 77)
 
 add_test(NAME report.browser
          COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/report/browser_test.py $<TARGET_FILE:predict-cli>)

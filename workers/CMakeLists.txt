@@ -6,7 +6,8 @@ target_link_libraries(ringside_worker
   PUBLIC ringside_measure ringside_report Threads::Threads PRIVATE nlohmann_json::nlohmann_json)
 # A worker is copied to other hosts, so it should need few shared libraries: see also own_fmt.cpp.
 target_link_options(ringside_worker INTERFACE LINKER:--as-needed)
-set_source_files_properties(common/openmp_probes.cpp PROPERTIES COMPILE_OPTIONS ${OpenMP_CXX_FLAGS})
+set_source_files_properties(common/openmp_probes.cpp
+                            PROPERTIES COMPILE_OPTIONS ${OpenMP_CXX_FLAGS} SKIP_PRECOMPILE_HEADERS ON)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   target_link_libraries(ringside_worker PRIVATE -l:libgomp.a ${CMAKE_DL_LIBS})
 else()
@@ -17,11 +18,13 @@ endif()
 function(ringside_worker_part name)
   add_library(ringside_${name} OBJECT ${ARGN})
   target_link_libraries(ringside_${name} PUBLIC ringside_worker)
+  ringside_use_header(product_header ringside_${name})
 endfunction()
 
 add_library(ringside_own_fmt OBJECT common/own_fmt.cpp)
 target_link_libraries(ringside_own_fmt PRIVATE fmt::fmt-header-only)
 target_compile_options(ringside_own_fmt PRIVATE -fno-inline)
+ringside_optimise(ringside_own_fmt -O1)
 
 ringside_worker_part(lone_world common/lone_world.cpp)
 ringside_worker_part(no_device cuda/no_device.cpp)
@@ -44,7 +47,8 @@ if(RINGSIDE_WITH_NCCL)
     target_include_directories(${part} SYSTEM PUBLIC ${NCCL_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
   endforeach()
 
-  ringside_library(kernels cuda/kernels.cu)
+  add_library(ringside_kernels STATIC cuda/kernels.cu)
+  target_include_directories(ringside_kernels PRIVATE ${PROJECT_SOURCE_DIR})
   # CMake 3.25 ignores CUDA_STANDARD 20, and the options of the C++ compiler are not nvcc's.
   set_target_properties(ringside_kernels PROPERTIES CUDA_STANDARD_REQUIRED OFF COMPILE_OPTIONS -std=c++20)
   if(RINGSIDE_WERROR)

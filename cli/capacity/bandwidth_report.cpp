@@ -31,7 +31,7 @@ struct RateCurve {
 double rate_of(const BandwidthPoint& point, Seconds time) { return in_gigabytes_per_second(point.bus_rate(time)); }
 double rate_of(const BandwidthPoint& point) { return rate_of(point, point.call.time); }
 
-std::vector<RateCurve> curves_of(std::span<const Variation> variations, std::span<const BandwidthDesign> designs) {
+std::vector<RateCurve> rate_curves(std::span<const Variation> variations, std::span<const BandwidthDesign> designs) {
   std::vector<RateCurve> curves;
   for (const BandwidthDesign& design : designs) {
     for (Points rest = design.points; !rest.empty(); rest = rest.subspan(curves.back().points.size())) {
@@ -44,7 +44,7 @@ std::vector<RateCurve> curves_of(std::span<const Variation> variations, std::spa
   return curves;
 }
 
-Table results_table(std::span<const Variation> variations, std::span<const BandwidthDesign> designs) {
+Table bandwidth_results_table(std::span<const Variation> variations, std::span<const BandwidthDesign> designs) {
   Table table{.key = "results", .columns = choice_columns(variations), .in_text = false};
   for (const char* key : {"collective", "nodes", "gpus", "ranks", "size_bytes", "time_us", "busbw_GBps",
                           "busbw_GBps_low", "busbw_GBps_high", "algorithm", "bottleneck", "nics", "switches", "cables",
@@ -87,7 +87,7 @@ Table grid_table(std::span<const RateCurve* const> curves) {
   return table;
 }
 
-Table parts_table(std::span<const Variation> variations, std::span<const BandwidthDesign> designs) {
+Table bandwidth_parts_table(std::span<const Variation> variations, std::span<const BandwidthDesign> designs) {
   Table table{.title = "The parts of each whole cluster", .columns = choice_columns(variations), .in_json = false};
   table.columns.insert(table.columns.end(),
                        {{"nics", "NICs"}, {"switches", "switches"}, {"cables", "cables"}, {"cost", "", "", 0}});
@@ -121,7 +121,7 @@ std::vector<CurveFamily> families_of(std::span<const RateCurve> curves) {
   return families;
 }
 
-Gallery gallery_of(const CurveFamily& family) {
+Gallery family_gallery(const CurveFamily& family) {
   Plot by_size{size_axis(), busbw_axis()};
   Plot by_nodes{
       {"Size of the job (nodes)", Axis::Scale::doublings}, {"Bus bandwidth (GB/s)", Axis::Scale::from_zero}, {{}}};
@@ -155,7 +155,7 @@ std::string outcome_of(const RateCurve& curve) {
                      rounded(rate_of(point, point.call.low)));
 }
 
-Page page_of(std::span<const CurveFamily> families) {
+Page bandwidth_page(std::span<const CurveFamily> families) {
   Page page{.title = "Bandwidth by size and nodes", .badge = "Predicted, not measured"};
   const Collective first = families.front().front()->points.front().collective;
   const RateCurve& best = *std::ranges::max_element(families, {}, [&](const CurveFamily& family) {
@@ -172,7 +172,7 @@ Page page_of(std::span<const CurveFamily> families) {
       page.statements.push_back(
           {"Also", (last.design.empty() ? "" : "With " + last.design + ", ") + outcome_of(last) + "."});
     }
-    page.galleries.push_back(gallery_of(family));
+    page.galleries.push_back(family_gallery(family));
   }
   if (families.size() > most_galleries) {
     page.statements.push_back(
@@ -187,9 +187,10 @@ Page page_of(std::span<const CurveFamily> families) {
 }  // namespace
 
 Document bandwidth_report(std::span<const Variation> variations, std::span<const BandwidthDesign> designs) {
-  const std::vector<RateCurve> curves = curves_of(variations, designs);
+  const std::vector<RateCurve> curves = rate_curves(variations, designs);
   const std::vector<CurveFamily> families = families_of(curves);
-  Document document{.tables = {results_table(variations, designs)}, .page = std::make_shared<Page>(page_of(families))};
+  Document document{.tables = {bandwidth_results_table(variations, designs)},
+                    .page = std::make_shared<Page>(bandwidth_page(families))};
   for (const CurveFamily& family : std::span{families}.first(std::min(families.size(), most_galleries)))
     document.tables.push_back(grid_table(family));
   std::vector<Obstacle> obstacles;
@@ -197,7 +198,8 @@ Document bandwidth_report(std::span<const Variation> variations, std::span<const
     if (!designs[index].obstacle.empty())
       obstacles.push_back({index, design_name(variations, designs[index].choices), designs[index].obstacle});
   }
-  document.tables.insert(document.tables.end(), {parts_table(variations, designs), obstacles_table(obstacles)});
+  document.tables.insert(document.tables.end(),
+                         {bandwidth_parts_table(variations, designs), obstacles_table(obstacles)});
   return document;
 }
 

@@ -11,7 +11,7 @@ namespace ringside {
 namespace {
 
 /// More curves than this cannot be told apart, and more bars do not fit a page.
-constexpr auto curve_colours =
+constexpr auto design_colours =
     std::to_array({Trace::Colour::blue, Trace::Colour::green, Trace::Colour::purple, Trace::Colour::orange});
 constexpr std::size_t most_bars = 16;
 
@@ -64,8 +64,8 @@ Gallery scaling_gallery(const CapacityPlan& plan, std::size_t focus) {
 
   Plot shares{gpus, {chosen.anchor ? "Speed of a GPU (% of the anchor's)" : "Time spent computing (% of a step)"}};
   for (const Alternative& other : alternatives_to(plan, focus)) {
-    if (other.has_other_size || shares.traces.size() == curve_colours.size()) continue;
-    Trace curve{other.name, Trace::Source::predicted, curve_colours.at(shares.traces.size())};
+    if (other.has_other_size || shares.traces.size() == design_colours.size()) continue;
+    Trace curve{other.name, Trace::Source::predicted, design_colours.at(shares.traces.size())};
     for (const std::size_t index : plan.sizes_of(other.design))
       curve.dots.push_back({1.0 * plan.forecast(index).plan.gpus, 100 * plan.forecast(index).efficiency});
     shares.traces.push_back(std::move(curve));

@@ -11,14 +11,14 @@
 namespace ringside {
 namespace {
 
-using Words = std::vector<std::string>;
+using CommandWords = std::vector<std::string>;
 
 constexpr std::size_t most_launches = 100'000;
 /// Three of these, with their starts, stay under a minute.
 constexpr std::string_view quick_sweep_time = "8";
 
 /// The sizes and the effort that a plan uses unless told otherwise.
-Words default_arguments(Plan plan, Backend backend) {
+CommandWords default_arguments(Plan plan, Backend backend) {
   const bool mpi = backend == Backend::mpi;
   switch (plan) {
     case Plan::quick:
@@ -31,15 +31,15 @@ Words default_arguments(Plan plan, Backend backend) {
 }
 
 /// The plan's arguments, less those that the user's replace or contradict, and then the user's.
-Words arguments_of(const Request& request) {
-  const Words& given = request.arguments;
+CommandWords arguments_of(const Request& request) {
+  const CommandWords& given = request.arguments;
   const auto size_given = [&](const char* option) -> std::optional<Bytes> {
     const auto at = std::ranges::find(given.rbegin(), given.rend(), option);
     return at == given.rend() || at == given.rbegin() ? std::nullopt : std::optional{parse_size(*(at - 1), {option})};
   };
   const auto has = [&](const std::string& option) { return std::ranges::count(given, option) > 0; };
-  const Words usual = default_arguments(request.plan, request.backend);
-  Words words;
+  const CommandWords usual = default_arguments(request.plan, request.backend);
+  CommandWords words;
   for (std::size_t index = 0; index < usual.size(); index += 2) {
     const std::string& option = usual[index];
     std::string value = usual[index + 1];
@@ -72,7 +72,7 @@ class Planner {
   }
 
  private:
-  [[nodiscard]] Benchmark parsed(const Words& arguments) const {
+  [[nodiscard]] Benchmark parsed(const CommandWords& arguments) const {
     std::ostringstream help;
     return parse_benchmark(request_.backend, arguments, help).value_or(Benchmark{});
   }
@@ -84,7 +84,7 @@ class Planner {
   }
 
   Test test_of(const std::string& name, Placement placement) {
-    Words arguments{"--collective", name};
+    CommandWords arguments{"--collective", name};
     arguments.insert(arguments.end(), arguments_.begin(), arguments_.end());
     if (can_force(name)) {
       arguments.insert(arguments.end(), {"--algorithm", request_.algorithm});
@@ -94,9 +94,11 @@ class Planner {
     return {std::move(placement), std::move(arguments), std::move(benchmark), request_.env};
   }
 
-  [[nodiscard]] Words tests_or(const Words& usual) const { return request_.tests.empty() ? usual : request_.tests; }
+  [[nodiscard]] CommandWords tests_or(const CommandWords& usual) const {
+    return request_.tests.empty() ? usual : request_.tests;
+  }
 
-  void add_each(const Words& usual, const Placement& placement) {
+  void add_each(const CommandWords& usual, const Placement& placement) {
     for (const std::string& name : tests_or(usual)) rounds_.push_back({test_of(name, placement)});
   }
 
@@ -112,7 +114,7 @@ class Planner {
     for (const int count : std::set{1, std::min(2, nodes), std::min(4, nodes), nodes}) {
       const Placement some = all.first_nodes(count);
       if (some.processes == 1 && !several_in_process) continue;
-      Words tests{"all_reduce", "all_gather", "alltoall"};
+      CommandWords tests{"all_reduce", "all_gather", "alltoall"};
       if (count <= 2) tests.insert(tests.end(), {"reduce_scatter", "broadcast", "sendrecv"});
       add_each(tests, some);
     }
@@ -146,7 +148,7 @@ class Planner {
   }
 
   const Request& request_;
-  Words arguments_;
+  CommandWords arguments_;
   std::vector<Round> rounds_;
   bool forced_any_ = false;
 };

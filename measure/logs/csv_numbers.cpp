@@ -12,13 +12,11 @@
 namespace ringside {
 namespace {
 
-constexpr auto npos = std::string::npos;
-
 /// Spaces, no-break spaces and apostrophes can only part thousands.
 std::string without_spacing(std::string_view text) {
   std::string plain{text.substr(text.starts_with('+') ? 1 : 0)};
   for (const std::string_view mark : {" ", "'", "_", "\xC2\xA0", "\xE2\x80\xAF", "\xE2\x80\x99"}) {
-    for (std::size_t at = plain.find(mark); at != npos; at = plain.find(mark, at + 1)) {
+    for (std::size_t at = plain.find(mark); at != std::string::npos; at = plain.find(mark, at + 1)) {
       if (leading_digits(std::string_view{plain}.substr(at + mark.size())).size() == 3) plain.erase(at, mark.size());
     }
   }

@@ -24,7 +24,7 @@ std::string_view first_word(std::string_view text) { return text.substr(0, std::
 
 /// Releases 2.20 to 2.23 print numbers.
 template <std::size_t Count>
-std::string name_of(std::string_view word, const std::array<std::string_view, Count>& names) {
+std::string known_spelling(std::string_view word, const std::array<std::string_view, Count>& names) {
   const auto number = to_whole(word);
   for (std::size_t index = 0; index < Count; ++index) {
     if (number == index || folded(names.at(index)) == folded(word)) return std::string{names.at(index)};
@@ -105,7 +105,7 @@ void DebugFacts::read_choice(std::string_view message, std::size_t arrow) {
   const auto size = to_whole(lead.substr(lead.rfind(' ') + 1));
   if (!size || choices_.size() >= most_choices || choices_.contains(*size)) return;
   const std::string_view algorithm = first_word(after(message, " Algo "));
-  Choice choice{name_of(algorithm, algorithms), name_of(first_word(after(message, " proto ")), protocols),
+  Choice choice{known_spelling(algorithm, algorithms), known_spelling(first_word(after(message, " proto ")), protocols),
                 !to_whole(algorithm) && (lead.starts_with("AllGather") || lead.starts_with("ReduceScatter"))};
   if (!choice.algorithm.empty() && !choice.protocol.empty()) choices_.emplace(*size, std::move(choice));
 }

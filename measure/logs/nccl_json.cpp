@@ -25,7 +25,7 @@ double number(const Json& object, const char* key) {
   return value.is_number() ? value.get<double>() : 0;
 }
 
-int count(const Json& object, const char* key, int least, int most) {
+int bounded_count(const Json& object, const char* key, int least, int most) {
   return static_cast<int>(std::clamp<double>(number(object, key), least, most));
 }
 
@@ -40,16 +40,16 @@ bool is(const Json& object, const char* key, bool wanted) {
 }
 
 void read_config(const Json& config, NcclLaunch& launch) {
-  const int gpus = count(config, "ngpus", 1, most_ranks_in_process);
+  const int gpus = bounded_count(config, "ngpus", 1, most_ranks_in_process);
   launch.run.gpus_per_thread = gpus;
   launch.ranks_per_process =
-      std::min(gpus * count(config, "nthreads", 1, most_ranks_in_process), most_ranks_in_process);
+      std::min(gpus * bounded_count(config, "nthreads", 1, most_ranks_in_process), most_ranks_in_process);
   if (is(config, "blocking_collectives", true)) launch.run.pacing = Pacing::one_by_one;
   if (number(config, "graph") > 0 || number(config, "aggregated_iterations") > 1) launch.run.pacing = Pacing::batched;
   // A process lists only the first of its GPUs.
   for (const Json& process : member(config, "devices")) {
     for (int gpu = 0; gpu < launch.ranks_per_process && std::ssize(launch.devices) < most_ranks; ++gpu) {
-      launch.devices.push_back({static_cast<int>(launch.devices.size()), count(process, "group", 0, most_ranks),
+      launch.devices.push_back({static_cast<int>(launch.devices.size()), bounded_count(process, "group", 0, most_ranks),
                                 text(process, "hostname"), text(process, "device_info")});
     }
   }
@@ -76,7 +76,7 @@ void read_result(const Json& result, NcclLaunch& launch) {
 Observation nccl_json_run(const Json& root, const Place& place) {
   NcclLaunch launch{.run = {.source = place, .tool = "nccl-tests", .date = text(root, "start_time")}};
   Observation& run = launch.run;
-  run.nccl = version_of_code(count(root, "nccl_version", 0, most_ranks));
+  run.nccl = version_of_code(bounded_count(root, "nccl_version", 0, most_ranks));
   if (const Json& arguments = member(root, "args"); arguments.is_array() && !arguments.empty()) {
     const auto path = arguments.front().get<std::string>();
     if (const std::string program = path.substr(path.rfind('/') + 1); contains(program, "_perf")) run.test = program;

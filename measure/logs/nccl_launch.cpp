@@ -59,7 +59,7 @@ std::optional<Collective> collective_of_program(std::string_view program) {
   return collective_names.find(program.substr(0, program.find("_perf")));
 }
 
-void settle_collective(const NcclLaunch& launch, Observation& run) {
+void infer_collective(const NcclLaunch& launch, Observation& run) {
   if (!run.test.empty()) {
     run.collective = collective_of_program(run.test);
     return;
@@ -141,7 +141,7 @@ Observation interpret(NcclLaunch launch) {
     run.ranks = launch.ranks_per_process;
     run.nodes = 1;
   }
-  settle_collective(launch, run);
+  infer_collective(launch, run);
   add_points(launch, run);
   run.env.merge(launch.command.env);
   launch.debug.describe(run);

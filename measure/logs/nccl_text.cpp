@@ -11,7 +11,7 @@
 namespace ringside {
 namespace {
 
-std::string first_word(std::string_view text) { return std::string{text.substr(0, text.find(' '))}; }
+std::string up_to_space(std::string_view text) { return std::string{text.substr(0, text.find(' '))}; }
 
 }  // namespace
 
@@ -59,7 +59,7 @@ bool NcclTextReader::read_worker_line(const Line& line) {
   if (const auto fact = line.text_after("# Stack:"); fact && contains(*fact, "=")) {
     const std::string key{fact->substr(0, fact->find('='))};
     launch.run.stack[key] = fact->substr(key.size() + 1);
-    if (key == "nccl") launch.run.nccl = first_word(launch.run.stack[key]);
+    if (key == "nccl") launch.run.nccl = up_to_space(launch.run.stack[key]);
   } else if (const auto setting = line.text_after("# Setting:")) {
     record_assignment(*setting, launch.run.env);
   } else if (const auto algorithm = line.text_after("# Forced algorithm:")) {
@@ -78,7 +78,7 @@ bool NcclTextReader::read_header(const Line& line) {
     run.nccl = version_of_code(to_whole(leading_digits(*code)).value_or(0));
     if (line.has("rccl-tests")) run.tool = "rccl-tests";
   } else if (const auto name = line.text_after("Collective test starting:")) {
-    enter(Part::name, line.place).launch.run.test = first_word(*name);
+    enter(Part::name, line.place).launch.run.test = up_to_space(*name);
   } else if (line.text_after("nThread") && line.text_after("minBytes")) {
     Output& output = enter(Part::parameters, line.place);
     const auto count = [&](std::string_view marker) {
@@ -154,7 +154,7 @@ bool NcclTextReader::read_footer(const Line& line) {
   const auto name = line.text_after("Collective test concluded:");
   if (!name) return false;
   Observation& run = enter(Part::end, line.place).launch.run;
-  if (run.test.empty() && !line.cut) run.test = first_word(*name);
+  if (run.test.empty() && !line.cut) run.test = up_to_space(*name);
   return true;
 }
 

@@ -76,7 +76,7 @@ std::vector<double> read_factors(const Setting& list, std::size_t sizes) {
   return logarithms;
 }
 
-MeasuredJob read_job(const Setting& table) {
+MeasuredJob read_measured_job(const Setting& table) {
   table.allow_only({"backend", "collective", "nodes", "ranks", "gpus_per_thread", "nccl", "settings", "reach",
                     "algorithms", "noise", "sizes", "errors", "correction"});
   const auto count = [&](std::string_view key) { return table.require(key, "1").integer(1, any_count); };
@@ -178,7 +178,8 @@ Calibration calibration_of(const Setting& root) {
   }
   read_estimates(root.find("parameters"), true, calibration.estimates);
   read_estimates(root.find("undetermined"), false, calibration.estimates);
-  for (const Setting& table : root.require("measured", "").items()) calibration.jobs.push_back(read_job(table));
+  for (const Setting& table : root.require("measured", "").items())
+    calibration.jobs.push_back(read_measured_job(table));
   return calibration;
 }
 

@@ -13,7 +13,7 @@ namespace {
 constexpr double events_per_connection = 4;
 constexpr std::size_t links_listed = 5;
 /// Of links that are equally busy but for rounding, the first is named.
-constexpr double rounding = 1e-6;
+constexpr double busy_resolution = 1e-6;
 
 /// When the slowest group is done, less the filling of pipelines that its next call would hide.
 Seconds device_time(const CallPlan& call, const FlowSet& set, const Simulated& simulated) {
@@ -27,7 +27,7 @@ Seconds device_time(const CallPlan& call, const FlowSet& set, const Simulated& s
   return slowest;
 }
 
-std::vector<LinkActivity> busiest_links(const CallStreams& streams, const Simulated& simulated, Seconds time) {
+std::vector<LinkActivity> link_activities(const CallStreams& streams, const Simulated& simulated, Seconds time) {
   const FlowSet& set = streams.set;
   // The other jobs' traffic only counts where it meets the first's.
   StreamId own_streams = 0;
@@ -41,7 +41,7 @@ std::vector<LinkActivity> busiest_links(const CallStreams& streams, const Simula
     all.push_back({{{*link, carried, set.capacities[id]}, carried / set.capacities[id] / span}, set.tightest_twin[id]});
   }
   std::ranges::sort(all, {}, [](const auto& entry) {
-    return std::pair{-std::round(std::log(entry.first.busy) / rounding), entry.first.link.link};
+    return std::pair{-std::round(std::log(entry.first.busy) / busy_resolution), entry.first.link.link};
   });
   std::vector<LinkActivity> listed;
   std::set<ResourceId> seen;
@@ -93,7 +93,7 @@ FlowResult FlowRun::simulate(bool traced, const std::function<void(std::int64_t)
   const CallPlan& own = calls_.front();
   const Seconds time = device_time(own, streams.set, simulated);
   result.transfers = simulated.messages;
-  result.links = busiest_links(streams, simulated, time);
+  result.links = link_activities(streams, simulated, time);
   result.timing = split_up(own.analytic, time, result.links);
   add_host_work(result.timing, *own.call.schedule, own.call.size, own.call.model->conditions(), parameters_);
   return result;

@@ -5,8 +5,8 @@ namespace ringside {
 namespace {
 
 // No fit backs these, and libraries and CPUs differ severalfold.
-constexpr double spread = 0.8;
-constexpr std::string_view origin = "estimate from commonly quoted OSU figures";
+constexpr double mpi_spread = 0.8;
+constexpr std::string_view osu_estimate = "estimate from commonly quoted OSU figures";
 
 struct TransportPriors {
   double latency;
@@ -17,7 +17,7 @@ struct TransportPriors {
 };
 
 constexpr TransportPriors shared_memory_priors{0.5, 1, 0.2, 8, 5};
-constexpr EnumArray<NetworkKind, TransportPriors, 6> network_priors{{{
+constexpr EnumArray<NetworkKind, TransportPriors, 6> mpi_network_priors{{{
     {1.6, 2.5, 0.3, 16, 50},  // ib
     {2.5, 3.5, 0.3, 16, 50},  // roce
     {16, 15, 1, 64, 20},      // efa
@@ -26,19 +26,20 @@ constexpr EnumArray<NetworkKind, TransportPriors, 6> network_priors{{{
     {25, 40, 5, 64, 3},       // tcp
 }}};
 
-Prior time(double value) { return {value, 0, 1e6, spread}; }
-Prior rate(double value) { return {value, 1e-4, 100'000, spread}; }
-Prior size(double value) { return {value, 1.0 / 64, 1 << 20, spread}; }
+Prior mpi_time(double value) { return {value, 0, 1e6, mpi_spread}; }
+Prior mpi_rate(double value) { return {value, 1e-4, 100'000, mpi_spread}; }
+Prior mpi_size(double value) { return {value, 1.0 / 64, 1 << 20, mpi_spread}; }
 
 MpiTransportParameters add_transport(const Registrar& transport, const TransportPriors& priors) {
   return {
-      transport.add<Seconds>("latency", time(priors.latency), "One tiny message, process to process", origin),
-      transport.add<Seconds>("rendezvous", time(priors.rendezvous), "What the handshake of a large message adds",
-                             origin),
-      transport.add<Seconds>("message_gap", time(priors.message_gap), "What each further peer adds", origin),
-      transport.add<Bytes>("eager_size", size(priors.eager_size), "The message that pays half of the handshake",
-                           origin),
-      transport.add<Bandwidth>("process_rate", rate(priors.process_rate), "The most that one process sends", origin)};
+      transport.add<Seconds>("latency", mpi_time(priors.latency), "One tiny message, process to process", osu_estimate),
+      transport.add<Seconds>("rendezvous", mpi_time(priors.rendezvous), "What the handshake of a large message adds",
+                             osu_estimate),
+      transport.add<Seconds>("message_gap", mpi_time(priors.message_gap), "What each further peer adds", osu_estimate),
+      transport.add<Bytes>("eager_size", mpi_size(priors.eager_size), "The message that pays half of the handshake",
+                           osu_estimate),
+      transport.add<Bandwidth>("process_rate", mpi_rate(priors.process_rate), "The most that one process sends",
+                               osu_estimate)};
 }
 
 }  // namespace
@@ -46,24 +47,25 @@ MpiTransportParameters add_transport(const Registrar& transport, const Transport
 MpiParameters add_mpi_parameters(const Registrar& root) {
   const Registrar mpi = root.under("mpi");
   MpiParameters ids{
-      .call_overhead = mpi.add<Seconds>("call_overhead", time(0.1), "Entering and leaving a call", origin),
-      .reduce_rate =
-          mpi.add<Bandwidth>("reduce_rate", rate(4), "The rate at which one process adds a buffer to another", origin),
-      .socket_rate =
-          mpi.add<Bandwidth>("shm.socket_rate", rate(60), "What all processes of a socket copy together", origin),
-      .cache_size = mpi.add<Bytes>("cache_size", size(2048), "The buffer that keeps half of the cache's gain", origin),
-      .cache_speedup = mpi.add<double>("cache_speedup", {2, 1, 50, spread},
-                                       "The rate of copying and adding in cache over that in memory", origin),
-      .segment_size =
-          mpi.add<Bytes>("segment_size", size(128), "What a pipelined broadcast or reduce passes on at a time", origin),
+      .call_overhead = mpi.add<Seconds>("call_overhead", mpi_time(0.1), "Entering and leaving a call", osu_estimate),
+      .reduce_rate = mpi.add<Bandwidth>("reduce_rate", mpi_rate(4),
+                                        "The rate at which one process adds a buffer to another", osu_estimate),
+      .socket_rate = mpi.add<Bandwidth>("shm.socket_rate", mpi_rate(60), "What all processes of a socket copy together",
+                                        osu_estimate),
+      .cache_size =
+          mpi.add<Bytes>("cache_size", mpi_size(2048), "The buffer that keeps half of the cache's gain", osu_estimate),
+      .cache_speedup = mpi.add<double>("cache_speedup", {2, 1, 50, mpi_spread},
+                                       "The rate of copying and adding in cache over that in memory", osu_estimate),
+      .segment_size = mpi.add<Bytes>("segment_size", mpi_size(128),
+                                     "What a pipelined broadcast or reduce passes on at a time", osu_estimate),
       .shared_memory = add_transport(mpi.under("shm"), shared_memory_priors),
       .interval = mpi.add<double>("interval", {3, 1, 100, 0}, "The factor on each side of an uncalibrated prediction",
                                   "a judgement")};
   for (const NetworkKind kind : network_names.values()) {
     const Registrar network = mpi.under(network_names[kind]);
-    ids.network[kind] = add_transport(network, network_priors[kind]);
-    ids.efficiency[kind] = network.add<double>("efficiency", {0.93, 0.001, 0.985, spread / 8},
-                                               "Payload rate of large transfers over the line rate", origin);
+    ids.network[kind] = add_transport(network, mpi_network_priors[kind]);
+    ids.efficiency[kind] = network.add<double>("efficiency", {0.93, 0.001, 0.985, mpi_spread / 8},
+                                               "Payload rate of large transfers over the line rate", osu_estimate);
   }
   return ids;
 }

@@ -15,11 +15,11 @@ using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-std::string cluster() { return hosts(64, "H100", 8) + nics(8, 400); }
+std::string large_cluster() { return hosts(64, "H100", 8) + nics(8, 400); }
 std::string sweeps() {
-  return cluster() + job("collectives = ['all_reduce', 'all_gather', 'alltoall']\nnccl = '2.27'");
+  return large_cluster() + job("collectives = ['all_reduce', 'all_gather', 'alltoall']\nnccl = '2.27'");
 }
-std::string one_job(const std::string& keys = "nodes = 2") { return cluster() + job(keys + "\nnccl = '2.27'"); }
+std::string one_job(const std::string& keys = "nodes = 2") { return large_cluster() + job(keys + "\nnccl = '2.27'"); }
 std::string truth(const std::string& parameters) { return sweeps() + "\n[parameters]\n" + parameters; }
 
 double width(const Prediction& prediction) { return prediction.high / prediction.low; }

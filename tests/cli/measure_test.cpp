@@ -22,7 +22,7 @@ Outcome measure(std::string_view line, const std::vector<std::string>& first = {
   return run_cli(words);
 }
 
-nlohmann::json launches(std::string_view line, std::vector<std::string> first = {}) {
+nlohmann::json planned_launches(std::string_view line, std::vector<std::string> first = {}) {
   first.insert(first.end(), {"--dry-run", "--format", "json", "--worker", "W"});
   const Outcome outcome = measure(line, first);
   EXPECT_EQ(outcome.err, "");
@@ -30,7 +30,7 @@ nlohmann::json launches(std::string_view line, std::vector<std::string> first = 
 }
 
 std::string command(std::string_view line, std::vector<std::string> first = {}) {
-  return launches(line, std::move(first)).at(0)["command"];
+  return planned_launches(line, std::move(first)).at(0)["command"];
 }
 
 TEST(Measure, SpeaksToOpenMpi) {
@@ -72,7 +72,8 @@ TEST(Measure, QuotesWhatAShellWouldTakeApart) {
 }
 
 TEST(Measure, PlansPairsInRoundsThatLoadTheNetwork) {
-  const auto plan = launches("--backend nccl --launcher srun --plan pairs --hosts n[1-10] --per-node 8 --parallel 3");
+  const auto plan =
+      planned_launches("--backend nccl --launcher srun --plan pairs --hosts n[1-10] --per-node 8 --parallel 3");
   // Four rounds of five pairs, each in two parts.
   EXPECT_EQ(plan.size(), 20);
   EXPECT_EQ(plan.back()["round"], 8);
@@ -82,7 +83,8 @@ TEST(Measure, PlansPairsInRoundsThatLoadTheNetwork) {
 
 TEST(Measure, PlansCalibrationOnOneTwoFourAndAllNodes) {
   std::map<std::string, std::vector<int>> processes;
-  for (const auto& launch : launches("--backend nccl --launcher srun --plan calibration --nodes 16 --per-node 8"))
+  for (const auto& launch :
+       planned_launches("--backend nccl --launcher srun --plan calibration --nodes 16 --per-node 8"))
     processes[launch["test"]].push_back(launch["processes"]);
   EXPECT_THAT(processes["overhead"], ElementsAre(8));
   EXPECT_THAT(processes["all_reduce"], ElementsAre(8, 16, 32, 128));

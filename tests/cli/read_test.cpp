@@ -30,12 +30,12 @@ TEST(Read, AFolderListsDamagedRunsAndSkippedFilesAndIsNoError) {
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.err, HasSubstr("b.log:1: it is truncated"));
   EXPECT_THAT(outcome.err, HasSubstr("give --ranks"));
-  const Json json = Json::parse(outcome.out);
-  ASSERT_EQ(json["runs"].size(), 3);
-  EXPECT_EQ(json["runs"][0]["hosts"], Json({"ash", "=elm"}));
-  EXPECT_EQ(json["runs"][0]["points"][1]["time_us"], 3200);
-  EXPECT_TRUE(json["runs"][1]["collective"].is_null());
-  EXPECT_EQ(json["skipped"][0]["file"], scratch.path("logs/notes.txt"));
+  const Json answer = Json::parse(outcome.out);
+  ASSERT_EQ(answer["runs"].size(), 3);
+  EXPECT_EQ(answer["runs"][0]["hosts"], Json({"ash", "=elm"}));
+  EXPECT_EQ(answer["runs"][0]["points"][1]["time_us"], 3200);
+  EXPECT_TRUE(answer["runs"][1]["collective"].is_null());
+  EXPECT_EQ(answer["skipped"][0]["file"], scratch.path("logs/notes.txt"));
   EXPECT_THAT(run_cli({"read", scratch.path("logs")}).out,
               HasSubstr("all_reduce, 4 ranks on 2 nodes (nccl-tests): ok"));
 }

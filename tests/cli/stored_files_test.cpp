@@ -20,7 +20,7 @@ using nlohmann::json;
 using testing::HasSubstr;
 
 constexpr const char* scenario = SOURCE_DIR "/tests/fixtures/scenario_format_1.toml";
-constexpr const char* measurements = SOURCE_DIR "/tests/fixtures/measurements_schema_1.json";
+constexpr const char* stored_measurements = SOURCE_DIR "/tests/fixtures/measurements_schema_1.json";
 constexpr const char* calibration = SOURCE_DIR "/tests/fixtures/calibration_format_1.toml";
 
 json ask(std::vector<std::string> words) {
@@ -67,9 +67,9 @@ TEST(Stored, AScenarioOfFormatOneOpensWhole) {
 }
 
 TEST(Stored, MeasurementsOfSchemaOneOpenWhole) {
-  const json stored = json::parse(contents_of(measurements));
+  const json stored = json::parse(contents_of(stored_measurements));
   ASSERT_EQ(stored["runs"].size(), 3);
-  expect_all_of(stored["runs"], ask({"read", measurements})["runs"]);
+  expect_all_of(stored["runs"], ask({"read", stored_measurements})["runs"]);
 }
 
 TEST(Stored, ACalibrationOfFormatOneOpensWhole) {
@@ -86,10 +86,10 @@ TEST(Stored, ANewerFormatIsRefusedByEveryCommand) {
                                                                  {"capacity", cluster},
                                                                  {"presets", cluster},
                                                                  {"measure", cluster, "--dry-run"},
-                                                                 {"check", cluster, measurements},
+                                                                 {"check", cluster, stored_measurements},
                                                                  {example, "--calibration", fit},
-                                                                 {"read", measurements, runs},
-                                                                 {"compare", measurements, runs}}) {
+                                                                 {"read", stored_measurements, runs},
+                                                                 {"compare", stored_measurements, runs}}) {
     const Outcome outcome = run_cli(words);
     EXPECT_EQ(outcome.status, 2) << words.front();
     EXPECT_THAT(outcome.err, HasSubstr("use a newer predict-cli")) << words.front();

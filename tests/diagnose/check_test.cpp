@@ -21,7 +21,7 @@ std::string cluster(int nic_count = 8, const std::string& env = "") {
   return hosts(4, "H100", 8) + nics(nic_count, 400) + job("collectives = [\"all_gather\"]\nnccl = \"2.27.5\"", env);
 }
 
-Side changed(Side runs, const Change& change) {
+Side changed(Side runs, const TimeFactor& change) {
   for (Observation& run : runs) {
     for (Point& point : run.points) point.time = point.time * change(point.size);
   }

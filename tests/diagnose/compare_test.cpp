@@ -44,7 +44,7 @@ TEST(Compare, GivesTheEffectWithItsInterval) {
 }
 
 TEST(Compare, OneLaunchNotesASmallLossAndFiveFailIt) {
-  const Change loss = slower(1 / 0.92, mebibytes(128));
+  const TimeFactor loss = slower(1 / 0.92, mebibytes(128));
   EXPECT_THAT(gist({launch()}, {launch()}), IsEmpty());
   EXPECT_THAT(gist({launch()}, {launch(loss)}), ElementsAre("pass small_loss"));
   EXPECT_THAT(gist({launch()}, {launch(loss)}, {.threshold = slowness_of(0.05)}), ElementsAre("fail bandwidth"));

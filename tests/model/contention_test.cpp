@@ -12,15 +12,7 @@ namespace {
 using enum Collective;
 using testing::HasSubstr;
 
-constexpr Bytes gigabyte{1e9};
-
-std::string dgx(int nodes, const std::string& keys = "") {
-  return hosts(nodes, "H100", 8) + nics(8, 400) + keys + "\n";
-}
-std::string singles(int nodes, const std::string& keys = "") {
-  return hosts(nodes, "H100", 1) + nics(1, 400) + keys + "\n";
-}
-std::string ring(const std::string& keys = "") { return job("algorithm = 'ring'\nprotocol = 'Simple'\n" + keys); }
+std::string forced_ring(const std::string& keys = "") { return job("algorithm = 'ring'\nprotocol = 'Simple'\n" + keys); }
 
 /// The time of 1 GB without latency or loss, in ms. 400 Gb/s is 50 GB/s, and an H100's NVLink 450.
 void expect_ms(const std::string& text, Collective collective, double expected) {
@@ -34,8 +26,8 @@ TEST(Contention, OversubscriptionSlowsAllToAllButNotAPackedRing) {
   // A leaf's 4 ranks send 12/16 GB each through 100 GB/s.
   const std::string tree = singles(16, "nodes_per_leaf = 4\noversubscription = '2:1'");
   expect_ms(tree, alltoall, 3000.0 / 100);
-  expect_ms(tree + ring(), all_gather, 937.5 / 50);
-  expect_ms(tree + ring("placement = 'scattered'"), all_gather, 4 * 937.5 / 100);
+  expect_ms(tree + forced_ring(), all_gather, 937.5 / 50);
+  expect_ms(tree + forced_ring("placement = 'scattered'"), all_gather, 4 * 937.5 / 100);
   // A pod's 8 ranks send 8/16 GB each through a quarter of 400 GB/s.
   expect_ms(singles(16, "nodes_per_leaf = 4\nnodes_per_pod = 8\noversubscription = [1, 4]"), alltoall, 4000.0 / 100);
 }
@@ -54,12 +46,12 @@ TEST(Contention, DirectNetworksCarryWhatTheirBisectionsAllow) {
 
 TEST(Contention, GroupsShareWhatTheyCross) {
   // One group for each rail, each on its own NIC; with two NICs, four groups share one.
-  expect_ms(dgx(4) + ring("group_stride = 8"), all_gather, 750.0 / 50);
-  expect_ms(hosts(4, "H100", 8, "pcie_switches = 2") + nics(2, 400) + ring("group_stride = 8"), all_gather,
+  expect_ms(dgx(4) + forced_ring("group_stride = 8"), all_gather, 750.0 / 50);
+  expect_ms(hosts(4, "H100", 8, "pcie_switches = 2") + nics(2, 400) + forced_ring("group_stride = 8"), all_gather,
             4 * 750.0 / 50);
-  expect_ms(dgx(4) + ring("group_size = 4"), all_gather, 750.0 / 450);
+  expect_ms(dgx(4) + forced_ring("group_size = 4"), all_gather, 750.0 / 450);
   // Four pairs, each with one rank under either leaf.
-  expect_ms(singles(8, "nodes_per_leaf = 4\noversubscription = 4") + ring("group_stride = 4"), all_gather,
+  expect_ms(singles(8, "nodes_per_leaf = 4\noversubscription = 4") + forced_ring("group_stride = 4"), all_gather,
             4 * 500.0 / 50);
 }
 
@@ -83,7 +75,7 @@ TEST(Faults, AdaptiveRoutingLosesOnlyTheCapacityThatIsGone) {
 
 TEST(Faults, ADeadNicsTrafficGoesThroughTheOthers) {
   for (const char* fabric : {"", "topology = 'rail-only'", "nodes_per_leaf = 2"})
-    expect_ms(dgx(4, fabric) + ring() + fault("node2/nic5"), all_gather, 1000.0 * 31 / 32 / (7 * 50));
+    expect_ms(dgx(4, fabric) + forced_ring() + fault("node2/nic5"), all_gather, 1000.0 * 31 / 32 / (7 * 50));
   expect_ms(dgx(4, "nodes_per_leaf = 2") + fault("leaf3"), alltoall, 8 * 750.0 / (7 * 50));
 }
 

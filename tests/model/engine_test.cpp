@@ -7,17 +7,12 @@ namespace {
 
 using enum Collective;
 
-constexpr Bytes gigabyte{1e9};
-
 /// The time of 1 GB without latency or loss, in ms. NVLink of an H100 is 450 GB/s and of an A100 300; 400 Gb/s is 50.
 double ideal_ms(const std::string& cluster, const std::string& algorithm, Collective collective,
                 const std::string& keys = "") {
   Case ideal{cluster + job("algorithm = '" + algorithm + "'\nprotocol = 'Simple'\n" + keys)};
   return ideal.ideal().predict(gigabyte, collective).time().value() * 1e3;
 }
-
-std::string dgx(int nodes) { return hosts(nodes, "H100", 8) + nics(8, 400); }
-std::string single_gpus(int nodes) { return hosts(nodes, "H100", 1) + nics(1, 400); }
 
 constexpr double exact = 1e-9;
 
@@ -47,26 +42,26 @@ TEST(Load, AMeshGivesAPartOfItsLinksToAPartOfItsGpus) {
 }
 
 TEST(Load, ATreeSendsOneToTwoSizesOverTheNetwork) {
-  EXPECT_NEAR(ideal_ms(single_gpus(2), "tree", all_reduce), 1000.0 / 50, exact);
-  EXPECT_NEAR(ideal_ms(single_gpus(3), "tree", all_reduce), 1500.0 / 50, exact);
-  EXPECT_NEAR(ideal_ms(single_gpus(16), "tree", all_reduce), 2000.0 / 50, exact);
+  EXPECT_NEAR(ideal_ms(singles(2), "tree", all_reduce), 1000.0 / 50, exact);
+  EXPECT_NEAR(ideal_ms(singles(3), "tree", all_reduce), 1500.0 / 50, exact);
+  EXPECT_NEAR(ideal_ms(singles(16), "tree", all_reduce), 2000.0 / 50, exact);
   EXPECT_NEAR(ideal_ms(dgx(8), "nvls_tree", all_reduce), 2000.0 / 400, exact);
 }
 
 TEST(Load, SwitchesThatReduceHalveTheTraffic) {
   EXPECT_NEAR(ideal_ms(dgx(1), "nvls", all_reduce), 1125.0 / 450, exact);
   EXPECT_NEAR(ideal_ms(hosts(18, "GB200", 4), "nvls", all_reduce), 1000.0 * 73 / 72 / 900, exact);
-  EXPECT_NEAR(ideal_ms(single_gpus(16), "collnet_chain", all_reduce), 1000.0 / 50, exact);
+  EXPECT_NEAR(ideal_ms(singles(16), "collnet_chain", all_reduce), 1000.0 / 50, exact);
   EXPECT_NEAR(ideal_ms(hosts(4, "A100", 8) + nics(8, 100), "collnet_direct", all_reduce), 1000.0 / 100, exact);
 }
 
 TEST(Load, LogarithmicAlgorithmsMoveWhatTextbooksSay) {
-  EXPECT_NEAR(ideal_ms(single_gpus(8), "recursive_doubling", all_reduce), 3 * 1000.0 / 50, exact);
-  EXPECT_NEAR(ideal_ms(single_gpus(8), "halving_doubling", all_reduce), 2 * 875.0 / 50, exact);
-  EXPECT_NEAR(ideal_ms(single_gpus(8), "hypercube", all_reduce), 2 * 875.0 / 50, exact);
-  EXPECT_NEAR(ideal_ms(single_gpus(7), "binomial", broadcast), 3 * 1000.0 / 50, exact);
-  EXPECT_NEAR(ideal_ms(single_gpus(8), "binomial", scatter), 875.0 / 50, exact);
-  EXPECT_NEAR(ideal_ms(single_gpus(10), "pat", all_gather), 900.0 / 50, exact);
+  EXPECT_NEAR(ideal_ms(singles(8), "recursive_doubling", all_reduce), 3 * 1000.0 / 50, exact);
+  EXPECT_NEAR(ideal_ms(singles(8), "halving_doubling", all_reduce), 2 * 875.0 / 50, exact);
+  EXPECT_NEAR(ideal_ms(singles(8), "hypercube", all_reduce), 2 * 875.0 / 50, exact);
+  EXPECT_NEAR(ideal_ms(singles(7), "binomial", broadcast), 3 * 1000.0 / 50, exact);
+  EXPECT_NEAR(ideal_ms(singles(8), "binomial", scatter), 875.0 / 50, exact);
+  EXPECT_NEAR(ideal_ms(singles(10), "pat", all_gather), 900.0 / 50, exact);
 }
 
 TEST(Load, SendsAndReceivesAreBoundByOneNic) {
@@ -123,8 +118,8 @@ TEST(Latency, FollowsTheRealChain) {
 }
 
 TEST(Latency, BackToBackCallsOfARootedCollectiveOverlap) {
-  EXPECT_NEAR(chain_us(single_gpus(5), "back_to_back = false", broadcast), 400, 0.01);
-  EXPECT_NEAR(chain_us(single_gpus(5), "", broadcast), 400 * 0.05, 0.01);
+  EXPECT_NEAR(chain_us(singles(5), "back_to_back = false", broadcast), 400, 0.01);
+  EXPECT_NEAR(chain_us(singles(5), "", broadcast), 400 * 0.05, 0.01);
 }
 
 TEST(Launch, IsAFloorThatGrowsWithGpusPerThread) {

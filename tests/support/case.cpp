@@ -19,6 +19,10 @@ std::string job(std::string_view keys, std::string_view env) {
   return fmt::format("[job]\n{}\n[job.env]\n{}\n", keys, env);
 }
 
+std::string dgx(int nodes, const std::string& keys) { return hosts(nodes, "H100", 8) + nics(8, 400) + keys + "\n"; }
+
+std::string singles(int nodes, const std::string& keys) { return hosts(nodes, "H100", 1) + nics(1, 400) + keys + "\n"; }
+
 std::string error_of(const std::function<void()>& action) {
   try {
     action();

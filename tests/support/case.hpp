@@ -16,6 +16,13 @@ namespace ringside {
 /// A [job] table; `env` holds the lines of its environment.
 [[nodiscard]] std::string job(std::string_view keys, std::string_view env = "");
 
+/// Hosts of 8 H100 with a NIC of 400 Gb/s each; `keys` holds further keys of the network.
+[[nodiscard]] std::string dgx(int nodes, const std::string& keys = "");
+/// The same with one GPU a host.
+[[nodiscard]] std::string singles(int nodes, const std::string& keys = "");
+
+inline constexpr Bytes gigabyte{1e9};
+
 /// The message of the InputError that `action` throws, or nothing.
 [[nodiscard]] std::string error_of(const std::function<void()>& action);
 

@@ -2,18 +2,18 @@
 
 namespace ringside {
 
-Change slower(double factor, Bytes from, Bytes to) {
+TimeFactor slower(double factor, Bytes from, Bytes to) {
   return [=](Bytes size) { return size >= from && size <= to ? factor : 1; };
 }
 
-Observation launch(const Change& change, Bytes first, double factor) {
+Observation launch(const TimeFactor& change, Bytes first, double factor) {
   Observation run{.name = "run", .collective = Collective::all_reduce, .nodes = 2, .ranks = 16};
   for (Bytes size = first; size <= gibibytes(8); size = size * factor)
     run.points.push_back({size, (microseconds(20) + size / gigabytes_per_second(100)) * change(size)});
   return run;
 }
 
-std::vector<Observation> launches(int count, const Change& change) {
+std::vector<Observation> launches(int count, const TimeFactor& change) {
   std::vector<Observation> runs;
   runs.reserve(count);
   for (int index = 0; index < count; ++index)

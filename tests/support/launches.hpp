@@ -10,15 +10,15 @@
 namespace ringside {
 
 /// A factor on the time of each size.
-using Change = std::function<double(Bytes)>;
+using TimeFactor = std::function<double(Bytes)>;
 
 [[nodiscard]] inline double unchanged(Bytes /*size*/) { return 1; }
-[[nodiscard]] Change slower(double factor, Bytes from = Bytes{}, Bytes to = largest_size);
+[[nodiscard]] TimeFactor slower(double factor, Bytes from = Bytes{}, Bytes to = largest_size);
 
 /// An invented all_reduce on two nodes: 20 us plus the size at 100 GB/s, from `first` to 8 GiB.
-[[nodiscard]] Observation launch(const Change& change = unchanged, Bytes first = bytes(8), double factor = 2);
+[[nodiscard]] Observation launch(const TimeFactor& change = unchanged, Bytes first = bytes(8), double factor = 2);
 /// So many, with times that differ by a fifth of a percent.
-[[nodiscard]] std::vector<Observation> launches(int count, const Change& change = unchanged);
+[[nodiscard]] std::vector<Observation> launches(int count, const TimeFactor& change = unchanged);
 
 /// "fail bandwidth", "pass improvement": each finding's verdict and kind.
 [[nodiscard]] std::vector<std::string> gist_of(const std::vector<Finding>& findings);

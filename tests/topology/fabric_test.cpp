@@ -12,8 +12,6 @@ namespace {
 using testing::Pair;
 using testing::UnorderedElementsAre;
 
-std::string singles(int nodes, const std::string& keys) { return hosts(nodes, "H100", 1) + nics(1, 400) + keys + "\n"; }
-
 /// The share of a connection on each link between switches.
 std::map<std::string, double> crossing(const Case& cluster, Rank from, Rank to, Spread spread = {}) {
   Route route;
@@ -81,7 +79,7 @@ links = [{from = "node0/nic0", to = "tor-ax"}, {from = "tor-bx", to = "node1/nic
                                    Pair("tor-bx-up0#0", 0.25), Pair("tor-bx-up0#1", 0.25), Pair("tor-bx-up1", 0.5)));
 }
 
-std::string sample(int index) {
+std::string sample_fabric(int index) {
   const SampleFabric& fabric = sample_fabrics.at(index / 3);
   const char* dead =
       std::array{"", fabric.spare_link, fabric.spare_switch != nullptr ? fabric.spare_switch : ""}.at(index % 3);
@@ -90,7 +88,7 @@ std::string sample(int index) {
 
 class AnyFabric : public testing::TestWithParam<int> {
  protected:
-  Case cluster{sample(GetParam())};
+  Case cluster{sample_fabric(GetParam())};
   const Topology& topology = cluster.scenario.topology;
   const Router& router = cluster.model.router();
 };

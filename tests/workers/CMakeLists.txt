@@ -1,5 +1,6 @@
 add_executable(worker-tests common_test.cpp)
-target_link_libraries(worker-tests PRIVATE ringside_worker test_support)
+target_link_libraries(worker-tests PRIVATE ringside_lone_world ringside_no_device ringside_worker test_support)
+ringside_use_header(test_header worker-tests)
 
 # Runs some classes of a Python test, each as a test of its own.
 function(add_launch_tests file)
@@ -32,6 +33,9 @@ gtest_discover_tests(worker-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 if(RINGSIDE_WITH_NCCL)
   add_library(gpu_double OBJECT double/arithmetic.cpp double/cuda.cpp double/nccl.cpp)
   target_link_libraries(gpu_double PUBLIC ringside_device)
+  # The worker looks some of its functions up by name.
+  target_compile_options(gpu_double PRIVATE -fvisibility=default)
+  ringside_optimise(gpu_double -O2)
   add_executable(double-nccl)
   target_link_libraries(double-nccl PRIVATE ringside_nccl_backend ringside_lone_world ringside_device gpu_double)
   add_launch_tests(nccl OneProcess Faults)

@@ -74,8 +74,8 @@ BytesByPair in_one_call(Collective collective, Algorithm algorithm, int ranks) {
   return sent;
 }
 
-using Job = std::pair<Collective, Algorithm>;
-class OpenMpi : public testing::TestWithParam<Job> {};
+using ForcedCall = std::pair<Collective, Algorithm>;
+class OpenMpi : public testing::TestWithParam<ForcedCall> {};
 
 TEST_P(OpenMpi, SendsTheBytesOfOurScheduleBetweenEachPair) {
   const auto [collective, algorithm] = GetParam();
@@ -93,15 +93,15 @@ TEST(OpenMpiPipeline, ReducesAlongOurRingInTheOtherDirection) {
 
 using enum Collective;
 using enum Algorithm;
-INSTANTIATE_TEST_SUITE_P(Monitoring, OpenMpi,
-                         testing::Values(Job{all_reduce, ring}, Job{all_gather, ring}, Job{reduce_scatter, ring},
-                                         Job{broadcast, ring}, Job{all_reduce, recursive_doubling},
-                                         Job{all_gather, recursive_doubling}, Job{broadcast, binomial},
-                                         Job{reduce, binomial}, Job{scatter, binomial}, Job{gather, binomial}),
-                         [](const auto& each) {
-                           return fmt::format("{}_{}", collective_names[each.param.first],
-                                              algorithm_names[each.param.second]);
-                         });
+INSTANTIATE_TEST_SUITE_P(
+    Monitoring, OpenMpi,
+    testing::Values(ForcedCall{all_reduce, ring}, ForcedCall{all_gather, ring}, ForcedCall{reduce_scatter, ring},
+                    ForcedCall{broadcast, ring}, ForcedCall{all_reduce, recursive_doubling},
+                    ForcedCall{all_gather, recursive_doubling}, ForcedCall{broadcast, binomial},
+                    ForcedCall{reduce, binomial}, ForcedCall{scatter, binomial}, ForcedCall{gather, binomial}),
+    [](const auto& each) {
+      return fmt::format("{}_{}", collective_names[each.param.first], algorithm_names[each.param.second]);
+    });
 
 }  // namespace
 }  // namespace ringside
