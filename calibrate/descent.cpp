@@ -13,9 +13,9 @@ constexpr std::size_t most_samples = 300;
 constexpr Loss timid_loss{0.3, 2};
 constexpr Loss bold_loss{0.3, 200};
 constexpr int narrowings = 3;
-constexpr int most_iterations = 10;
+constexpr int most_full_iterations = 10;
 constexpr int most_rough_iterations = 4;
-constexpr double tolerance = 5e-4;
+constexpr double least_gain = 5e-4;
 
 std::vector<JobCurves> thinned(std::span<const JobCurves> jobs) {
   std::size_t total = 0;
@@ -64,8 +64,8 @@ std::vector<Curve> all_curves(std::span<const JobCurves> jobs) {
 }
 
 Parameters settle(const Problem& problem, Parameters values, Loss loss, Effort effort) {
-  return problem.minimise(std::move(values), loss, effort == Effort::full ? most_iterations : most_rough_iterations,
-                          tolerance);
+  return problem.minimise(std::move(values), loss,
+                          effort == Effort::full ? most_full_iterations : most_rough_iterations, least_gain);
 }
 
 Parameters descend(const Problem& problem, std::span<const JobCurves> jobs, const Parameters& start, Effort effort) {

@@ -16,6 +16,10 @@ if(MOLD)
 endif()
 
 add_compile_options($<$<CONFIG:Release>:-O2>)
+if(RINGSIDE_SANITIZE)
+  # The same checks of memory as calls, which compile faster than the inline ones.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
+endif()
 
 # Gives a target of the release build another level of optimisation than -O2.
 function(ringside_optimise target level)

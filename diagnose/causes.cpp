@@ -229,17 +229,16 @@ class Ranking {
 std::vector<Cause> rank_causes(const Symptom& symptom) { return Ranking{symptom}.causes(); }
 
 std::vector<Cause> causes_among(std::span<const Difference> changes) {
-  using Kind = Difference::Kind;
   struct Wording {
     Kind kind;
     const char* name;
     const char* next;
   };
   constexpr auto wordings = std::to_array<Wording>({
-      {Kind::setting, "a changed setting", "repeat with the earlier settings, putting back one at a time"},
-      {Kind::version, "a changed version",
+      {Difference::Kind::setting, "a changed setting", "repeat with the earlier settings, putting back one at a time"},
+      {Difference::Kind::version, "a changed version",
        "repeat on the same hosts with the earlier version, one component at a time"},
-      {Kind::hardware, "other hardware", "repeat on the earlier hosts"},
+      {Difference::Kind::hardware, "other hardware", "repeat on the earlier hosts"},
   });
   std::vector<Cause> causes;
   for (const auto& [kind, name, next] : wordings) {

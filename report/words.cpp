@@ -33,8 +33,9 @@ std::string cell_text(const Cell& cell, int decimals) {
 std::string printable(std::string text) {
   std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' '; }, ' ');
   if (std::ranges::all_of(text, [](unsigned char letter) { return letter < 0x80; })) return text;
-  using Json = nlohmann::ordered_json;
-  return Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace)).get<std::string>();
+  using nlohmann::ordered_json;
+  return ordered_json::parse(ordered_json(text).dump(-1, ' ', false, ordered_json::error_handler_t::replace))
+      .get<std::string>();
 }
 
 }  // namespace ringside

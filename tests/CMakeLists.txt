@@ -3,7 +3,7 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 include(GoogleTest)
 
 # Tests spend their time in the product, and compile in half the time unoptimised.
-add_compile_options(-O0)
+add_compile_options($<$<CONFIG:Release>:-O0>)
 ringside_precompiled_header(test_header <gmock/gmock.h> <nlohmann/json.hpp> <random>)
 target_link_libraries(test_header PRIVATE GTest::gmock nlohmann_json::nlohmann_json)
 

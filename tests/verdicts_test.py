@@ -104,7 +104,7 @@ class Simulation(unittest.TestCase):
     def share_failed(self, trials, launches, collectives, loss=0):
         self.random = random.Random(f"{launches} {collectives} {loss}")
         verdicts = Counter()
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
             for _ in range(trials):
                 before = self.side(Path(folder, "before.csv"), launches, collectives, 0)
                 after = self.side(Path(folder, "after.csv"), launches, collectives, loss)

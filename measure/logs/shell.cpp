@@ -109,8 +109,8 @@ void Shell::read(const Line& line) {
   }
   const std::string joined = continued_.empty() ? "" : std::exchange(continued_, "").append(text);
   if (!joined.empty()) text = joined;
-  constexpr auto signs = std::to_array<std::string_view>({"_perf", "osu_", "IMB-", "export ", "unset "});
-  if (std::ranges::any_of(signs, [=](std::string_view sign) { return contains(text, sign); })) {
+  constexpr auto command_marks = std::to_array<std::string_view>({"_perf", "osu_", "IMB-", "export ", "unset "});
+  if (std::ranges::any_of(command_marks, [=](std::string_view sign) { return contains(text, sign); })) {
     read_command(shell_words(text));
   }
 }

@@ -54,10 +54,10 @@ std::span<const double> LinkAssumptions::ladder(bool network) const {
 }
 
 Bandwidth LinkAssumptions::rung_within(Bandwidth limit, bool network) const {
-  constexpr double rounding = 1e-9;
+  constexpr double slack = 1e-9;
   const auto rates = ladder(network);
   const auto rung =
-      std::ranges::find_if(rates, [&](double rate) { return rate <= in_gigabytes_per_second(limit) + rounding; });
+      std::ranges::find_if(rates, [&](double rate) { return rate <= in_gigabytes_per_second(limit) + slack; });
   return gigabytes_per_second(rung != rates.end() ? *rung : rates.back());
 }
 

@@ -10,7 +10,7 @@ namespace {
 constexpr std::string_view published_rates = "rates that NCCL's maintainers and users report, over the line rate";
 constexpr std::string_view nccl_latencies = "NCCL's tuning constants, rounded towards typical nccl-tests figures";
 constexpr std::string_view typical = "estimate from public nccl-tests figures, those of docs/accuracy.md among them";
-constexpr std::string_view estimate = "estimate from how the mechanism works";
+constexpr std::string_view from_mechanism = "estimate from how the mechanism works";
 
 // Spreads of priors: how far a fit may move a number without much evidence.
 constexpr double fixed = 0;
@@ -39,9 +39,9 @@ LinkParameters add_link(const Registrar& link, Prior payload, Prior duplex = sha
                         Prior reduce = share(0, fixed)) {
   return {
       link.add<double>("efficiency", payload, "Payload rate of large transfers over the line rate", published_rates),
-      link.add<double>("duplex_cost", duplex, "Load that a byte puts on the opposite direction", estimate),
+      link.add<double>("duplex_cost", duplex, "Load that a byte puts on the opposite direction", from_mechanism),
       link.add<double>("reduce_cost", reduce, "Extra time of a byte that is reduced on arrival, over its wire time",
-                       estimate)};
+                       from_mechanism)};
 }
 
 struct GpuPriors {
@@ -116,9 +116,10 @@ NetworkParameters add_network(const Registrar& root, NetworkKind kind) {
       .latency =
           link.add<Seconds>("latency", latency(priors.latency), "One hop of a tiny message, GPU to GPU", typical),
       .bulk_latency = link.add<Seconds>("bulk_latency", latency(priors.bulk_latency, loose),
-                                        "What a hop adds once a message is no longer tiny", estimate),
-      .message_gap = link.add<Seconds>("message_gap", latency(priors.message_gap, loose),
-                                       "The least time between two slices on one NIC, other than a ring's", estimate),
+                                        "What a hop adds once a message is no longer tiny", from_mechanism),
+      .message_gap =
+          link.add<Seconds>("message_gap", latency(priors.message_gap, loose),
+                            "The least time between two slices on one NIC, other than a ring's", from_mechanism),
       .peer_cost = link.add<Seconds>("peer_cost", latency(priors.peer_cost),
                                      "What each further peer adds to a group of sends", typical),
       .inline_cost =
@@ -131,7 +132,7 @@ NetworkParameters add_network(const Registrar& root, NetworkKind kind) {
                                           "The share of the efficiency that sends and receives keep", typical),
       .latency_growth = link.add<double>(
           "latency_growth", share(0.05),
-          "The share of the latency that a hop adds with each doubling of hosts beyond one switch's", estimate),
+          "The share of the latency that a hop adds with each doubling of hosts beyond one switch's", from_mechanism),
       .ring_gap = link.add<Seconds>("ring_gap", latency(priors.message_gap, loose),
                                     "The least time between two slices of a ring on one NIC, under LL", typical)};
 }
@@ -157,52 +158,53 @@ ProtocolParameters add_protocol(const Registrar& root, Protocol id) {
   const Registrar protocol = root.under("protocol").under(name);
   const double beyond_ll = id == Protocol::ll ? fixed : loose;
   const Prior flags_cost = efficiency(1, id == Protocol::simple ? fixed : tight);
-  return {
-      .payload = protocol.add<double>("payload", efficiency(priors.payload, fixed),
-                                      "Data bytes over data and flag bytes", "NCCL's wire format"),
-      .startup = protocol.add<Seconds>("startup", latency(priors.startup, beyond_ll),
-                                       "What a kernel's start takes beyond LL's", nccl_latencies),
-      .pcie_latency =
-          root.under("link.pcie")
-              .under(name)
-              .add<Seconds>("latency", latency(priors.pcie_latency), "One hop between GPUs over PCIe", nccl_latencies),
-      .shared_memory_latency = root.under("link.memory")
-                                   .under(name)
-                                   .add<Seconds>("latency", latency(1.3 * priors.pcie_latency),
-                                                 "One hop between GPUs through host memory", estimate),
-      .network_latency = protocol.add<Seconds>("network_latency", latency(priors.network_latency, beyond_ll),
-                                               "What a network hop takes beyond LL's", nccl_latencies),
-      .bulk_latency = protocol.add<Seconds>("bulk_latency", latency(0.5, loose),
-                                            "What a hop inside a host adds once a slice is no longer tiny", estimate),
-      .local_forwarding = protocol.add<double>(
-          "local_forwarding", alike_everywhere(share(priors.forwarding)),
-          "The part of a slice's time that a hop inside a host waits before passing it on", estimate),
-      .network_forwarding = protocol.add<double>("network_forwarding", alike_everywhere(share(1)),
-                                                 "The same for a network hop", estimate),
-      .exposed_fill =
-          protocol.add<double>("exposed_fill", {0.05, 0, 1, loose},
-                               "The part of a rooted pipeline's filling that back-to-back calls do not hide",
-                               "one in nccl-tests' 20 iterations"),
-      .ring_gap_factor =
-          protocol.add<double>("ring_gap_factor", {priors.ring_gap_factor, 0, 1000, beyond_ll},
-                               "The least time between two slices of a ring on one NIC, over LL's", typical),
-      .local_efficiency = protocol.add<double>(
-          "local_efficiency", flags_cost, "The share of a link's efficiency that it keeps inside a host", estimate),
-      .network_efficiency = protocol.add<double>("network_efficiency", flags_cost,
-                                                 "The same on the way to and over a network", estimate)};
+  return {.payload = protocol.add<double>("payload", efficiency(priors.payload, fixed),
+                                          "Data bytes over data and flag bytes", "NCCL's wire format"),
+          .startup = protocol.add<Seconds>("startup", latency(priors.startup, beyond_ll),
+                                           "What a kernel's start takes beyond LL's", nccl_latencies),
+          .pcie_latency = root.under("link.pcie")
+                              .under(name)
+                              .add<Seconds>("latency", latency(priors.pcie_latency), "One hop between GPUs over PCIe",
+                                            nccl_latencies),
+          .shared_memory_latency = root.under("link.memory")
+                                       .under(name)
+                                       .add<Seconds>("latency", latency(1.3 * priors.pcie_latency),
+                                                     "One hop between GPUs through host memory", from_mechanism),
+          .network_latency = protocol.add<Seconds>("network_latency", latency(priors.network_latency, beyond_ll),
+                                                   "What a network hop takes beyond LL's", nccl_latencies),
+          .bulk_latency =
+              protocol.add<Seconds>("bulk_latency", latency(0.5, loose),
+                                    "What a hop inside a host adds once a slice is no longer tiny", from_mechanism),
+          .local_forwarding = protocol.add<double>(
+              "local_forwarding", alike_everywhere(share(priors.forwarding)),
+              "The part of a slice's time that a hop inside a host waits before passing it on", from_mechanism),
+          .network_forwarding = protocol.add<double>("network_forwarding", alike_everywhere(share(1)),
+                                                     "The same for a network hop", from_mechanism),
+          .exposed_fill =
+              protocol.add<double>("exposed_fill", {0.05, 0, 1, loose},
+                                   "The part of a rooted pipeline's filling that back-to-back calls do not hide",
+                                   "one in nccl-tests' 20 iterations"),
+          .ring_gap_factor =
+              protocol.add<double>("ring_gap_factor", {priors.ring_gap_factor, 0, 1000, beyond_ll},
+                                   "The least time between two slices of a ring on one NIC, over LL's", typical),
+          .local_efficiency =
+              protocol.add<double>("local_efficiency", flags_cost,
+                                   "The share of a link's efficiency that it keeps inside a host", from_mechanism),
+          .network_efficiency = protocol.add<double>("network_efficiency", flags_cost,
+                                                     "The same on the way to and over a network", from_mechanism)};
 }
 
 AlgorithmParameters add_algorithm(const Registrar& algorithm, Prior startup, Prior channel_rate, Prior hop) {
-  return {
-      algorithm.add<Seconds>("startup", startup, "What its kernel's start takes beyond a ring's", nccl_latencies),
-      algorithm.add<double>("channel_rate_share", channel_rate, "Its channels' rate over a ring's", estimate),
-      algorithm.add<double>("hop_factor", hop, "Its hops' latency inside a host over a ring's", estimate),
-      algorithm.add<double>("fill_factor", {1, 0.05, 20, channel_rate.spread > 0 ? firm : hop.spread},
-                            "How long its hops hold a slice, over a ring's", estimate),
-      algorithm.add<Seconds>("switch_skew", latency(6, loose),
-                             "Behind an NVSwitch, its last channel ends sqrt(this x the transfer time) late", estimate),
-      algorithm.add<double>("network_efficiency", efficiency(1, channel_rate.spread > 0 ? tight : fixed),
-                            "The share of a ring's efficiency that it keeps over a network", estimate)};
+  return {algorithm.add<Seconds>("startup", startup, "What its kernel's start takes beyond a ring's", nccl_latencies),
+          algorithm.add<double>("channel_rate_share", channel_rate, "Its channels' rate over a ring's", from_mechanism),
+          algorithm.add<double>("hop_factor", hop, "Its hops' latency inside a host over a ring's", from_mechanism),
+          algorithm.add<double>("fill_factor", {1, 0.05, 20, channel_rate.spread > 0 ? firm : hop.spread},
+                                "How long its hops hold a slice, over a ring's", from_mechanism),
+          algorithm.add<Seconds>("switch_skew", latency(6, loose),
+                                 "Behind an NVSwitch, its last channel ends sqrt(this x the transfer time) late",
+                                 from_mechanism),
+          algorithm.add<double>("network_efficiency", efficiency(1, channel_rate.spread > 0 ? tight : fixed),
+                                "The share of a ring's efficiency that it keeps over a network", from_mechanism)};
 }
 
 void add_algorithms(const Registrar& root, Catalog& all) {
@@ -223,7 +225,7 @@ void add_algorithms(const Registrar& root, Catalog& all) {
   all.algorithm[recursive_doubling] = all.algorithm[halving_doubling] = all.algorithm[binomial] = all.algorithm[direct];
   all.nvls_network_head_cost =
       family.add<Seconds>("nvls.network_head_cost", latency(3, loose),
-                          "What each head adds to the start of NVLS and NVLSTree across a network", estimate);
+                          "What each head adds to the start of NVLS and NVLSTree across a network", from_mechanism);
   all.nvls_domain_head_cost = family.add<Seconds>(
       "nvls.domain_head_cost", by_site(latency(1.5, loose)), "The same inside an NVLink domain that spans hosts",
       "half of the prior across a network; no small message was measured there");
@@ -232,17 +234,18 @@ void add_algorithms(const Registrar& root, Catalog& all) {
                           "What sends and receives take to start under Simple, beyond LL", typical);
   all.pat_rank_cost =
       family.add<Seconds>("pat.rank_cost", latency(2.8), "PAT's bookkeeping for each rank", "NCCL's tuning constants");
-  all.local_peer_cost = family.add<Seconds>("send_recv.peer_cost", latency(0.3, loose),
-                                            "What each further peer inside a host adds to a group of sends", estimate);
-  all.ring_overlap =
-      family.add<double>("ring.overlap", alike_everywhere({2, 1, 16, firm}),
-                         "How a ring's latency and transfer time combine: 1 adds them, 16 takes the larger", estimate);
+  all.local_peer_cost =
+      family.add<Seconds>("send_recv.peer_cost", latency(0.3, loose),
+                          "What each further peer inside a host adds to a group of sends", from_mechanism);
+  all.ring_overlap = family.add<double>(
+      "ring.overlap", alike_everywhere({2, 1, 16, firm}),
+      "How a ring's latency and transfer time combine: 1 adds them, 16 takes the larger", from_mechanism);
   all.exposed_local_skew = family.add<double>(
       "ring.exposed_local_skew", {0.05, 0, 1, loose},
       "The part of a rooted ring's local hops for which a call waits because its channels take different ways",
-      estimate);
+      from_mechanism);
   all.exposed_network_skew = family.add<double>("ring.exposed_network_skew", {0.3, 0, 1, loose},
-                                                "The same for a ring that crosses a network", estimate);
+                                                "The same for a ring that crosses a network", from_mechanism);
 }
 
 void add_kernels(const Registrar& root, Catalog& all) {
@@ -252,8 +255,9 @@ void add_kernels(const Registrar& root, Catalog& all) {
     const Prior factor = {1, 0.05, 20, reference ? fixed : tight};
     all.kernel[collective] = {
         kernel.add<double>("rate_share", factor, "Its channels' rate over that in all_reduce, or in alltoall for sends",
-                           estimate),
-        kernel.add<double>("latency_share", factor, "The same for the time of its start and its local hops", estimate)};
+                           from_mechanism),
+        kernel.add<double>("latency_share", factor, "The same for the time of its start and its local hops",
+                           from_mechanism)};
   }
 }
 
@@ -281,43 +285,45 @@ void add_host_links(const Registrar& root, Catalog& all) {
                                           "The hosts of a job that are taken to be one switch apart",
                                           "half of the ports of a 32 to 40-port switch");
   all.local_bulk_sharpness = link.add<double>("local_bulk_sharpness", {1.5, 0.5, 8, firm},
-                                              "How abruptly the bulk latency sets in inside a host", estimate);
+                                              "How abruptly the bulk latency sets in inside a host", from_mechanism);
   all.network_bulk_sharpness =
-      link.add<double>("network_bulk_sharpness", {1.5, 0.5, 8, firm}, "The same on a network", estimate);
+      link.add<double>("network_bulk_sharpness", {1.5, 0.5, 8, firm}, "The same on a network", from_mechanism);
   all.inline_size =
       link.add<Bytes>("inline_size", {192.0 / 1024, 0, 1024, fixed}, "The largest send that has the inline cost",
                       "on Slingshot, sends of 128 B have it and sends of 256 B do not");
   all.local_bulk_size = link.add<Bytes>("local_bulk_size", {2, 0.1, 1024, loose},
-                                        "The slice that adds half of the bulk latency inside a host", estimate);
+                                        "The slice that adds half of the bulk latency inside a host", from_mechanism);
   all.network_bulk_size = link.add<Bytes>("network_bulk_size", {4, 0.1, 1024, loose},
-                                          "The slice that adds half of a network's bulk latency", estimate);
+                                          "The slice that adds half of a network's bulk latency", from_mechanism);
 }
 
 void add_shared(const Registrar& root, Catalog& all) {
-  all.ll_network_channel_rate =
-      root.add<Bandwidth>("protocol.ll.network_channel_rate", rate(2, loose),
-                          "What one LL channel sends over the network, its flags being polled by the CPU", estimate);
+  all.ll_network_channel_rate = root.add<Bandwidth>(
+      "protocol.ll.network_channel_rate", rate(2, loose),
+      "What one LL channel sends over the network, its flags being polled by the CPU", from_mechanism);
   all.ll_tree_network_share = root.add<double>("protocol.ll.tree_network_share", {1.5, 0.05, 50, loose},
-                                               "The same for a tree, over a ring's", estimate);
+                                               "The same for a tree, over a ring's", from_mechanism);
   all.staged_channel_share =
       root.add<double>("gpu.staged_channel_share", by_site(efficiency(0.5, firm)),
                        "The share of a channel's rate that is kept without GPUDirect RDMA",
                        "two A100 hosts measured with it on and off (thomaslie210/NCCL_Test_Results)");
   all.copy_efficiency = root.add<double>("gpu.copy_efficiency", efficiency(0.8, fixed),
-                                         "A copy's reads and writes over the memory bandwidth", estimate);
+                                         "A copy's reads and writes over the memory bandwidth", from_mechanism);
   all.limit_sharpness = root.add<double>(
       "gpu.limit_sharpness", {8, 1, 64, firm},
-      "How the limits of links and channels combine: 1 adds their times, 64 takes the larger", estimate);
+      "How the limits of links and channels combine: 1 adds their times, 64 takes the larger", from_mechanism);
   const Registrar launch = root.under("launch");
   all.launch_per_gpu = launch.add<Seconds>("per_gpu", latency(4.5), "Host time to launch a call on one GPU", typical);
   all.launch_per_peer =
-      launch.add<Seconds>("per_peer", latency(0.15, loose), "Host time to queue a send and a receive", estimate);
-  all.work_fetch = launch.add<Seconds>("per_channel_before_2_13", latency(1, loose),
-                                       "What each further channel adds to a kernel's start before NCCL 2.13", estimate);
+      launch.add<Seconds>("per_peer", latency(0.15, loose), "Host time to queue a send and a receive", from_mechanism);
+  all.work_fetch =
+      launch.add<Seconds>("per_channel_before_2_13", latency(1, loose),
+                          "What each further channel adds to a kernel's start before NCCL 2.13", from_mechanism);
   all.launch_empty = launch.add<Seconds>("empty", {0.3, 0.001, 10'000, fixed},
                                          "Host time of a call of size 0, which NCCL discards", typical);
-  all.launch_sharpness = launch.add<double>(
-      "sharpness", {4, 1, 64, firm}, "How launch and GPU time combine: 1 adds them, 64 takes the larger", estimate);
+  all.launch_sharpness =
+      launch.add<double>("sharpness", {4, 1, 64, firm},
+                         "How launch and GPU time combine: 1 adds them, 64 takes the larger", from_mechanism);
 }
 
 FlowParameters add_flow(const Registrar& flow) {

@@ -12,7 +12,9 @@ namespace {
 using enum Collective;
 using testing::HasSubstr;
 
-std::string forced_ring(const std::string& keys = "") { return job("algorithm = 'ring'\nprotocol = 'Simple'\n" + keys); }
+std::string forced_ring(const std::string& keys = "") {
+  return job("algorithm = 'ring'\nprotocol = 'Simple'\n" + keys);
+}
 
 /// The time of 1 GB without latency or loss, in ms. 400 Gb/s is 50 GB/s, and an H100's NVLink 450.
 void expect_ms(const std::string& text, Collective collective, double expected) {

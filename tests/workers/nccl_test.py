@@ -2,6 +2,7 @@
 
 import json
 import sys
+import tempfile
 import unittest
 
 from support import BIN, BRIEF, COLLECTIVES, MPIRUN, ROOT, LaunchTest, rows_of
@@ -10,6 +11,11 @@ SWEEP = ["-b", "1K", "-e", "8K", "-f", 2]
 
 
 class NcclTest(LaunchTest):
+    def setUp(self):
+        super().setUp()
+        # Each of the double's messages is a file, which takes three times as long on a disk.
+        self.env["TMPDIR"] = self.enterContext(tempfile.TemporaryDirectory(dir="/dev/shm"))
+
     def alone(self, *words, **options):
         return self.start(BIN / "double-nccl", *BRIEF, "--output", self.output, *words, **options)
 
