@@ -1,6 +1,6 @@
 ringside_library(calibrate
   assumptions.cpp calibrator.cpp changes.cpp concerns.cpp correction.cpp descent.cpp estimation.cpp fit.cpp
-  next_measurement.cpp noise.cpp overheads.cpp problem.cpp refits.cpp run_jobs.cpp series.cpp slow_launches.cpp uncertainty.cpp)
+  next_measurement.cpp noise.cpp overheads.cpp problem.cpp refits.cpp run_curve.cpp run_jobs.cpp series.cpp slow_launches.cpp uncertainty.cpp)
 target_link_libraries(ringside_calibrate PUBLIC ringside_measure ringside_model PRIVATE Eigen3::Eigen)
 # After fmt 9, an unoptimised GCC believes that it optimises, and then cannot compile Eigen's vector instructions.
 target_compile_definitions(ringside_calibrate PRIVATE $<$<CONFIG:Debug>:EIGEN_DONT_VECTORIZE>)

@@ -38,10 +38,10 @@ struct Backing {
 
 class Catalogue {
  public:
-  Catalogue(std::span<const Outing> outings, const Leaves& leaves) {
+  Catalogue(std::span<const HostRunScore> scores, const Leaves& leaves) {
     for (const auto& [host, leaf] : leaves) hosts_of_leaf_[leaf].push_back(host);
-    for (std::size_t index = 0; index < outings.size(); ++index) {
-      if (outings[index].has_peers) add_outing(outings[index], index, leaves);
+    for (std::size_t index = 0; index < scores.size(); ++index) {
+      if (scores[index].has_peers) add_outing(scores[index], index, leaves);
     }
   }
 
@@ -58,26 +58,26 @@ class Catalogue {
  private:
   static constexpr int all_jobs = -1;
 
-  void add_outing(const Outing& outing, std::size_t index, const Leaves& leaves) {
+  void add_outing(const HostRunScore& score, std::size_t index, const Leaves& leaves) {
     // A fault may show in one test only: a bad NIC does not in a test within the host.
     const auto add = [&](const Part& part, int variant = 0) {
-      for (const int job : {all_jobs, outing.job}) covered_[{part, job, variant}].push_back(index);
+      for (const int job : {all_jobs, score.job}) covered_[{part, job, variant}].push_back(index);
     };
-    const std::set<std::string> rails{"", outing.rail};
+    const std::set<std::string> rails{"", score.rail};
     for (const std::string& rail : rails) {
-      for (const std::string& host : outing.hosts) add({Kind::host, {host}, rail});
-      if (outing.hosts.size() > 1) add({outing.hosts.size() == 2 ? Kind::pair : Kind::host, outing.hosts, rail});
+      for (const std::string& host : score.hosts) add({Kind::host, {host}, rail});
+      if (score.hosts.size() > 1) add({score.hosts.size() == 2 ? Kind::pair : Kind::host, score.hosts, rail});
     }
-    if (outing.hosts.size() == 1) return;
-    if (!outing.rail.empty()) add({Kind::rail, {}, outing.rail});
+    if (score.hosts.size() == 1) return;
+    if (!score.rail.empty()) add({Kind::rail, {}, score.rail});
     std::map<std::string, std::size_t> on_leaf;
-    for (const std::string& host : outing.hosts) {
+    for (const std::string& host : score.hosts) {
       if (const auto leaf = leaves.find(host); leaf != leaves.end()) ++on_leaf[leaf->second];
     }
     for (const auto& [leaf, hosts] : on_leaf) {
       add({Kind::leaf, {}, leaf});
       // Its uplinks carry only what leaves it.
-      if (hosts < outing.hosts.size()) add({Kind::leaf, {}, leaf}, 1);
+      if (hosts < score.hosts.size()) add({Kind::leaf, {}, leaf}, 1);
     }
   }
 
@@ -87,13 +87,13 @@ class Catalogue {
 
 class Blamer {
  public:
-  Blamer(std::span<const Outing> outings, const Leaves& leaves, const Strictness& strictness)
-      : outings_{outings},
+  Blamer(std::span<const HostRunScore> scores, const Leaves& leaves, const Strictness& strictness)
+      : scores_{scores},
         strictness_{strictness},
-        hypotheses_{Catalogue{outings, leaves}.hypotheses()},
-        explained_(outings.size()) {
-    for (const Outing& outing : outings) critical_.try_emplace(outing.degrees);
-    for (auto& [degrees, value] : critical_) value = critical_for(degrees, outings.size(), strictness);
+        hypotheses_{Catalogue{scores, leaves}.hypotheses()},
+        explained_(scores.size()) {
+    for (const HostRunScore& score : scores) critical_.try_emplace(score.degrees);
+    for (auto& [degrees, value] : critical_) value = critical_for(degrees, scores.size(), strictness);
   }
 
   [[nodiscard]] std::vector<Suspect> suspects() && {
@@ -124,8 +124,8 @@ class Blamer {
   }
 
   /// Each outing stands for about one test of a host and one of a pair.
-  static double critical_for(double degrees, std::size_t outings, const Strictness& strictness) {
-    return degrees > 0 ? critical_t(degrees, strictness.false_alarms / 2 / static_cast<double>(outings)) : 0;
+  static double critical_for(double degrees, std::size_t scores, const Strictness& strictness) {
+    return degrees > 0 ? critical_t(degrees, strictness.false_alarms / 2 / static_cast<double>(scores)) : 0;
   }
 
  private:
@@ -137,9 +137,9 @@ class Blamer {
     std::vector<double> slowness;
     double beyond_noise = 0;
     for (const std::size_t index : open) {
-      const Outing& outing = outings_[index];
-      slowness.push_back(std::min(outing.slowness, endless));
-      beyond_noise = std::max(beyond_noise, outing.noise * critical_.at(outing.degrees));
+      const HostRunScore& score = scores_[index];
+      slowness.push_back(std::min(score.slowness, endless));
+      beyond_noise = std::max(beyond_noise, score.noise * critical_.at(score.degrees));
     }
     const auto count = static_cast<double>(open.size());
     const double single = strictness_.threshold.value_or(slowness_of(least_loss_of_one_launch));
@@ -149,7 +149,7 @@ class Blamer {
       return std::nullopt;
     const double bad_from = std::min(backing.slowness / 2, std::max(single, beyond_noise));
     std::ranges::copy_if(open, std::back_inserter(backing.bad),
-                         [&](std::size_t index) { return outings_[index].slowness >= bad_from; });
+                         [&](std::size_t index) { return scores_[index].slowness >= bad_from; });
     backing.healthy = static_cast<int>(open.size() - backing.bad.size());
     return static_cast<double>(backing.bad.size()) >= least_bad_share * count ? std::optional{backing} : std::nullopt;
   }
@@ -189,7 +189,7 @@ class Blamer {
     return suspect;
   }
 
-  std::span<const Outing> outings_;
+  std::span<const HostRunScore> scores_;
   const Strictness& strictness_;
   std::vector<Hypothesis> hypotheses_;
   std::vector<bool> explained_;
@@ -205,13 +205,13 @@ std::string Part::text() const {
   return fmt::format("{} {}{}", hosts.size() == 1 ? "host" : "one of the hosts", abridged(hosts, 8), on_rail);
 }
 
-std::vector<Suspect> blame(std::span<const Outing> outings, const Leaves& leaves, const Strictness& strictness) {
-  return Blamer{outings, leaves, strictness}.suspects();
+std::vector<Suspect> blame(std::span<const HostRunScore> scores, const Leaves& leaves, const Strictness& strictness) {
+  return Blamer{scores, leaves, strictness}.suspects();
 }
 
-bool is_bad_alone(const Outing& outing, std::size_t outings, const Strictness& strictness) {
-  return outing.slowness >= strictness.threshold.value_or(slowness_of(least_loss_of_one_launch)) &&
-         outing.slowness >= outing.noise * Blamer::critical_for(outing.degrees, outings, strictness);
+bool is_bad_alone(const HostRunScore& score, std::size_t scores, const Strictness& strictness) {
+  return score.slowness >= strictness.threshold.value_or(slowness_of(least_loss_of_one_launch)) &&
+         score.slowness >= score.noise * Blamer::critical_for(score.degrees, scores, strictness);
 }
 
 }  // namespace ringside

@@ -34,10 +34,10 @@ struct Suspect {
 
 /// Takes the part that explains the most bad outings, then the next for the rest, for as long as one stands out from
 /// the noise. The likeliest comes first.
-[[nodiscard]] std::vector<Suspect> blame(std::span<const Outing> outings, const Leaves& leaves,
+[[nodiscard]] std::vector<Suspect> blame(std::span<const HostRunScore> scores, const Leaves& leaves,
                                          const Strictness& strictness);
 
 /// Whether an outing is bad beyond doubt by itself, among so many.
-[[nodiscard]] bool is_bad_alone(const Outing& outing, std::size_t outings, const Strictness& strictness);
+[[nodiscard]] bool is_bad_alone(const HostRunScore& score, std::size_t scores, const Strictness& strictness);
 
 }  // namespace ringside

@@ -230,7 +230,7 @@ std::vector<Cause> rank_causes(const Symptom& symptom) { return Ranking{symptom}
 
 std::vector<Cause> causes_among(std::span<const Difference> changes) {
   struct Wording {
-    Kind kind;
+    Difference::Kind kind;
     const char* name;
     const char* next;
   };

@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "diagnose/trial.hpp"
+#include "calibrate/run_curve.hpp"
 
 namespace ringside {
 namespace {

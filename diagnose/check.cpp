@@ -19,13 +19,13 @@ constexpr double most_share_of_line_rate = 1.1;
 /// Settings that cost less than this are not mentioned.
 constexpr double notable_cost = 0.1;
 
-Trial median_of(std::span<const Trial> trials) {
+RunCurve median_of(std::span<const RunCurve> curves) {
   std::map<double, std::vector<double>> times;
-  for (const Trial& trial : trials) {
-    for (std::size_t index = 0; index < trial.sizes.size(); ++index)
-      times[trial.sizes[index].value()].push_back(trial.times[index].value());
+  for (const RunCurve& curve : curves) {
+    for (std::size_t index = 0; index < curve.sizes.size(); ++index)
+      times[curve.sizes[index].value()].push_back(curve.times[index].value());
   }
-  Trial middle{trials.front().run, trials.front().datatype, trials.front().reduction};
+  RunCurve middle{curves.front().run, curves.front().datatype, curves.front().reduction};
   for (auto& [size, repeats] : times) {
     middle.sizes.emplace_back(size);
     middle.times.emplace_back(median(std::move(repeats)));
@@ -35,11 +35,11 @@ Trial median_of(std::span<const Trial> trials) {
 
 class JobChecker {
  public:
-  JobChecker(JobSpec spec, std::span<const Trial> trials, Expectations& expectations, const Strictness& strictness,
+  JobChecker(JobSpec spec, std::span<const RunCurve> curves, Expectations& expectations, const Strictness& strictness,
              std::vector<Finding>& findings)
       : spec_{std::move(spec)},
-        trials_{trials},
-        middle_{median_of(trials)},
+        curves_{curves},
+        middle_{median_of(curves)},
         run_{*middle_.run},
         expectations_{expectations},
         model_{expectations.of(spec_)},
@@ -49,8 +49,8 @@ class JobChecker {
   [[nodiscard]] CheckedJob check() && {
     const std::size_t earlier = findings_.size();
     job_.name = job_name(middle_) + (run_.hosts.empty() ? "" : fmt::format(" ({})", abridged(hosts_of(run_), 2)));
-    for (const Trial& trial : trials_) job_.runs.push_back(trial.run);
-    job_.trials.assign(trials_.begin(), trials_.end());
+    for (const RunCurve& curve : curves_) job_.runs.push_back(curve.run);
+    job_.curves.assign(curves_.begin(), curves_.end());
     const std::size_t plateau = plateau_start(middle_.sizes);
     for (std::size_t first = 0, end = 0; first < plateau; first = end) {
       while (end < plateau && band_of(middle_.sizes[end]) == band_of(middle_.sizes[first])) ++end;
@@ -64,16 +64,16 @@ class JobChecker {
   }
 
  private:
-  [[nodiscard]] CheckedBand plateau_of(const Trial& trial) const {
-    return judge(trial, plateau_start(trial.sizes), trial.sizes.size(), true);
+  [[nodiscard]] CheckedBand plateau_of(const RunCurve& curve) const {
+    return judge(curve, plateau_start(curve.sizes), curve.sizes.size(), true);
   }
 
-  [[nodiscard]] CheckedBand judge(const Trial& trial, std::size_t first, std::size_t end, bool is_plateau) const {
+  [[nodiscard]] CheckedBand judge(const RunCurve& curve, std::size_t first, std::size_t end, bool is_plateau) const {
     std::vector<CheckedBand> points;
     for (std::size_t index = first; index < end; ++index) {
-      const Bytes size = trial.sizes[index];
+      const Bytes size = curve.sizes[index];
       points.push_back(
-          {trial.sizes[first], trial.sizes[end - 1], is_plateau, size, trial.times[index], model_.at(size)});
+          {curve.sizes[first], curve.sizes[end - 1], is_plateau, size, curve.times[index], model_.at(size)});
     }
     std::ranges::sort(points, {}, &CheckedBand::slowness);
     CheckedBand band = points[(points.size() - 1) / 2];
@@ -152,13 +152,13 @@ class JobChecker {
       break;
     }
     std::vector<std::string> slow;
-    for (const Trial& trial : trials_) {
-      if (trials_.size() > 1 && plateau_of(trial).verdict() == Verdict::fail) slow.push_back(run_name(*trial.run));
+    for (const RunCurve& curve : curves_) {
+      if (curves_.size() > 1 && plateau_of(curve).verdict() == Verdict::fail) slow.push_back(run_name(*curve.run));
     }
     if (!slow.empty()) {
       add(Verdict::inconclusive, "intermittent",
           fmt::format("{} of {} launches would fail alone, though their median does not: {}", slow.size(),
-                      trials_.size(), abridged(slow)));
+                      curves_.size(), abridged(slow)));
     }
   }
 
@@ -213,8 +213,8 @@ class JobChecker {
   }
 
   JobSpec spec_;
-  std::span<const Trial> trials_;
-  Trial middle_;
+  std::span<const RunCurve> curves_;
+  RunCurve middle_;
   const Observation& run_;
   Expectations& expectations_;
   Expectation& model_;
@@ -227,21 +227,21 @@ class JobChecker {
 
 CheckResult check(std::span<const Observation> runs, Expectations& expectations, const Strictness& strictness) {
   CheckResult result{.findings = damage_findings(runs)};
-  std::map<std::pair<JobSpec, std::vector<std::string>>, std::vector<Trial>> groups;
+  std::map<std::pair<JobSpec, std::vector<std::string>>, std::vector<RunCurve>> groups;
   std::map<std::pair<std::string, Verdict>, std::vector<std::string>> unjudged;
-  for (Trial& trial : trials_of(runs)) {
-    const Observation& run = *trial.run;
+  for (RunCurve& curve : run_curves(runs)) {
+    const Observation& run = *curve.run;
     try {
-      JobSpec spec = expectations.describe(trial);
+      JobSpec spec = expectations.describe(curve);
       std::ignore = expectations.of(spec);
-      groups[{std::move(spec), hosts_of(run)}].push_back(std::move(trial));
+      groups[{std::move(spec), hosts_of(run)}].push_back(std::move(curve));
     } catch (const InputError& error) {
       const bool is_beside_the_point = run.ranks == 1 || (!run.collective && run.could_be.empty());
       unjudged[{error.what(), is_beside_the_point ? Verdict::pass : Verdict::inconclusive}].push_back(run_name(run));
     }
   }
-  for (const auto& [key, trials] : groups)
-    result.jobs.push_back(JobChecker{key.first, trials, expectations, strictness, result.findings}.check());
+  for (const auto& [key, curves] : groups)
+    result.jobs.push_back(JobChecker{key.first, curves, expectations, strictness, result.findings}.check());
   for (const auto& [why, names] : unjudged) {
     result.findings.push_back(
         {why.second, "not_judged", "", fmt::format("{} is not judged, because {}", abridged(names), why.first)});

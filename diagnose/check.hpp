@@ -30,7 +30,7 @@ struct CheckedJob {
   Runs runs;
   std::vector<CheckedBand> bands;  ///< the plateau is the last
   Verdict verdict = Verdict::pass;
-  std::vector<Trial> trials;
+  std::vector<RunCurve> curves;
 };
 
 struct CheckResult {

@@ -15,10 +15,10 @@ constexpr double share_of_parts = 0.5;
 
 void note_hosts_left_out(const Match& match, std::vector<Finding>& findings) {
   std::set<std::string> missing;
-  for (const Trial* trial : match.before) missing.insert(trial->run->hosts.begin(), trial->run->hosts.end());
+  for (const RunCurve* curve : match.before) missing.insert(curve->run->hosts.begin(), curve->run->hosts.end());
   const std::size_t earlier = missing.size();
-  for (const Trial* trial : match.after) {
-    for (const std::string& host : trial->run->hosts) missing.erase(host);
+  for (const RunCurve* curve : match.after) {
+    for (const std::string& host : curve->run->hosts) missing.erase(host);
   }
   // Where none is left, other hosts were meant.
   if (missing.empty() || missing.size() == earlier) return;
@@ -28,7 +28,7 @@ void note_hosts_left_out(const Match& match, std::vector<Finding>& findings) {
 }
 
 Finding unmatched(const Match& match) {
-  const auto disables = [](const Trial* trial) { return !disabling_variables(*trial->run).empty(); };
+  const auto disables = [](const RunCurve* curve) { return !disabling_variables(*curve->run).empty(); };
   if (std::ranges::any_of(match.after, disables)) {
     return {Verdict::inconclusive, "settings", match.name,
             "runs only after, with a variable that turns a transport off; unset it, or leave these runs out"};
@@ -53,15 +53,15 @@ std::vector<Effect> effects_to_show(const std::vector<Effect>& effects) {
 
 void add_job(const Match& match, double chance, const Strictness& strictness, Expectations* expectations,
              Comparison& result) {
-  const Contrast common = contrast(match, chance, strictness.threshold);
+  const BeforeAfterDiff common = contrast(match, chance, strictness.threshold);
   std::vector<Finding> findings = findings_of(match, common, expectations);
   if (match.is_part) std::erase_if(findings, [](const Finding& finding) { return finding.verdict != Verdict::fail; });
   if (match.is_part && findings.empty()) return;
   if (!match.is_part) note_hosts_left_out(match, findings);
   result.jobs.push_back({match.name, static_cast<int>(match.before.size()), static_cast<int>(match.after.size()),
                          effects_to_show(common.effects), verdict_of(findings)});
-  for (const Trial* trial : match.before) result.jobs.back().before.push_back(*trial);
-  for (const Trial* trial : match.after) result.jobs.back().after.push_back(*trial);
+  for (const RunCurve* curve : match.before) result.jobs.back().before.push_back(*curve);
+  for (const RunCurve* curve : match.after) result.jobs.back().after.push_back(*curve);
   std::ranges::move(findings, std::back_inserter(result.findings));
 }
 
@@ -69,8 +69,8 @@ void add_job(const Match& match, double chance, const Strictness& strictness, Ex
 
 Comparison compare(std::span<const Observation> before, std::span<const Observation> after,
                    const Strictness& strictness, Expectations* expectations) {
-  const std::vector<Trial> earlier = trials_of(before);
-  const std::vector<Trial> later = trials_of(after);
+  const std::vector<RunCurve> earlier = run_curves(before);
+  const std::vector<RunCurve> later = run_curves(after);
   const std::vector<Match> matches = match_jobs(pointers_to(earlier), pointers_to(later));
   const auto parts = static_cast<double>(std::ranges::count_if(matches, &Match::is_part));
   const auto wholes = static_cast<double>(std::ranges::count_if(matches, &Match::has_both_sides)) - parts;

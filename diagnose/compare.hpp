@@ -11,8 +11,8 @@ struct ComparedJob {
   int launches_after = 0;
   std::vector<Effect> effects;  ///< of its bands, its notches, and last its plateau
   Verdict verdict = Verdict::pass;
-  std::vector<Trial> before;  ///< their runs must outlive them
-  std::vector<Trial> after;
+  std::vector<RunCurve> before;  ///< their runs must outlive them
+  std::vector<RunCurve> after;
 };
 
 struct Comparison {
@@ -26,7 +26,7 @@ struct Comparison {
                                  const Strictness& strictness, Expectations* expectations);
 
 /// What one job's contrast comes to: each stretch of sizes that got slower or faster, and what is left in doubt.
-[[nodiscard]] std::vector<Finding> findings_of(const Match& match, const Contrast& contrast,
+[[nodiscard]] std::vector<Finding> findings_of(const Match& match, const BeforeAfterDiff& contrast,
                                                Expectations* expectations);
 
 }  // namespace ringside

@@ -55,14 +55,14 @@ struct Trimmed {
 };
 
 /// The sizes of one side that the other covers.
-std::vector<Bytes> covered_sizes(const Trials& own, const Trials& other) {
+std::vector<Bytes> covered_sizes(const RunCurves& own, const RunCurves& other) {
   std::set<double> all;
-  for (const Trial* trial : own) {
-    for (const Bytes size : trial->sizes) all.insert(size.value());
+  for (const RunCurve* curve : own) {
+    for (const Bytes size : curve->sizes) all.insert(size.value());
   }
   std::vector<Bytes> sizes;
   for (const double size : all) {
-    if (std::ranges::any_of(other, [=](const Trial* trial) { return trial->at(Bytes{size}).has_value(); }))
+    if (std::ranges::any_of(other, [=](const RunCurve* curve) { return curve->at(Bytes{size}).has_value(); }))
       sizes.emplace_back(size);
   }
   return sizes;
@@ -84,7 +84,7 @@ class Contraster {
     }
   }
 
-  [[nodiscard]] Contrast run(double chance) && {
+  [[nodiscard]] BeforeAfterDiff run(double chance) && {
     const std::vector<Bytes>& sizes = result_.sizes;
     if (sizes.empty()) return {};
     const auto other_bands =
@@ -105,12 +105,12 @@ class Contraster {
  private:
   [[nodiscard]] std::size_t fewest_launches() const { return std::min(match_.before.size(), match_.after.size()); }
 
-  std::vector<Logs> logs_of(const Trials& trials) {
+  std::vector<Logs> logs_of(const RunCurves& curves) {
     std::vector<Logs> launches;
-    for (const Trial* trial : trials) {
+    for (const RunCurve* curve : curves) {
       Logs& logs = launches.emplace_back();
       for (const Bytes size : result_.sizes) {
-        const auto reading = trial->at(size);
+        const auto reading = curve->at(size);
         if (reading && reading->interpolated) interpolated_[logs.size()] = true;
         logs.push_back(reading ? std::optional{std::log(reading->time.value())} : std::nullopt);
       }
@@ -209,7 +209,7 @@ class Contraster {
 
   const Match& match_;
   std::optional<double> threshold_;
-  Contrast result_;
+  BeforeAfterDiff result_;
   std::vector<Logs> before_;
   std::vector<Logs> after_;
   std::vector<double> reference_;
@@ -219,7 +219,7 @@ class Contraster {
 
 }  // namespace
 
-Contrast contrast(const Match& match, double chance, std::optional<double> threshold) {
+BeforeAfterDiff contrast(const Match& match, double chance, std::optional<double> threshold) {
   return Contraster{match, threshold}.run(chance);
 }
 

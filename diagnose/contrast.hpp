@@ -25,13 +25,13 @@ struct Effect {
 };
 
 /// One job, after against before.
-struct Contrast {
+struct BeforeAfterDiff {
   std::vector<Bytes> sizes;      ///< that both sides cover; none if their sweeps do not overlap
   std::vector<double> slowness;  ///< of each
   std::vector<Effect> effects;   ///< each band, the plateau, and those notches that stand out from the noise
 };
 
 /// The launch is the unit of noise. `chance` is this job's share of the false alarms. Requires both sides.
-[[nodiscard]] Contrast contrast(const Match& match, double chance, std::optional<double> threshold);
+[[nodiscard]] BeforeAfterDiff contrast(const Match& match, double chance, std::optional<double> threshold);
 
 }  // namespace ringside

@@ -30,7 +30,7 @@ struct Stretch {
 
 class Reader {
  public:
-  Reader(const Match& match, const Contrast& contrast, Expectations* expectations)
+  Reader(const Match& match, const BeforeAfterDiff& contrast, Expectations* expectations)
       : match_{match}, contrast_{contrast}, sizes_{contrast.sizes}, expectations_{expectations} {}
 
   [[nodiscard]] std::vector<Finding> findings() && {
@@ -166,8 +166,8 @@ class Reader {
     const Effect& plateau = *std::ranges::find(contrast_.effects, Effect::Kind::plateau, &Effect::kind);
     if (plateau.first >= large && match_.after.size() > 1 &&
         plateau.worst_slowness >= std::max(plateau.threshold, slowness_of(loss_of_stray_launch))) {
-      const Trial* slowest = std::ranges::max(match_.after, {}, [&](const Trial* trial) {
-        return trial->at(plateau.last).value_or(Trial::Reading{}).time;
+      const RunCurve* slowest = std::ranges::max(match_.after, {}, [&](const RunCurve* curve) {
+        return curve->at(plateau.last).value_or(RunCurve::Reading{}).time;
       });
       add(Verdict::inconclusive, "intermittent",
           fmt::format("a few launches are far slower than the rest: {}{} loses {} against the slowest before",
@@ -187,9 +187,9 @@ class Reader {
   }
 
   void note_sizes_left_out() {
-    for (const Trials* side : {&match_.before, &match_.after}) {
+    for (const RunCurves* side : {&match_.before, &match_.after}) {
       const Bytes largest =
-          std::ranges::max(*side, {}, [](const Trial* trial) { return trial->sizes.back(); })->sizes.back();
+          std::ranges::max(*side, {}, [](const RunCurve* curve) { return curve->sizes.back(); })->sizes.back();
       if (largest <= sizes_.back() * same_reach) continue;
       const bool lacks_bandwidth = sizes_.back() < large && largest >= large;
       add(lacks_bandwidth ? Verdict::inconclusive : Verdict::pass, "sizes",
@@ -199,7 +199,7 @@ class Reader {
   }
 
   const Match& match_;
-  const Contrast& contrast_;
+  const BeforeAfterDiff& contrast_;
   const std::vector<Bytes>& sizes_;
   Expectations* expectations_;
   std::vector<Finding> findings_;
@@ -207,7 +207,7 @@ class Reader {
 
 }  // namespace
 
-std::vector<Finding> findings_of(const Match& match, const Contrast& contrast, Expectations* expectations) {
+std::vector<Finding> findings_of(const Match& match, const BeforeAfterDiff& contrast, Expectations* expectations) {
   if (!contrast.sizes.empty()) return Reader{match, contrast, expectations}.findings();
   return {
       {Verdict::inconclusive, "sizes", match.name, "the two sides have no sizes in common; measure the same range"}};

@@ -93,10 +93,10 @@ Seconds Expectation::least_time(Bytes size) {
 Expectations::Expectations(const Scenario& scenario, std::optional<Calibration> calibration, Warnings& warnings)
     : scenario_{scenario}, calibration_{std::move(calibration)}, warnings_{warnings}, jobs_{scenario, {}, warnings} {}
 
-JobSpec Expectations::describe(const Trial& trial) const {
-  JobSpec spec = jobs_.describe(*trial.run);
-  spec["datatype"] = datatype_names[trial.datatype];
-  spec["op"] = reduction_names[trial.reduction];
+JobSpec Expectations::describe(const RunCurve& curve) const {
+  JobSpec spec = jobs_.describe(*curve.run);
+  spec["datatype"] = datatype_names[curve.datatype];
+  spec["op"] = reduction_names[curve.reduction];
   return spec;
 }
 
@@ -141,11 +141,11 @@ void Expectations::inform(Symptom& symptom, const JobSpec& spec, Bytes size) {
   symptom.what_ifs = entry->second;
 }
 
-void Expectations::inform(Symptom& symptom, const Trial& trial, Bytes size) {
+void Expectations::inform(Symptom& symptom, const RunCurve& curve, Bytes size) {
   try {
-    inform(symptom, describe(trial), size);
+    inform(symptom, describe(curve), size);
   } catch (const InputError& error) {
-    warnings_.add({}, fmt::format("the scenario does not help with the causes for {}, because {}", job_name(trial),
+    warnings_.add({}, fmt::format("the scenario does not help with the causes for {}, because {}", job_name(curve),
                                   error.what()));
   }
 }

@@ -3,9 +3,9 @@
 #include <map>
 #include <memory>
 
+#include "calibrate/run_curve.hpp"
 #include "calibrate/run_jobs.hpp"
 #include "diagnose/causes.hpp"
-#include "diagnose/trial.hpp"
 #include "model/predictor.hpp"
 
 namespace ringside {
@@ -38,13 +38,13 @@ class Expectations {
   Expectations(const Scenario& scenario, std::optional<Calibration> calibration, Warnings& warnings);
 
   /// These throw an InputError, without a place, that says why a trial cannot be set against the model.
-  [[nodiscard]] JobSpec describe(const Trial& trial) const;
+  [[nodiscard]] JobSpec describe(const RunCurve& curve) const;
   [[nodiscard]] Expectation& of(const JobSpec& spec);
 
   /// Tells a symptom what each fault would do to the job at this size, and what the scenario knows of the job.
   void inform(Symptom& symptom, const JobSpec& spec, Bytes size);
   /// The same for a trial. It tells nothing where the scenario cannot describe that.
-  void inform(Symptom& symptom, const Trial& trial, Bytes size);
+  void inform(Symptom& symptom, const RunCurve& curve, Bytes size);
 
   [[nodiscard]] const Scenario& scenario() const { return scenario_; }
   [[nodiscard]] const std::optional<Calibration>& calibration() const { return calibration_; }

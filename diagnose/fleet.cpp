@@ -51,72 +51,72 @@ Variables comparable_settings(const Observation& run) {
 
 /// Other settings make another test where nearly all hosts ran it, or its hosts ran the main one too. Otherwise they
 /// may be the fault.
-std::vector<Trials> variants_of(const Trials& job) {
-  std::map<Variables, Trials> by_settings;
-  for (const Trial* trial : job) by_settings[comparable_settings(*trial->run)].push_back(trial);
-  std::vector<Trials> all;
+std::vector<RunCurves> variants_of(const RunCurves& job) {
+  std::map<Variables, RunCurves> by_settings;
+  for (const RunCurve* curve : job) by_settings[comparable_settings(*curve->run)].push_back(curve);
+  std::vector<RunCurves> all;
   all.reserve(by_settings.size());
   for (auto& [settings, variant] : by_settings) all.push_back(std::move(variant));
-  std::ranges::stable_sort(all, std::greater{}, &Trials::size);
-  const auto hosts_in = [](const Trials& trials) {
+  std::ranges::stable_sort(all, std::greater{}, &RunCurves::size);
+  const auto hosts_in = [](const RunCurves& curves) {
     std::set<std::string> hosts;
-    for (const Trial* trial : trials) hosts.insert(trial->run->hosts.begin(), trial->run->hosts.end());
+    for (const RunCurve* curve : curves) hosts.insert(curve->run->hosts.begin(), curve->run->hosts.end());
     return hosts;
   };
   const std::set<std::string> main_hosts = hosts_in(all.front());
   std::set<std::vector<std::string>> main_groups;
-  for (const Trial* trial : all.front()) main_groups.insert(hosts_of(*trial->run));
-  const auto repeats_group = [&](const Trial* trial) { return main_groups.contains(hosts_of(*trial->run)); };
-  const auto has_only_main_hosts = [&](const Trial* trial) {
-    return std::ranges::includes(main_hosts, hosts_of(*trial->run));
+  for (const RunCurve* curve : all.front()) main_groups.insert(hosts_of(*curve->run));
+  const auto repeats_group = [&](const RunCurve* curve) { return main_groups.contains(hosts_of(*curve->run)); };
+  const auto has_only_main_hosts = [&](const RunCurve* curve) {
+    return std::ranges::includes(main_hosts, hosts_of(*curve->run));
   };
   const auto enough = static_cast<std::size_t>(std::ceil(nearly_all * static_cast<double>(hosts_in(job).size())));
-  std::vector<Trials> variants{all.front()};
-  for (const Trials& variant : std::span{all}.subspan(1)) {
+  std::vector<RunCurves> variants{all.front()};
+  for (const RunCurves& variant : std::span{all}.subspan(1)) {
     // The partners of one odd host can be all the others.
     const bool is_apart = std::ranges::all_of(variant, repeats_group) ||
                           (hosts_in(variant).size() >= enough && std::ranges::any_of(variant, has_only_main_hosts));
-    Trials& home = is_apart ? variants.emplace_back() : variants.front();
+    RunCurves& home = is_apart ? variants.emplace_back() : variants.front();
     home.insert(home.end(), variant.begin(), variant.end());
   }
   return variants;
 }
 
-std::vector<Bytes> sizes_to_judge(const Trials& trials) {
-  Trials by_reach = trials;
-  std::ranges::sort(by_reach, std::greater{}, [](const Trial* trial) { return trial->sizes.back(); });
-  const auto place = static_cast<std::size_t>(share_that_reaches * static_cast<double>(trials.size()));
-  const std::vector<Bytes>& sizes = by_reach[std::min(place, trials.size() - 1)]->sizes;
+std::vector<Bytes> sizes_to_judge(const RunCurves& curves) {
+  RunCurves by_reach = curves;
+  std::ranges::sort(by_reach, std::greater{}, [](const RunCurve* curve) { return curve->sizes.back(); });
+  const auto place = static_cast<std::size_t>(share_that_reaches * static_cast<double>(curves.size()));
+  const std::vector<Bytes>& sizes = by_reach[std::min(place, curves.size() - 1)]->sizes;
   return {sizes.begin() + static_cast<std::ptrdiff_t>(plateau_start(sizes)), sizes.end()};
 }
 
 /// Each trial's middle logarithm of its times over the job's usual ones. Empty for one that has none of the sizes.
-std::vector<std::optional<double>> levels_of(const Trials& trials, std::span<const Bytes> sizes) {
-  std::vector<std::vector<double>> residuals(trials.size());
+std::vector<std::optional<double>> levels_of(const RunCurves& curves, std::span<const Bytes> sizes) {
+  std::vector<std::vector<double>> residuals(curves.size());
   for (const Bytes size : sizes) {
     std::map<std::size_t, double> logs;
     std::vector<double> all;
-    for (std::size_t index = 0; index < trials.size(); ++index) {
-      if (const auto reading = trials[index]->at(size)) all.push_back(logs[index] = std::log(reading->time.value()));
+    for (std::size_t index = 0; index < curves.size(); ++index) {
+      if (const auto reading = curves[index]->at(size)) all.push_back(logs[index] = std::log(reading->time.value()));
     }
     const double usual = quantile(all, healthy_quantile);
     for (const auto& [index, value] : logs) residuals[index].push_back(value - usual);
   }
   std::vector<std::optional<double>> levels;
-  levels.reserve(trials.size());
+  levels.reserve(curves.size());
   for (auto& own : residuals) levels.push_back(own.empty() ? std::nullopt : std::optional{median(std::move(own))});
   return levels;
 }
 
-void score_job(const Trials& trials, int job, std::vector<Outing>& outings) {
-  const std::vector<Bytes> sizes = sizes_to_judge(trials);
-  const std::vector<std::optional<double>> levels = levels_of(trials, sizes);
+void score_job(const RunCurves& curves, int job, std::vector<HostRunScore>& scores) {
+  const std::vector<Bytes> sizes = sizes_to_judge(curves);
+  const std::vector<std::optional<double>> levels = levels_of(curves, sizes);
   std::vector<double> sorted;
   for (const auto& level : levels) {
     if (level) sorted.push_back(*level);
   }
   std::ranges::sort(sorted);
-  const double prior = noise_of(*trials.front()->run, sizes.back()).variance(sizes.size());
+  const double prior = noise_of(*curves.front()->run, sizes.back()).variance(sizes.size());
   // Among four or more, one run alone does not set the level.
   const auto start = static_cast<std::size_t>(healthy_quantile * static_cast<double>(sorted.size()));
   double healthy = sorted[std::max<std::size_t>(start, sorted.size() >= 4 ? 1 : 0)];
@@ -133,38 +133,38 @@ void score_job(const Trials& trials, int job, std::vector<Outing>& outings) {
     noise = std::sqrt((noise_degrees * prior + repeats * std::pow(robust_deviation(std::move(fast)), 2)) / degrees);
   }
 
-  const auto place_of = [](const Trial* trial) { return std::pair{hosts_of(*trial->run), rail_of(*trial->run)}; };
+  const auto place_of = [](const RunCurve* curve) { return std::pair{hosts_of(*curve->run), rail_of(*curve->run)}; };
   const bool has_peers =
-      std::ranges::any_of(trials, [&](const Trial* trial) { return place_of(trial) != place_of(trials.front()); });
-  for (std::size_t index = 0; index < trials.size(); ++index) {
-    const Observation& run = *trials[index]->run;
+      std::ranges::any_of(curves, [&](const RunCurve* curve) { return place_of(curve) != place_of(curves.front()); });
+  for (std::size_t index = 0; index < curves.size(); ++index) {
+    const Observation& run = *curves[index]->run;
     const std::optional<double> level = levels[index];
-    outings.push_back({&run, trials[index], hosts_of(run), rail_of(run), job, level.value_or(healthy) - healthy, noise,
-                       degrees, has_peers && level});
+    scores.push_back({&run, curves[index], hosts_of(run), rail_of(run), job, level.value_or(healthy) - healthy, noise,
+                      degrees, has_peers && level});
   }
 }
 
 }  // namespace
 
-std::vector<Outing> survey_fleet(std::span<const Observation> runs, std::span<const Trial> trials) {
-  Trials placed = pointers_to(trials);
-  std::erase_if(placed, [](const Trial* trial) { return trial->run->hosts.empty(); });
-  std::vector<Outing> outings;
+std::vector<HostRunScore> survey_fleet(std::span<const Observation> runs, std::span<const RunCurve> curves) {
+  RunCurves placed = pointers_to(curves);
+  std::erase_if(placed, [](const RunCurve* curve) { return curve->run->hosts.empty(); });
+  std::vector<HostRunScore> scores;
   int jobs = 0;
-  for (const Trials& job : sort_into_jobs(placed)) {
-    for (const Trials& variant : variants_of(job)) score_job(variant, jobs++, outings);
+  for (const RunCurves& job : sort_into_jobs(placed)) {
+    for (const RunCurves& variant : variants_of(job)) score_job(variant, jobs++, scores);
   }
   // A run that died early may not know its ranks, so it joins a job by its test and its number of hosts.
   std::map<std::pair<std::optional<Collective>, std::size_t>, int> job_of;
-  for (const Outing& outing : outings) job_of.try_emplace({outing.run->collective, outing.hosts.size()}, outing.job);
+  for (const HostRunScore& score : scores) job_of.try_emplace({score.run->collective, score.hosts.size()}, score.job);
   for (const Observation& run : runs) {
     if (!is_failure(run.status) || run.hosts.empty()) continue;
     std::vector<std::string> hosts = hosts_of(run);
     const int job = job_of.try_emplace({run.collective, hosts.size()}, jobs).first->second;
     jobs = std::max(jobs, job + 1);
-    outings.push_back({&run, nullptr, std::move(hosts), rail_of(run), job, HUGE_VAL});
+    scores.push_back({&run, nullptr, std::move(hosts), rail_of(run), job, HUGE_VAL});
   }
-  return outings;
+  return scores;
 }
 
 }  // namespace ringside

@@ -5,11 +5,11 @@
 namespace ringside {
 
 /// One launch on known hosts, against the healthy launches of the same job.
-struct Outing {
+struct HostRunScore {
   const Observation* run = nullptr;
-  const Trial* trial = nullptr;    ///< null where it failed
-  std::vector<std::string> hosts;  ///< sorted
-  std::string rail;                ///< the one NIC that it was told to use, if so
+  const RunCurve* curve = nullptr;  ///< null where it failed
+  std::vector<std::string> hosts;   ///< sorted
+  std::string rail;                 ///< the one NIC that it was told to use, if so
   int job = 0;
   double slowness = 0;    ///< infinite where it failed
   double noise = 0;       ///< the standard deviation of that among healthy launches
@@ -18,6 +18,7 @@ struct Outing {
 };
 
 /// The good trials and the failed runs that name their hosts. Both must outlive the result.
-[[nodiscard]] std::vector<Outing> survey_fleet(std::span<const Observation> runs, std::span<const Trial> trials);
+[[nodiscard]] std::vector<HostRunScore> survey_fleet(std::span<const Observation> runs,
+                                                     std::span<const RunCurve> curves);
 
 }  // namespace ringside

@@ -24,10 +24,10 @@ constexpr std::size_t groups_for_common_fault = 3;
 constexpr std::size_t most_suspects_with_causes = 16;
 
 /// Peers make a slow run look healthy where most are slow, and a healthy one look fast.
-void take_verdict(const CheckedJob& checked, Outing& outing) {
-  outing.has_peers = outing.has_peers || checked.verdict != Verdict::inconclusive;
+void take_verdict(const CheckedJob& checked, HostRunScore& score) {
+  score.has_peers = score.has_peers || checked.verdict != Verdict::inconclusive;
   const double by_model = checked.verdict == Verdict::fail ? checked.bands.back().slowness() : 0;
-  outing.slowness = std::max({outing.slowness, by_model, 0.0});
+  score.slowness = std::max({score.slowness, by_model, 0.0});
 }
 
 class Locator {
@@ -36,22 +36,22 @@ class Locator {
       : runs_{runs},
         fleet_{fleet},
         strictness_{strictness},
-        trials_{trials_of(runs)},
-        outings_{survey_fleet(runs, trials_)} {}
+        curves_{run_curves(runs)},
+        scores_{survey_fleet(runs, curves_)} {}
 
   [[nodiscard]] Location locate() && {
     if (fleet_.expectations != nullptr) judge_by_model(*fleet_.expectations);
     std::vector<Suspect> suspects =
-        fail_everywhere() ? std::vector<Suspect>{} : blame(outings_, fleet_.leaves, strictness_);
-    std::vector<bool> explained(outings_.size());
+        fail_everywhere() ? std::vector<Suspect>{} : blame(scores_, fleet_.leaves, strictness_);
+    std::vector<bool> explained(scores_.size());
     for (const Suspect& suspect : suspects) {
       for (const std::size_t index : suspect.explained) explained[index] = true;
     }
-    for (std::size_t index = 0; index < outings_.size(); ++index) {
-      if (outings_[index].has_peers && !explained[index] && std::isfinite(outings_[index].slowness))
-        healthy_.push_back(&outings_[index]);
+    for (std::size_t index = 0; index < scores_.size(); ++index) {
+      if (scores_[index].has_peers && !explained[index] && std::isfinite(scores_[index].slowness))
+        healthy_.push_back(&scores_[index]);
     }
-    std::ranges::stable_sort(healthy_, {}, &Outing::slowness);
+    std::ranges::stable_sort(healthy_, {}, &HostRunScore::slowness);
     std::set<std::string> doubted;
     for (const Suspect& suspect : suspects) doubted.insert(suspect.part.hosts.begin(), suspect.part.hosts.end());
     for (const Suspect& suspect : suspects) add_suspect(suspect, doubted);
@@ -81,16 +81,16 @@ class Locator {
     for (const CheckedJob& job : checked.jobs) {
       for (const Observation* run : job.runs) job_of[run] = &job;
     }
-    std::map<int, const Outing*> fastest;
-    for (const Outing& outing : outings_) {
-      if (!outing.has_peers || !job_of.contains(outing.run)) continue;
-      const Outing*& best = fastest.try_emplace(outing.job, &outing).first->second;
-      if (outing.slowness < best->slowness) best = &outing;
+    std::map<int, const HostRunScore*> fastest;
+    for (const HostRunScore& score : scores_) {
+      if (!score.has_peers || !job_of.contains(score.run)) continue;
+      const HostRunScore*& best = fastest.try_emplace(score.job, &score).first->second;
+      if (score.slowness < best->slowness) best = &score;
     }
-    for (Outing& outing : outings_) {
-      if (!job_of.contains(outing.run)) continue;
-      const bool all_are_slow = outing.has_peers && job_of[fastest[outing.job]->run]->verdict == Verdict::fail;
-      if (!all_are_slow) take_verdict(*job_of[outing.run], outing);
+    for (HostRunScore& score : scores_) {
+      if (!job_of.contains(score.run)) continue;
+      const bool all_are_slow = score.has_peers && job_of[fastest[score.job]->run]->verdict == Verdict::fail;
+      if (!all_are_slow) take_verdict(*job_of[score.run], score);
     }
     for (const auto& [job, best] : fastest) {
       const auto failure = failure_of.find(job_of[best->run]->name);
@@ -103,9 +103,9 @@ class Locator {
 
   bool fail_everywhere() {
     std::set<Hosts> groups;
-    for (const Outing& outing : outings_) {
-      if (outing.trial != nullptr) return false;
-      groups.insert(outing.hosts);
+    for (const HostRunScore& score : scores_) {
+      if (score.curve != nullptr) return false;
+      groups.insert(score.hosts);
     }
     if (groups.size() < groups_for_common_fault) return false;
     add(Verdict::fail, "fleet", "every run failed, which points to the software or the launch and not to a host");
@@ -113,11 +113,11 @@ class Locator {
   }
 
   [[nodiscard]] std::vector<Cause> causes_of(const Suspect& suspect, const LocatedSuspect& located) const {
-    const Outing& first = outings_[*std::ranges::min_element(
-        suspect.explained, {}, [&](std::size_t index) { return outings_[index].slowness; })];
+    const HostRunScore& first = scores_[*std::ranges::min_element(
+        suspect.explained, {}, [&](std::size_t index) { return scores_[index].slowness; })];
     Symptom symptom{.runs = {first.run}, .slowness = located.slowness.value_or(0), .baseline = Runs{}};
-    for (const Outing* outing : healthy_) {
-      if (outing->job == first.job) symptom.baseline->push_back(outing->run);
+    for (const HostRunScore* score : healthy_) {
+      if (score->job == first.job) symptom.baseline->push_back(score->run);
     }
     if (!symptom.baseline->empty()) symptom.changes = changes_between(*symptom.baseline, symptom.runs);
     // That the hosts and rails differ is the point; and what only some healthy runs had is no cause.
@@ -125,9 +125,9 @@ class Locator {
       return change.name == "hosts" || change.name == "NCCL_IB_HCA" || change.name == "UCX_NET_DEVICES" ||
              contains(change.before, change.after);
     });
-    if (first.trial == nullptr) return causes_among(symptom.changes);
-    symptom.at_large_sizes = first.trial->sizes.back() >= least_size_for_links;
-    if (fleet_.expectations != nullptr) fleet_.expectations->inform(symptom, *first.trial, first.trial->sizes.back());
+    if (first.curve == nullptr) return causes_among(symptom.changes);
+    symptom.at_large_sizes = first.curve->sizes.back() >= least_size_for_links;
+    if (fleet_.expectations != nullptr) fleet_.expectations->inform(symptom, *first.curve, first.curve->sizes.back());
     std::vector<Cause> causes = rank_causes(symptom);
     for (Cause& cause : causes) {
       if (contains(cause.next, "predict-cli locate")) {
@@ -143,13 +143,13 @@ class Locator {
         .part = suspect.part,
         .healthy = suspect.healthy,
         .rivals = suspect.rivals,
-        .next_test = retest_command(suspect.part, outings_[suspect.explained.front()], healthy_, doubted)};
+        .next_test = retest_command(suspect.part, scores_[suspect.explained.front()], healthy_, doubted)};
     std::vector<double> slowness;
     std::set<std::string> hosts;
     for (const std::size_t index : suspect.explained) {
-      const Outing& outing = outings_[index];
-      if (outing.trial != nullptr) slowness.push_back(outing.slowness);
-      hosts.insert(outing.hosts.begin(), outing.hosts.end());
+      const HostRunScore& score = scores_[index];
+      if (score.curve != nullptr) slowness.push_back(score.slowness);
+      hosts.insert(score.hosts.begin(), score.hosts.end());
     }
     if (located.part.kind == Kind::rail) located.part.hosts = {hosts.begin(), hosts.end()};
     located.slow = static_cast<int>(slowness.size());
@@ -183,7 +183,7 @@ class Locator {
     const auto commonest = std::ranges::max_element(pairs_of, {}, [](const auto& entry) { return entry.second; });
     if (commonest == pairs_of.end() || commonest->second < 2) return;
     const auto fine = std::ranges::count_if(
-        healthy_, [&](const Outing* outing) { return std::ranges::count(outing->hosts, commonest->first) > 0; });
+        healthy_, [&](const HostRunScore* score) { return std::ranges::count(score->hosts, commonest->first) > 0; });
     add(Verdict::pass, "pairs",
         fmt::format(
             "no one host explains the pairs: {} is in {} of them, but also in {}. Look at the routes between them{}",
@@ -193,9 +193,9 @@ class Locator {
 
   void note_fast_runs() {
     std::vector<std::string> names;
-    for (Outing mirrored : outings_) {
+    for (HostRunScore mirrored : scores_) {
       mirrored.slowness = -mirrored.slowness;
-      if (is_bad_alone(mirrored, outings_.size(), strictness_))
+      if (is_bad_alone(mirrored, scores_.size(), strictness_))
         names.push_back(fmt::format("({})", abridged(mirrored.hosts, 2)));
     }
     if (names.empty()) return;
@@ -206,13 +206,13 @@ class Locator {
   }
 
   void note_leftovers() {
-    const auto is_small = [](const Trial& trial) { return trial.sizes.back() < least_size_for_links; };
-    if (!trials_.empty() && std::ranges::all_of(trials_, is_small))
+    const auto is_small = [](const RunCurve& curve) { return curve.sizes.back() < least_size_for_links; };
+    if (!curves_.empty() && std::ranges::all_of(curves_, is_small))
       add(Verdict::inconclusive, "sizes", "no run reaches 1 MiB, so only latency is judged; measure larger sizes");
     std::vector<std::string> names;
-    for (const Outing* outing : healthy_) {
-      if (is_bad_alone(*outing, outings_.size(), strictness_))
-        names.push_back(fmt::format("{} on {}", run_name(*outing->run), abridged(outing->hosts, 2)));
+    for (const HostRunScore* score : healthy_) {
+      if (is_bad_alone(*score, scores_.size(), strictness_))
+        names.push_back(fmt::format("{} on {}", run_name(*score->run), abridged(score->hosts, 2)));
     }
     if (!names.empty()) {
       add(Verdict::inconclusive, "intermittent",
@@ -222,8 +222,8 @@ class Locator {
 
   void note_coverage() {
     std::set<std::string> tested;
-    for (const Outing& outing : outings_) {
-      if (outing.has_peers) tested.insert(outing.hosts.begin(), outing.hosts.end());
+    for (const HostRunScore& score : scores_) {
+      if (score.has_peers) tested.insert(score.hosts.begin(), score.hosts.end());
     }
     std::set<std::string> known{fleet_.hosts.begin(), fleet_.hosts.end()};
     std::vector<std::string> nameless;
@@ -264,9 +264,9 @@ class Locator {
   std::span<const Observation> runs_;
   const Fleet& fleet_;
   const Strictness& strictness_;
-  std::vector<Trial> trials_;
-  std::vector<Outing> outings_;
-  std::vector<const Outing*> healthy_;  ///< that no suspect explains, the fastest first
+  std::vector<RunCurve> curves_;
+  std::vector<HostRunScore> scores_;
+  std::vector<const HostRunScore*> healthy_;  ///< that no suspect explains, the fastest first
   Location result_;
 };
 

@@ -12,8 +12,8 @@ namespace {
 template <class Key>
 std::map<Key, Match> parted(const Match& whole, Key (*key_of)(const Observation&)) {
   std::map<Key, Match> parts;
-  for (const Trial* trial : whole.before) parts[key_of(*trial->run)].before.push_back(trial);
-  for (const Trial* trial : whole.after) parts[key_of(*trial->run)].after.push_back(trial);
+  for (const RunCurve* curve : whole.before) parts[key_of(*curve->run)].before.push_back(curve);
+  for (const RunCurve* curve : whole.after) parts[key_of(*curve->run)].after.push_back(curve);
   return parts;
 }
 
@@ -58,40 +58,40 @@ std::vector<Match> by_settings(const Match& whole) {
 
 }  // namespace
 
-std::vector<Trials> sort_into_jobs(const Trials& trials) {
+std::vector<RunCurves> sort_into_jobs(const RunCurves& curves) {
   const bool all_know_backend =
-      std::ranges::all_of(trials, [](const Trial* trial) { return trial->run->backend_is_known; });
-  const auto key_of = [=](const Trial& trial) {
-    const Observation& run = *trial.run;
+      std::ranges::all_of(curves, [](const RunCurve* curve) { return curve->run->backend_is_known; });
+  const auto key_of = [=](const RunCurve& curve) {
+    const Observation& run = *curve.run;
     return std::tuple{run.collective,
                       run.collective ? "" : run.test,
                       run.ranks,
                       run.groups,
                       all_know_backend ? run.backend : Backend::nccl,
-                      trial.datatype,
-                      trial.reduction};
+                      curve.datatype,
+                      curve.reduction};
   };
-  std::map<decltype(key_of(Trial{})), Trials> by_key;
-  for (const Trial* trial : trials) by_key[key_of(*trial)].push_back(trial);
-  std::vector<Trials> jobs;
+  std::map<decltype(key_of(RunCurve{})), RunCurves> by_key;
+  for (const RunCurve* curve : curves) by_key[key_of(*curve)].push_back(curve);
+  std::vector<RunCurves> jobs;
   for (auto& [key, job] : by_key) {
     // A run that does not say its nodes joins the others, if they agree.
-    std::map<std::optional<int>, Trials> by_nodes;
-    for (const Trial* trial : job) by_nodes[trial->run->nodes].push_back(trial);
+    std::map<std::optional<int>, RunCurves> by_nodes;
+    for (const RunCurve* curve : job) by_nodes[curve->run->nodes].push_back(curve);
     if (by_nodes.size() - by_nodes.count(std::nullopt) <= 1) by_nodes = {{std::nullopt, std::move(job)}};
     for (auto& [nodes, same] : by_nodes) jobs.push_back(std::move(same));
   }
   return jobs;
 }
 
-std::vector<Match> match_jobs(const Trials& before, const Trials& after) {
-  Trials all = before;
+std::vector<Match> match_jobs(const RunCurves& before, const RunCurves& after) {
+  RunCurves all = before;
   all.insert(all.end(), after.begin(), after.end());
-  const std::set<const Trial*> earlier{before.begin(), before.end()};
+  const std::set<const RunCurve*> earlier{before.begin(), before.end()};
   std::vector<Match> matches;
-  for (const Trials& job : sort_into_jobs(all)) {
+  for (const RunCurves& job : sort_into_jobs(all)) {
     Match whole{job_name(*job.front())};
-    for (const Trial* trial : job) (earlier.contains(trial) ? whole.before : whole.after).push_back(trial);
+    for (const RunCurve* curve : job) (earlier.contains(curve) ? whole.before : whole.after).push_back(curve);
     for (const Match& match : by_settings(whole)) {
       matches.push_back(match);
       // One host among many would vanish in their mean.
@@ -111,26 +111,26 @@ std::vector<Match> parts_by_hosts(const Match& match) {
   return named;
 }
 
-std::set<std::string> varying_settings(const Trials& trials) {
+std::set<std::string> varying_settings(const RunCurves& curves) {
   std::set<std::string> varying;
-  const Variables first = trials.empty() ? Variables{} : settings_of(*trials.front()->run);
-  for (const Trial* trial : trials) {
+  const Variables first = curves.empty() ? Variables{} : settings_of(*curves.front()->run);
+  for (const RunCurve* curve : curves) {
     std::vector<std::pair<std::string, std::string>> different;
-    std::ranges::set_symmetric_difference(first, settings_of(*trial->run), std::back_inserter(different));
+    std::ranges::set_symmetric_difference(first, settings_of(*curve->run), std::back_inserter(different));
     for (const auto& [name, value] : different) varying.insert(name);
   }
   return varying;
 }
 
-Trials pointers_to(std::span<const Trial> trials) {
-  Trials pointers;
-  for (const Trial& trial : trials) pointers.push_back(&trial);
+RunCurves pointers_to(std::span<const RunCurve> curves) {
+  RunCurves pointers;
+  for (const RunCurve& curve : curves) pointers.push_back(&curve);
   return pointers;
 }
 
-Runs runs_of(const Trials& trials) {
+Runs runs_of(const RunCurves& curves) {
   Runs runs;
-  for (const Trial* trial : trials) runs.push_back(trial->run);
+  for (const RunCurve* curve : curves) runs.push_back(curve->run);
   return runs;
 }
 

@@ -13,12 +13,12 @@ using Kind = Part::Kind;
 using Hosts = std::vector<std::string>;
 
 /// The hosts of the fastest runs that are in no suspect; failing that, in another; failing that, placeholders.
-Hosts good_hosts(std::span<const Outing* const> healthy, const Hosts& avoided, const std::set<std::string>& doubted,
-                 std::size_t count) {
+Hosts good_hosts(std::span<const HostRunScore* const> healthy, const Hosts& avoided,
+                 const std::set<std::string>& doubted, std::size_t count) {
   Hosts good;
   for (const bool is_doubted : {false, true}) {
-    for (const Outing* outing : healthy) {
-      for (const std::string& host : outing->hosts) {
+    for (const HostRunScore* score : healthy) {
+      for (const std::string& host : score->hosts) {
         if (good.size() == count) return good;
         if (doubted.contains(host) == is_doubted &&
             std::ranges::count(avoided, host) + std::ranges::count(good, host) == 0)
@@ -32,33 +32,33 @@ Hosts good_hosts(std::span<const Outing* const> healthy, const Hosts& avoided, c
 
 }  // namespace
 
-std::string retest_command(const Part& part, const Outing& outing, std::span<const Outing* const> healthy,
+std::string retest_command(const Part& part, const HostRunScore& score, std::span<const HostRunScore* const> healthy,
                            const std::set<std::string>& doubted) {
   constexpr std::size_t most_rounds = 6;
-  const Observation& run = *outing.run;
-  Hosts hosts = part.kind == Kind::rail ? outing.hosts : part.hosts;
+  const Observation& run = *score.run;
+  Hosts hosts = part.kind == Kind::rail ? score.hosts : part.hosts;
   if (part.kind == Kind::leaf) hosts.resize(std::min<std::size_t>(hosts.size(), 2));
   CommandLine command{{"predict-cli", "measure", "--backend", std::string{backend_names[run.backend]}}};
   const auto add_words = [&](const Hosts& words) {
     command.words.insert(command.words.end(), words.begin(), words.end());
   };
-  if (outing.hosts.size() == 1) {
+  if (score.hosts.size() == 1) {
     add_words({"--collective", std::string{collective_names[run.collective.value_or(Collective::all_reduce)]},
                "--repeat", "3"});
   } else {
     std::ranges::move(good_hosts(healthy, part.kind == Kind::rail ? hosts : part.hosts, doubted, 2),
                       std::back_inserter(hosts));
     add_words({"--plan", "pairs", "--rounds", std::to_string(std::min(hosts.size(), most_rounds))});
-    if (run.collective && run.collective != Collective::alltoall && outing.hosts.size() == 2)
+    if (run.collective && run.collective != Collective::alltoall && score.hosts.size() == 2)
       add_words({"--collective", std::string{collective_names[*run.collective]}});
   }
   add_words({"--hosts", fmt::format("{}", fmt::join(hosts, ","))});
   if (run.ranks) {
     add_words(
-        {"--per-node", std::to_string(std::max(1, *run.ranks * run.groups / static_cast<int>(outing.hosts.size())))});
+        {"--per-node", std::to_string(std::max(1, *run.ranks * run.groups / static_cast<int>(score.hosts.size())))});
   }
-  if (!outing.rail.empty()) {
-    add_words({"-x", (run.backend == Backend::nccl ? "NCCL_IB_HCA==" : "UCX_NET_DEVICES=") + outing.rail +
+  if (!score.rail.empty()) {
+    add_words({"-x", (run.backend == Backend::nccl ? "NCCL_IB_HCA==" : "UCX_NET_DEVICES=") + score.rail +
                          (run.backend == Backend::nccl ? "" : ":1")});
   }
   add_words({"-o", "retest.json"});

@@ -6,10 +6,11 @@
 
 namespace ringside {
 
-/// A command like `outing` that confirms a suspect. Its pairs among the suspect's hosts and two good ones tell a host
+/// A command like `score` that confirms a suspect. Its pairs among the suspect's hosts and two good ones tell a host
 /// from a pair, and either from a switch. `healthy` starts with the fastest, and `doubted` are the hosts of all
 /// suspects.
-[[nodiscard]] std::string retest_command(const Part& part, const Outing& outing, std::span<const Outing* const> healthy,
+[[nodiscard]] std::string retest_command(const Part& part, const HostRunScore& score,
+                                         std::span<const HostRunScore* const> healthy,
                                          const std::set<std::string>& doubted);
 
 }  // namespace ringside

@@ -4,8 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "calibrate/run_curve.hpp"
 #include "core/bands.hpp"
-#include "diagnose/trial.hpp"
 
 namespace ringside {
 namespace {

@@ -34,7 +34,7 @@ class Segmenter {
         chance_{chance},
         threshold_{threshold},
         expectations_{expectations} {
-    std::ranges::stable_sort(series_, {}, [&](const Trial* trial) { return moments.at(trial->run); });
+    std::ranges::stable_sort(series_, {}, [&](const RunCurve* curve) { return moments.at(curve->run); });
   }
 
   void add_to(Trend& trend) {
@@ -52,14 +52,14 @@ class Segmenter {
 
   [[nodiscard]] Match match_of(Period before, Period after) const {
     const auto part = [&](Period period) {
-      const auto trials = std::span{series_}.subspan(period.first, period.end - period.first);
-      return Trials{trials.begin(), trials.end()};
+      const auto curves = std::span{series_}.subspan(period.first, period.end - period.first);
+      return RunCurves{curves.begin(), curves.end()};
     };
     return {name_, part(before), part(after)};
   }
 
   /// Any launch could have been the place of a change.
-  [[nodiscard]] Contrast contrast_of(const Match& match) const {
+  [[nodiscard]] BeforeAfterDiff contrast_of(const Match& match) const {
     return contrast(match, chance_ / static_cast<double>(series_.size() - 1), threshold_);
   }
 
@@ -92,7 +92,7 @@ class Segmenter {
   }
 
   [[nodiscard]] bool differ(Period before, Period after) const {
-    const Contrast seen = contrast_of(match_of(before, after));
+    const BeforeAfterDiff seen = contrast_of(match_of(before, after));
     return std::ranges::any_of(seen.effects,
                                [](const Effect& effect) { return effect.is_slower() || effect.is_faster(); });
   }
@@ -126,12 +126,12 @@ class Segmenter {
     const Period reference{0, std::min(levels_.front().end, most_in_reference)};
     for (const Period level : levels_) {
       for (std::size_t index = level.first; index < level.end; ++index) {
-        const Trial& trial = *series_[index];
+        const RunCurve& curve = *series_[index];
         TrendPoint point{.job = name_,
                          .date = moment_text(moment(index)),
-                         .run = run_name(*trial.run),
-                         .largest = trial.sizes.back(),
-                         .largest_time = trial.times.back(),
+                         .run = run_name(*curve.run),
+                         .largest = curve.sizes.back(),
+                         .largest_time = curve.times.back(),
                          .is_change = index == level.first && index > 0,
                          .moment = moment(index)};
         for (const Effect& effect : contrast_of(match_of(reference, {index, index + 1})).effects) {
@@ -176,7 +176,7 @@ class Segmenter {
   }
 
   std::string name_;
-  Trials series_;
+  RunCurves series_;
   const Moments& moments_;
   double chance_;
   std::optional<double> threshold_;
@@ -185,21 +185,21 @@ class Segmenter {
 };
 
 /// A job's variants, which are the settings that differ within a day. Their launches are all in `after`.
-std::vector<Match> dated_variants(const Trials& job, const Moments& moments) {
-  std::map<Moment, Trials> days;
-  for (const Trial* trial : job) days[day_of(moments.at(trial->run))].push_back(trial);
+std::vector<Match> dated_variants(const RunCurves& job, const Moments& moments) {
+  std::map<Moment, RunCurves> days;
+  for (const RunCurve* curve : job) days[day_of(moments.at(curve->run))].push_back(curve);
   std::map<std::string, int> days_varying;
-  for (const auto& [day, trials] : days) {
-    for (const std::string& name : varying_settings(trials)) ++days_varying[name];
+  for (const auto& [day, curves] : days) {
+    for (const std::string& name : varying_settings(curves)) ++days_varying[name];
   }
   std::map<std::string, Match> variants;
-  for (const Trial* trial : job) {
-    std::string name = job_name(*trial);
-    for (const auto& [key, value] : settings_of(*trial->run)) {
+  for (const RunCurve* curve : job) {
+    std::string name = job_name(*curve);
+    for (const auto& [key, value] : settings_of(*curve->run)) {
       // On one day only, it is the day of a change.
       if (days_varying[key] > 1) name += fmt::format(", {}={}", key, value);
     }
-    variants.try_emplace(name, Match{name}).first->second.after.push_back(trial);
+    variants.try_emplace(name, Match{name}).first->second.after.push_back(curve);
   }
   std::vector<Match> all;
   for (auto& [name, variant] : variants) {
@@ -215,9 +215,9 @@ Trend find_trend(std::span<const Observation> runs, const Strictness& strictness
   Moments moments;
   for (const Observation& run : runs) moments[&run] = moment_of(run);
   Trend trend{.findings = damage_findings(runs, moments)};
-  const std::vector<Trial> trials = trials_of(runs);
+  const std::vector<RunCurve> curves = run_curves(runs);
   std::vector<Match> jobs;
-  for (const Trials& job : sort_into_jobs(pointers_to(trials)))
+  for (const RunCurves& job : sort_into_jobs(pointers_to(curves)))
     std::ranges::move(dated_variants(job, moments), std::back_inserter(jobs));
   std::erase_if(jobs, [](const Match& job) { return job.is_part && job.after.size() == 1; });
   for (const Match& job : jobs) {

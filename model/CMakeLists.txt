@@ -5,7 +5,7 @@ ringside_library(model
   nccl/availability.cpp nccl/channels.cpp nccl/choice_lists.cpp nccl/environment.cpp nccl/graphs.cpp
   nccl/link_assumptions.cpp nccl/ring_packer.cpp nccl/ring_search.cpp nccl/settings.cpp nccl/tuning.cpp
   nccl/tuning_constants.cpp nccl/version.cpp
-  calibration/evidence.cpp calibration/file.cpp calibration/use.cpp
+  calibration/nearby_measurements.cpp calibration/file.cpp calibration/use.cpp
   flow/call_plan.cpp flow/engine.cpp flow/fair_share.cpp flow/flow_set.cpp flow/simulation.cpp flow/streams.cpp
   mpi/choice.cpp mpi/timing.cpp
   parameters/catalog.cpp parameters/interval_catalog.cpp parameters/mpi_catalog.cpp parameters/registrar.cpp

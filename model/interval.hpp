@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/calibration/evidence.hpp"
+#include "model/calibration/nearby_measurements.hpp"
 #include "model/job_model.hpp"
 
 namespace ringside {

@@ -35,8 +35,7 @@ Predictor::Predictor(const JobModel& model, Collective collective, Warnings& war
       compiled_(model.trials() * algorithm_names.words.size()) {
   const Scenario& scenario = model.scenario();
   if (scenario.job.ranks() == 1) return;
-  if (scenario.calibration)
-    evidence_.emplace(scenario.calibration->jobs, key_of(model, collective), scenario.parameters);
+  if (scenario.calibration) nearby_.emplace(scenario.calibration->jobs, key_of(model, collective), scenario.parameters);
   if (scenario.job.backend == Backend::mpi) {
     candidates_ = list_mpi_candidates(scenario, collective, warnings);
   } else {
@@ -125,12 +124,12 @@ Prediction Predictor::concluded(Option option, bool chosen, Bytes size, std::spa
   const Difficulty difficulty{chosen && is_near_switch(size, parameters),
                               model_.scenario().cluster.host.measured && is_measured(option.algorithm)};
   std::optional<Support> support;
-  if (evidence_) {
+  if (nearby_) {
     const std::function<Seconds(Bytes)> physical = [&](Bytes other) {
       return time_of(choose(other, parameters), other, parameters).total();
     };
     support =
-        evidence_->at(size, option_name(option, model_.conditions().backend), chosen ? physical : nullptr, parameters);
+        nearby_->at(size, option_name(option, model_.conditions().backend), chosen ? physical : nullptr, parameters);
   }
   Prediction prediction = with_interval({size, option.algorithm, trials.front()}, difficulty, support, parameters);
   if (trials.size() > 1) add_seed_spread(prediction, trials);

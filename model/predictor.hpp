@@ -75,7 +75,7 @@ class Predictor {
   const JobModel& model_;
   Collective collective_;
   std::optional<Tuning> tuning_;  ///< NCCL's
-  std::optional<Evidence> evidence_;
+  std::optional<NearbyMeasurements> nearby_;
   std::vector<Candidate> candidates_;
   std::unique_ptr<const Background> background_;
   std::vector<Compiled> compiled_;  ///< [trial][algorithm]

@@ -16,14 +16,14 @@ Trace measured(std::string name, Trace::Colour colour, bool joined) {
   return {std::move(name), Trace::Source::measured, colour, joined};
 }
 
-void add_side(const std::vector<Trial>& trials, const Trace& empty, Plot& rates, Plot& times) {
+void add_side(const std::vector<RunCurve>& curves, const Trace& empty, Plot& rates, Plot& times) {
   Trace& rate = rates.traces.emplace_back(empty);
   Trace& time = times.traces.emplace_back(empty);
-  for (const Trial& trial : trials) {
-    for (std::size_t index = 0; index < trial.sizes.size(); ++index) {
-      const Bytes size = trial.sizes[index];
-      rate.dots.push_back({size.value(), in_gigabytes_per_second(bus_bandwidth(*trial.run, size, trial.times[index]))});
-      time.dots.push_back({size.value(), in_microseconds(trial.times[index])});
+  for (const RunCurve& curve : curves) {
+    for (std::size_t index = 0; index < curve.sizes.size(); ++index) {
+      const Bytes size = curve.sizes[index];
+      rate.dots.push_back({size.value(), in_gigabytes_per_second(bus_bandwidth(*curve.run, size, curve.times[index]))});
+      time.dots.push_back({size.value(), in_microseconds(curve.times[index])});
     }
   }
 }

@@ -13,40 +13,40 @@ namespace {
 /// More names than this cannot be read along an axis.
 constexpr std::size_t most_hosts_in_map = 48;
 
-double share_of(const Outing& outing) { return std::exp(-outing.slowness); }
+double share_of(const HostRunScore& score) { return std::exp(-score.slowness); }
 
 /// Those of the slowest launches, in the order of their names.
-std::vector<std::string> hosts_to_map(std::span<const Outing> outings) {
+std::vector<std::string> hosts_to_map(std::span<const HostRunScore> scores) {
   std::set<std::string> hosts;
-  for (const Outing& outing : outings) {
-    if (outing.hosts.size() <= 2 && hosts.size() + 1 < most_hosts_in_map)
-      hosts.insert(outing.hosts.begin(), outing.hosts.end());
+  for (const HostRunScore& score : scores) {
+    if (score.hosts.size() <= 2 && hosts.size() + 1 < most_hosts_in_map)
+      hosts.insert(score.hosts.begin(), score.hosts.end());
   }
   return {hosts.begin(), hosts.end()};
 }
 
 /// Requires the slowest outings first.
-HeatMap heat_map(std::span<const Outing> outings) {
-  HeatMap map{hosts_to_map(outings)};
+HeatMap heat_map(std::span<const HostRunScore> scores) {
+  HeatMap map{hosts_to_map(scores)};
   std::set<std::pair<std::size_t, std::size_t>> taken;
   const auto index_of = [&](const std::string& host) -> std::size_t {
     return std::ranges::find(map.hosts, host) - map.hosts.begin();
   };
-  for (const Outing& outing : outings) {
-    const std::size_t first = index_of(outing.hosts.front());
-    const std::size_t second = index_of(outing.hosts.back());
-    if (outing.hosts.size() > 2 || std::max(first, second) == map.hosts.size() || !taken.emplace(first, second).second)
+  for (const HostRunScore& score : scores) {
+    const std::size_t first = index_of(score.hosts.front());
+    const std::size_t second = index_of(score.hosts.back());
+    if (score.hosts.size() > 2 || std::max(first, second) == map.hosts.size() || !taken.emplace(first, second).second)
       continue;
-    map.tiles.push_back({first, second, share_of(outing)});
-    if (first != second) map.tiles.push_back({second, first, share_of(outing)});
+    map.tiles.push_back({first, second, share_of(score)});
+    if (first != second) map.tiles.push_back({second, first, share_of(score)});
   }
   return map;
 }
 
-Plot host_plot(std::span<const Outing> outings, const Location& location) {
+Plot host_plot(std::span<const HostRunScore> scores, const Location& location) {
   std::map<std::string, std::vector<double>> shares;
-  for (const Outing& outing : outings) {
-    for (const std::string& host : outing.hosts) shares[host].push_back(share_of(outing));
+  for (const HostRunScore& score : scores) {
+    for (const std::string& host : score.hosts) shares[host].push_back(share_of(score));
   }
   std::vector<std::pair<double, std::string>> ranked;
   ranked.reserve(shares.size());
@@ -73,13 +73,13 @@ void draw_fleet(std::span<const Observation> runs, const Location& location, Pag
   suspects.reserve(location.suspects.size());
   for (const LocatedSuspect& suspect : location.suspects) suspects.push_back(suspect.part.text());
   if (!suspects.empty()) page.conclusion += fmt::format(" Look first at {}.", abridged(suspects, 2));
-  const std::vector<Trial> trials = trials_of(runs);
-  std::vector<Outing> outings = survey_fleet(runs, trials);
+  const std::vector<RunCurve> curves = run_curves(runs);
+  std::vector<HostRunScore> scores = survey_fleet(runs, curves);
   // Without peers, a launch would be its own yardstick and look healthy.
-  std::erase_if(outings, [](const Outing& outing) { return !outing.has_peers && outing.trial != nullptr; });
-  if (outings.empty()) return;
-  std::ranges::stable_sort(outings, std::greater{}, &Outing::slowness);
-  if (HeatMap map = heat_map(outings); !map.tiles.empty()) {
+  std::erase_if(scores, [](const HostRunScore& score) { return !score.has_peers && score.curve != nullptr; });
+  if (scores.empty()) return;
+  std::ranges::stable_sort(scores, std::greater{}, &HostRunScore::slowness);
+  if (HeatMap map = heat_map(scores); !map.tiles.empty()) {
     std::string caption =
         "Each tile is the slowest launch on those two hosts, or on one alone. White pairs were not tested.";
     if (map.hosts.size() < location.tested.size()) {
@@ -90,7 +90,7 @@ void draw_fleet(std::span<const Observation> runs, const Location& location, Pag
         {"Host pairs", caption, {{"Measured rate, as a share of the healthy one", std::move(map)}}});
   }
   page.galleries.push_back(
-      {"Hosts", "", {{"The median launch of each host; a failed launch counts as 0", host_plot(outings, location)}}});
+      {"Hosts", "", {{"The median launch of each host; a failed launch counts as 0", host_plot(scores, location)}}});
 }
 
 }  // namespace ringside

@@ -57,7 +57,7 @@ void draw_check(const CheckResult& checked, Expectations& expectations, Page& pa
   std::ranges::stable_sort(jobs, std::greater{}, &CheckedJob::verdict);
   for (const CheckedJob* job : std::span{jobs}.first(std::min(jobs.size(), most_galleries))) {
     page.galleries.push_back(
-        sweep_gallery(fmt::format("{}: {}", job->name, verdict_names[job->verdict]), job->trials, expectations));
+        sweep_gallery(fmt::format("{}: {}", job->name, verdict_names[job->verdict]), job->curves, expectations));
   }
   if (!jobs.empty() && page.statements.empty()) {
     const CheckedJob& job =
@@ -76,21 +76,21 @@ void draw_calibration(const Scenario& scenario, Calibration calibration, std::sp
   // The fit has given these warnings already.
   Warnings repeated;
   Expectations expectations{scenario, std::move(calibration), repeated};
-  std::map<JobSpec, std::vector<Trial>> jobs;
-  for (const Trial& trial : trials_of(runs)) {
+  std::map<JobSpec, std::vector<RunCurve>> jobs;
+  for (const RunCurve& curve : run_curves(runs)) {
     try {
-      const JobSpec spec = expectations.describe(trial);
+      const JobSpec spec = expectations.describe(curve);
       std::ignore = expectations.of(spec);
-      jobs[spec].push_back(trial);
+      jobs[spec].push_back(curve);
     } catch (const InputError&) {
       // It stands among the runs left out.
       continue;
     }
   }
   std::size_t drawn = 0;
-  for (const auto& [spec, trials] : jobs) {
+  for (const auto& [spec, curves] : jobs) {
     if (drawn++ < most_galleries)
-      page.galleries.push_back(sweep_gallery(job_name(trials.front()), trials, expectations));
+      page.galleries.push_back(sweep_gallery(job_name(curves.front()), curves, expectations));
   }
   note_jobs_not_drawn(jobs.size(), page);
 }

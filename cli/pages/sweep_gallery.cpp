@@ -58,18 +58,18 @@ Gallery sweep_gallery(std::string title, const Job& job, Collective collective,
           {{"Bandwidth", std::move(rates)}, {"Latency", std::move(times)}}};
 }
 
-Gallery sweep_gallery(std::string title, std::span<const Trial> trials, Expectations& expectations) {
-  Expectation& model = expectations.of(expectations.describe(trials.front()));
+Gallery sweep_gallery(std::string title, std::span<const RunCurve> curves, Expectations& expectations) {
+  Expectation& model = expectations.of(expectations.describe(curves.front()));
   const Job& job = model.model().scenario().job;
   const Collective collective = job.collectives.front();
   Trace rates{.source = Trace::Source::measured, .colour = Trace::Colour::vermilion, .joined = false};
   Trace times = rates;
   Trace gaps = rates;
   std::map<Bytes, Prediction> expected;
-  for (const Trial& trial : trials) {
-    for (std::size_t index = 0; index < trial.sizes.size(); ++index) {
-      const Bytes size = trial.sizes[index];
-      const Seconds time = trial.times[index];
+  for (const RunCurve& curve : curves) {
+    for (std::size_t index = 0; index < curve.sizes.size(); ++index) {
+      const Bytes size = curve.sizes[index];
+      const Seconds time = curve.times[index];
       const Prediction& prediction = expected.try_emplace(size, model.at(size)).first->second;
       rates.dots.push_back({size.value(), bus_rate(job, collective, size, time)});
       times.dots.push_back({size.value(), in_microseconds(time)});

@@ -20,7 +20,7 @@ void add_level(Plot& plot, double level, std::string name);
                                     std::span<const Prediction> predictions);
 
 /// The same for launches of one job, with their points over the band, and the residuals.
-[[nodiscard]] Gallery sweep_gallery(std::string title, std::span<const Trial> trials, Expectations& expectations);
+[[nodiscard]] Gallery sweep_gallery(std::string title, std::span<const RunCurve> curves, Expectations& expectations);
 
 /// Tells the reader of a page that has drawn only some of so many jobs.
 void note_jobs_not_drawn(std::size_t jobs, Page& page);

@@ -1,4 +1,4 @@
-#include "model/calibration/evidence.hpp"
+#include "model/calibration/nearby_measurements.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -88,7 +88,8 @@ double local_variance(const MeasuredJob& job, Bytes size, double width, double l
 
 }  // namespace
 
-Evidence::Evidence(std::span<const MeasuredJob> jobs, const JobKey& wanted, const Parameters& parameters) {
+NearbyMeasurements::NearbyMeasurements(std::span<const MeasuredJob> jobs, const JobKey& wanted,
+                                       const Parameters& parameters) {
   for (const MeasuredJob& job : jobs) {
     if (job.key.reach != wanted.reach) continue;
     const double distance = distance_between(job.key, wanted, parameters);
@@ -100,8 +101,8 @@ Evidence::Evidence(std::span<const MeasuredJob> jobs, const JobKey& wanted, cons
   neighbours_.resize(std::min(neighbours_.size(), most_neighbours));
 }
 
-Support Evidence::at(Bytes size, std::string_view option, const std::function<Seconds(Bytes)>& physical,
-                     const Parameters& parameters) const {
+Support NearbyMeasurements::at(Bytes size, std::string_view option, const std::function<Seconds(Bytes)>& physical,
+                               const Parameters& parameters) const {
   const EvidenceParameters& ids = catalog().evidence;
   Support support;
   if (neighbours_.empty() || size == Bytes{}) return support;

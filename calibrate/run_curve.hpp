@@ -13,7 +13,7 @@ namespace ringside {
 inline constexpr Bytes least_size_for_links = mebibytes(1);
 
 /// One good launch's times for one datatype and reduction. Repeats of a size count once, as their median.
-struct Trial {
+struct RunCurve {
   const Observation* run = nullptr;
   Datatype datatype = Datatype::float32;
   Reduction reduction = Reduction::sum;
@@ -30,10 +30,10 @@ struct Trial {
 };
 
 /// Of the runs whose status is ok, which must outlive them.
-[[nodiscard]] std::vector<Trial> trials_of(std::span<const Observation> runs);
+[[nodiscard]] std::vector<RunCurve> run_curves(std::span<const Observation> runs);
 
 /// "all_reduce, 16 ranks on 2 nodes", with a datatype or reduction that is not the usual.
-[[nodiscard]] std::string job_name(const Trial& trial);
+[[nodiscard]] std::string job_name(const RunCurve& curve);
 
 /// Sorted.
 [[nodiscard]] std::vector<std::string> hosts_of(const Observation& run);

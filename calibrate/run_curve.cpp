@@ -1,4 +1,4 @@
-#include "diagnose/trial.hpp"
+#include "calibrate/run_curve.hpp"
 
 #include <fmt/core.h>
 
@@ -25,7 +25,7 @@ bool bears_on_times(std::string_view name) {
 
 }  // namespace
 
-std::optional<Trial::Reading> Trial::at(Bytes size) const {
+std::optional<RunCurve::Reading> RunCurve::at(Bytes size) const {
   const std::size_t above = std::ranges::lower_bound(sizes, size) - sizes.begin();
   const std::size_t high = std::min(above, sizes.size() - 1);
   const std::size_t low = above > 0 ? above - 1 : 0;
@@ -37,8 +37,8 @@ std::optional<Trial::Reading> Trial::at(Bytes size) const {
                  !is_same};
 }
 
-std::vector<Trial> trials_of(std::span<const Observation> runs) {
-  std::vector<Trial> trials;
+std::vector<RunCurve> run_curves(std::span<const Observation> runs) {
+  std::vector<RunCurve> curves;
   for (const Observation& run : runs) {
     if (run.status != Status::ok) continue;
     std::map<std::pair<Datatype, Reduction>, std::map<double, std::vector<double>>> times;
@@ -48,20 +48,20 @@ std::vector<Trial> trials_of(std::span<const Observation> runs) {
           .push_back(point.time.value());
     }
     for (auto& [arithmetic, by_size] : times) {
-      Trial& trial = trials.emplace_back(Trial{&run, arithmetic.first, arithmetic.second});
+      RunCurve& curve = curves.emplace_back(RunCurve{&run, arithmetic.first, arithmetic.second});
       for (auto& [size, repeats] : by_size) {
-        trial.sizes.emplace_back(size);
-        trial.times.emplace_back(median(std::move(repeats)));
+        curve.sizes.emplace_back(size);
+        curve.times.emplace_back(median(std::move(repeats)));
       }
     }
   }
-  return trials;
+  return curves;
 }
 
-std::string job_name(const Trial& trial) {
-  std::string name = job_name(*trial.run);
-  if (trial.datatype != Datatype::float32) name += fmt::format(", {}", datatype_names[trial.datatype]);
-  if (trial.reduction != Reduction::sum) name += fmt::format(", {}", reduction_names[trial.reduction]);
+std::string job_name(const RunCurve& curve) {
+  std::string name = job_name(*curve.run);
+  if (curve.datatype != Datatype::float32) name += fmt::format(", {}", datatype_names[curve.datatype]);
+  if (curve.reduction != Reduction::sum) name += fmt::format(", {}", reduction_names[curve.reduction]);
   return name;
 }
 

@@ -17,9 +17,9 @@ struct Support {
 };
 
 /// A calibration's jobs as seen from the job to predict. They must outlive it.
-class Evidence {
+class NearbyMeasurements {
  public:
-  Evidence(std::span<const MeasuredJob> jobs, const JobKey& wanted, const Parameters& parameters);
+  NearbyMeasurements(std::span<const MeasuredJob> jobs, const JobKey& wanted, const Parameters& parameters);
 
   /// `physical` gives the uncorrected time at any size. It is empty for an option that the library would not choose, to
   /// which no measured quirk applies.
