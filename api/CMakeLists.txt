@@ -1,11 +1,6 @@
-add_library(ringside SHARED judge.cpp scenario.cpp)
-add_library(ringside::ringside ALIAS ringside)
-target_include_directories(ringside
-  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
-target_compile_features(ringside PUBLIC cxx_std_17)
-target_link_libraries(ringside PRIVATE ringside_cli)
-target_link_options(ringside PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
-set_target_properties(ringside PROPERTIES
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
-  VISIBILITY_INLINES_HIDDEN ON)
-ringside_use_header(product_header ringside)
+ringside_library(api
+  batch_script.cpp calibrate.cpp capacity.cpp context.cpp file_safety.cpp init.cpp judge.cpp listings.cpp measure.cpp
+  measure_request.cpp predict.cpp topology.cpp)
+target_link_libraries(ringside_api PUBLIC ringside_diagnose ringside_importers ringside_render)
+target_include_directories(ringside_api PUBLIC include)
+ringside_optimise(ringside_api -Og)

@@ -1,75 +1,142 @@
-#include <algorithm>
-#include <sstream>
+// The commands that give a verdict: `check`, `compare` and `locate`.
 
-#include "api/bridge.hpp"
-#include "cli/verdict_report.hpp"
-#include "diagnose/check.hpp"
-#include "diagnose/compare.hpp"
-#include "measure/runs_table.hpp"
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+#include "api/commands.hpp"
+#include "config/scenario.hpp"
+#include "importers/slurm.hpp"
+#include "measure/launch/hosts.hpp"
 
 namespace ringside {
 namespace {
 
-constexpr EnumArray<Verdict, api::Verdict, 3> public_verdicts{
-    {api::Verdict::pass, api::Verdict::inconclusive, api::Verdict::fail}};
-
-Data read_paths(const api::Paths& paths, Warnings& warnings) {
-  if (paths.empty()) throw InputError{{}, "name the measurements: a file or a folder"};
-  std::istringstream no_input;
-  return read_data(std::vector<std::string>(paths.begin(), paths.end()), {}, no_input, warnings);
+Strictness strictness_of(std::optional<double> threshold, std::optional<double> false_alarms = {}) {
+  Strictness strictness;
+  if (threshold)
+    strictness.threshold = slowness_of(checked_number(*threshold, {{"--threshold"}, "the percentage"}, 0.1, 99) / 100);
+  if (false_alarms)
+    strictness.false_alarms = checked_number(*false_alarms, {{"--false-alarms"}, "the percentage"}, 0.0001, 50) / 100;
+  return strictness;
 }
 
-api::Judgement judgement_of(std::vector<Finding> findings, std::initializer_list<const Data*> all,
-                            const Warnings& warnings) {
-  for (const Data* data : all) std::ranges::move(skipped_findings(*data), std::back_inserter(findings));
+/// Null without a scenario.
+std::unique_ptr<Expectations> expectations_of(const api::JudgeRequest& request, Warnings& warnings) {
+  if (request.scenario.empty()) {
+    if (!request.calibration.empty() || !request.set.empty() || !request.gpus.empty())
+      throw InputError{{}, "--calibration, --set and --gpus need a scenario; give --scenario"};
+    return nullptr;
+  }
+  Scenario scenario = read_scenario(load_settings(request), warnings);
+  return std::make_unique<Expectations>(std::move(scenario), load_calibration(request.calibration));
+}
+
+/// Adds a finding for files that may be failed launches, and puts the worst findings first.
+void conclude(std::vector<Finding>& findings, std::initializer_list<const Data*> sides) {
+  for (const Data* data : sides) {
+    std::vector<std::string> names;
+    for (const SkippedFile& file : data->skipped) {
+      if (file.may_be_lost_run) names.push_back(fmt::format("{} ({})", file.name, file.reason));
+    }
+    if (names.empty()) continue;
+    findings.push_back(
+        {Verdict::inconclusive, "empty", "",
+         fmt::format("no results in {}; the benchmark may not have started. Repeat it, or remove the file",
+                     abridged(names))});
+  }
   std::ranges::stable_sort(findings, std::greater{}, &Finding::verdict);
-  api::Judgement judgement{.verdict = public_verdicts[verdict_of(findings)], .warnings = warnings.messages()};
-  for (const Finding& finding : findings)
-    judgement.findings.push_back({public_verdicts[finding.verdict], finding.kind, finding.job, finding.summary});
-  return judgement;
 }
 
-api::Run public_run(const Observation& run) {
-  api::Run shown{.name = run_name(run),
-                 .tool = run.tool,
-                 .nodes = run.nodes,
-                 .ranks = run.ranks,
-                 .hosts = run.hosts,
-                 .status = std::string{status_names[run.status]},
-                 .problem = run.problem};
-  if (run.collective) shown.collective = collective_names[*run.collective];
-  for (const Point& point : run.points)
-    shown.points.push_back({whole_bytes(point.size), api::Duration{point.time.value()}});
-  return shown;
+/// What `init` guessed, and neither the user's edits nor --set have settled.
+std::vector<std::string> open_assumptions(const api::ScenarioInput& input) {
+  std::error_code absent;
+  std::ifstream file{std::filesystem::is_regular_file(input.scenario, absent) ? input.scenario : ""};
+  std::vector<std::string> keys = keys_marked_as_assumed(file);
+  for (const api::Override& given : input.set) std::erase(keys, given.key.substr(given.key.rfind('.') + 1));
+  return keys;
+}
+
+/// Of the hosts that the scenario knows by name, as the runs spell them.
+Leaves leaves_in(const Scenario& scenario, std::span<const Observation> runs) {
+  const Cluster& cluster = scenario.cluster();
+  Leaves leaves;
+  if (cluster.names.given() == 0 || !cluster.network || cluster.network->fabric->description().empty()) return leaves;
+  for (const Observation& run : runs) {
+    for (const std::string& name : run.hosts) {
+      const int host = cluster.names.find(name).value_or(cluster.nodes);
+      if (host < cluster.nodes)
+        leaves[name] = scenario.topology().device_name(cluster.network->fabric->socket(host, 0).edge);
+    }
+  }
+  return leaves;
 }
 
 }  // namespace
 
-api::Judgement check_paths(const Scenario& scenario, const std::optional<Calibration>& calibration,
-                           const api::Paths& paths) {
-  Warnings warnings;
-  Expectations expectations{scenario, calibration, warnings};
-  const Data data = read_paths(paths, warnings);
-  return judgement_of(check(data.runs, expectations, {}).findings, {&data}, warnings);
+CheckResult check_data(const Data& data, Expectations& expectations, const Strictness& strictness) {
+  CheckResult checked = check(data.runs, expectations, strictness);
+  conclude(checked.findings, {&data});
+  return checked;
 }
 
-api::Judgement api::compare(const Paths& before, const Paths& after) {
-  return publicly([&] {
-    Warnings warnings;
-    const Data earlier = read_paths(before, warnings);
-    const Data later = read_paths(after, warnings);
-    return judgement_of(ringside::compare(earlier.runs, later.runs, {}, nullptr).findings, {&earlier, &later},
-                        warnings);
-  });
+Comparison compare_data(const Data& before, const Data& after, const Strictness& strictness,
+                        Expectations* expectations) {
+  Comparison comparison = compare(before.runs, after.runs, strictness, expectations);
+  conclude(comparison.findings, {&before, &after});
+  return comparison;
 }
 
-std::vector<api::Run> api::read_runs(const Paths& data) {
-  return publicly([&] {
-    Warnings warnings;
-    std::vector<Run> runs;
-    std::ranges::transform(read_paths(data, warnings).runs, std::back_inserter(runs), public_run);
-    return runs;
-  });
+CheckOutcome execute(const api::CheckRequest& request, Context& context) {
+  if (request.scenario.empty() || request.data.empty())
+    throw InputError{{}, "name a scenario and the measurements, as in 'predict-cli check cluster.toml logs/'"};
+  const Strictness strictness = strictness_of(request.threshold);
+  CheckOutcome outcome{.expectations = expectations_of(request, context.warnings),
+                       .assumed = open_assumptions(request)};
+  outcome.data = load_data(request, context);
+  outcome.checked = check_data(outcome.data, *outcome.expectations, strictness);
+  context.warnings.add(outcome.expectations->warnings());
+  return outcome;
+}
+
+CompareOutcome execute(const api::CompareRequest& request, Context& context) {
+  const std::vector<std::string>& paths = request.data;
+  if (paths.empty() || paths.size() > 2) {
+    throw InputError{
+        {}, "name two files or folders, as in 'predict-cli compare before/ after/', or one that holds a dated series"};
+  }
+  CompareOutcome outcome{.paths = paths, .strictness = strictness_of(request.threshold, request.false_alarms)};
+  const std::unique_ptr<Expectations> expectations = expectations_of(request, context.warnings);
+  for (const std::string& path : paths)
+    outcome.sides.push_back(load_data({{path}, request.collective, request.ranks, request.nodes}, context));
+  const Data& first = outcome.sides.front();
+  if (paths.size() == 1) {
+    outcome.trend = find_trend(first.runs, outcome.strictness, expectations.get());
+    conclude(outcome.trend.findings, {&first});
+  } else {
+    std::error_code absent;
+    if (std::filesystem::equivalent(paths.front(), paths.back(), absent))
+      context.warnings.add({paths.front()}, "is compared with itself");
+    outcome.comparison = compare_data(first, outcome.sides.back(), outcome.strictness, expectations.get());
+  }
+  if (expectations) context.warnings.add(expectations->warnings());
+  return outcome;
+}
+
+LocateOutcome execute(const api::LocateRequest& request, Context& context) {
+  const Strictness strictness = strictness_of(request.threshold, request.false_alarms);
+  const std::unique_ptr<Expectations> expectations = expectations_of(request, context.warnings);
+  Fleet fleet{.expectations = expectations.get()};
+  if (!request.hosts.empty()) fleet.hosts = parse_hosts(request.hosts, {"--hosts"}).names;
+  if (!request.switches.empty()) fleet.leaves = read_leaves(request.switches);
+  LocateOutcome outcome{load_data(request, context), expectations != nullptr};
+  if (request.switches.empty() && expectations) fleet.leaves = leaves_in(expectations->scenario(), outcome.data.runs);
+  outcome.location = locate(outcome.data.runs, fleet, strictness);
+  conclude(outcome.location.findings, {&outcome.data});
+  if (expectations) context.warnings.add(expectations->warnings());
+  return outcome;
 }
 
 }  // namespace ringside

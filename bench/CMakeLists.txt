@@ -4,7 +4,7 @@ add_executable(ringside-bench EXCLUDE_FROM_ALL
   calibrate_bench.cpp capacity_bench.cpp diagnose_bench.cpp predict_bench.cpp)
 target_compile_definitions(ringside-bench
   PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}" PREDICT_CLI="$<TARGET_FILE:predict-cli>")
-target_link_libraries(ringside-bench PRIVATE ringside_capacity ringside_diagnose benchmark::benchmark_main)
+target_link_libraries(ringside-bench PRIVATE ringside_config ringside_diagnose benchmark::benchmark_main)
 add_dependencies(ringside-bench predict-cli)
 ringside_use_header(product_header ringside-bench)
 add_dependencies(tools ringside-bench)

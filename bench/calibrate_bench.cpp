@@ -6,7 +6,8 @@
 #include <sstream>
 
 #include "calibrate/calibrator.hpp"
-#include "core/toml.hpp"
+#include "config/scenario.hpp"
+#include "config/toml.hpp"
 #include "measure/data.hpp"
 
 namespace ringside {
@@ -54,7 +55,7 @@ void fit(benchmark::State& state) {
     Setting truth = root;
     truth.assign("cluster.nodes", text_setting(std::to_string(nodes), {}));
     truth.assign("parameters.link.ib.efficiency", text_setting("0.6", {}));
-    const Scenario scenario = read_scenario(std::move(truth), warnings);
+    const Scenario scenario = read_scenario(truth, warnings);
     const JobModel model{scenario};
     for (const Collective collective : collectives) {
       Predictor predictor{model, collective, warnings};

@@ -1,8 +1,11 @@
 #include <benchmark/benchmark.h>
 
+#include <algorithm>
+
 #include "capacity/advice.hpp"
+#include "config/designs.hpp"
+#include "config/toml.hpp"
 #include "core/parallel.hpp"
-#include "core/toml.hpp"
 
 namespace ringside {
 namespace {
@@ -11,9 +14,12 @@ namespace {
 void designs(benchmark::State& state, std::vector<std::string> variations) {
   variations.insert(variations.end(), {"cluster.nodes=32,64,128,256,512", "cluster.network.nics_per_node=1,2,4,8",
                                        "cluster.network.oversubscription=1,2"});
-  StudyRequest request{
-      read_toml(SOURCE_DIR "/scenarios/llama3_70b_plan.toml"), parse_variations(variations), {}, usable_cores()};
-  request.root.assign("prices", parse_toml_value("{node = 100, nic = 1, switch = 10, cable = 1}", {}));
+  Setting root = read_toml(SOURCE_DIR "/scenarios/llama3_70b_plan.toml");
+  root.assign("prices", parse_toml_value("{node = 100, nic = 1, switch = 10, cable = 1}", {}));
+  std::vector<Variation> parsed;
+  std::ranges::transform(variations, std::back_inserter(parsed), parse_variation);
+  StudyRequest request = read_study(std::move(root), std::move(parsed));
+  request.threads = usable_cores();
   for ([[maybe_unused]] const auto iteration : state) {
     Warnings warnings;
     const Study study = study_workload(request, warnings);

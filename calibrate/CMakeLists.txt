@@ -8,7 +8,7 @@ target_compile_definitions(ringside_calibrate PRIVATE $<$<CONFIG:Debug>:EIGEN_DO
 if(RINGSIDE_DEVELOPER)
   add_executable(fit-defaults EXCLUDE_FROM_ALL fit_defaults.cpp)
   target_link_libraries(fit-defaults
-    PRIVATE ringside_calibrate nlohmann_json::nlohmann_json Threads::Threads)
+    PRIVATE ringside_calibrate ringside_config nlohmann_json::nlohmann_json Threads::Threads)
   ringside_use_header(product_header fit-defaults)
   add_dependencies(tools fit-defaults)
 endif()

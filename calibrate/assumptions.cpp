@@ -88,11 +88,11 @@ Assumptions choose_assumptions(const Scenario& scenario, std::span<const Observa
       assumed = best_of(scenario, silent, {}, std::array{Assumptions{.gdr_level = "PHB"}});
   }
   const auto silent = some_runs(runs, [](const Observation& run) { return run.nccl.empty(); });
-  if (scenario.find("job.nccl") != nullptr || silent.empty()) return assumed;
+  if (scenario.asked.job.nccl || silent.empty()) return assumed;
   assumed.nccl = newest_nccl.text();
   std::vector<Assumptions> rivals;
   for (const NcclVersion era : eras) {
-    if (era >= oldest_era[scenario.cluster.host.generation]) rivals.push_back({era.text(), assumed.gdr_level});
+    if (era >= oldest_era[scenario.cluster().host.generation]) rivals.push_back({era.text(), assumed.gdr_level});
   }
   return best_of(scenario, silent, assumed, rivals);
 }

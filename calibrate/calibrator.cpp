@@ -35,7 +35,7 @@ CalibrationResult calibrate(const Scenario& scenario, std::span<const Observatio
   Estimation estimation = estimate(scenario.parameters, pinned_parameters(scenario), curves_of(measurements.series),
                                    curves_of(prospective), measured);
 
-  Calibration calibration{.hardware = hardware_of(scenario.cluster),
+  Calibration calibration{.hardware = hardware_of(scenario.cluster()),
                           .assumed = assumed,
                           .concerns = find_concerns(scenario, runs, measurements, estimation),
                           .estimates = estimation.estimates};

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "calibrate/run_jobs.hpp"
 #include "core/percent.hpp"
 #include "core/statistics.hpp"
 #include "measure/logs/debug_lines.hpp"
@@ -26,8 +27,6 @@ constexpr double most_latency_factor = 4;
 constexpr double most_small_message_factor = 2.2;
 constexpr std::size_t fewest_small_sizes = 3;
 constexpr std::size_t most_runs_named = 5;
-/// Times are rounded, and nominal line rates are too.
-constexpr double most_share_of_line_rate = 1.05;
 /// A fit whose errors have a larger standard deviation describes the cluster poorly.
 constexpr double most_scatter = 0.4;
 
@@ -63,7 +62,7 @@ std::optional<Plateau> plateau_of(Series& series, const Parameters& usual) {
     const Prediction expected = series.predictor.predict(point.option, point.size, usual);
     const Timing& timing = expected.timing;
     if (regime_of(timing) != Regime::bandwidth || !timing.busiest || timing.wire == Seconds{}) continue;
-    LinkClass link = series.scenario.topology.link(timing.busiest->link).link_class;
+    LinkClass link = series.scenario.topology().link(timing.busiest->link).link_class;
     // The PCIe on the way to a NIC is not what an operator would suspect first, and cannot be told from the network.
     if (series.model.reach() == Reach::network && !joins_gpus(link)) link = LinkClass::network;
     const Seconds wire = wire_time(series.predictor.compiled(point.option.algorithm), link, point.size);
@@ -142,7 +141,7 @@ void add_parameters(const Estimation& estimation, const Parameters& usual, Conce
 }
 
 void add_transports(const Scenario& scenario, std::span<const Observation> runs, Concerns& concerns) {
-  const auto& network = scenario.cluster.network;
+  const auto& network = scenario.cluster().network;
   if (!network || network->kind == NetworkKind::tcp) return;
   const auto over_sockets = [](const Observation& run) {
     const bool asked =

@@ -11,7 +11,8 @@
 #include <nlohmann/json.hpp>
 
 #include "calibrate/fit.hpp"
-#include "core/toml.hpp"
+#include "config/scenario.hpp"
+#include "config/toml.hpp"
 #include "model/predictor.hpp"
 
 namespace ringside {

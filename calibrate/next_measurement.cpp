@@ -44,22 +44,22 @@ std::vector<std::unique_ptr<Series>> possible_jobs(const Scenario& scenario, con
       **std::ranges::max_element(measured.series, {}, [](const auto& series) { return series->scenario.job.ranks(); });
   const Job& model_job = largest.scenario.job;
   const int per_node =
-      model_job.backend == Backend::mpi ? model_job.ranks_per_node : scenario.cluster.host.gpus_per_node;
+      model_job.backend == Backend::mpi ? model_job.ranks_per_node : scenario.cluster().host.gpus_per_node;
   const int available =
-      std::min(std::max(scenario.cluster.nodes, model_job.nodes), std::max(1, most_ranks_suggested / per_node));
+      std::min(std::max(scenario.cluster().nodes, model_job.nodes), std::max(1, most_ranks_suggested / per_node));
 
   std::set<Collective> collectives{usual_collectives.begin(), usual_collectives.end()};
   collectives.insert(scenario.job.collectives.begin(), scenario.job.collectives.end());
   Warnings unheard;
-  const RunJobs jobs{scenario, assumed, unheard};
+  RunJobs jobs{scenario, assumed};
   std::vector<std::unique_ptr<Series>> possible;
   for (const int nodes : std::set{1, std::min(2, available), std::min(growth_in_nodes * model_job.nodes, available)}) {
     for (const Collective collective : collectives) {
       Observation run{
           .backend = model_job.backend, .collective = collective, .nodes = nodes, .ranks = nodes * per_node};
-      if (const Setting* release = largest.scenario.find("job.nccl")) run.nccl = release->text();
+      if (const auto& release = largest.scenario.asked.job.nccl) run.nccl = release->value.text();
       try {
-        auto series = std::make_unique<Series>(jobs.scenario_of(jobs.describe(run)), unheard);
+        auto series = std::make_unique<Series>(jobs.scenario_of(jobs.describe(run, unheard), unheard), unheard);
         add_sweep(*series);
         possible.push_back(std::move(series));
       } catch (const InputError&) {

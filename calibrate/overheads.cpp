@@ -47,8 +47,8 @@ void add_launch(const Observation& run, Parameter<Seconds> parameter, Findings& 
 std::vector<Measured> measured_parameters(const Scenario& scenario, std::span<const Observation> runs,
                                           Warnings& warnings) {
   const Catalog& ids = catalog();
-  const GpuCatalog gpus = read_gpus(scenario.source);
-  const Generation generation = scenario.cluster.host.generation;
+  const GpuCatalog& gpus = *scenario.asked.cluster->description().presets;
+  const Generation generation = scenario.cluster().host.generation;
   Findings findings;
   for (const Observation& run : runs) {
     if (!measures_overheads(run)) continue;
@@ -56,12 +56,12 @@ std::vector<Measured> measured_parameters(const Scenario& scenario, std::span<co
     if (run.backend == Backend::mpi) {
       add_launch(run, ids.mpi.call_overhead, findings);
       add_rate(find(run, Construct::host_reduction), ids.mpi.reduce_rate, findings);
-    } else if (scenario.cluster.has_gpus() && (gpu == nullptr || gpu->generation == generation)) {
+    } else if (scenario.cluster().has_gpus() && (gpu == nullptr || gpu->generation == generation)) {
       add_launch(run, ids.launch_per_gpu, findings);
       add_rate(find(run, Construct::device_reduction), ids.gpu[generation].reduce_rate, findings);
     } else {
       warnings.add({run_name(run)}, fmt::format("its overheads are not used, as it ran on {} and the scenario has {}",
-                                                run.gpu, scenario.cluster.host.name));
+                                                run.gpu, scenario.cluster().host.name));
     }
   }
   for (const std::size_t index : pinned_parameters(scenario)) findings.erase(index);

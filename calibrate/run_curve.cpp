@@ -41,21 +41,29 @@ std::vector<RunCurve> run_curves(std::span<const Observation> runs) {
   std::vector<RunCurve> curves;
   for (const Observation& run : runs) {
     if (run.status != Status::ok) continue;
-    std::map<std::pair<Datatype, Reduction>, std::map<double, std::vector<double>>> times;
+    std::map<std::pair<Datatype, Reduction>, std::vector<const Point*>> by_arithmetic;
     for (const Point& point : run.points) {
-      if (point.size == Bytes{}) continue;
-      times[{point.datatype.value_or(Datatype::float32), point.reduction.value_or(Reduction::sum)}][point.size.value()]
-          .push_back(point.time.value());
+      if (point.size > Bytes{})
+        by_arithmetic[{point.datatype.value_or(Datatype::float32), point.reduction.value_or(Reduction::sum)}].push_back(
+            &point);
     }
-    for (auto& [arithmetic, by_size] : times) {
-      RunCurve& curve = curves.emplace_back(RunCurve{&run, arithmetic.first, arithmetic.second});
-      for (auto& [size, repeats] : by_size) {
-        curve.sizes.emplace_back(size);
-        curve.times.emplace_back(median(std::move(repeats)));
-      }
-    }
+    for (auto& [arithmetic, points] : by_arithmetic)
+      curves.push_back(curve_through({&run, arithmetic.first, arithmetic.second}, std::move(points)));
   }
   return curves;
+}
+
+RunCurve curve_through(const RunCurve& like, std::vector<const Point*> points) {
+  std::ranges::sort(points, {}, [](const Point* point) { return std::pair{point->size.value(), point}; });
+  RunCurve curve{like.run, like.datatype, like.reduction};
+  for (auto point = points.begin(); point != points.end();) {
+    const Bytes size = curve.sizes.emplace_back((*point)->size);
+    std::vector<double> repeats;
+    for (; point != points.end() && (*point)->size == size; ++point) repeats.push_back((*point)->time.value());
+    curve.times.emplace_back(median(std::move(repeats)));
+  }
+  curve.points = std::move(points);
+  return curve;
 }
 
 std::string job_name(const RunCurve& curve) {

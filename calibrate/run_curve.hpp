@@ -1,5 +1,7 @@
 #pragma once
 
+// A measured curve: the times of one launch by size. The fit and the verdicts both start from these.
+
 #include <optional>
 #include <span>
 #include <string>
@@ -19,6 +21,7 @@ struct RunCurve {
   Reduction reduction = Reduction::sum;
   std::vector<Bytes> sizes;  ///< rising, and above 0
   std::vector<Seconds> times;
+  std::vector<const Point*> points;  ///< all repeats, by rising size
 
   struct Reading {
     Seconds time;
@@ -31,6 +34,9 @@ struct RunCurve {
 
 /// Of the runs whose status is ok, which must outlive them.
 [[nodiscard]] std::vector<RunCurve> run_curves(std::span<const Observation> runs);
+
+/// The curve of the same launch through these of its points.
+[[nodiscard]] RunCurve curve_through(const RunCurve& like, std::vector<const Point*> points);
 
 /// "all_reduce, 16 ranks on 2 nodes", with a datatype or reduction that is not the usual.
 [[nodiscard]] std::string job_name(const RunCurve& curve);

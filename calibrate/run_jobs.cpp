@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "core/interruption.hpp"
 #include "measure/benchmark.hpp"
 #include "measure/data.hpp"
+#include "model/calibration/use.hpp"
 
 namespace ringside {
 namespace {
@@ -18,19 +20,31 @@ bool is_relevant(std::string_view variable, Backend backend) {
          variable != "NCCL_VERSION";
 }
 
-/// A run's hosts, if the scenario knows them all by name and tells one host from another.
-std::string hosts_that_matter(const Scenario& scenario, const Observation& run, int nodes) {
-  const Cluster& cluster = scenario.cluster;
-  const bool has_fabric = cluster.network && !cluster.network->fabric->description().empty();
-  const bool are_alike = scenario.faults.empty() && !has_fabric && cluster.hosts_per_domain() == 1;
-  if (cluster.names.given() == 0 || are_alike || !run.nodes || nodes != std::ssize(run.hosts)) return "";
-  std::vector<std::string> names;
-  for (const std::string& name : run.hosts) {
-    const int host = cluster.names.find(name).value_or(cluster.nodes);
-    if (host >= cluster.nodes) return "";
-    names.push_back(cluster.names.name(host));
+Origin measured_key(const std::string& key) { return {{"a measured job"}, "job." + key}; }
+
+bool has_shaped_fabric(const Cluster& cluster) {
+  return cluster.network && !cluster.network->fabric->description().empty();
+}
+
+JobDescription description_of(const RunJob& job) {
+  JobDescription asked{.origin = {measured_key("").place, "job"},
+                       .collectives = {{job.collective, measured_key("collectives")}},
+                       .datatype = job.datatype,
+                       .reduction = job.reduction,
+                       .back_to_back = job.back_to_back,
+                       .nodes = Given{job.nodes, measured_key("nodes")},
+                       .ranks_per_node = Given{job.ranks_per_node, measured_key("ranks_per_node")},
+                       .backend = Given{job.backend, measured_key("backend")}};
+  if (job.backend == Backend::nccl) asked.gpus_per_thread = Given{job.gpus_per_thread, measured_key("gpus_per_thread")};
+  if (job.group_size) {
+    asked.group_size = Given{*job.group_size, measured_key("group_size")};
+    asked.group_stride = Given{job.group_stride, measured_key("group_stride")};
   }
-  return fmt::format("{}", fmt::join(names, ","));
+  if (job.nccl) asked.nccl = Given{*job.nccl, measured_key("nccl")};
+  if (!job.algorithms.empty())
+    asked.algorithm = Given{Selection{Selection::Mode::named, job.algorithms}, measured_key("algorithm")};
+  for (const auto& [name, value] : job.env) asked.env.set(name, value, asked.origin.place);
+  return asked;
 }
 
 }  // namespace
@@ -41,33 +55,29 @@ bool records_settings(const Observation& run) {
          std::ranges::any_of(run.env, [&](const auto& variable) { return is_relevant(variable.first, run.backend); });
 }
 
-RunJobs::RunJobs(const Scenario& scenario, Assumptions assumed, Warnings& warnings)
-    : scenario_{scenario}, assumed_{std::move(assumed)}, gpus_{read_gpus(scenario.source)}, warnings_{warnings} {}
-
-int RunJobs::nodes_of(const Observation& run, int ranks) const {
+int RunJobs::nodes_of(const Observation& run, int ranks, Warnings& warnings) const {
   if (run.nodes) return *run.nodes;
   const int per_node = scenario_.job.ranks_per_node;
   int nodes = (ranks + per_node - 1) / per_node;
-  if (run.backend == Backend::mpi && scenario_.find("job.ranks_per_node") == nullptr)
-    nodes = std::min(ranks, scenario_.job.nodes);
+  if (run.backend == Backend::mpi && !scenario_.asked.job.ranks_per_node) nodes = std::min(ranks, scenario_.job.nodes);
   // A test between two ranks is nearly always meant for the network.
-  if (ranks == 2 && run.collective == Collective::sendrecv && scenario_.cluster.network) nodes = 2;
-  warnings_.add({run.source.source},
-                fmt::format("does not say how many nodes ran its {}; it is taken to be {}. Give --nodes if not",
-                            counted(ranks, "rank"), nodes));
+  if (ranks == 2 && run.collective == Collective::sendrecv && scenario_.cluster().network) nodes = 2;
+  warnings.add({run.source.source},
+               fmt::format("does not say how many nodes ran its {}; it is taken to be {}. Give --nodes if not",
+                           counted(ranks, "rank"), nodes));
   return nodes;
 }
 
-void RunJobs::check_hardware(const Observation& run, int nodes, int ranks) const {
-  const Cluster& cluster = scenario_.cluster;
+void RunJobs::check_hardware(const Observation& run, int nodes, int ranks, Warnings& warnings) const {
+  const Cluster& cluster = scenario_.cluster();
   if (nodes > cluster.hosts_per_domain() && !cluster.network) {
     refuse(
         fmt::format("it ran on {} nodes, and the scenario has no [cluster.network] with a nic_rate; add one", nodes));
   }
   if (run.backend == Backend::mpi) {
     if (run.device_buffers) {
-      warnings_.add({run.source.source},
-                    "timed MPI on GPU buffers, so the mpi parameters will include the copies to and from them");
+      warnings.add({run.source.source},
+                   "timed MPI on GPU buffers, so the mpi parameters will include the copies to and from them");
     }
     return;
   }
@@ -76,55 +86,68 @@ void RunJobs::check_hardware(const Observation& run, int nodes, int ranks) const
     refuse(fmt::format("it has {} ranks on a node, and the scenario has gpus_per_node = {}", ranks / nodes,
                        cluster.host.gpus_per_node));
   }
-  const GpuPreset* logged = run.gpu.empty() ? nullptr : gpus_.find(run.gpu);
+  const ClusterDescription& described = scenario_.asked.cluster->description();
+  const GpuPreset* logged = run.gpu.empty() ? nullptr : described.presets->find(run.gpu);
   if (logged != nullptr && logged->generation != cluster.host.generation) {
     refuse(fmt::format("it ran on {}, and the scenario has {}", run.gpu, cluster.host.name));
   }
   if (logged != nullptr && logged->name != cluster.host.name) {
-    warnings_.add(
-        scenario_.place_of("cluster.gpu"),
-        fmt::format("gpu is {}, but some runs were on {}; they are used all the same", cluster.host.name, run.gpu));
+    warnings.add(described.gpu_place, fmt::format("gpu is {}, but some runs were on {}; they are used all the same",
+                                                  cluster.host.name, run.gpu));
   }
 }
 
-void RunJobs::add_software(const Observation& run, JobSpec& spec) const {
+void RunJobs::add_software(const Observation& run, RunJob& job, Warnings& warnings) const {
+  const JobDescription& intended = scenario_.asked.job;
   const bool silent = !records_settings(run);
   for (const auto& [name, value] : run.env) {
-    if (is_relevant(name, run.backend)) spec["env." + name] = value;
+    if (is_relevant(name, run.backend)) job.env[name] = value;
   }
-  if (const Setting* env = scenario_.find("job.env"); env != nullptr && silent) {
-    for (const Setting& variable : env->entries()) {
-      if (is_relevant(variable.key, run.backend)) spec["env." + variable.key] = variable.text();
-    }
+  for (const EnvVariable& variable : intended.env.variables) {
+    if (silent && is_relevant(variable.name, run.backend)) job.env[variable.name] = variable.value;
   }
   if (run.backend == Backend::mpi) {
-    // One job is the same however its algorithm was forced.
-    if (!run.points.empty() && algorithm_names.find(run.points.front().algorithm)) {
-      std::erase_if(spec, [](const auto& entry) { return entry.first.starts_with("env."); });
-      spec["algorithm"] = run.points.front().algorithm;
-      return;
+    const auto runs_it = [&](Algorithm named) { return implements(named, job.collective); };
+    if (const auto logged = run.points.empty() ? std::nullopt : algorithm_names.find(run.points.front().algorithm)) {
+      // One job is the same however its algorithm was forced.
+      job.env.clear();
+      job.algorithms = {*logged};
+    } else if (silent && std::ranges::any_of(scenario_.selection.named, runs_it)) {
+      job.algorithms = scenario_.selection.named;
     }
-    const auto runs_it = [&](Algorithm named) { return run.collective && implements(named, *run.collective); };
-    const Setting* named = scenario_.find("job.algorithm");
-    if (named != nullptr && silent && std::ranges::any_of(scenario_.selection.named, runs_it))
-      spec["algorithm"] = named->text();
     return;
   }
-  if (silent && !assumed_.gdr_level.empty()) spec["env.NCCL_NET_GDR_LEVEL"] = assumed_.gdr_level;
-  if (!assumed_.nccl.empty()) spec["nccl"] = assumed_.nccl;
-  if (const Setting* release = scenario_.find("job.nccl")) spec["nccl"] = release->text();
-  if (!run.nccl.empty()) spec["nccl"] = run.nccl;
-  if (run.pacing == Pacing::one_by_one) spec["back_to_back"] = "false";
-  spec["gpus_per_thread"] = std::to_string(run.gpus_per_thread.value_or(1));
+  if (silent && !assumed_.gdr_level.empty()) job.env[gdr_level_variable] = assumed_.gdr_level;
+  if (run.nccl.empty() && intended.nccl) {
+    job.nccl = intended.nccl->value;
+  } else if (const std::string& release = run.nccl.empty() ? assumed_.nccl : run.nccl; !release.empty()) {
+    job.nccl = parse_nccl_version({release, measured_key("nccl")}, warnings);
+  }
+  job.back_to_back = run.pacing != Pacing::one_by_one;
+  job.gpus_per_thread = run.gpus_per_thread.value_or(1);
 }
 
-JobSpec RunJobs::describe(const Observation& run) const {
+/// Empty unless the scenario knows them all by name, and tells one host from another.
+std::vector<int> RunJobs::hosts_that_matter(const Observation& run, int nodes) {
+  const Cluster& cluster = scenario_.cluster();
+  const bool are_alike = scenario_.faults().empty() && !has_shaped_fabric(cluster) && cluster.hosts_per_domain() == 1;
+  if (cluster.names.given() == 0 || are_alike || !run.nodes || nodes != std::ssize(run.hosts)) return {};
+  std::vector<int> hosts;
+  for (const std::string& name : run.hosts) {
+    if (hosts.emplace_back(cluster.names.find(name).value_or(cluster.nodes)) >= cluster.nodes) return {};
+  }
+  std::optional<PlacementClass> alike = placement_class(*scenario_.asked.cluster, hosts);
+  return alike ? first_hosts_.try_emplace(*std::move(alike), hosts).first->second : hosts;
+}
+
+RunJob RunJobs::describe(const Observation& run, Warnings& warnings) {
+  stop_if_asked();
   if (run.status != Status::ok) refuse(run.problem);
   if (const auto missing = missing_fact(run); missing || !run.ranks || !run.collective) refuse(missing.value_or(""));
   if (run.backend == Backend::nccl && !run.backend_is_known && scenario_.job.backend == Backend::mpi) {
     Observation of_mpi = run;
     of_mpi.backend = Backend::mpi;
-    return describe(of_mpi);
+    return describe(of_mpi, warnings);
   }
   if (run.ranks == 1) refuse("it has one rank, so it measures no link");
   const bool is_split = run.groups > 1;
@@ -135,41 +158,48 @@ JobSpec RunJobs::describe(const Observation& run) const {
                     run.groups));
   }
   const int ranks = *run.ranks * run.groups;
-  const int nodes = is_split ? static_cast<int>(run.hosts.size()) : nodes_of(run, ranks);
+  const int nodes = is_split ? static_cast<int>(run.hosts.size()) : nodes_of(run, ranks, warnings);
   if (!run.evenly_spread || ranks % nodes != 0)
     refuse(fmt::format("its {} ranks are not spread evenly over its {} nodes, as the model's are", ranks, nodes));
-  check_hardware(run, nodes, ranks);
-  JobSpec spec{{"backend", std::string{backend_names[run.backend]}},
-               {"collectives", std::string{collective_names[*run.collective]}},
-               {"nodes", std::to_string(nodes)},
-               {"ranks_per_node", std::to_string(ranks / nodes)}};
+  check_hardware(run, nodes, ranks, warnings);
+  RunJob job{run.backend, *run.collective, nodes, ranks / nodes};
   if (is_split) {
-    spec["group_size"] = std::to_string(*run.ranks);
-    spec["group_stride"] = std::to_string(run.group_stride.value_or(1));
+    job.group_size = run.ranks;
+    job.group_stride = run.group_stride.value_or(1);
   }
-  add_software(run, spec);
-  if (const std::string hosts = hosts_that_matter(scenario_, run, nodes); !hosts.empty()) spec["hosts"] = hosts;
-  return spec;
+  add_software(run, job, warnings);
+  job.hosts = hosts_that_matter(run, nodes);
+  return job;
 }
 
-Setting RunJobs::scenario_of(const JobSpec& spec) const {
-  Setting root = scenario_.source;
-  root.erase("job");
-  root.erase("other_job");
-  for (const auto& [key, value] : spec) root.assign("job." + key, text_setting(value, {"a measured job"}));
-  if (spec.contains("hosts")) return root;
-  if (const Setting* packing = scenario_.find("job.placement")) root.assign("job.placement", *packing);
-  const std::string& nodes = spec.at("nodes");
-  const Setting* hosts = scenario_.find("job.hosts");
-  if (hosts != nullptr && std::stoi(nodes) <= std::ssize(scenario_.placement.hosts)) root.assign("job.hosts", *hosts);
+RunJob RunJobs::describe(const RunCurve& curve, Warnings& warnings) {
+  RunJob job = describe(*curve.run, warnings);
+  job.datatype = curve.datatype;
+  job.reduction = curve.reduction;
+  return job;
+}
+
+ScenarioDescription RunJobs::scenario_of(const RunJob& job, Warnings& warnings) {
+  const ScenarioDescription& whole = scenario_.asked;
+  const Cluster& cluster = scenario_.cluster();
+  ScenarioDescription asked{whole.cluster, description_of(job), {}, whole.parameters};
+  if (!job.hosts.empty()) {
+    auto& names = asked.job.hosts.emplace(Given{std::vector<std::string>{}, measured_key("hosts")}).value;
+    for (const int host : job.hosts) names.push_back(cluster.names.name(host));
+    return asked;
+  }
+  asked.job.placement = whole.job.placement;
+  if (job.nodes <= std::ssize(scenario_.placement.hosts)) asked.job.hosts = whole.job.hosts;
   // Idle nodes only cost time, unless something may name them or they shape the fabric.
-  const auto& network = scenario_.cluster.network;
-  const bool all_matter = root.find("fault") != nullptr || root.find("job")->find("hosts") != nullptr ||
-                          scenario_.find("job.placement") != nullptr ||
-                          (network && !network->fabric->description().empty());
-  if (!all_matter || std::stoi(nodes) > scenario_.cluster.nodes)
-    root.assign("cluster.nodes", text_setting(nodes, {"a measured job"}));
-  return root;
+  const bool all_matter = !whole.cluster->description().faults.empty() || asked.job.hosts || asked.job.placement ||
+                          has_shaped_fabric(cluster);
+  if (job.nodes == cluster.nodes || (all_matter && job.nodes < cluster.nodes)) return asked;
+  SharedCluster& resized = resized_[job.nodes];
+  if (resized == nullptr)
+    resized = model_cluster(
+        with_nodes(whole.cluster->description(), {job.nodes, {asked.job.origin.place, "cluster.nodes"}}), warnings);
+  asked.cluster = resized;
+  return asked;
 }
 
 }  // namespace ringside

@@ -27,14 +27,14 @@ Option option_of(const Point& point, Series& series) {
 }
 
 bool is_usable(const Point& point, Pacing pacing, Series& series) {
-  if (point.size == Bytes{} || pacing != Pacing::batched) return point.size > Bytes{};
+  if (pacing != Pacing::batched) return true;
   return regime_of(series.predictor.predict(option_of(point, series), point.size, series.scenario.parameters).timing) ==
          Regime::bandwidth;
 }
 
-void merge(std::span<const JobLaunch> launches, Series& series) {
+void merge(std::span<const RunCurve> launches, Series& series) {
   std::map<std::int64_t, SeriesPoint> by_size;
-  for (const JobLaunch& launch : launches) {
+  for (const RunCurve& launch : launches) {
     for (const Point* point : launch.points) {
       SeriesPoint& merged = by_size[whole_bytes(point->size)];
       if (merged.times.empty()) merged = {.size = point->size, .option = option_of(*point, series)};
@@ -54,23 +54,23 @@ void merge(std::span<const JobLaunch> launches, Series& series) {
 class Sorter {
  public:
   Sorter(const Scenario& scenario, const Assumptions& assumed, Warnings& warnings)
-      : jobs_{scenario, assumed, warnings}, warnings_{warnings} {}
+      : jobs_{scenario, assumed}, warnings_{warnings} {}
 
   void add(const Observation& run) {
-    std::map<Series*, JobLaunch> parts;
+    std::map<Series*, std::vector<const Point*>> parts;
     try {
       // A calibration's jobs are told apart by their ranks and nodes, which groups would share with a job alone.
       if (run.groups > 1)
         throw InputError{{}, fmt::format("it ran {} groups at once, and a fit takes one job at a time", run.groups)};
-      const JobSpec spec = jobs_.describe(run);
-      std::map<std::pair<Datatype, Reduction>, Series*> by_arithmetic;
-      for (const Point& point : run.points) {
-        const std::pair arithmetic{point.datatype.value_or(Datatype::float32),
-                                   point.reduction.value_or(Reduction::sum)};
-        Series*& series = by_arithmetic[arithmetic];
-        if (series == nullptr) series = &series_of(spec, arithmetic.first, arithmetic.second);
-        if (is_usable(point, run.pacing, *series))
-          parts.try_emplace(series, JobLaunch{&run}).first->second.points.push_back(&point);
+      RunJob job = jobs_.describe(run, warnings_);
+      for (const RunCurve& curve : run_curves({&run, 1})) {
+        job.datatype = curve.datatype;
+        job.reduction = curve.reduction;
+        Series& series = series_of(job);
+        std::vector<const Point*>& usable = parts[&series];
+        std::ranges::copy_if(curve.points, std::back_inserter(usable),
+                             [&](const Point* point) { return is_usable(*point, run.pacing, series); });
+        if (usable.empty()) parts.erase(&series);
       }
     } catch (const InputError& error) {
       result_.left_out.push_back({run_name(run), error.what()});
@@ -85,13 +85,13 @@ class Sorter {
                     "runs of batched calls (CUDA graphs, -m, or a window of sends) hide their latency, so only their "
                     "large sizes are used");
     }
-    for (auto& [series, launch] : parts) launches_[series].push_back(std::move(launch));
+    for (auto& [series, points] : parts) launches_[series].push_back(curve_through({&run}, std::move(points)));
   }
 
   [[nodiscard]] Measurements finish() && {
     std::erase_if(result_.series, [&](const auto& series) { return !launches_.contains(series.get()); });
     for (const auto& series : result_.series) {
-      std::vector<JobLaunch>& launches = launches_[series.get()];
+      std::vector<RunCurve>& launches = launches_[series.get()];
       for (const auto& [run, slowness] : remove_slow_launches(launches)) {
         result_.left_out.push_back({run_name(*run), fmt::format("it is {:.1f} times slower than other launches of {}",
                                                                 slowness, series->name())});
@@ -105,31 +105,28 @@ class Sorter {
 
  private:
   /// Descriptions that differ only in what the model ignores, such as a datatype, lead to the same series.
-  Series& series_of(JobSpec spec, Datatype datatype, Reduction reduction) {
-    spec["datatype"] = datatype_names[datatype];
-    spec["op"] = reduction_names[reduction];
-    if (const auto known = by_spec_.find(spec); known != by_spec_.end()) return *known->second;
-    auto made = std::make_unique<Series>(jobs_.scenario_of(spec), warnings_);
+  Series& series_of(const RunJob& job) {
+    if (const auto known = by_job_.find(job); known != by_job_.end()) return *known->second;
+    auto made = std::make_unique<Series>(jobs_.scenario_of(job, warnings_), warnings_);
     Series*& series = by_key_[{key_of(made->model, made->collective), made->predictor.candidates().size()}];
     if (series == nullptr) series = result_.series.emplace_back(std::move(made)).get();
-    return *(by_spec_[spec] = series);
+    return *(by_job_[job] = series);
   }
 
   RunJobs jobs_;
   Warnings& warnings_;
-  std::map<JobSpec, Series*> by_spec_;
+  std::map<RunJob, Series*> by_job_;
   std::map<std::pair<JobKey, std::size_t>, Series*> by_key_;
-  std::map<const Series*, std::vector<JobLaunch>> launches_;
+  std::map<const Series*, std::vector<RunCurve>> launches_;
   Measurements result_;
 };
 
 }  // namespace
 
-Series::Series(Setting root, Warnings& warnings)
-    : scenario{read_scenario(std::move(root), warnings)},
-      model{scenario},
+Series::Series(ScenarioDescription asked, Warnings& warnings)
+    : model{make_scenario(std::move(asked), warnings)},
       collective{scenario.job.collectives.front()},
-      predictor{model, collective, warnings} {}
+      predictor{model.predictor(collective, warnings)} {}
 
 std::string Series::name() const {
   return fmt::format("{}, {} on {}", collective_names[collective], counted(scenario.job.ranks(), "rank"),
@@ -159,8 +156,9 @@ std::vector<std::vector<Curve>> curves_of(std::span<const std::unique_ptr<Series
 }
 
 std::vector<std::size_t> pinned_parameters(const Scenario& scenario) {
-  const Setting* table = scenario.find("parameters");
-  return table != nullptr ? default_parameters().apply(*table) : std::vector<std::size_t>{};
+  std::vector<std::size_t> pinned;
+  std::ranges::transform(scenario.asked.parameters, std::back_inserter(pinned), &ParameterValue::index);
+  return pinned;
 }
 
 Measurements sort_into_series(const Scenario& scenario, std::span<const Observation> runs, const Assumptions& assumed,

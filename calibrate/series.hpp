@@ -21,20 +21,17 @@ struct SeriesPoint {
 
 /// All good measurements of one job, beside its model.
 struct Series {
-  Series(Setting root, Warnings& warnings);
-  Series(const Series&) = delete;
-  Series& operator=(const Series&) = delete;
-  ~Series() = default;
+  Series(ScenarioDescription asked, Warnings& warnings);
 
   /// "all_reduce, 8 ranks on 2 nodes".
   [[nodiscard]] std::string name() const;
   /// The points in order, each with its algorithm held fixed, parted where that or the protocol changes.
   [[nodiscard]] std::vector<Curve> curves();
 
-  Scenario scenario;
   JobModel model;
+  const Scenario& scenario = model.scenario();
   Collective collective;
-  Predictor predictor;
+  Predictor& predictor;
   int runs = 0;
   std::vector<SeriesPoint> points;  ///< by rising size
 };

@@ -17,16 +17,15 @@ constexpr std::size_t sizes_judged = 5;
 
 }  // namespace
 
-std::vector<SlowLaunch> remove_slow_launches(std::vector<JobLaunch>& launches) {
+std::vector<SlowLaunch> remove_slow_launches(std::vector<RunCurve>& launches) {
   std::map<double, std::vector<double>> times;
-  for (JobLaunch& launch : launches) {
-    std::ranges::sort(launch.points, {}, [](const Point* point) { return std::pair{point->size.value(), point}; });
+  for (const RunCurve& launch : launches) {
     for (const Point* point : launch.points) times[point->size.value()].push_back(point->time.value());
   }
   for (auto& [size, own] : times) std::ranges::sort(own);
 
   std::vector<SlowLaunch> slow;
-  std::erase_if(launches, [&](const JobLaunch& launch) {
+  std::erase_if(launches, [&](const RunCurve& launch) {
     std::vector<double> ratios;
     for (const Point* point : std::span{launch.points}.last(std::min(sizes_judged, launch.points.size()))) {
       const std::vector<double>& all = times[point->size.value()];

@@ -2,15 +2,9 @@
 
 #include <vector>
 
-#include "measure/observation.hpp"
+#include "calibrate/run_curve.hpp"
 
 namespace ringside {
-
-/// The points that one run adds to a job.
-struct JobLaunch {
-  const Observation* run = nullptr;
-  std::vector<const Point*> points;
-};
 
 struct SlowLaunch {
   const Observation* run = nullptr;
@@ -19,6 +13,6 @@ struct SlowLaunch {
 
 /// Takes out the launches of a job that are far slower than the others at their larger sizes. A median would bury them,
 /// or with two launches land between sick and healthy.
-[[nodiscard]] std::vector<SlowLaunch> remove_slow_launches(std::vector<JobLaunch>& launches);
+[[nodiscard]] std::vector<SlowLaunch> remove_slow_launches(std::vector<RunCurve>& launches);
 
 }  // namespace ringside

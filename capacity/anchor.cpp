@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <utility>
 
 #include "capacity/call_times.hpp"
 #include "core/percent.hpp"
@@ -14,23 +15,23 @@ namespace {
 /// No tuned training job is known to compute at less of the peak.
 constexpr double least_likely_efficiency = 0.1;
 
-Scenario anchor_scenario(Setting root, const Anchor& anchor, Warnings& warnings) {
-  root.erase("fault");
-  root.erase("other_job");
-  for (Setting& table : root.children) {
-    if (table.key != "job") continue;
-    for (const char* key : {"hosts", "placement", "nodes"}) table.erase(key);
-  }
-  const Scenario given = read_scenario(root, warnings);
+Scenario anchor_scenario(ScenarioDescription asked, const Anchor& anchor, Warnings& warnings) {
+  ClusterDescription healthy = asked.cluster->description();
+  if (!std::exchange(healthy.faults, {}).empty()) asked.cluster = model_cluster(healthy, warnings);
+  asked.other_jobs.clear();
+  asked.job.hosts.reset();
+  asked.job.placement.reset();
+  asked.job.nodes.reset();
+  const Scenario given = make_scenario(asked, warnings);
   const int slots = given.job.ranks_per_node;
   if (anchor.gpus > slots)
     require_multiple(anchor.gpus, "GPUs of the anchor", slots, "the GPUs of a node", anchor.place);
   const int nodes = std::max(1, anchor.gpus / slots);
-  Setting job = job_on(given, nodes);
-  job.assign("ranks_per_node", text_setting(std::to_string(anchor.gpus / nodes), anchor.place));
-  if (nodes <= given.cluster.nodes) return with_job(given, job, warnings);
-  root.assign("cluster.nodes", text_setting(std::to_string(nodes), anchor.place));
-  return read_scenario(std::move(root), warnings);
+  JobDescription job = job_on(given, nodes);
+  job.ranks_per_node = Given{anchor.gpus / nodes, {anchor.place, "job.ranks_per_node"}};
+  if (nodes <= given.cluster().nodes) return with_job(given, job, warnings);
+  asked.cluster = model_cluster(with_nodes(std::move(healthy), {nodes, {anchor.place, "cluster.nodes"}}), warnings);
+  return make_scenario(std::move(asked), warnings);
 }
 
 void check_plausible(const AnchoredStep& step, const Place& place, Warnings& warnings) {
@@ -59,7 +60,7 @@ bool has_other_network(const Scenario& scenario, const Cluster& measured) {
       hardware["fabric"] = cluster.network->fabric->description() + (cluster.network->hashing ? " ecmp" : "");
     return hardware;
   };
-  return design(scenario.cluster) != design(measured) || !scenario.faults.empty() || !scenario.others.empty();
+  return design(scenario.cluster()) != design(measured) || !scenario.faults().empty() || !scenario.others.empty();
 }
 
 bool has_other_layout(const Workload& workload, const Workload& measured) {
@@ -73,17 +74,16 @@ bool has_other_layout(const Workload& workload, const Workload& measured) {
 
 }  // namespace
 
-std::optional<AnchoredStep> model_anchor(Setting root, const std::optional<Calibration>& calibration,
-                                         Warnings& warnings) {
-  Workload workload = read_workload(root.require("workload", "{}"), warnings);
+std::optional<AnchoredStep> model_anchor(Workload workload, ScenarioDescription asked,
+                                         const std::optional<Calibration>& calibration, Warnings& warnings) {
   if (!workload.anchor) return std::nullopt;
   const Anchor anchor = *workload.anchor;
   if (auto* training = std::get_if<Training>(&workload.job); training != nullptr && anchor.global_batch)
     training->batch = {*anchor.global_batch};
   workload.place = anchor.place;
-  const Scenario scenario = anchor_scenario(std::move(root), anchor, warnings);
-  AnchoredStep step{workload, scenario.cluster, plan_step(workload, scenario), anchor.step_time};
-  CallTimes{scenario, calibration, warnings}.fill_in(step.plan);
+  const Scenario scenario = anchor_scenario(std::move(asked), anchor, warnings);
+  AnchoredStep step{workload, scenario.cluster(), plan_step(workload, scenario), anchor.step_time};
+  CallTimes{scenario, calibration}.fill_in(step.plan, warnings);
   check_plausible(step, anchor.place, warnings);
   return step;
 }
@@ -107,7 +107,7 @@ Extrapolation extrapolation_of(const Scenario& scenario, const Workload& workloa
   note(plan.gpus != anchor->plan.gpus, "size");
   note(plan.gpus == anchor->plan.gpus && load != 1, "batch");
   note(has_other_network(scenario, anchor->cluster), "network");
-  const double gpu = note(scenario.cluster.host.name != anchor->cluster.host.name, "GPU");
+  const double gpu = note(scenario.cluster().host.name != anchor->cluster.host.name, "GPU");
   const double layout = note(has_other_layout(workload, anchor->workload), "layout");
   const double scale = parameters[ids.anchored_error] +
                        parameters[ids.error_per_doubling] * std::abs(std::log2(1.0 * plan.gpus / anchor->plan.gpus));

@@ -28,7 +28,8 @@ struct AnchoredStep {
 
 /// The step is taken to have run on the first nodes of the scenario's cluster, grown if need be, healthy and alone.
 /// Nothing where the workload has no anchor.
-[[nodiscard]] std::optional<AnchoredStep> model_anchor(Setting root, const std::optional<Calibration>& calibration,
+[[nodiscard]] std::optional<AnchoredStep> model_anchor(Workload workload, ScenarioDescription asked,
+                                                       const std::optional<Calibration>& calibration,
                                                        Warnings& warnings);
 
 /// How far a design lies from what was measured.

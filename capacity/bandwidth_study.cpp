@@ -28,19 +28,21 @@ std::vector<int> node_counts(const Scenario& scenario, std::span<const Variation
 struct TooManyPoints : std::exception {};
 
 void add_points(const StudyRequest& request, std::size_t designs, BandwidthDesign& design, Warnings& warnings) {
-  const Scenario scenario = read_scenario(varied(request.root, request.variations, design.choices), warnings);
+  const Scenario scenario = make_scenario(request.scenario({design.choices}, warnings), warnings);
   if (scenario.job.ranks() == 1)
-    throw InputError{scenario.place_of("job"), "one rank has no bus bandwidth; give more nodes or job.ranks_per_node"};
-  design.bill = bill_of(scenario.cluster, scenario.source, warnings);
+    throw InputError{scenario.asked.job.origin.place,
+                     "one rank has no bus bandwidth; give more nodes or job.ranks_per_node"};
+  design.bill = bill_of(scenario.cluster(), request.source->prices({design.choices}), warnings);
   design.ranks_per_node = scenario.placement.ranks_per_node;
   const std::vector<int> counts = node_counts(scenario, request.variations);
   if (designs * counts.size() * scenario.job.collectives.size() * scenario.job.sweep.sizes.size() > most_points)
     throw TooManyPoints{};
   for (const int nodes : counts) {
-    PlacedModel model{scenario, job_on(scenario, nodes), request.calibration, warnings};
-    for (const Collective collective : model.job().collectives) {
-      for (const Bytes size : model.job().sizes(collective))
-        design.points.push_back({collective, nodes, model.job().ranks(), size, model.time_of(collective, size)});
+    const JobModel model{calibrated_job(scenario, job_on(scenario, nodes), request.calibration, warnings)};
+    const Job& job = model.scenario().job;
+    for (const Collective collective : job.collectives) {
+      for (const Bytes size : job.sizes(collective))
+        design.points.push_back({collective, nodes, job.ranks(), size, time_call(model, collective, size, warnings)});
     }
   }
 }
@@ -48,7 +50,7 @@ void add_points(const StudyRequest& request, std::size_t designs, BandwidthDesig
 }  // namespace
 
 std::vector<BandwidthDesign> study_bandwidth(StudyRequest request, Warnings& warnings) {
-  even_out_calibration(request, warnings);
+  if (request.calibration) even_out_calibration(request, request.scenario({}, warnings), warnings);
   const std::vector<Choices> all = combinations_of(request.variations);
   std::vector<BandwidthDesign> designs(all.size());
   std::vector<std::optional<Refusal>> refusals(all.size());
@@ -63,7 +65,7 @@ std::vector<BandwidthDesign> study_bandwidth(StudyRequest request, Warnings& war
     } catch (const InputError& error) {
       design.points.clear();
       design.obstacle = error.what();
-      refusals[index] = {design.obstacle};
+      refusals[index] = {design.obstacle, error.place()};
     }
   });
   check_refusals(request.variations, all, refusals);

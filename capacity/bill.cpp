@@ -9,11 +9,6 @@
 namespace ringside {
 namespace {
 
-/// Of today's fixed switches, such as Quantum-2 and Spectrum-4.
-constexpr int usual_switch_ports = 64;
-constexpr int most_switch_ports = 4096;
-constexpr double highest_price = 1e12;
-
 std::int64_t boxes_for(std::int64_t ports, int ports_each) { return (ports + ports_each - 1) / ports_each; }
 
 /// Of a non-blocking folded Clos, all but the top tier, which has as many ports as the whole.
@@ -65,30 +60,20 @@ void count_fabric(const Cluster& cluster, const Network& network, Bill& bill) {
     bill.counts[Ware::network_switch] += boxes_for(count, bill.switch_ports);
 }
 
-/// A GPU's or a node's price goes by the GPU, and the others by the NICs' rate.
-void read_price(const Setting& given, Ware ware, const Cluster& cluster, const Setting& root, Bill& bill,
-                Warnings& warnings) {
-  if (given.kind != Setting::Kind::table) {
-    bill.prices[ware] = Money{given.real(0, highest_price)};
-    return;
-  }
+void set_price(const Price& price, Ware ware, const Cluster& cluster, Bill& bill, Warnings& warnings) {
   const Bandwidth rate = cluster.network ? cluster.network->nic_rate : Bandwidth{};
-  const bool by_gpu = ware <= Ware::node;
-  const std::optional<GpuCatalog> gpus = by_gpu ? std::optional{read_gpus(root)} : std::nullopt;
-  const auto applies = [&](const Setting& key) {
-    if (!gpus) return key.bandwidth() == rate;
-    return gpus->require(key).name == cluster.host.name &&
-           memory_in_name(key.text()).value_or(cluster.host.memory) == cluster.host.memory;
-  };
-  for (const Setting& entry : given.entries()) {
-    const Money price{entry.real(0, highest_price)};
-    if (applies(text_setting(entry.key, entry.place))) bill.prices[ware] = price;
+  bill.prices[ware] = price.flat;
+  for (const Quote& quote : price.quotes) {
+    const bool is_this_gpu =
+        quote.gpu == cluster.host.name && quote.memory.value_or(cluster.host.memory) == cluster.host.memory;
+    if (is_priced_by_gpu(ware) ? is_this_gpu : quote.rate == rate) bill.prices[ware] = quote.amount;
   }
   if (bill.prices[ware] || bill.counts[ware] == 0) return;
   bill.lacks_a_price = true;
-  warnings.add(given.place,
-               fmt::format("{} has no price for \"{}\", so such designs have no cost; add one", given.path,
-                           by_gpu ? cluster.host.name : fmt::format("{:g} Gb/s", 8 * in_gigabytes_per_second(rate))));
+  warnings.add(price.origin.place,
+               fmt::format("{} has no price for \"{}\", so such designs have no cost; add one", price.origin.name,
+                           is_priced_by_gpu(ware) ? cluster.host.name
+                                                  : fmt::format("{:g} Gb/s", 8 * in_gigabytes_per_second(rate))));
 }
 
 }  // namespace
@@ -101,18 +86,14 @@ std::optional<Money> Bill::cost() const {
   return lacks_a_price ? std::nullopt : sum;
 }
 
-Bill bill_of(const Cluster& cluster, const Setting& root, Warnings& warnings) {
-  const Setting* given = root.find("prices");
-  const Setting table = given != nullptr ? *given : Setting{};
-  table.allow_only({"gpu", "node", "nic", "switch", "cable", "currency", "switch_ports"});
+Bill bill_of(const Cluster& cluster, const Prices& prices, Warnings& warnings) {
   const std::int64_t nodes = cluster.nodes;
   Bill bill{.counts = {{nodes * cluster.host.gpus_per_node, nodes, nodes * cluster.nics_per_node()}},
-            .switch_ports = usual_switch_ports};
-  if (const Setting* key = table.find("switch_ports")) bill.switch_ports = key->integer(4, most_switch_ports);
-  if (const Setting* key = table.find("currency")) bill.currency = key->text();
+            .switch_ports = prices.switch_ports,
+            .currency = prices.currency};
   if (cluster.network) count_fabric(cluster, *cluster.network, bill);
   for (const Ware ware : ware_names.values()) {
-    if (const Setting* price = table.find(ware_names[ware])) read_price(*price, ware, cluster, root, bill, warnings);
+    if (const std::optional<Price>& price = prices.parts[ware]) set_price(*price, ware, cluster, bill, warnings);
   }
   return bill;
 }

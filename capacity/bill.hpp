@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "model/scenario.hpp"
+#include "topology/cluster.hpp"
 
 namespace ringside {
 
@@ -13,6 +13,28 @@ enum class Ware : std::uint8_t { gpu, node, nic, network_switch, cable };
 inline constexpr Names<Ware, 5> ware_names{"part", {"gpu", "node", "nic", "switch", "cable"}};
 template <class Item>
 using PerWare = EnumArray<Ware, Item, ware_names.words.size()>;
+
+/// The price of a GPU or a node may go by the GPU, and that of the other parts by the NICs' rate.
+[[nodiscard]] constexpr bool is_priced_by_gpu(Ware ware) { return ware <= Ware::node; }
+
+struct Quote {
+  Money amount;
+  std::string gpu;  ///< a preset's name
+  std::optional<Bytes> memory;
+  Bandwidth rate;
+};
+
+struct Price {
+  Origin origin;
+  std::optional<Money> flat;
+  std::vector<Quote> quotes;  ///< in its place
+};
+
+struct Prices {
+  PerWare<std::optional<Price>> parts;
+  int switch_ports = 64;  ///< as today's fixed switches have, such as Quantum-2 and Spectrum-4
+  std::string currency;
+};
 
 /// What a cluster is made of, and what that costs at the scenario's [prices].
 struct Bill {
@@ -28,6 +50,6 @@ struct Bill {
 
 /// Leaves count as they are wired. Other switches are built from boxes of `switch_ports` ports, in as many tiers as
 /// that takes.
-[[nodiscard]] Bill bill_of(const Cluster& cluster, const Setting& root, Warnings& warnings);
+[[nodiscard]] Bill bill_of(const Cluster& cluster, const Prices& prices, Warnings& warnings);
 
 }  // namespace ringside

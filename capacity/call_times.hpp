@@ -1,5 +1,7 @@
 #pragma once
 
+// Times the calls of a training step on the groups of ranks that make them.
+
 #include <map>
 #include <memory>
 
@@ -8,43 +10,29 @@
 
 namespace ringside {
 
-/// A scenario's cluster under another [job] table, with the model of that job.
-class PlacedModel {
- public:
-  PlacedModel(const Scenario& scenario, Setting job, const std::optional<Calibration>& calibration, Warnings& warnings);
-  PlacedModel(const PlacedModel&) = delete;
-  PlacedModel& operator=(const PlacedModel&) = delete;
-  ~PlacedModel() = default;
+/// The scenario's job on so many nodes.
+[[nodiscard]] JobDescription job_on(const Scenario& scenario, int nodes);
+/// As `with_job`, under the calibration if there is one.
+[[nodiscard]] Scenario calibrated_job(const Scenario& scenario, JobDescription job,
+                                      const std::optional<Calibration>& calibration, Warnings& warnings);
 
-  [[nodiscard]] const Job& job() const { return scenario_.job; }
-  /// Under hashed routing, the time is that of the median seed.
-  [[nodiscard]] CallTime time_of(Collective collective, Bytes size);
+/// Under hashed routing, the time is that of the median seed.
+[[nodiscard]] CallTime time_call(const JobModel& model, Collective collective, Bytes size, Warnings& warnings);
 
- private:
-  Scenario scenario_;
-  JobModel model_;
-  Warnings& warnings_;
-  std::map<Collective, Predictor> predictors_;
-};
-
-/// Times calls on the groups of a scenario's job, and keeps each group's model. The arguments must outlive it.
+/// Keeps the model of each group, for the next step that has it.
 class CallTimes {
  public:
-  CallTimes(const Scenario& scenario, const std::optional<Calibration>& calibration, Warnings& warnings)
-      : scenario_{scenario}, calibration_{calibration}, warnings_{warnings} {}
+  CallTimes(Scenario scenario, std::optional<Calibration> calibration)
+      : scenario_{std::move(scenario)}, calibration_{std::move(calibration)} {}
 
-  void fill_in(StepPlan& plan);
+  void fill_in(StepPlan& plan, Warnings& warnings);
 
  private:
-  [[nodiscard]] Setting job_for(RankGroup group, bool sends) const;
+  [[nodiscard]] JobDescription job_for(RankGroup group, bool sends) const;
 
-  const Scenario& scenario_;
-  const std::optional<Calibration>& calibration_;
-  Warnings& warnings_;
-  std::map<std::pair<RankGroup, bool>, std::unique_ptr<PlacedModel>> models_;
+  Scenario scenario_;
+  std::optional<Calibration> calibration_;
+  std::map<std::pair<RankGroup, bool>, std::unique_ptr<const JobModel>> models_;
 };
-
-/// The scenario's [job] table, or an empty one, on so many nodes.
-[[nodiscard]] Setting job_on(const Scenario& scenario, int nodes);
 
 }  // namespace ringside

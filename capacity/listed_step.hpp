@@ -17,13 +17,6 @@ struct ListedStep {
   std::optional<double> tokens_per_gpu;
 };
 
-inline constexpr auto listed_step_keys =
-    std::to_array<std::string_view>({"compute_time", "collective", "tokens_per_gpu"});
-
-[[nodiscard]] ListedStep read_listed_step(const Setting& workload);
 [[nodiscard]] StepPlan plan_step(const ListedStep& step, int gpus);
-
-/// Refuses 0, and more than a day.
-[[nodiscard]] Seconds read_step_duration(const Setting& setting);
 
 }  // namespace ringside

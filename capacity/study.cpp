@@ -24,25 +24,45 @@ bool bears_on_anchor(const Variation& variation) {
 }
 
 /// A workload makes its own calls, on all GPUs that no other job has.
-void clear_benchmark(StudyRequest& request, Warnings& warnings) {
+ScenarioDescription workload_scenario(const StudyRequest& request, const DesignChoice& design, Warnings& warnings) {
+  ScenarioDescription asked = request.scenario(design, warnings);
+  JobDescription& job = asked.job;
+  const auto drop = [&](Stated<int>& count) {
+    if (count)
+      warnings.add(count->origin.place, count->origin.name + " has no effect on a workload, which runs on all GPUs");
+    count.reset();
+  };
+  if (asked.cluster->cluster().has_gpus()) drop(job.ranks_per_node);
+  if (asked.other_jobs.empty()) drop(job.nodes);
+  job = {.origin = job.origin,
+         .back_to_back = job.back_to_back,
+         .nodes = job.nodes,
+         .ranks_per_node = job.ranks_per_node,
+         .hosts = job.hosts,
+         .placement = job.placement,
+         .backend = job.backend,
+         .nccl = job.nccl,
+         .algorithm = job.algorithm,
+         .protocol = job.protocol,
+         .env = job.env};
+  return asked;
+}
+
+void refuse_idle_variations(const StudyRequest& request) {
   std::vector<std::string> keys{"collectives",     "sizes",      "datatype",    "op",
                                 "gpus_per_thread", "group_size", "group_stride"};
-  const Setting* cluster = request.root.find("cluster");
-  const Setting* gpu = cluster != nullptr ? cluster->find("gpu") : nullptr;
-  if (gpu != nullptr && folded(gpu->text()) != "none") keys.emplace_back("ranks_per_node");
-  if (request.root.find("other_job") == nullptr) keys.emplace_back("nodes");
-  const auto job = std::ranges::find(request.root.children, "job", &Setting::key);
-  for (const std::string& key : keys) {
-    if (std::ranges::any_of(request.variations,
-                            [&](const Variation& variation) { return variation.is_under("job." + key); })) {
-      throw InputError{{"--vary job." + key},
-                       "has no effect on a workload, which runs on all GPUs; vary a key of cluster or workload"};
-    }
-    const Setting* given = job != request.root.children.end() ? job->find(key) : nullptr;
-    if (given == nullptr) continue;
-    if (key == "nodes" || key == "ranks_per_node")
-      warnings.add(given->place, given->path + " has no effect on a workload, which runs on all GPUs");
-    job->erase(key);
+  const auto is_varied = [&](const std::string& key) {
+    return std::ranges::any_of(request.variations, [&](const Variation& each) { return each.is_under("job." + key); });
+  };
+  if (is_varied("nodes") || is_varied("ranks_per_node")) {
+    Warnings unheard;
+    const ScenarioDescription first = request.scenario({Choices(request.variations.size())}, unheard);
+    if (first.cluster->cluster().has_gpus()) keys.emplace_back("ranks_per_node");
+    if (first.other_jobs.empty()) keys.emplace_back("nodes");
+  }
+  if (const auto idle = std::ranges::find_if(keys, is_varied); idle != keys.end()) {
+    throw InputError{{"--vary job." + *idle},
+                     "has no effect on a workload, which runs on all GPUs; vary a key of cluster or workload"};
   }
 }
 
@@ -65,9 +85,9 @@ std::optional<Refusal> attempt(const std::function<void()>& task) {
   try {
     task();
   } catch (const Infeasible& error) {
-    return Refusal{error.what(), true};
+    return Refusal{error.what(), error.place(), true};
   } catch (const InputError& error) {
-    return Refusal{error.what()};
+    return Refusal{error.what(), error.place()};
   }
   return std::nullopt;
 }
@@ -98,18 +118,14 @@ class WorkloadStudy {
   }
 
  private:
-  [[nodiscard]] Setting settings(std::size_t index, const VariationFilter& counts = nullptr) const {
-    return varied(request_.root, request_.variations, all_[index], counts);
-  }
-
   void model_anchors(Warnings& warnings) {
-    const Setting first = settings(0, bears_on_anchor);
-    if (const Setting* workload = first.find("workload"); workload == nullptr || workload->find("anchor") == nullptr)
-      return;
+    if (!request_.source->has_anchor({all_.front(), bears_on_anchor})) return;
     const auto sets = sets_agreeing_on(request_.variations, all_, bears_on_anchor);
     study_.anchors.resize(sets.size());
     run_with_warnings(sets.size(), request_.threads, warnings, [&](std::size_t set, Warnings& own) {
-      auto anchor = model_anchor(settings(sets[set].front(), bears_on_anchor), request_.calibration, own);
+      const DesignChoice measured{all_[sets[set].front()], bears_on_anchor};
+      const Workload workload = request_.source->workload(measured, own);
+      auto anchor = model_anchor(workload, workload_scenario(request_, measured, own), request_.calibration, own);
       if (!anchor) return;
       study_.anchors[set] = std::move(*anchor);
       for (const std::size_t index : sets[set]) anchor_of_[index] = set;
@@ -118,23 +134,23 @@ class WorkloadStudy {
 
   /// Designs that differ only in workload and prices share the graph and the groups' models.
   void study_cluster(std::span<const std::size_t> indices, Warnings& warnings) {
-    const Scenario scenario = read_scenario(settings(indices.front(), shapes_cluster), warnings);
-    CallTimes times{scenario, request_.calibration, warnings};
+    const Scenario scenario =
+        make_scenario(workload_scenario(request_, {all_[indices.front()], shapes_cluster}, warnings), warnings);
+    CallTimes times{scenario, request_.calibration};
     for (const std::size_t index : indices)
       refusals_[index] = attempt([&] { study_design(index, scenario, times, warnings); });
   }
 
   void study_design(std::size_t index, const Scenario& scenario, CallTimes& times, Warnings& warnings) {
     Design& design = study_.designs[index];
-    const Setting root = settings(index);
-    design.bill = bill_of(scenario.cluster, root, warnings);
-    Cluster& cluster = design.cluster.emplace(scenario.cluster);
+    design.bill = bill_of(scenario.cluster(), request_.source->prices({all_[index]}), warnings);
+    Cluster& cluster = design.cluster.emplace(scenario.cluster());
     if (cluster.network) cluster.network->fabric = nullptr;
 
-    Forecast forecast{.workload = read_workload(root.require("workload", "{}"), warnings), .anchor = anchor_of_[index]};
+    Forecast forecast{.workload = request_.source->workload({all_[index]}, warnings), .anchor = anchor_of_[index]};
     forecast.workload.place = all_.size() == 1 ? forecast.workload.place : Place{};
     forecast.plan = plan_step(forecast.workload, scenario);
-    times.fill_in(forecast.plan);
+    times.fill_in(forecast.plan, warnings);
     const AnchoredStep* anchor = forecast.anchor ? &study_.anchors[*forecast.anchor] : nullptr;
     Extrapolation extrapolation = extrapolation_of(scenario, forecast.workload, forecast.plan, anchor);
     add_range(anchor, extrapolation.error, forecast);
@@ -151,17 +167,15 @@ class WorkloadStudy {
 
 /// One price for what the sweep compares would make the better part look free.
 void warn_about_flat_prices(const StudyRequest& request, Warnings& warnings) {
-  const Setting* prices = request.root.find("prices");
-  for (const auto& [key, part, example] : {std::tuple{"cluster.network.nic_rate", "nic", "400 Gb/s"},
-                                           {"cluster.gpu", "gpu", "H100"},
-                                           {"cluster.gpu", "node", "H100"}}) {
-    const Setting* price = prices != nullptr ? prices->find(part) : nullptr;
-    if (price == nullptr || price->kind == Setting::Kind::table ||
-        std::ranges::count(request.variations, key, &Variation::key) == 0)
-      continue;
-    warnings.add(price->place,
+  for (const auto& [key, ware, example] : {std::tuple{"cluster.network.nic_rate", Ware::nic, "400 Gb/s"},
+                                           {"cluster.gpu", Ware::gpu, "H100"},
+                                           {"cluster.gpu", Ware::node, "H100"}}) {
+    if (std::ranges::count(request.variations, key, &Variation::key) == 0) continue;
+    const std::optional<Price> price = request.source->prices({}).parts[ware];
+    if (!price || !price->flat) continue;
+    warnings.add(price->origin.place,
                  fmt::format(R"({} is the same for every {}; give one for each, as in {} = {{ "{}" = {} }})",
-                             price->path, key, part, example, price->text()));
+                             price->origin.name, key, ware_names[ware], example, price->flat->value()));
   }
 }
 
@@ -176,21 +190,27 @@ void run_with_warnings(std::size_t count, int threads, Warnings& warnings,
                        const std::function<void(std::size_t, Warnings&)>& task) {
   std::vector<Warnings> each(count);
   run_in_parallel(count, threads, [&](std::size_t index) { task(index, each[index]); });
-  for (const Warnings& own : each) {
-    for (const std::string& message : own.messages()) warnings.add({}, message);
-  }
+  for (const Warnings& own : each) warnings.add(own);
 }
 
-void even_out_calibration(StudyRequest& request, Warnings& warnings) {
+ScenarioDescription StudyRequest::scenario(const DesignChoice& design, Warnings& warnings) const {
+  ScenarioDescription asked = source->scenario(design, warnings);
+  if (calibration) adopt_software(software, {calibration->file}, asked.job, warnings);
+  return asked;
+}
+
+void even_out_calibration(StudyRequest& request, ScenarioDescription as_written, Warnings& warnings) {
   if (!request.calibration) return;
-  request.root = read_calibrated_scenario(request.root, *request.calibration, warnings).source;
+  request.software = software_for(as_written, *request.calibration);
+  // For its warnings.
+  std::ignore = make_scenario(std::move(as_written), request.calibration, warnings);
   if (request.variations.empty()) return;
   for (MeasuredJob& job : request.calibration->jobs) job.correction.clear();
 }
 
 Study study_workload(StudyRequest request, Warnings& warnings) {
-  clear_benchmark(request, warnings);
-  even_out_calibration(request, warnings);
+  refuse_idle_variations(request);
+  if (request.calibration) even_out_calibration(request, workload_scenario(request, {}, warnings), warnings);
   warn_about_flat_prices(request, warnings);
   return WorkloadStudy{std::move(request)}.run(warnings);
 }

@@ -6,11 +6,32 @@
 
 namespace ringside {
 
+/// Empty for the scenario as it was written.
+struct DesignChoice {
+  Choices choices;
+  VariationFilter counts;  ///< the variations that apply; all, if it is empty
+};
+
+/// Describes each design when it is needed, since a study may have thousands. Threads share it.
+class DesignSource {
+ public:
+  virtual ~DesignSource() = default;
+
+  [[nodiscard]] virtual ScenarioDescription scenario(const DesignChoice& design, Warnings& warnings) const = 0;
+  [[nodiscard]] virtual Workload workload(const DesignChoice& design, Warnings& warnings) const = 0;
+  [[nodiscard]] virtual Prices prices(const DesignChoice& design) const = 0;
+  [[nodiscard]] virtual bool has_anchor(const DesignChoice& design) const = 0;
+};
+
 struct StudyRequest {
-  Setting root;  ///< the scenario as it was written, where an anchor was measured
+  std::shared_ptr<const DesignSource> source;
   std::vector<Variation> variations;
   std::optional<Calibration> calibration;
   int threads = 1;
+  Assumptions software;  ///< the calibration's, which all designs take
+
+  /// With that software.
+  [[nodiscard]] ScenarioDescription scenario(const DesignChoice& design, Warnings& warnings) const;
 };
 
 /// A workload on one design.
@@ -50,7 +71,7 @@ struct Study {
 [[nodiscard]] Study study_workload(StudyRequest request, Warnings& warnings);
 
 /// Makes designs comparable under a calibration: all take its software, and none the correction that only one has.
-void even_out_calibration(StudyRequest& request, Warnings& warnings);
+void even_out_calibration(StudyRequest& request, ScenarioDescription as_written, Warnings& warnings);
 
 /// Runs tasks side by side, and gathers their warnings in order.
 void run_with_warnings(std::size_t count, int threads, Warnings& warnings,

@@ -58,38 +58,4 @@ struct Training {
   bool operator==(const Training&) const = default;
 };
 
-inline constexpr auto training_keys = std::to_array<std::string_view>({"model",
-                                                                       "layers",
-                                                                       "hidden",
-                                                                       "ffn",
-                                                                       "gated_mlp",
-                                                                       "heads",
-                                                                       "kv_heads",
-                                                                       "vocab",
-                                                                       "seq_len",
-                                                                       "experts",
-                                                                       "top_k",
-                                                                       "precision",
-                                                                       "recompute",
-                                                                       "flash_attention",
-                                                                       "sequence_parallel",
-                                                                       "overlap",
-                                                                       "gradient_precision",
-                                                                       "global_batch",
-                                                                       "replica_batch",
-                                                                       "micro_batch",
-                                                                       "tp",
-                                                                       "pp",
-                                                                       "vp",
-                                                                       "cp",
-                                                                       "ep",
-                                                                       "dp_mode",
-                                                                       "fsdp_shard",
-                                                                       "rank_order",
-                                                                       "efficiency"});
-
-inline constexpr int largest_batch = 100'000'000;
-
-[[nodiscard]] Training read_training(const Setting& workload, Warnings& warnings);
-
 }  // namespace ringside

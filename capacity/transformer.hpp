@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/setting.hpp"
+#include "core/given.hpp"
 #include "topology/hardware.hpp"
 
 namespace ringside {
@@ -36,8 +36,5 @@ struct Transformer {
 
   bool operator==(const Transformer&) const = default;
 };
-
-/// From the keys of a [workload] table, over the preset that its `model` names.
-[[nodiscard]] Transformer read_transformer(const Setting& workload);
 
 }  // namespace ringside

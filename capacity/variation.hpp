@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "core/setting.hpp"
+#include "core/given.hpp"
 
 namespace ringside {
 
@@ -16,6 +16,7 @@ struct Variation {
   std::string key;
   std::vector<std::string> values;
 
+  [[nodiscard]] Place place_of(std::size_t choice) const;
   [[nodiscard]] bool is_under(std::string_view table) const {
     return key.starts_with(table) && (key.size() == table.size() || key[table.size()] == '.');
   }
@@ -25,8 +26,8 @@ struct Variation {
 using Choices = std::vector<std::size_t>;
 using VariationFilter = std::function<bool(const Variation&)>;
 
-/// From texts such as "cluster.nodes=8,16". Refuses more than `most_designs` combinations.
-[[nodiscard]] std::vector<Variation> parse_variations(std::span<const std::string> texts);
+/// Without repeated values. Refuses a key that is given twice, and more than `most_designs` combinations.
+[[nodiscard]] std::vector<Variation> checked(std::vector<Variation> all);
 
 /// All of them; the last variation changes fastest.
 [[nodiscard]] std::vector<Choices> combinations_of(std::span<const Variation> variations);
@@ -36,13 +37,10 @@ using VariationFilter = std::function<bool(const Variation&)>;
                                                                      std::span<const Choices> all,
                                                                      const VariationFilter& counts);
 
-/// The scenario with the chosen values of those that pass the filter, or of all.
-[[nodiscard]] Setting varied(Setting root, std::span<const Variation> variations, const Choices& choices,
-                             const VariationFilter& counts = nullptr);
-
 /// Why a combination has no result.
 struct Refusal {
   std::string message;
+  Place place;
   bool is_infeasible = false;  ///< as opposed to badly described
 };
 

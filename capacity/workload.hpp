@@ -22,8 +22,6 @@ struct Workload {
   Place place;
 };
 
-[[nodiscard]] Workload read_workload(const Setting& table, Warnings& warnings);
-
 /// On all ranks of the scenario's job. The calls are not yet timed.
 [[nodiscard]] StepPlan plan_step(const Workload& workload, const Scenario& scenario);
 

@@ -5,9 +5,14 @@
 
 #include "cli/options.hpp"
 #include "core/command_line.hpp"
+#include "core/text.hpp"
 
 namespace ringside {
 namespace {
+
+constexpr auto command_names =
+    std::to_array<std::string_view>({"predict", "presets", "parameters", "read", "calibrate", "measure", "check",
+                                     "compare", "locate", "capacity", "init", "topology"});
 
 /// The examples of the help name files of a checkout, which an installation keeps elsewhere.
 std::string where_examples_are() {
@@ -18,9 +23,8 @@ std::string where_examples_are() {
 }
 
 /// Moves what follows "--" out of a command line of `measure`.
-std::vector<std::string> take_launcher_words(std::vector<std::string>& words, MeasureArguments& given) {
-  if (words.front() != command_names[Command::measure]) return {};
-  given.words.assign(words.begin() + 1, words.end());
+std::vector<std::string> take_launcher_words(std::vector<std::string>& words) {
+  if (words.front() != "measure") return {};
   const auto divider = std::ranges::find(words, "--");
   // mpirun's spelling would be read as -n with the value "p".
   std::replace(words.begin(), divider, std::string{"-np"}, std::string{"--np"});
@@ -40,10 +44,10 @@ void insert_default_command(std::vector<std::string>& words) {
     std::ranges::rotate(words, words.begin() + 1);
   }
   const std::string& first = words.front();
-  if (first == "-h" || first == "--help" || first == "--version" || std::ranges::count(command_names.words, first) > 0)
+  if (first == "-h" || first == "--help" || first == "--version" || std::ranges::count(command_names, first) > 0)
     return;
   if (first.find_first_of("-./") == std::string::npos && !std::filesystem::is_regular_file(first, unreadable)) {
-    throw InputError{{}, "'" + first + "' is neither a file nor a command; " + suggestion(first, command_names.words)};
+    throw InputError{{}, "'" + first + "' is neither a file nor a command; " + suggestion(first, command_names)};
   }
   words.insert(words.begin(), "predict");
 }
@@ -70,19 +74,11 @@ void refuse_extras(const CLI::App& command) {
   throw InputError{{}, "unexpected argument '" + extra + "'; " + advice_on(extra, command)};
 }
 
-void finish_predict(const CLI::App& command, Arguments& arguments) {
-  if (const CLI::Option& explain = *command.get_option("--explain"); !explain.empty()) {
-    arguments.explain = explain.results().back();
-    // In "--explain cluster.toml" the word is the scenario, not a size.
-    if (arguments.scenario.empty()) std::swap(arguments.scenario, *arguments.explain);
-  }
-  if (arguments.scenario.empty()) throw InputError{{}, "name a scenario, such as scenarios/8gpu_2node.toml"};
-  const bool flow = arguments.engine.engine == EngineKind::flow;
-  for (const char* option : {"--trace", "--max-events"}) {
-    if (!flow && command.count(option) > 0) throw InputError{{option}, "is for the flow engine; add --engine flow"};
-  }
-  if (flow && arguments.all_algorithms)
-    throw InputError{{"--all-algorithms"}, "is for the analytic engine; with flow, name one with --algorithm"};
+void take_explain(const CLI::Option& explain, api::PredictRequest& request) {
+  if (explain.empty()) return;
+  request.explain = explain.results().back();
+  // In "--explain cluster.toml" the word is the scenario, not a size.
+  if (request.scenario.empty()) std::swap(request.scenario, *request.explain);
 }
 
 }  // namespace
@@ -94,7 +90,7 @@ std::optional<Arguments> parse_arguments(std::vector<std::string> words, std::os
   insert_default_command(words);
   arguments.words = words;
   const std::string named = words.front();
-  const std::vector<std::string> for_launcher = take_launcher_words(words, arguments.measure);
+  const std::vector<std::string> for_launcher = take_launcher_words(words);
   if (!parse_words(app, std::move(words), "predict-cli " + named, out)) {
     if (named != "--version") out << where_examples_are();
     return std::nullopt;
@@ -102,8 +98,10 @@ std::optional<Arguments> parse_arguments(std::vector<std::string> words, std::os
   const CLI::App& command = *app.get_subcommands().front();
   refuse_extras(command);
   refuse_extras(app);
-  std::ranges::copy(for_launcher, std::back_inserter(arguments.measure.for_launcher));
-  if (arguments.command == Command::predict) finish_predict(command, arguments);
+  if (auto* request = std::get_if<api::MeasureRequest>(&arguments.request))
+    std::ranges::copy(for_launcher, std::back_inserter(request->launcher_args));
+  if (auto* request = std::get_if<api::PredictRequest>(&arguments.request))
+    take_explain(*command.get_option("--explain"), *request);
   return arguments;
 }
 

@@ -6,7 +6,7 @@
 #include <iostream>
 #include <new>
 
-#include "cli/commands.hpp"
+#include "api/commands.hpp"
 #include "cli/run.hpp"
 
 namespace {
@@ -27,5 +27,5 @@ int main(int argc, char** argv) {
   prepare_for_lack_of_memory();
   // A quota on the size of files then shows as a full disk does. Unlike SIG_IGN, a launcher does not inherit this.
   std::signal(SIGXFSZ, [](int /*signal*/) {});
-  return ringside::run({argv + 1, argv + argc}, std::cout, std::cerr);
+  return ringside::run({argv + 1, argv + argc}, std::cin, std::cout, std::cerr);
 }

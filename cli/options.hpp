@@ -1,5 +1,7 @@
 #pragma once
 
+// The options of predict-cli, each of which fills in a member of a request.
+
 #include <CLI/CLI.hpp>
 
 #include "cli/arguments.hpp"

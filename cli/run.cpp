@@ -1,59 +1,39 @@
 #include "cli/run.hpp"
 
+#include <unistd.h>
+
 #include <iostream>
 
-#include "cli/commands.hpp"
-#include "cli/file_safety.hpp"
-#include "cli/output.hpp"
+#include "cli/arguments.hpp"
+#include "library/output.hpp"
 
 namespace ringside {
-namespace {
 
-Result run_command(const Arguments& arguments, std::istream& in, std::ostream& err, Warnings& warnings) {
-  switch (arguments.command) {
-    case Command::presets: return {list_presets(arguments)};
-    case Command::parameters: return {list_parameters(arguments)};
-    case Command::read: return {read(arguments, in, warnings)};
-    case Command::calibrate: return {calibrate(arguments, in, warnings)};
-    case Command::measure: return measure(arguments, err, warnings);
-    case Command::check: return check(arguments, in, warnings);
-    case Command::compare: return compare(arguments, in, warnings);
-    case Command::locate: return locate(arguments, in, warnings);
-    case Command::capacity: return {capacity(arguments, warnings)};
-    case Command::init: return init(arguments, in, warnings);
-    case Command::topology: return show_topology(arguments, warnings);
-    default: return {predict(arguments, err, warnings)};
-  }
-}
-
-}  // namespace
-
-int run(std::vector<std::string> words, std::ostream& out, std::ostream& err) {
-  return run(std::move(words), std::cin, out, err);
-}
-
-int run(std::vector<std::string> words, std::istream& in, std::ostream& out, std::ostream& err) {
-  Warnings warnings;
-  const auto show_warnings = [&] {
-    for (const std::string& message : warnings.messages()) err << "warning: " << message << '\n';
-    warnings = {};
+int run(std::vector<std::string> words, std::istream& in, std::ostream& out, std::ostream& err) try {
+  std::optional<Arguments> arguments = parse_arguments(std::move(words), out);
+  if (!arguments) return out.flush() ? exit_done : exit_bad_input;
+  if (auto* read = std::get_if<api::ReadRequest>(&arguments->request);
+      read != nullptr && read->data.empty() && isatty(STDIN_FILENO) == 0)
+    read->data = {"-"};
+  const api::Caller caller{.input = &in,
+                           .progress = &err,
+                           .progress_is_terminal = &err == &std::cerr && isatty(STDERR_FILENO) != 0,
+                           .warn = [&](const std::string& message) { err << "warning: " << message << '\n'; },
+                           .command_line = arguments->words,
+                           .owns_process = true};
+  const Format format = format_names.parse(arguments->format, {"--format"});
+  const auto run_request = [&]<class Request>(const Request& request) -> api::Result {
+    require_format(format, special_formats_of<Request>());
+    return api::run(request, caller);
   };
-  try {
-    const std::optional<Arguments> arguments = parse_arguments(std::move(words), out);
-    if (!arguments) return out.flush() ? exit_done : exit_bad_input;
-    const Output output{*arguments};
-    protect_named_files(*arguments);
-    Result result = run_command(*arguments, in, err, warnings);
-    result.document.warnings = warnings.messages();
-    show_warnings();
-    output.write(result, out);
-    return result.status;
-  } catch (const std::exception& error) {
-    // Whatever goes wrong here must not look like a verdict on the cluster.
-    show_warnings();
-    err << "error: " << error.what() << '\n';
-    return exit_bad_input;
-  }
+  const api::Result result = std::visit(run_request, arguments->request);
+  out << result.render(arguments->format) << std::flush;
+  if (!out) throw InputError{{}, "cannot write to standard output; check the free space where it is redirected"};
+  return result.exit_status();
+} catch (const std::exception& error) {
+  // Whatever goes wrong here must not look like a verdict on the cluster.
+  err << "error: " << error.what() << '\n';
+  return exit_bad_input;
 }
 
 }  // namespace ringside

@@ -1,14 +1,14 @@
 #pragma once
 
+// predict-cli as a function.
+
 #include <iosfwd>
 #include <string>
 #include <vector>
 
 namespace ringside {
 
-/// The whole of predict-cli, given its arguments without the program's name. Returns the exit status.
-[[nodiscard]] int run(std::vector<std::string> words, std::ostream& out, std::ostream& err);
-/// With another stream for standard input.
+/// Takes the words after the program's name, and returns the exit status.
 [[nodiscard]] int run(std::vector<std::string> words, std::istream& in, std::ostream& out, std::ostream& err);
 
 }  // namespace ringside

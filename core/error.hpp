@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <set>
 #include <stdexcept>
 #include <string>
@@ -20,7 +21,13 @@ struct Place {
 /// Input that the user has to change. The message names the cause and a remedy.
 class InputError : public std::runtime_error {
  public:
-  InputError(const Place& place, std::string_view message) : std::runtime_error{located(place, message)} {}
+  InputError(const Place& place, std::string_view message)
+      : std::runtime_error{located(place, message)}, place_{std::make_shared<Place>(place)} {}
+
+  [[nodiscard]] const Place& place() const { return *place_; }
+
+ private:
+  std::shared_ptr<const Place> place_;  ///< shared, so that copying cannot throw
 };
 
 /// Input that is accepted but may not do what the user expects.
@@ -28,6 +35,9 @@ class Warnings {
  public:
   /// Repeats of a message are dropped.
   void add(const Place& place, std::string_view message);
+  void add(const Warnings& more) {
+    for (const std::string& message : more.messages()) add({}, message);
+  }
   [[nodiscard]] const std::vector<std::string>& messages() const { return messages_; }
 
  private:

@@ -5,16 +5,9 @@
 #include "core/backend.hpp"
 #include "core/collective.hpp"
 #include "core/datatype.hpp"
-#include "core/setting.hpp"
 #include "core/sweep.hpp"
 
 namespace ringside {
-
-/// How many hosts and GPUs a job may ask for.
-struct JobLimits {
-  int nodes = 1;
-  int gpus_per_node = 1;  ///< 0 where there are none
-};
 
 inline constexpr int most_processes_per_node = 512;
 
@@ -36,8 +29,5 @@ struct Job {
   /// The `size` column of each row.
   [[nodiscard]] std::vector<Bytes> sizes(Collective collective) const;
 };
-
-/// Reads the keys of a [job] table that say what is run; the model reads those that say how.
-[[nodiscard]] Job read_job(const Setting& table, JobLimits limits, Warnings& warnings);
 
 }  // namespace ringside

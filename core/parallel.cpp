@@ -9,6 +9,8 @@
 #include <thread>
 #include <vector>
 
+#include "core/interruption.hpp"
+
 namespace ringside {
 
 int usable_cores() {
@@ -20,9 +22,11 @@ int usable_cores() {
 void run_in_parallel(std::size_t count, int threads, const std::function<void(std::size_t)>& task) {
   std::atomic<std::size_t> next = 0;
   std::vector<std::exception_ptr> failures(count);
-  const auto work = [&] {
+  const auto work = [&, flag = stop_flag] {
+    stop_flag = flag;
     for (std::size_t index = next++; index < count; index = next++) {
       try {
+        stop_if_asked();
         task(index);
       } catch (...) {
         failures[index] = std::current_exception();

@@ -8,7 +8,6 @@
 #include <type_traits>
 #include <vector>
 
-#include "core/setting.hpp"
 #include "core/units.hpp"
 
 namespace ringside {
@@ -35,6 +34,11 @@ struct Parameter {
   std::size_t index = 0;
 };
 
+struct ParameterValue {
+  std::size_t index = 0;
+  double base_units = 0;
+};
+
 /// A value for each parameter of a registry, which must outlive it.
 class Parameters {
  public:
@@ -51,21 +55,17 @@ class Parameters {
   [[nodiscard]] double at(std::size_t index) const { return values_.at(index); }
   void set(std::size_t index, double base_units) { values_.at(index) = base_units; }
 
-  /// Applies a table of overrides, whose dotted names may be quoted or nested. Refuses values out of bounds.
-  /// Returns the indices that it set.
-  std::vector<std::size_t> apply(const Setting& table);
+  void apply(std::span<const ParameterValue> values) {
+    for (const auto& [index, value] : values) set(index, value);
+  }
 
  private:
-  void apply_entry(const Setting& entry, const std::string& name, std::vector<std::size_t>& applied);
-
   std::span<const ParameterSpec> registry_;
   std::vector<double> values_;
 };
 
 /// As a scenario would give it: "0.8", "1.5 us", "20 GB/s", "32 KiB".
 [[nodiscard]] std::string format_parameter(ParameterUnit unit, double base_units);
-/// The reverse, in base units. Refuses a value out of bounds.
-[[nodiscard]] double read_parameter(const Setting& entry, const ParameterSpec& spec);
 
 template <class Value>
 [[nodiscard]] constexpr ParameterUnit unit_of() {

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
+#include "calibrate/run_jobs.hpp"
 #include "core/bands.hpp"
 #include "core/percent.hpp"
 #include "core/statistics.hpp"
@@ -14,8 +16,6 @@
 namespace ringside {
 namespace {
 
-/// Times are rounded, and nominal line rates are too.
-constexpr double most_share_of_line_rate = 1.1;
 /// Settings that cost less than this are not mentioned.
 constexpr double notable_cost = 0.1;
 
@@ -35,7 +35,7 @@ RunCurve median_of(std::span<const RunCurve> curves) {
 
 class JobChecker {
  public:
-  JobChecker(JobSpec spec, std::span<const RunCurve> curves, Expectations& expectations, const Strictness& strictness,
+  JobChecker(RunJob spec, std::span<const RunCurve> curves, Expectations& expectations, const Strictness& strictness,
              std::vector<Finding>& findings)
       : spec_{std::move(spec)},
         curves_{curves},
@@ -102,7 +102,7 @@ class JobChecker {
                        rate(expected.time()), rate(expected.high), rate(expected.low));
   }
 
-  [[nodiscard]] std::vector<Cause> causes_of(const JobSpec& spec, const CheckedBand& band) const {
+  [[nodiscard]] std::vector<Cause> causes_of(const RunJob& spec, const CheckedBand& band) const {
     Symptom symptom{job_.runs, band.slowness(), shows_links(band.expected) && band.is_plateau};
     if (const CheckedBand& smallest = job_.bands.front(); band_of(smallest.size) == 0)
       symptom.small_slowness = smallest.slowness();
@@ -169,8 +169,8 @@ class JobChecker {
     std::vector<std::string> faults;
     std::vector<std::string> choices;
     for (const auto& [name, value] : run_.env) {
-      const Setting* intended = scenario.find("job.env." + name);
-      if (!spec_.contains("env." + name) || (intended != nullptr && intended->text() == value)) continue;
+      const EnvVariable* intended = scenario.asked.job.env.find(name);
+      if (!spec_.env.contains(name) || (intended != nullptr && intended->value == value)) continue;
       const bool names_other_nics = intended != nullptr && name == "NCCL_IB_HCA";
       (names_other_nics || std::ranges::count(disabling, name) > 0 ? faults : choices).push_back(name);
     }
@@ -185,11 +185,11 @@ class JobChecker {
 
   bool report_cost(const std::vector<std::string>& variables, bool may_fail) {
     if (variables.empty()) return false;
-    JobSpec plain = spec_;
+    RunJob plain = spec_;
     for (const std::string& name : variables) {
-      plain.erase("env." + name);
-      if (const Setting* intended = expectations_.scenario().find("job.env." + name))
-        plain["env." + name] = intended->text();
+      plain.env.erase(name);
+      if (const EnvVariable* intended = expectations_.scenario().asked.job.env.find(name))
+        plain.env[name] = intended->value;
     }
     CheckedBand band = job_.bands.back();
     const Seconds with_them = band.expected.time();
@@ -212,7 +212,7 @@ class JobChecker {
     return true;
   }
 
-  JobSpec spec_;
+  RunJob spec_;
   std::span<const RunCurve> curves_;
   RunCurve middle_;
   const Observation& run_;
@@ -227,21 +227,26 @@ class JobChecker {
 
 CheckResult check(std::span<const Observation> runs, Expectations& expectations, const Strictness& strictness) {
   CheckResult result{.findings = damage_findings(runs)};
-  std::map<std::pair<JobSpec, std::vector<std::string>>, std::vector<RunCurve>> groups;
+  // By the job apart from its hosts, then by the names of those.
+  std::map<std::tuple<RunJob, std::vector<std::string>, std::vector<int>>, std::vector<RunCurve>> groups;
   std::map<std::pair<std::string, Verdict>, std::vector<std::string>> unjudged;
   for (RunCurve& curve : run_curves(runs)) {
     const Observation& run = *curve.run;
     try {
-      JobSpec spec = expectations.describe(curve);
+      RunJob spec = expectations.describe(curve);
       std::ignore = expectations.of(spec);
-      groups[{std::move(spec), hosts_of(run)}].push_back(std::move(curve));
+      std::vector<int> hosts = std::exchange(spec.hosts, {});
+      groups[{std::move(spec), hosts_of(run), std::move(hosts)}].push_back(std::move(curve));
     } catch (const InputError& error) {
       const bool is_beside_the_point = run.ranks == 1 || (!run.collective && run.could_be.empty());
       unjudged[{error.what(), is_beside_the_point ? Verdict::pass : Verdict::inconclusive}].push_back(run_name(run));
     }
   }
-  for (const auto& [key, curves] : groups)
-    result.jobs.push_back(JobChecker{key.first, curves, expectations, strictness, result.findings}.check());
+  for (const auto& [key, curves] : groups) {
+    RunJob spec = std::get<0>(key);
+    spec.hosts = std::get<2>(key);
+    result.jobs.push_back(JobChecker{std::move(spec), curves, expectations, strictness, result.findings}.check());
+  }
   for (const auto& [why, names] : unjudged) {
     result.findings.push_back(
         {why.second, "not_judged", "", fmt::format("{} is not judged, because {}", abridged(names), why.first)});

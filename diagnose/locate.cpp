@@ -243,7 +243,7 @@ class Locator {
                       counted(std::ssize(result_.not_tested), "host"),
                       fleet_.expectations == nullptr ? " or a --scenario" : "", abridged(result_.not_tested, 8)));
     }
-    const int nodes = fleet_.expectations != nullptr ? fleet_.expectations->scenario().cluster.nodes : 0;
+    const int nodes = fleet_.expectations != nullptr ? fleet_.expectations->scenario().cluster().nodes : 0;
     if (nodes > std::ssize(known)) {
       add(Verdict::pass, "not_tested",
           fmt::format("the runs name {} of the scenario's {} nodes; give --hosts to list the others", known.size(),

@@ -49,7 +49,7 @@ Rule rule_for(const JobModel& model, const Prediction& expected) {
   if (job.backend == Backend::mpi) return usual_rule;
   const bool stages_sends = is_point_to_point(collective) && model.reach() == Reach::network && model.graphs().staged;
   if (expected.size < least_size_at_full_rate || stages_sends) return loose_rule;
-  const bool is_odd_part = job.ranks_per_node < model.scenario().cluster.host.gpus_per_node &&
+  const bool is_odd_part = job.ranks_per_node < model.scenario().cluster().host.gpus_per_node &&
                            !std::has_single_bit(static_cast<unsigned>(job.ranks_per_node));
   const bool congests = collective == Collective::alltoall && model.reach() == Reach::network && job.nodes > 2;
   if (is_odd_part || congests) return erratic_rule;

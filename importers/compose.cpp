@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "core/toml.hpp"
+#include "config/scenario.hpp"
+#include "config/toml.hpp"
 #include "core/version.hpp"
 #include "model/predictor.hpp"
 #include "topology/survey/oddities.hpp"
@@ -45,7 +46,7 @@ std::string name_hosts(Composer& composer) {
     }
   }
   if (const Setting* given = composer.draft.find("cluster.hosts")) {
-    hosts = names_in(*given, most_gpus);
+    hosts = names_in(given->names(), most_gpus);
     source = "--set";
   }
   return source;
@@ -79,7 +80,7 @@ void place_job(Composer& composer) {
                          draft.find("job.placement") != nullptr;
   if (job.nodes && job.nodes->value <= composer.nodes && !is_placed &&
       (job.nodes->value < std::ssize(composer.hosts))) {
-    const HostNames names{*draft.find("cluster.hosts")};
+    const HostNames names{draft.find("cluster.hosts")->names()};
     const auto is_known = [&](const std::string& host) {
       return names.find(host).value_or(composer.nodes) < composer.nodes;
     };
@@ -114,13 +115,13 @@ void place_job(Composer& composer) {
 
 /// A job on all nodes could not run, where the files show no link between some of them.
 void keep_job_connected(Composer& composer, const Scenario& scenario) {
-  const std::vector<std::vector<int>> parts = connected_hosts(scenario.cluster, scenario.topology);
+  const std::vector<std::vector<int>> parts = connected_hosts(scenario.cluster(), scenario.topology());
   if (parts.size() < 2 || composer.draft.find("job.hosts") != nullptr ||
       composer.draft.find("job.placement") != nullptr)
     return;
   std::vector<std::string> names;
   for (const int host : *std::ranges::max_element(parts, {}, &std::vector<int>::size))
-    names.push_back(scenario.cluster.names.name(host));
+    names.push_back(scenario.cluster().names.name(host));
   composer.draft.put("job.hosts", toml_ranges(names),
                      assumed(fmt::format("the largest of {} parts of the network that no link joins", parts.size())));
 }
@@ -142,9 +143,9 @@ Composition compose_scenario(ClusterEvidence evidence, Setting given, Warnings& 
 
   const Scenario whole = read_scenario(draft.root(), warnings);
   keep_job_connected(composer, whole);
-  const Scenario scenario = read_scenario(draft.root(), warnings, &whole);
-  const JobModel model{scenario};
-  for (const Collective collective : scenario.job.collectives) const Predictor checked{model, collective, warnings};
+  const JobModel model{make_scenario(describe_scenario(draft.root(), warnings, whole.asked.cluster), warnings)};
+  for (const Collective collective : model.scenario().job.collectives)
+    std::ignore = model.predictor(collective, warnings);
 
   ImportNotes& notes = composer.evidence.notes;
   std::vector<std::string> heading{
@@ -152,7 +153,7 @@ Composition compose_scenario(ClusterEvidence evidence, Setting given, Warnings& 
                   abridged(composer.evidence.sources, 8)),
       "Each key says where it comes from. Check the assumptions; 'predict-cli topology' shows the result."};
   heading.insert(heading.end(), notes.begin(), notes.end());
-  return {draft.text(heading), scenario.cluster, draft.assumptions(), std::move(notes)};
+  return {draft.text(heading), whole.cluster(), draft.assumptions(), std::move(notes)};
 }
 
 }  // namespace ringside

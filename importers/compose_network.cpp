@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "config/toml.hpp"
 #include "core/commonest.hpp"
 #include "core/name_ranges.hpp"
-#include "core/toml.hpp"
 #include "importers/compose.hpp"
 #include "topology/survey/folding.hpp"
 

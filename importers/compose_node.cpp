@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
+#include "config/gpu_presets.hpp"
+#include "config/toml.hpp"
 #include "core/commonest.hpp"
 #include "core/name_ranges.hpp"
-#include "core/toml.hpp"
 #include "importers/compose.hpp"
 
 namespace ringside {
@@ -151,8 +152,8 @@ void Composer::choose_gpu() {
   if (const Setting* own = named ? known_devices().require("gpus", "").find(named->value) : nullptr;
       own != nullptr && draft.find("cluster.gpu") == nullptr)
     draft.put("gpus." + own->key, *own, assumed("from the data sheet, and like its base in all else"));
-  GpuCatalog catalog = read_gpus(draft.root());
-  if (const Setting* given = draft.given().find("gpus")) catalog.extend(*given);
+  GpuCatalog catalog = *read_gpus(draft.root());
+  if (const Setting* given = draft.given().find("gpus")) add_presets(*given, catalog);
 
   const bool is_mpi = std::ranges::any_of(job.keys, [](const auto& key) { return key.first == "backend"; });
   if (named && catalog.find(named->value) != nullptr)
@@ -163,7 +164,7 @@ void Composer::choose_gpu() {
   const Setting* chosen = draft.find("cluster.gpu");
   if (chosen == nullptr || folded(chosen->text()) == "none") return;
 
-  GpuPreset preset = catalog.require(*chosen);
+  GpuPreset preset = catalog.require(chosen->spelled());
   if (node && node->gpus > 0) draft.put("cluster.gpus_per_node", std::to_string(node->gpus), from(node->source));
   if (job.gpu && job.ranks && job.nodes) {
     draft.put("cluster.gpus_per_node", std::to_string((job.ranks->value + job.nodes->value - 1) / job.nodes->value),

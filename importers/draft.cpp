@@ -6,8 +6,8 @@
 #include <istream>
 #include <utility>
 
+#include "config/toml.hpp"
 #include "core/name_ranges.hpp"
-#include "core/toml.hpp"
 #include "importers/source.hpp"
 #include "measure/logs/line.hpp"
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "core/setting.hpp"
+#include "config/setting.hpp"
 
 namespace ringside {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "core/toml.hpp"
+#include "config/toml.hpp"
 #include "measure/data.hpp"
 #include "measure/launch/hosts.hpp"
 #include "measure/logs/shell.hpp"

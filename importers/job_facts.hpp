@@ -3,7 +3,7 @@
 #include <map>
 #include <optional>
 
-#include "core/setting.hpp"
+#include "config/setting.hpp"
 #include "importers/source.hpp"
 #include "topology/hardware.hpp"
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "config/toml.hpp"
 #include "core/commonest.hpp"
 #include "core/name_ranges.hpp"
-#include "core/toml.hpp"
 #include "measure/logs/line.hpp"
 
 namespace ringside {

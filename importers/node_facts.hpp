@@ -4,7 +4,7 @@
 #include <map>
 #include <optional>
 
-#include "core/setting.hpp"
+#include "config/setting.hpp"
 #include "importers/source.hpp"
 #include "topology/hardware.hpp"
 

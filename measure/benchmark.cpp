@@ -6,7 +6,7 @@
 #include <charconv>
 
 #include "core/command_line.hpp"
-#include "core/lone_setting.hpp"
+#include "core/given.hpp"
 #include "core/open_mpi.hpp"
 #include "measure/observation.hpp"
 
@@ -34,7 +34,7 @@ struct Spellings {
 };
 
 int whole_number(const std::string& text, const std::string& option, int least, int most) {
-  return lone_setting("the value", text, {option + " " + text}).integer(least, most);
+  return Spelled{text, {{option + " " + text}, "the value"}}.integer(least, most);
 }
 
 template <class Value>
@@ -56,7 +56,8 @@ void add_options(CLI::App& app, Benchmark& benchmark, Spellings& typed) {
   add_text(app, "-b,--minbytes", typed.min, "SIZE", "The first size");
   add_text(app, "-e,--maxbytes", typed.max, "SIZE", "The last size");
   add_text(app, "-i,--stepbytes", typed.step, "SIZE", "The step between sizes");
-  add_number(app, "-f,--stepfactor", typed.factor, 1, 1 << 20, "The factor between sizes; above 1 it replaces -i");
+  add_number(app, "-f,--stepfactor", typed.factor, 1, largest_sweep_factor,
+             "The factor between sizes; above 1 it replaces -i");
   add_text(app, "--sizes", typed.sizes, "SIZE,...", "A list of sizes instead of a range");
   add_text(app, "-d,--datatype", typed.datatype, "TYPE", "float, half, bfloat16, int8, ... or all");
   add_text(app, "-o,--op", typed.reduction, "OP", "sum, prod, max, min, avg, mulsum or all");
@@ -85,23 +86,24 @@ void add_options(CLI::App& app, Benchmark& benchmark, Spellings& typed) {
 }
 
 void read_sizes(const Spellings& typed, Benchmark& benchmark) {
-  Setting sizes{.path = "the sweep"};
+  const Origin sweep{{}, "the sweep"};
   if (!typed.sizes.empty()) {
-    sizes.kind = Setting::Kind::list;
-    for (const std::string_view size : split(typed.sizes, ","))
-      sizes.children.push_back(text_setting(std::string{size}, {"--sizes"}));
-  } else {
-    sizes.assign("min", text_setting(typed.min, {"-b " + typed.min}));
-    sizes.assign("max", text_setting(typed.max, {"-e " + typed.max}));
-    if (typed.factor > 1) {
-      benchmark.factor = typed.factor;
-      sizes.assign("factor", text_setting(std::to_string(typed.factor), {"-f"}));
-    } else {
-      benchmark.step = parse_size(typed.step, {"-i " + typed.step});
-      sizes.assign("step", text_setting(typed.step, {"-i " + typed.step}));
-    }
+    std::vector<Bytes> sizes;
+    for (const std::string_view size : split(typed.sizes, ",")) sizes.push_back(parse_size(size, {"--sizes"}));
+    benchmark.sweep = sweep_of_list({sizes, sweep});
+    return;
   }
-  benchmark.sweep = read_sweep(sizes);
+  const auto size = [&](const std::string& option, const std::string& text) {
+    const Place place{option + " " + text};
+    return Given{parse_size(text, place), {place, sweep.name}};
+  };
+  SweepRange range{sweep, size("-b", typed.min), size("-e", typed.max).value};
+  if (typed.factor > 1) {
+    benchmark.factor = range.factor = typed.factor;
+  } else {
+    benchmark.step = range.step.emplace(size("-i", typed.step)).value;
+  }
+  benchmark.sweep = sweep_over(range);
 }
 
 bool mpi_reduces(Datatype type) {

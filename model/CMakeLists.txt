@@ -1,17 +1,15 @@
 ringside_library(model
-  algorithms/algorithm.cpp algorithms/binomial.cpp algorithms/direct.cpp algorithms/hypercube.cpp
-  algorithms/in_switch.cpp algorithms/layout.cpp algorithms/pat.cpp algorithms/ring.cpp algorithms/tree.cpp
-  analytic/compile.cpp analytic/engine.cpp analytic/link_loads.cpp analytic/remote_pairs.cpp analytic/stage_timing.cpp
-  nccl/availability.cpp nccl/channels.cpp nccl/choice_lists.cpp nccl/environment.cpp nccl/graphs.cpp
-  nccl/link_assumptions.cpp nccl/ring_packer.cpp nccl/ring_search.cpp nccl/settings.cpp nccl/tuning.cpp
-  nccl/tuning_constants.cpp nccl/version.cpp
-  calibration/nearby_measurements.cpp calibration/file.cpp calibration/use.cpp
-  flow/call_plan.cpp flow/engine.cpp flow/fair_share.cpp flow/flow_set.cpp flow/simulation.cpp flow/streams.cpp
-  mpi/choice.cpp mpi/timing.cpp
-  parameters/catalog.cpp parameters/interval_catalog.cpp parameters/mpi_catalog.cpp parameters/registrar.cpp
-  parameters/training_catalog.cpp
-  routing/host_routes.cpp routing/nic_access.cpp routing/outages.cpp routing/router.cpp
-  schedule/checker.cpp schedule/patterns.cpp
-  background.cpp candidates.cpp idle_settings.cpp interval.cpp job_model.cpp placement.cpp predictor.cpp scenario.cpp)
+  alternatives.cpp background.cpp candidates.cpp cluster_model.cpp idle_settings.cpp interval.cpp job_model.cpp
+  placement.cpp placement_class.cpp predictor.cpp scenario.cpp sweep.cpp algorithms/algorithm.cpp
+  algorithms/binomial.cpp algorithms/direct.cpp algorithms/hypercube.cpp algorithms/in_switch.cpp
+  algorithms/layout.cpp algorithms/pat.cpp algorithms/ring.cpp algorithms/tree.cpp analytic/compile.cpp
+  analytic/engine.cpp analytic/link_loads.cpp analytic/remote_pairs.cpp analytic/stage_timing.cpp
+  calibration/nearby_measurements.cpp calibration/use.cpp flow/call_plan.cpp flow/engine.cpp flow/fair_share.cpp
+  flow/flow_set.cpp flow/simulation.cpp flow/streams.cpp mpi/choice.cpp mpi/timing.cpp nccl/availability.cpp
+  nccl/channels.cpp nccl/choice_lists.cpp nccl/environment.cpp nccl/graphs.cpp nccl/link_assumptions.cpp
+  nccl/ring_packer.cpp nccl/ring_search.cpp nccl/settings.cpp nccl/tuning.cpp nccl/tuning_constants.cpp
+  nccl/version.cpp parameters/catalog.cpp parameters/interval_catalog.cpp parameters/mpi_catalog.cpp
+  parameters/registrar.cpp parameters/training_catalog.cpp routing/host_routes.cpp routing/nic_access.cpp
+  routing/outages.cpp routing/router.cpp schedule/checker.cpp schedule/patterns.cpp)
 target_link_libraries(ringside_model PUBLIC ringside_topology)
 ringside_optimise(ringside_model -O3)

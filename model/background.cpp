@@ -14,7 +14,7 @@ void Background::add(const Scenario& job, const Parameters& parameters, Warnings
   const JobModel& model = *models_.emplace_back(std::make_unique<JobModel>(job));
   const Collective collective = job.job.collectives.front();
   const Bytes size = job.job.sizes(collective).front();
-  Predictor predictor{model, collective, warnings};
+  Predictor& predictor = model.predictor(collective, warnings);
   const Option option = predictor.choose(size, parameters);
 
   // Stages run one after another, so a link has the connections of its most crowded one.
@@ -22,7 +22,7 @@ void Background::add(const Scenario& job, const Parameters& parameters, Warnings
     double connections = 0;
     Seconds busy;
   };
-  const auto links = job.topology.links();
+  const auto links = job.topology().links();
   std::vector<Use> uses(links.size());
   const CompiledSchedule outline{option.algorithm, collective, job.job.ranks()};
   const auto note = [&](const Stage& stage, const LinkLoads& loads, double block) {

@@ -15,7 +15,7 @@ struct JobCall {
   int trial = 0;  ///< of the hashing's seeds
 };
 
-/// A scenario's other jobs, each of which repeats one call without a pause. The scenario must outlive it.
+/// A scenario's other jobs, each of which repeats one call without a pause.
 class Background {
  public:
   Background(const Scenario& scenario, Warnings& warnings);

@@ -17,7 +17,7 @@ class CandidateList {
       : scenario_{model.scenario()},
         selection_{scenario_.selection},
         collective_{collective},
-        availability_{model.graphs(), scenario_.nccl, scenario_.cluster, scenario_.job, collective},
+        availability_{model.graphs(), scenario_.nccl, scenario_.cluster(), scenario_.job, collective},
         warnings_{warnings} {}
 
   std::vector<Candidate> build(const Tuning& tuning) && {
@@ -86,18 +86,20 @@ class CandidateList {
           named ? std::ranges::count(selection_.named, algorithm) > 0 : is_native(algorithm) && listed(algorithm);
       if (wanted) reasons.push_back(why_not(algorithm));
     }
-    std::string_view key = scenario_.find("job.env.NCCL_ALGO") != nullptr ? "job.env.NCCL_ALGO" : "job.env.NCCL_PROTO";
-    if (named) key = "job.algorithm";
-    if (std::ranges::none_of(protocol_names.values(), [&](Protocol protocol) { return allows(protocol); }))
-      key = "job.env.NCCL_PROTO";
-    const std::string complaint = fmt::format(
-        "{} leaves nothing to run {} with ({})", key.substr(key.rfind('.') + 1), collective_names[collective_],
-        reasons.empty() ? "it excludes all" : fmt::format("{}", fmt::join(reasons, "; ")));
+    const bool has_protocol =
+        std::ranges::any_of(protocol_names.values(), [&](Protocol protocol) { return allows(protocol); });
+    const bool lists_algorithms = scenario_.asked.job.env.find("NCCL_ALGO") != nullptr;
+    std::string_view key = has_protocol && lists_algorithms ? "NCCL_ALGO" : "NCCL_PROTO";
+    if (named && has_protocol) key = "algorithm";
+    const Place& place =
+        named && has_protocol ? scenario_.place_of(scenario_.asked.job.algorithm) : scenario_.place_of_variable(key);
+    const std::string complaint =
+        fmt::format("{} leaves nothing to run {} with ({})", key, collective_names[collective_],
+                    reasons.empty() ? "it excludes all" : fmt::format("{}", fmt::join(reasons, "; ")));
     if (selection_.mode != Mode::nccl || scenario_.nccl.version.since(24)) {
-      throw InputError{scenario_.place_of(key),
-                       fmt::format("{}; what can run here: {}", complaint, usable_algorithms())};
+      throw InputError{place, fmt::format("{}; what can run here: {}", complaint, usable_algorithms())};
     }
-    warnings_.add(scenario_.place_of(key), complaint + "; NCCL before 2.24 falls back to Ring");
+    warnings_.add(place, complaint + "; NCCL before 2.24 falls back to Ring");
     const Option fallback{Algorithm::ring, selection_.protocol.value_or(Protocol::simple)};
     for (Candidate& candidate : candidates_) candidate.in_nccl = candidate.eligible = candidate.option == fallback;
   }

@@ -11,50 +11,54 @@ namespace {
 
 class Inspector {
  public:
-  Inspector(const Scenario& scenario, Warnings& warnings) : scenario_{scenario}, warnings_{warnings} {}
+  Inspector(const Scenario& scenario, Warnings& warnings)
+      : scenario_{scenario}, job_{scenario.asked.job}, warnings_{warnings} {}
 
   void inspect_choices() const {
     const Selection& selection = scenario_.selection;
     const bool only_sends = std::ranges::all_of(scenario_.job.collectives, is_point_to_point);
     const bool named_sends = !selection.named.empty() && !is_native(selection.named.front());
-    for (const char* key : {"job.env.NCCL_ALGO", "job.env.NCCL_PROTO", "job.protocol"}) {
-      warn_if(only_sends || named_sends, key, "has no effect on sends and receives, which are all that this job runs");
+    for (const Origin* given : {variable("NCCL_ALGO"), variable("NCCL_PROTO"), key(job_.protocol)}) {
+      warn_if(only_sends || named_sends, given,
+              "has no effect on sends and receives, which are all that this job runs");
     }
     if (only_sends || named_sends) return;
-    warn_if(selection.mode != Selection::Mode::nccl, "job.env.NCCL_ALGO",
+    warn_if(selection.mode != Selection::Mode::nccl, variable("NCCL_ALGO"),
             "has no effect, because job.algorithm takes the choice from NCCL");
-    warn_if(selection.protocol.has_value(), "job.env.NCCL_PROTO",
+    warn_if(selection.protocol.has_value(), variable("NCCL_PROTO"),
             "has no effect, because job.protocol takes the choice from NCCL");
   }
 
   void inspect_host() const {
-    const GpuPreset& host = scenario_.cluster.host;
-    warn_if(host.intra != Intra::nvlink_bridge, "cluster.bridge_size",
-            "has no effect unless intra is \"nvlink-bridge\"");
+    const GpuPreset& host = scenario_.cluster().host;
+    if (const auto& place = scenario_.asked.cluster->description().bridge_size;
+        place && host.intra != Intra::nvlink_bridge)
+      warnings_.add(*place, "bridge_size has no effect unless intra is \"nvlink-bridge\"");
     const bool multicasts = host.intra == Intra::nvswitch && has_multicast(host.generation);
-    warn_if(is_one("job.env.NCCL_NVLS_ENABLE") && !multicasts, "job.env.NCCL_NVLS_ENABLE",
+    warn_if(is_one("NCCL_NVLS_ENABLE") && !multicasts, variable("NCCL_NVLS_ENABLE"),
             "has no effect without Hopper or Blackwell GPUs on an NVSwitch");
     const int most = most_channels(scenario_.nccl.version);
-    for (const char* key : {"job.env.NCCL_MIN_NCHANNELS", "job.env.NCCL_MIN_CTAS", "job.env.NCCL_MIN_NRINGS"}) {
-      warn_if(scenario_.nccl.min_channels > most, key,
+    for (const Origin* given :
+         {variable("NCCL_MIN_NCHANNELS"), variable("NCCL_MIN_CTAS"), variable("NCCL_MIN_NRINGS")}) {
+      warn_if(scenario_.nccl.min_channels > most, given,
               fmt::format("is cut to the {} channels that this release has", most));
     }
   }
 
   void inspect_network() const {
-    if (!scenario_.cluster.network) return;
-    const NetworkKind kind = scenario_.cluster.network->kind;
+    if (!scenario_.cluster().network) return;
+    const NetworkKind kind = scenario_.cluster().network->kind;
     const bool verbs = uses_verbs(scenario_.nccl.network);
     const std::string in_use =
         fmt::format("has no effect, because the traffic goes over {}", network_names[scenario_.nccl.network]);
-    warn_if(!verbs, "job.env.NCCL_IB_HCA", in_use);
-    warn_if(is_one("job.env.NCCL_IB_DISABLE") && !uses_verbs(kind) && kind != NetworkKind::tcp,
-            "job.env.NCCL_IB_DISABLE", in_use);
-    warn_if(is_one("job.env.NCCL_COLLNET_ENABLE") && !scenario_.nccl.collnet, "job.env.NCCL_COLLNET_ENABLE",
+    warn_if(!verbs, variable("NCCL_IB_HCA"), in_use);
+    warn_if(is_one("NCCL_IB_DISABLE") && !uses_verbs(kind) && kind != NetworkKind::tcp, variable("NCCL_IB_DISABLE"),
+            in_use);
+    warn_if(is_one("NCCL_COLLNET_ENABLE") && !scenario_.nccl.collnet, variable("NCCL_COLLNET_ENABLE"),
             "has no effect without switches that reduce (cluster.network.sharp)");
-    if (const Setting* plugin = scenario_.find("job.env.NCCL_NET")) {
-      const std::string name = folded(plugin->text());
-      warn_if(name != "socket" && (name != "ib" || !verbs), "job.env.NCCL_NET",
+    if (const EnvVariable* plugin = job_.env.find("NCCL_NET")) {
+      const std::string name = folded(plugin->value);
+      warn_if(name != "socket" && (name != "ib" || !verbs), variable("NCCL_NET"),
               fmt::format("is modelled only as Socket; the traffic is taken to go over {}",
                           network_names[scenario_.nccl.network]));
     }
@@ -62,15 +66,14 @@ class Inspector {
 
   void inspect_mpi_job() const {
     constexpr std::string_view reason = "has no effect, because the backend is MPI";
-    for (const char* key : {"job.nccl", "job.protocol", "job.gpus_per_thread"}) warn_if(true, key, reason);
-    const Setting* env = scenario_.find("job.env");
-    if (env == nullptr) return;
-    for (const Setting& variable : env->entries()) warn_if(variable.key.starts_with("NCCL_"), variable.path, reason);
+    for (const Origin* given : {key(job_.nccl), key(job_.protocol), key(job_.gpus_per_thread)})
+      warn_if(true, given, reason);
+    for (const EnvVariable& each : job_.env.variables) warn_if(each.name.starts_with("NCCL_"), &each.origin, reason);
   }
 
   void inspect_faults() const {
-    const Topology& topology = scenario_.topology;
-    std::vector<bool> in_use(scenario_.cluster.nodes);
+    const Topology& topology = scenario_.topology();
+    std::vector<bool> in_use(scenario_.cluster().nodes);
     for (const int host : scenario_.placement.hosts) in_use[host] = true;
     for (const Scenario& other : scenario_.others) {
       for (const int host : other.placement.hosts) in_use[host] = true;
@@ -78,25 +81,36 @@ class Inspector {
     const auto matters = [&](const Damage& damage) {
       return damage.link >= topology.first_fabric_link() || in_use[damage.link / topology.links_per_host()];
     };
-    for (const LinkFault& fault : scenario_.faults) {
+    for (const LinkFault& fault : scenario_.faults()) {
       if (std::ranges::any_of(fault.damages, matters)) continue;
       warnings_.add(fault.place, fmt::format("the fault on {} has no effect, because the job takes only {}", fault.name,
-                                             scenario_.cluster.names.ranges(scenario_.placement.hosts)));
+                                             scenario_.cluster().names.ranges(scenario_.placement.hosts)));
     }
   }
 
  private:
-  [[nodiscard]] bool is_one(std::string_view key) const {
-    const Setting* setting = scenario_.find(key);
-    return setting != nullptr && setting->text() == "1";
+  /// These two are null for what was not given.
+  [[nodiscard]] const Origin* variable(std::string_view name) const {
+    const EnvVariable* given = job_.env.find(name);
+    return given != nullptr ? &given->origin : nullptr;
+  }
+  template <class Value>
+  [[nodiscard]] static const Origin* key(const Stated<Value>& given) {
+    return given ? &given->origin : nullptr;
   }
 
-  void warn_if(bool idle, std::string_view key, std::string_view reason) const {
-    const Setting* setting = scenario_.find(key);
-    if (idle && setting != nullptr) warnings_.add(setting->place, fmt::format("{} {}", setting->key, reason));
+  [[nodiscard]] bool is_one(std::string_view name) const {
+    const EnvVariable* given = job_.env.find(name);
+    return given != nullptr && given->value == "1";
+  }
+
+  void warn_if(bool idle, const Origin* given, std::string_view reason) const {
+    if (idle && given != nullptr)
+      warnings_.add(given->place, fmt::format("{} {}", given->name.substr(given->name.rfind('.') + 1), reason));
   }
 
   const Scenario& scenario_;
+  const JobDescription& job_;
   Warnings& warnings_;
 };
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/hashing.hpp"
+#include "model/predictor.hpp"
 
 namespace ringside {
 namespace {
@@ -20,27 +21,28 @@ NcclGraphs connected_graphs(const Scenario& scenario, const Router& router) {
   if (!router.has_network()) {
     const std::vector<Island> islands = find_islands(router);
     if (islands.front().size < scenario.job.ranks_per_node) {
-      throw InputError{scenario.place_of("job.env.NCCL_SHM_DISABLE"),
+      throw InputError{scenario.place_of_variable("NCCL_SHM_DISABLE"),
                        "without shared memory, the GPUs of a node cannot reach each other; remove NCCL_SHM_DISABLE or "
                        "add a [cluster.network] table"};
     }
     if (islands.size() > 1 && scenario.job.backend == Backend::nccl &&
-        router.communicator().hosts.front() / scenario.cluster.hosts_per_domain() ==
-            router.communicator().hosts.back() / scenario.cluster.hosts_per_domain()) {
-      throw InputError{scenario.place_of("job.env"),
+        router.communicator().hosts.front() / scenario.cluster().hosts_per_domain() ==
+            router.communicator().hosts.back() / scenario.cluster().hosts_per_domain()) {
+      throw InputError{scenario.asked.job.origin.place,
                        "NCCL_MNNVL_ENABLE, NCCL_P2P_DISABLE or NCCL_P2P_LEVEL turns off NVLink between hosts; remove "
                        "it or add a [cluster.network] table"};
     }
     if (islands.size() > 1) {
       throw InputError{
-          scenario.place_of(scenario.find("job.nodes") != nullptr ? "job.nodes" : "cluster.nodes"),
+          scenario.asked.job.nodes ? scenario.asked.job.nodes->origin.place
+                                   : scenario.asked.cluster->description().nodes_place,
           fmt::format("a job on {} nodes needs a network; add a [cluster.network] table with kind, "
                       "nics_per_node and nic_rate, or use {}",
                       scenario.job.nodes, counted(islands.front().size / scenario.job.ranks_per_node, "node"))};
     }
   }
   if (scenario.job.backend == Backend::mpi) return in_order_of_rank(router);
-  return search_graphs(router, scenario.cluster.host, scenario.nccl);
+  return search_graphs(router, scenario.cluster().host, scenario.nccl);
 }
 
 /// Groups with the same GPUs, and as many hosts in each NVLink domain, have the same layout.
@@ -54,12 +56,12 @@ std::pair<std::vector<int>, std::vector<int>> shape_of(const Router& router) {
 }
 
 [[noreturn]] void refuse_cut_off(const Scenario& scenario, const std::set<int>& hosts, const std::set<Rank>& ranks) {
-  const std::string where = scenario.cluster.names.ranges(std::vector(hosts.begin(), hosts.end()));
+  const std::string where = scenario.cluster().names.ranges(std::vector(hosts.begin(), hosts.end()));
   const std::string who = fmt::format("rank{} {} on {}", ranks.size() == 1 ? "" : "s",
                                       number_ranges(std::vector(ranks.begin(), ranks.end())), where);
   std::vector<std::string> dead;
-  Place place = scenario.place_of("cluster.network");
-  for (const LinkFault& fault : scenario.faults) {
+  Place place = scenario.asked.cluster->description().network_place;
+  for (const LinkFault& fault : scenario.faults()) {
     if (fault.efficiency > 0) continue;
     if (dead.empty()) place = fault.place;
     dead.push_back(fault.name);
@@ -75,10 +77,8 @@ std::pair<std::vector<int>, std::vector<int>> shape_of(const Router& router) {
 }  // namespace
 
 NcclGraphs JobModel::place_groups() {
-  const Cluster& cluster = scenario_.cluster;
   const TransportRules& rules = scenario_.nccl.transports;
-  const auto book = std::make_shared<RouteBook>(
-      scenario_.topology, cluster.network ? cluster.network->fabric.get() : nullptr, rules, cluster.hosts_per_domain());
+  const auto book = std::make_shared<RouteBook>(scenario_.asked.cluster, rules);
   std::map<std::pair<std::vector<int>, std::vector<int>>, std::shared_ptr<const NcclGraphs>> by_shape;
   std::shared_ptr<const NcclGraphs> first;
   bool multicasts = true;
@@ -107,20 +107,29 @@ int JobModel::trials() const {
   return hashing && reach() == Reach::network ? hashing->seeds : 1;
 }
 
-JobModel::JobModel(const Scenario& scenario)
-    : scenario_{scenario},
+JobModel::JobModel(Scenario scenario)
+    : scenario_{std::move(scenario)},
       graphs_{place_groups()},
-      conditions_{.channels = {graphs_, scenario.nccl, scenario.cluster.host.generation},
-                  .generation = scenario.cluster.host.generation,
-                  .pcie_gen = scenario.cluster.host.pcie_gen,
-                  .network = scenario.nccl.network,
-                  .memory_bandwidth = scenario.cluster.host.memory_bandwidth,
-                  .domain_spans_hosts = graphs_.layout.islands.front().size > scenario.job.ranks_per_node,
-                  .fetches_work_from_host = !scenario.nccl.version.since(13),
-                  .gpus_per_thread = scenario.job.gpus_per_thread,
-                  .back_to_back = scenario.job.back_to_back,
-                  .backend = scenario.job.backend,
-                  .doublings_of_hosts = std::log2(scenario.job.nodes)} {}
+      conditions_{.channels = {graphs_, scenario_.nccl, scenario_.cluster().host.generation},
+                  .generation = scenario_.cluster().host.generation,
+                  .pcie_gen = scenario_.cluster().host.pcie_gen,
+                  .network = scenario_.nccl.network,
+                  .memory_bandwidth = scenario_.cluster().host.memory_bandwidth,
+                  .domain_spans_hosts = graphs_.layout.islands.front().size > scenario_.job.ranks_per_node,
+                  .fetches_work_from_host = !scenario_.nccl.version.since(13),
+                  .gpus_per_thread = scenario_.job.gpus_per_thread,
+                  .back_to_back = scenario_.job.back_to_back,
+                  .backend = scenario_.job.backend,
+                  .doublings_of_hosts = std::log2(scenario_.job.nodes)} {}
+
+JobModel::~JobModel() = default;
+
+Predictor& JobModel::predictor(Collective collective, Warnings& warnings) const {
+  const std::scoped_lock lock{mutex_};
+  std::unique_ptr<Predictor>& predictor = predictors_[collective];
+  if (predictor == nullptr) predictor = std::make_unique<Predictor>(*this, collective, warnings);
+  return *predictor;
+}
 
 int JobModel::nics_per_island() const {
   const Communicator& communicator = router().communicator();

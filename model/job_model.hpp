@@ -1,15 +1,27 @@
 #pragma once
 
+// The model of one job: its routes, the rings and trees that NCCL would find, and a predictor for each collective.
+
+#include <mutex>
+
 #include "model/analytic/engine.hpp"
 #include "model/scenario.hpp"
 
 namespace ringside {
 
-/// A scenario's job placed on its cluster: the routes, and what NCCL would find there. The scenario must outlive it.
+class Predictor;
+
+/// It owns its scenario and its predictors, and threads may share it.
 class JobModel {
  public:
   /// Throws an InputError where the ranks cannot reach each other.
-  explicit JobModel(const Scenario& scenario);
+  explicit JobModel(Scenario scenario);
+  JobModel(const JobModel&) = delete;
+  JobModel& operator=(const JobModel&) = delete;
+  ~JobModel();
+
+  /// Made when it is first asked for, which is when it warns.
+  [[nodiscard]] Predictor& predictor(Collective collective, Warnings& warnings) const;
 
   [[nodiscard]] const Scenario& scenario() const { return scenario_; }
   [[nodiscard]] std::span<const Group> groups() const { return groups_; }
@@ -26,10 +38,12 @@ class JobModel {
  private:
   [[nodiscard]] NcclGraphs place_groups();
 
-  const Scenario& scenario_;
+  Scenario scenario_;
   std::vector<Group> groups_;
   NcclGraphs graphs_;
   Conditions conditions_;
+  mutable std::mutex mutex_;
+  mutable EnumArray<Collective, std::unique_ptr<Predictor>, collective_names.words.size()> predictors_;
 };
 
 }  // namespace ringside

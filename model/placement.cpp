@@ -11,22 +11,77 @@
 namespace ringside {
 namespace {
 
-enum class Packing : std::uint8_t { packed, scattered };
-constexpr Names<Packing, 2> packing_names{"placement", {"packed", "scattered"}};
+constexpr int most_processes = 262'144;
 
-std::vector<int> read_hosts(const Setting& list, const Cluster& cluster) {
+int part_of(const Stated<int>& count, int available, std::string_view cluster_key) {
+  if (count && count->value > available) {
+    count->origin.refuse(
+        fmt::format("is {}, but {} is {}; lower the first or raise the second", count->value, cluster_key, available));
+  }
+  return count ? count->value : available;
+}
+
+/// All of the job's groups together, without their collectives.
+Job whole_job(const JobDescription& asked, const Cluster& cluster) {
+  Job job{.nodes = part_of(asked.nodes, cluster.nodes, "cluster.nodes"),
+          .datatype = asked.datatype.value_or(Datatype::float32),
+          .reduction = asked.reduction.value_or(Reduction::sum),
+          .back_to_back = asked.back_to_back,
+          .sweep = asked.sizes ? *asked.sizes : sweep_over({}),
+          .backend = cluster.has_gpus() ? Backend::nccl : Backend::mpi};
+  if (asked.backend) job.backend = asked.backend->value;
+  if (asked.backend && job.backend == Backend::nccl && !cluster.has_gpus())
+    asked.backend->origin.refuse("is nccl, but the cluster has no GPUs; use \"mpi\" or name a GPU");
+  const int gpus = cluster.host.gpus_per_node;
+  if (job.backend == Backend::nccl) {
+    job.ranks_per_node = part_of(asked.ranks_per_node, gpus, "cluster.gpus_per_node");
+  } else {
+    const int most = std::min(most_processes_per_node, most_processes / job.nodes);
+    job.ranks_per_node = asked.ranks_per_node ? at_most(*asked.ranks_per_node, most) : std::max(1, gpus);
+  }
+  return job;
+}
+
+void set_threads(const Stated<int>& gpus, Job& job) {
+  if (!gpus) return;
+  job.gpus_per_thread = gpus->value;
+  if (job.ranks_per_node % job.gpus_per_thread == 0) return;
+  gpus->origin.refuse(fmt::format("is {}, which does not divide the {} on a node; use 1{}", job.gpus_per_thread,
+                                  counted(job.ranks_per_node, "rank"),
+                                  job.ranks_per_node > 1 ? fmt::format(" or {}", job.ranks_per_node) : ""));
+}
+
+void set_collectives(const JobDescription& asked, Job& job, Warnings& warnings) {
+  if (asked.collectives.empty()) return;
+  const bool hypercube_runs = std::has_single_bit(static_cast<unsigned>(job.ranks()));
+  const std::string obstacle = fmt::format("hypercube needs a power of two of ranks, and the job has {}", job.ranks());
+  job.collectives.clear();
+  for (const auto& [named, origin] : asked.collectives) {
+    if (!hypercube_runs && named == Collective::hypercube)
+      throw InputError{origin.place, obstacle + "; change the job's size or use all_gather"};
+    if (!hypercube_runs && !named) warnings.add(origin.place, obstacle + "; it is left out");
+    job.all_collectives = job.all_collectives || !named;
+    for (const Collective collective : collective_names.values()) {
+      const bool runs =
+          collective == named.value_or(collective) && (hypercube_runs || collective != Collective::hypercube);
+      if (runs && std::ranges::count(job.collectives, collective) == 0) job.collectives.push_back(collective);
+    }
+  }
+}
+
+std::vector<int> find_hosts(const Given<std::vector<std::string>>& list, const Cluster& cluster) {
   const HostNames& names = cluster.names;
   std::vector<int> hosts;
   std::vector<bool> seen(cluster.nodes);
-  for (const std::string& name : names_in(list, most_gpus)) {
+  for (const std::string& name : list.value) {
     std::optional<std::int64_t> host = names.find(name);
     if (!host) host = number_after("", name);
     if (!host || *host >= cluster.nodes) {
-      list.refuse(fmt::format(R"(names '{}', but the cluster has {}; write a list such as "node[0-3,7]")", name,
-                              names.extent(cluster.nodes)));
+      list.origin.refuse(fmt::format(R"(names '{}', but the cluster has {}; write a list such as "node[0-3,7]")", name,
+                                     names.extent(cluster.nodes)));
     }
     if (seen[*host]) {
-      list.refuse(
+      list.origin.refuse(
           fmt::format("names {} twice; ranks_per_node gives the ranks on each", names.name(static_cast<int>(*host))));
     }
     seen[*host] = true;
@@ -83,16 +138,14 @@ struct GroupShape {
   Strided slots;
 };
 
-GroupShape read_group_shape(const Setting& table, const Job& job, int& stride) {
-  const Setting* stride_key = table.find("group_stride");
-  const Setting* size_key = table.find("group_size");
+GroupShape group_shape(const JobDescription& asked, const Job& job, int& stride) {
   const int slots = job.ranks_per_node;
-  if (stride_key != nullptr) stride = stride_key->integer(1, job.ranks());
-  const int size = size_key != nullptr ? size_key->integer(1, job.ranks()) : job.ranks() / stride;
+  if (asked.group_stride) stride = at_most(*asked.group_stride, job.ranks());
+  const int size = asked.group_size ? at_most(*asked.group_size, job.ranks()) : job.ranks() / stride;
   const auto span = static_cast<long long>(size) * stride;
   const auto fits = [&](long long count) { return count % slots == 0 || slots % count == 0; };
   if (span == 0 || job.ranks() % span != 0 || !fits(stride) || !fits(span)) {
-    throw InputError{(size_key != nullptr ? size_key : table.find("group_stride"))->place,
+    throw InputError{asked.group_size.value_or(asked.group_stride.value_or(Given<int>{})).origin.place,
                      fmt::format("groups of {} a stride of {} apart do not tile {} of {}; group_size x group_stride "
                                  "must divide the ranks, and that and the stride must each divide the ranks of a node "
                                  "or be a multiple of them",
@@ -103,30 +156,22 @@ GroupShape read_group_shape(const Setting& table, const Job& job, int& stride) {
   return {{size / local}, {local, stride}};
 }
 
-/// A copy of a job's table with other counts.
-Setting resized(Setting table, int nodes, int ranks_per_node) {
-  table.assign("nodes", text_setting(std::to_string(nodes), table.place));
-  table.assign("ranks_per_node", text_setting(std::to_string(ranks_per_node), table.place));
-  return table;
-}
-
-void choose_hosts(const Setting& table, const Cluster& cluster, int nodes, RankPlacement& placement) {
-  const Setting* packing = table.find("placement");
-  const Setting* count = table.find("nodes");
-  if (const Setting* list = table.find("hosts")) {
-    if (packing != nullptr) packing->refuse("stands beside hosts, which says where the job is; remove one of them");
-    placement.hosts = read_hosts(*list, cluster);
-  } else if (packing != nullptr && packing->choice(packing_names) == Packing::scattered) {
+void choose_hosts(const JobDescription& asked, const Cluster& cluster, RankPlacement& placement) {
+  if (asked.hosts) {
+    if (asked.placement)
+      asked.placement->origin.refuse("stands beside hosts, which says where the job is; remove one of them");
+    placement.hosts = find_hosts(*asked.hosts, cluster);
+  } else if (asked.placement && asked.placement->value == Packing::scattered) {
     placement.hosts = scattered(placement.hosts, cluster);
     placement.description = "scattered over ";
   }
   if (placement.hosts.empty())
-    table.refuse("finds no free node; lower job.nodes, or give hosts to run it on the nodes of another job");
-  if (count != nullptr && nodes > std::ssize(placement.hosts)) {
-    count->refuse(fmt::format("is {}, but only {} are {}; lower it", nodes, placement.hosts.size(),
-                              table.find("hosts") != nullptr ? "listed in hosts" : "free"));
+    asked.origin.refuse("finds no free node; lower job.nodes, or give hosts to run it on the nodes of another job");
+  if (asked.nodes && asked.nodes->value > std::ssize(placement.hosts)) {
+    asked.nodes->origin.refuse(fmt::format("is {}, but only {} are {}; lower it", asked.nodes->value,
+                                           placement.hosts.size(), asked.hosts ? "listed in hosts" : "free"));
   }
-  if (count != nullptr) placement.hosts.resize(nodes);
+  if (asked.nodes) placement.hosts.resize(asked.nodes->value);
   if (placement.hosts != Communicator::packed(static_cast<int>(placement.hosts.size()), 0).hosts ||
       !placement.description.empty())
     placement.description += cluster.names.ranges(placement.hosts);
@@ -148,21 +193,18 @@ std::string number_ranges(std::span<const int> numbers) {
   return fmt::format("{}", fmt::join(ranges, ","));
 }
 
-PlacedJob read_placed_job(const Setting& table, const Cluster& cluster, std::vector<int> free_hosts,
-                          Warnings& warnings) {
-  const JobLimits limits{cluster.nodes, cluster.host.gpus_per_node};
-  // What a collective asks of the number of ranks applies to a group, so it is read last.
-  Setting extent = table;
-  extent.erase("collectives");
-  Job whole = read_job(extent, limits, warnings);
+PlacedJob place_job(const JobDescription& asked, const Cluster& cluster, std::vector<int> free_hosts,
+                    Warnings& warnings) {
+  Job whole = whole_job(asked, cluster);
+  set_threads(asked.gpus_per_thread, whole);
   RankPlacement placement{std::move(free_hosts), whole.ranks_per_node};
-  choose_hosts(table, cluster, whole.nodes, placement);
+  choose_hosts(asked, cluster, placement);
   whole.nodes = static_cast<int>(placement.hosts.size());
 
   placement.place_of_host.resize(cluster.nodes);
   for (int place = 0; place < whole.nodes; ++place) placement.place_of_host[placement.hosts[place]] = place;
 
-  const GroupShape shape = read_group_shape(table, whole, placement.stride);
+  const GroupShape shape = group_shape(asked, whole, placement.stride);
   std::vector<int> places = Communicator::packed(0, whole.ranks_per_node).gpus;
   placement.slot_sets = shape.slots.cut(places);
   if (whole.backend == Backend::mpi) {
@@ -179,7 +221,12 @@ PlacedJob read_placed_job(const Setting& table, const Cluster& cluster, std::vec
         "{} groups at once with a stride of {}, on {}; times are the slowest group's", placement.groups.size(),
         placement.stride, placement.description.empty() ? counted(whole.nodes, "node") : placement.description);
   }
-  return {read_job(resized(table, shape.hosts.count, shape.slots.count), limits, warnings), std::move(placement)};
+  Job group = std::move(whole);
+  group.nodes = shape.hosts.count;
+  group.ranks_per_node = shape.slots.count;
+  set_threads(asked.gpus_per_thread, group);
+  set_collectives(asked, group, warnings);
+  return {std::move(group), std::move(placement)};
 }
 
 }  // namespace ringside

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/job.hpp"
+#include "model/job_description.hpp"
 #include "model/routing/communicator.hpp"
 #include "topology/cluster.hpp"
 
@@ -31,9 +31,9 @@ struct PlacedJob {
   RankPlacement placement;
 };
 
-/// Reads what a job's table runs, and where. Unless it lists its hosts, it takes them from `free_hosts`.
-[[nodiscard]] PlacedJob read_placed_job(const Setting& table, const Cluster& cluster, std::vector<int> free_hosts,
-                                        Warnings& warnings);
+/// Fills the gaps of a description, and places it. Unless it lists its hosts, it takes them from `free_hosts`.
+[[nodiscard]] PlacedJob place_job(const JobDescription& asked, const Cluster& cluster, std::vector<int> free_hosts,
+                                  Warnings& warnings);
 
 /// "0-3,7", cut short if it is long.
 [[nodiscard]] std::string number_ranges(std::span<const int> numbers);

@@ -39,7 +39,7 @@ Predictor::Predictor(const JobModel& model, Collective collective, Warnings& war
   if (scenario.job.backend == Backend::mpi) {
     candidates_ = list_mpi_candidates(scenario, collective, warnings);
   } else {
-    tuning_.emplace(model.graphs(), scenario.nccl, scenario.cluster.host, scenario.job, collective);
+    tuning_.emplace(model.graphs(), scenario.nccl, scenario.cluster().host, scenario.job, collective);
     candidates_ = list_candidates(model, *tuning_, collective, warnings);
   }
 }
@@ -122,7 +122,7 @@ Prediction Predictor::evaluated(Option option, bool chosen, Bytes size, const Pa
 Prediction Predictor::concluded(Option option, bool chosen, Bytes size, std::span<const Timing> trials,
                                 const Parameters& parameters) {
   const Difficulty difficulty{chosen && is_near_switch(size, parameters),
-                              model_.scenario().cluster.host.measured && is_measured(option.algorithm)};
+                              model_.scenario().cluster().host.measured && is_measured(option.algorithm)};
   std::optional<Support> support;
   if (nearby_) {
     const std::function<Seconds(Bytes)> physical = [&](Bytes other) {

@@ -34,7 +34,7 @@ struct Prediction {
 /// Whether the accuracy data holds runs of this algorithm.
 [[nodiscard]] bool is_measured(Algorithm algorithm);
 
-/// Predicts one collective of a job, which must outlive it. Each schedule is compiled when it is first needed. Threads
+/// Predicts one collective of the JobModel that owns it. Each schedule is compiled when it is first needed. Threads
 /// may share it.
 class Predictor {
  public:

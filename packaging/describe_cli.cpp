@@ -7,8 +7,9 @@
 #include "core/file.hpp"
 #include "measure/launch/plan.hpp"
 #include "model/algorithms/algorithm.hpp"
+#include "model/sweep.hpp"
 #include "packaging/usage.hpp"
-#include "report/format.hpp"
+#include "render/format.hpp"
 
 namespace ringside {
 namespace {

@@ -9,8 +9,9 @@ test_packages=("${measure_packages[@]}" libgtest-dev libgmock-dev libbenchmark-d
   chromium fonts-dejavu-core dpkg-dev file groff-base zsh)
 fuzz_packages=("${build_packages[@]}" clang-22 libclang-rt-22-dev)
 mpich_packages=(mpich libmpich-dev)
+python_packages=(git pybind11-dev python3-dev python3-venv)
 simgrid_packages=(libsimgrid-dev pkg-config time)
-lint_packages=("${test_packages[@]}" git clang-format-22 clang-tidy-22 shellcheck python3-venv)
+lint_packages=("${test_packages[@]}" clang-format-22 clang-tidy-22 shellcheck "${python_packages[@]}")
 
 # Writes to standard error only. Away from Debian it names the packages and lets the build try its luck.
 install_missing() {

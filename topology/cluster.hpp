@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "core/setting.hpp"
+#include "core/given.hpp"
+#include "topology/fault.hpp"
 #include "topology/gpu_catalog.hpp"
 #include "topology/host_wiring.hpp"
 #include "topology/network.hpp"
@@ -12,10 +13,6 @@
 namespace ringside {
 
 inline constexpr int most_gpus = 262'144;
-
-inline constexpr auto cluster_keys = std::to_array<std::string_view>(
-    {"nodes", "gpu", "gpus_per_node", "intra", "nvlink_domain", "bridge_size", "pcie_gen", "pcie_lanes",
-     "pcie_switches", "p2p", "cpu", "gpus_per_cpu", "network", "hosts", "pcie_links", "gpu_links"});
 
 /// Identical hosts, with every assumption filled in.
 struct Cluster {
@@ -34,6 +31,25 @@ struct Cluster {
   [[nodiscard]] int cpus_per_node() const;
 };
 
-[[nodiscard]] Cluster read_cluster(const Setting& table, const GpuCatalog& catalog, Warnings& warnings);
+/// A cluster before anything is derived from it. A what-if is an edited copy.
+struct ClusterDescription {
+  Cluster hardware;  ///< without its fabric and PCIe switches, and with every NIC place of a listed PCIe tree
+  FabricDescription fabric;
+  std::optional<int> pcie_switches;  ///< empty for the usual build
+  std::vector<FaultDescription> faults;
+  std::shared_ptr<const GpuCatalog> presets;  ///< by which the GPUs that logs name are known
+
+  // Where some keys stand, for later messages.
+  Place gpu_place;
+  Place nodes_place;
+  Place network_place;
+  Place pcie_links;
+  std::optional<Place> bridge_size;
+};
+
+/// Refuses more than `most_gpus`.
+[[nodiscard]] ClusterDescription with_nodes(ClusterDescription description, const Given<int>& nodes);
+
+[[nodiscard]] Cluster build_cluster(const ClusterDescription& description, Warnings& warnings);
 
 }  // namespace ringside

@@ -11,37 +11,20 @@
 namespace ringside {
 namespace {
 
-constexpr double least_live_efficiency = 1e-6;
-
-void read_effects(const Setting& table, LinkFault& fault) {
-  const Setting* latency = table.find("latency");
-  if (latency != nullptr) fault.latency = read_delay(*latency);
-  if (latency != nullptr && table.find("efficiency") == nullptr) return;
-  const Setting& efficiency = table.require("efficiency", "0.5 (0 is dead), or latency = \"10 us\"");
-  fault.efficiency = efficiency.real(0, 1);
-  if (fault.efficiency > 0 && fault.efficiency < least_live_efficiency)
-    efficiency.refuse(fmt::format("is too small; give 0 for a dead part, or at least {:g}", least_live_efficiency));
-}
-
-LinkFault read_fault(const Setting& table, const Topology& topology, PartNames& names) {
-  table.allow_only({"link", "device", "efficiency", "latency"});
-  const Setting* device = table.find("device");
-  if (device != nullptr && table.find("link") != nullptr)
-    device->refuse("stands beside link; give each a [[fault]] of its own");
-  const Setting& target = device != nullptr ? *device : table.require("link", "\"node0/nic0\"");
-  LinkFault fault{.name = target.text(), .place = target.place};
-  read_effects(table, fault);
+LinkFault find_fault(const FaultDescription& given, const Topology& topology, PartNames& names) {
+  const auto& [patterns, target] = given.target;
+  LinkFault fault{patterns, target.place, given.efficiency, given.latency};
 
   // A link between two of the named devices is slowed once.
   std::set<LinkId> slowed;
   bool names_absent_host = false;
-  for (const std::string& pattern : list_entries(target.text())) {
+  for (const std::string& pattern : list_entries(patterns)) {
     for (const std::string& name : expand_ranges(pattern, most_gpus, target.place)) {
       const int host = topology.host_names().find(name.substr(0, name.find('/'))).value_or(0);
       // A cluster that is cut down to its first hosts keeps its list of faults.
       names_absent_host = host >= topology.hosts() && host < topology.host_names().given();
       if (names_absent_host) continue;
-      const NamedPart part = names.find(name, device != nullptr, target.place);
+      const NamedPart part = names.find(name, given.is_device, target.place);
       for (const LinkId link : part.links) slowed.insert(std::min(link, reversed(link)));
       if (fault.latency == Seconds{}) continue;
       for (const LinkId link : part.gates) fault.damages.push_back({link, 1, fault.latency / part.gates_crossed});
@@ -62,10 +45,10 @@ std::string LinkFault::text() const {
   return words;
 }
 
-std::vector<LinkFault> read_faults(const Topology& topology, const Setting& list) {
+std::vector<LinkFault> find_faults(const Topology& topology, std::span<const FaultDescription> list) {
   PartNames names{topology};
   std::vector<LinkFault> faults;
-  for (const Setting& table : list.items()) faults.push_back(read_fault(table, topology, names));
+  for (const FaultDescription& given : list) faults.push_back(find_fault(given, topology, names));
   std::erase_if(faults, [](const LinkFault& fault) { return fault.damages.empty(); });
   return faults;
 }

@@ -1,11 +1,19 @@
 #pragma once
 
-#include "core/setting.hpp"
+#include "core/given.hpp"
 #include "topology/topology.hpp"
 
 namespace ringside {
 
 /// One [[fault]] table.
+struct FaultDescription {
+  Spelled target;  ///< names or patterns, of links unless `is_device`
+  bool is_device = false;
+  double efficiency = 1;
+  Seconds latency;
+};
+
+/// The same, with the links that it damages.
 struct LinkFault {
   std::string name;  ///< as it was given
   Place place;
@@ -17,7 +25,7 @@ struct LinkFault {
   [[nodiscard]] std::string text() const;
 };
 
-[[nodiscard]] std::vector<LinkFault> read_faults(const Topology& topology, const Setting& list);
+[[nodiscard]] std::vector<LinkFault> find_faults(const Topology& topology, std::span<const FaultDescription> list);
 [[nodiscard]] Topology with_faults(Topology healthy, std::span<const LinkFault> faults);
 
 }  // namespace ringside

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/setting.hpp"
+#include "core/given.hpp"
 #include "topology/hardware.hpp"
 
 namespace ringside {
@@ -39,19 +39,17 @@ struct GpuPreset {
 
 class GpuCatalog {
  public:
-  /// The presets that ship with the program.
-  [[nodiscard]] static const GpuCatalog& built_in();
-
-  /// Adds a preset for each entry of a table. An entry that names a known GPU overrides the keys that it gives.
-  void extend(const Setting& table);
+  /// Adds a preset, or puts it in the place of one of these.
+  void put(GpuPreset preset, const GpuPreset* replaced);
 
   /// Matches names as people and nvidia-smi write them: "h100", "NVIDIA H100 80GB HBM3".
   [[nodiscard]] const GpuPreset* find(std::string_view name) const;
-  [[nodiscard]] const GpuPreset& require(const Setting& name) const;
+  [[nodiscard]] const GpuPreset& require(const Spelled& name) const;
+  /// As `find`, but "V100-SXM3" is not taken for "V100-SXM".
+  [[nodiscard]] const GpuPreset* find_exactly(std::string_view name) const;
   [[nodiscard]] const std::vector<GpuPreset>& presets() const { return presets_; }
 
  private:
-  void add(const Setting& entry);
   [[nodiscard]] const GpuPreset* find_model(const std::string& model) const;
 
   std::vector<GpuPreset> presets_;
@@ -61,7 +59,7 @@ class GpuCatalog {
 /// The memory that a name such as "A100-SXM4-40GB" states.
 [[nodiscard]] std::optional<Bytes> memory_in_name(std::string_view name);
 
-/// Reads the keys about the host that both a preset and [cluster] take.
-void read_host_keys(const Setting& table, GpuPreset& preset);
+/// False for a name of only vendors, sizes and the like.
+[[nodiscard]] bool names_a_model(std::string_view name);
 
 }  // namespace ringside

@@ -19,14 +19,14 @@ std::string short_name(const std::string& name) {
 
 }  // namespace
 
-HostNames::HostNames(const Setting& list) {
+HostNames::HostNames(const NameList& list) {
   auto known = std::make_shared<Known>(Known{names_in(list, most_gpus)});
   for (int host = 0; host < std::ssize(known->names); ++host) {
     const std::string& name = known->names[host];
     if (name.find_first_of("/#") != std::string::npos)
-      list.refuse(fmt::format("has '{}'; a host's name must not hold '/' or '#'", name));
+      list.origin.refuse(fmt::format("has '{}'; a host's name must not hold '/' or '#'", name));
     if (!known->by_name.emplace(lower_case(name), host).second)
-      list.refuse(fmt::format("has '{}' twice; remove one", name));
+      list.origin.refuse(fmt::format("has '{}' twice; remove one", name));
     const auto [entry, is_new] = known->by_short_name.emplace(short_name(lower_case(name)), host);
     if (!is_new) entry->second.reset();
   }
@@ -55,16 +55,6 @@ std::string HostNames::ranges(std::span<const int> hosts) const {
   names.reserve(hosts.size());
   for (const int host : hosts) names.push_back(name(host));
   return brief_ranges(names);
-}
-
-std::vector<std::string> names_in(const Setting& setting, std::size_t most) {
-  std::vector<std::string> names;
-  for (const Setting& item : setting.items()) {
-    for (const std::string& pattern : list_entries(item.text()))
-      std::ranges::move(expand_ranges(pattern, most - names.size(), item.place), std::back_inserter(names));
-  }
-  if (names.empty()) setting.refuse(R"(is empty; give a name, or a range such as "a[0-3]")");
-  return names;
 }
 
 }  // namespace ringside

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/setting.hpp"
+#include "core/given.hpp"
 
 namespace ringside {
 
@@ -15,7 +15,7 @@ namespace ringside {
 class HostNames {
  public:
   HostNames() = default;
-  explicit HostNames(const Setting& list);
+  explicit HostNames(const NameList& list);
 
   /// How many have a name of their own.
   [[nodiscard]] int given() const { return known_ ? static_cast<int>(known_->names.size()) : 0; }
@@ -35,8 +35,5 @@ class HostNames {
   };
   std::shared_ptr<const Known> known_;
 };
-
-/// The names of a text or a list of texts, with their ranges expanded. Refuses none, and more than `most`.
-[[nodiscard]] std::vector<std::string> names_in(const Setting& setting, std::size_t most);
 
 }  // namespace ringside

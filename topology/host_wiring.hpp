@@ -3,7 +3,6 @@
 #include <optional>
 #include <vector>
 
-#include "core/setting.hpp"
 #include "topology/gpu_catalog.hpp"
 
 namespace ringside {
@@ -36,8 +35,5 @@ struct GpuBond {
 
   auto operator<=>(const GpuBond&) const = default;
 };
-
-[[nodiscard]] PcieTree read_pcie_tree(const Setting& list, const GpuPreset& host);
-[[nodiscard]] std::vector<GpuBond> read_gpu_bonds(const Setting& list, const GpuPreset& host);
 
 }  // namespace ringside

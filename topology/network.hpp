@@ -5,36 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "core/setting.hpp"
-#include "topology/fabric/fabric.hpp"
+#include "topology/fabric/designs.hpp"
 #include "topology/hardware.hpp"
 
 namespace ringside {
 
 inline constexpr int most_nics_per_node = 64;
-
-inline constexpr auto network_keys = std::to_array<std::string_view>({"kind",
-                                                                      "nics_per_node",
-                                                                      "nic_rate",
-                                                                      "nic_names",
-                                                                      "sharp",
-                                                                      "topology",
-                                                                      "link_rate",
-                                                                      "nodes_per_leaf",
-                                                                      "nodes_per_pod",
-                                                                      "oversubscription",
-                                                                      "spines",
-                                                                      "nodes_per_switch",
-                                                                      "switches_per_group",
-                                                                      "links_between_groups",
-                                                                      "dimensions",
-                                                                      "switches",
-                                                                      "links",
-                                                                      "routing",
-                                                                      "seed",
-                                                                      "seeds",
-                                                                      "queue_pairs",
-                                                                      "tree"});
 
 inline constexpr int most_queue_pairs = 128;
 
@@ -49,15 +25,13 @@ struct Network {
   NetworkKind kind = NetworkKind::ib;
   int nics_per_node = 1;
   Bandwidth nic_rate;
-  std::vector<std::string> nic_names;  ///< as the host calls them; empty where unknown
-  bool sharp = false;                  ///< whether the switches can reduce
-  std::shared_ptr<const Fabric> fabric;
-  std::optional<Hashing> hashing;  ///< empty under adaptive routing
+  std::vector<std::string> nic_names;    ///< as the host calls them; empty where unknown
+  bool sharp = false;                    ///< whether the switches can reduce
+  std::shared_ptr<const Fabric> fabric;  ///< null in a description
+  std::optional<Hashing> hashing;        ///< empty under adaptive routing
 };
 
-[[nodiscard]] Network read_network(const Setting& table, int nodes, const HostNames& names, Warnings& warnings);
-
-/// A latency that a link adds.
-[[nodiscard]] Seconds read_delay(const Setting& setting);
+[[nodiscard]] std::shared_ptr<const Fabric> build_fabric(const Network& network, const FabricDescription& design,
+                                                         int nodes, const HostNames& names, Warnings& warnings);
 
 }  // namespace ringside

@@ -3,7 +3,7 @@ ringside_library(worker
   common/overheads.cpp common/recorder.cpp common/sampler.cpp common/seat.cpp common/table.cpp common/team.cpp
   common/worker.cpp)
 target_link_libraries(ringside_worker
-  PUBLIC ringside_measure ringside_report Threads::Threads PRIVATE nlohmann_json::nlohmann_json)
+  PUBLIC ringside_measure ringside_render Threads::Threads PRIVATE nlohmann_json::nlohmann_json)
 # A worker is copied to other hosts, so it should need few shared libraries: see also own_fmt.cpp.
 target_link_options(ringside_worker INTERFACE LINKER:--as-needed)
 set_source_files_properties(common/openmp_probes.cpp

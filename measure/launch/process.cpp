@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "core/error.hpp"
+#include "core/interruption.hpp"
 
 namespace ringside {
 namespace {
@@ -42,6 +43,8 @@ void note_signal(int signal) {
 
 [[noreturn]] void become(CommandLine command, int output, int errors) {
   setsid();
+  // Python ignores it, and that would be inherited.
+  std::signal(SIGPIPE, SIG_DFL);
   prctl(PR_SET_PDEATHSIG, SIGTERM);
   if (const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC); nothing >= 0) dup2(nothing, STDIN_FILENO);
   dup2(output, STDOUT_FILENO);
@@ -56,20 +59,27 @@ void note_signal(int signal) {
   _exit(cannot_start);
 }
 
-std::set<pid_t> children() {
+struct ProcessStatus {
+  pid_t id = 0;
+  char state = 0;
+  pid_t parent = 0;
+  pid_t group = 0;
+  pid_t session = 0;
+};
+
+std::set<pid_t> processes_where(const std::function<bool(const ProcessStatus&)>& matches) {
   std::set<pid_t> found;
   std::error_code unreadable;
   for (const auto& entry : std::filesystem::directory_iterator{"/proc", unreadable}) {
-    // "id (name) state parent ...", where the name may hold anything.
+    // "id (name) state parent group session ...", where the name may hold anything.
     std::ostringstream content;
     content << std::ifstream{entry.path() / "stat"}.rdbuf();
     const std::string text = content.str();
-    pid_t id = 0;
-    pid_t parent = 0;
-    char state = 0;
-    std::istringstream{text} >> id;
-    std::istringstream{text.substr(text.rfind(')') + 1)} >> state >> parent;
-    if (id > 0 && parent == getpid()) found.insert(id);
+    ProcessStatus process;
+    std::istringstream{text} >> process.id;
+    std::istringstream{text.substr(text.rfind(')') + 1)} >> process.state >> process.parent >> process.group >>
+        process.session;
+    if (process.id > 0 && matches(process)) found.insert(process.id);
   }
   return found;
 }
@@ -148,7 +158,9 @@ void Process::look() {
   ending_ = WIFSIGNALED(status) ? Ending{.signal = WTERMSIG(status)} : Ending{.exit_status = WEXITSTATUS(status)};
 }
 
-Supervision::Supervision() : earlier_children_{children()} {
+Supervision::Supervision(bool owns_process) : owns_process_{owns_process} {
+  if (!owns_process_) return;
+  earlier_children_ = strays();
   noted_signal = 0;
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   for (std::size_t index = 0; index < signals.size(); ++index) {
@@ -160,23 +172,36 @@ Supervision::Supervision() : earlier_children_{children()} {
 
 Supervision::~Supervision() {
   clear_up();
+  if (!owns_process_) return;
   prctl(PR_SET_CHILD_SUBREAPER, 0);
   for (std::size_t index = 0; index < signals.size(); ++index)
     std::signal(signals.at(index), earlier_handlers_.at(index));
 }
 
-int Supervision::interruption() { return noted_signal; }
+int Supervision::interruption() const {
+  if (is_asked_to_stop()) return SIGINT;
+  return owns_process_ ? noted_signal : 0;
+}
 
-void Supervision::clear_up() const {
+std::set<pid_t> Supervision::strays() const {
+  return processes_where([&](const ProcessStatus& process) {
+    if (owns_process_) return process.parent == getpid() && !earlier_children_.contains(process.id);
+    // A zombie is its new parent's to collect.
+    return sessions_.contains(process.session) && process.state != 'Z';
+  });
+}
+
+void Supervision::clear_up() {
   // Each death hands its children to this process. One that is stuck in a driver cannot die, so the wait is bounded.
   for (const Stopwatch watch; watch.elapsed() < grace;) {
-    std::set<pid_t> strays = children();
-    std::erase_if(strays, [&](pid_t id) { return earlier_children_.contains(id); });
-    if (strays.empty()) return;
-    for (const pid_t id : strays) kill(id, SIGKILL);
+    const std::set<pid_t> left = strays();
+    if (left.empty()) break;
+    for (const pid_t id : left) kill(id, SIGKILL);
     std::this_thread::sleep_for(std::chrono::milliseconds{pause_in_milliseconds});
-    for (const pid_t id : strays) waitpid(id, nullptr, WNOHANG);
+    for (const pid_t id : left) waitpid(id, nullptr, WNOHANG);
   }
+  // Their numbers may be given to other processes from now on.
+  sessions_.clear();
 }
 
 }  // namespace ringside

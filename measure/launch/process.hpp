@@ -1,5 +1,7 @@
 #pragma once
 
+// Starts, watches and ends the processes of a measurement.
+
 #include <sys/types.h>
 
 #include <array>
@@ -38,6 +40,8 @@ class Process {
   /// Waits a moment for output of any of these, passes it on, and notes which have ended.
   static void attend(std::span<Process* const> processes);
 
+  /// Also that of its session.
+  [[nodiscard]] pid_t id() const { return id_; }
   /// Asks it to end, and has `attend` kill it if it takes too long.
   void stop();
   [[nodiscard]] const std::optional<Ending>& ending() const { return ending_; }
@@ -59,23 +63,31 @@ class Process {
   std::optional<Ending> ending_;
 };
 
-/// While it lasts, SIGINT, SIGTERM and SIGHUP are noted instead of ending this process, and whatever a child leaves
-/// behind is adopted, however it detaches itself.
+/// Sees to it that launches leave no process behind.
+///
+/// In a program of its own, it also notes SIGINT, SIGTERM and SIGHUP instead of dying of them, and adopts whatever a
+/// child leaves behind, however that detaches itself. In someone else's process it leaves the signals and the other
+/// children alone, and so misses a process that starts a session of its own.
 class Supervision {
  public:
-  Supervision();
+  explicit Supervision(bool owns_process);
   Supervision(const Supervision&) = delete;
   Supervision& operator=(const Supervision&) = delete;
   ~Supervision();
 
-  /// The signal that came, or 0.
-  [[nodiscard]] static int interruption();
-  /// Kills every child that was started or adopted since this began.
-  void clear_up() const;
+  /// The signal that came, SIGINT if the caller asked to stop, or 0.
+  [[nodiscard]] int interruption() const;
+  void watch(const Process& launch) { sessions_.insert(launch.id()); }
+  /// Kills what is left of the launches so far.
+  void clear_up();
 
  private:
   static constexpr std::array signals{SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 
+  [[nodiscard]] std::set<pid_t> strays() const;
+
+  bool owns_process_;
+  std::set<pid_t> sessions_;
   std::set<pid_t> earlier_children_;
   std::array<void (*)(int), signals.size()> earlier_handlers_{};
 };

@@ -65,13 +65,13 @@ class Session {
 
   [[nodiscard]] SessionResult run(std::span<const Round> rounds) && {
     for (const Round& round : rounds) {
-      if (Supervision::interruption() != 0) break;
+      if (supervision_.interruption() != 0) break;
       run_round(round);
       supervision_.clear_up();
       progress_.round_ended();
     }
     if (runs_.empty() && !refused_.empty()) throw InputError{{}, refused_.front()};
-    return {runs(), std::move(refused_), Supervision::interruption()};
+    return {runs(), std::move(refused_), supervision_.interruption()};
   }
 
  private:
@@ -88,6 +88,7 @@ class Session {
     while (!running.empty()) {
       std::vector<Process*> processes;
       for (Running& launch : running) {
+        supervision_.watch(launch.process);
         enforce_limits(launch);
         processes.push_back(&launch.process);
       }
@@ -109,7 +110,7 @@ class Session {
 
   void enforce_limits(Running& launch) const {
     if (launch.stop) return;
-    if (Supervision::interruption() != 0) {
+    if (supervision_.interruption() != 0) {
       launch.stop = {Status::truncated, "it was interrupted"};
     } else if (launch.watch.elapsed() > options_.timeout) {
       launch.stop = {Status::timeout,
@@ -146,7 +147,7 @@ class Session {
 
   const SessionOptions& options_;
   Progress& progress_;
-  Supervision supervision_;
+  Supervision supervision_{options_.owns_process};
   std::size_t started_ = 0;
   std::map<std::size_t, Observation> runs_;
   std::vector<std::string> refused_;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Runs the launches of a plan, and gathers their runs.
+
 #include <functional>
 
 #include "measure/launch/launcher.hpp"
@@ -12,6 +14,7 @@ struct SessionOptions {
   Seconds timeout;  ///< for one launch
   /// Gets all runs so far whenever one has changed, unless that would take a large part of the time.
   std::function<void(std::span<const Observation>)> save;
+  bool owns_process = false;  ///< see Supervision
 };
 
 struct SessionResult {

@@ -1,6 +1,6 @@
 #include "measure/logs/json_salvage.hpp"
 
-#include "core/setting.hpp"
+#include "core/given.hpp"
 
 namespace ringside {
 namespace {

@@ -9,23 +9,19 @@ namespace {
 
 std::vector<std::string> settings_of(const Scenario& scenario) {
   std::vector<std::string> settings = scenario.nccl.modelled;
-  const auto add_entries = [&](std::string_view table, std::string_view prefix) {
-    const Setting* entries = scenario.find(table);
-    if (entries == nullptr) return;
-    for (const Setting& entry : entries->entries()) {
-      if (entry.key.starts_with(prefix)) settings.push_back(fmt::format("{}={}", entry.key, entry.text()));
-    }
-  };
-  if (scenario.job.backend == Backend::mpi) add_entries("job.env", "OMPI_MCA_coll_tuned");
+  for (const EnvVariable& variable : scenario.asked.job.env.variables) {
+    if (scenario.job.backend == Backend::mpi && variable.name.starts_with("OMPI_MCA_coll_tuned"))
+      settings.push_back(fmt::format("{}={}", variable.name, variable.value));
+  }
   if (scenario.selection.mode == Selection::Mode::best) settings.emplace_back("algorithm=best");
   for (const Algorithm named : scenario.selection.named)
     settings.push_back(fmt::format("algorithm={}", algorithm_names[named]));
   if (const auto protocol = scenario.selection.protocol)
     settings.push_back(fmt::format("protocol={}", protocol_names[*protocol]));
   if (!scenario.job.back_to_back && scenario.job.backend == Backend::nccl) settings.emplace_back("back_to_back=false");
-  for (const LinkId id : scenario.topology.faulty_links()) {
-    if (const double health = scenario.topology.link(id).health; health < 1)
-      settings.push_back(fmt::format("{}={:g}", scenario.topology.link_name(id), health));
+  for (const LinkId id : scenario.topology().faulty_links()) {
+    if (const double health = scenario.topology().link(id).health; health < 1)
+      settings.push_back(fmt::format("{}={:g}", scenario.topology().link_name(id), health));
   }
   std::ranges::sort(settings);
   return settings;
@@ -37,16 +33,6 @@ std::string usual_release(const Calibration& calibration) {
   const std::string& release = calibration.jobs.front().key.nccl;
   const auto same = [&](const MeasuredJob& measured) { return measured.key.nccl == release; };
   return std::ranges::all_of(calibration.jobs, same) ? release : "";
-}
-
-void adopt_software(Setting& root, const Scenario& scenario, const Calibration& calibration) {
-  if (scenario.job.backend != Backend::nccl) return;
-  // It was assumed only of runs without any setting.
-  const std::string gdr_level = scenario.nccl.modelled.empty() ? calibration.assumed.gdr_level : "";
-  for (const auto& [key, value] :
-       {std::pair{"job.nccl", usual_release(calibration)}, {"job.env.NCCL_NET_GDR_LEVEL", gdr_level}}) {
-    if (!value.empty() && scenario.find(key) == nullptr) root.assign(key, text_setting(value, {calibration.file}));
-  }
 }
 
 void warn_about_settings(const Scenario& scenario, const Calibration& calibration, Warnings& warnings) {
@@ -99,7 +85,7 @@ std::vector<std::string> hardware_changes(const Hardware& before, const Hardware
 JobKey key_of(const JobModel& model, Collective collective) {
   const Scenario& scenario = model.scenario();
   const Job& job = scenario.job;
-  const bool has_release = job.backend == Backend::nccl && scenario.find("job.nccl") != nullptr;
+  const bool has_release = job.backend == Backend::nccl && scenario.asked.job.nccl;
   return {job.backend,
           collective,
           job.nodes,
@@ -110,33 +96,46 @@ JobKey key_of(const JobModel& model, Collective collective) {
           model.reach()};
 }
 
-Parameters read_parameters(const Setting& root, const Calibration& calibration) {
+Parameters parameters_under(const Calibration& calibration, std::span<const ParameterValue> own) {
   Parameters parameters = default_parameters();
   for (const Estimate& estimate : calibration.estimates) parameters.set(estimate.index, estimate.value);
-  if (const Setting* table = root.find("parameters")) parameters.apply(*table);
+  parameters.apply(own);
   return parameters;
 }
 
-Scenario read_calibrated_scenario(Setting root, Calibration calibration, Warnings& warnings, const Scenario* built) {
-  {
-    // The calibration's software goes only with its own hardware, and that is known only from a first reading.
-    Warnings unheard;
-    const Scenario plain = read_scenario(root, unheard, built);
-    if (hardware_changes(calibration.hardware, hardware_of(plain.cluster)).empty())
-      adopt_software(root, plain, calibration);
+Assumptions software_for(const ScenarioDescription& asked, const Calibration& calibration) {
+  Warnings unheard;
+  const Scenario plain = make_scenario(asked, unheard);
+  if (plain.job.backend != Backend::nccl ||
+      !hardware_changes(calibration.hardware, hardware_of(plain.cluster())).empty())
+    return {};
+  // The level was assumed only of runs without any setting.
+  return {usual_release(calibration), plain.nccl.modelled.empty() ? calibration.assumed.gdr_level : ""};
+}
+
+void adopt_software(const Assumptions& software, const Place& place, JobDescription& job, Warnings& warnings) {
+  if (!software.nccl.empty() && !job.nccl) {
+    const Origin origin{place, "job.nccl"};
+    job.nccl = Given{parse_nccl_version({software.nccl, origin}, warnings), origin};
   }
-  Scenario scenario = read_scenario(std::move(root), warnings, built);
-  apply_calibration(scenario, std::move(calibration), warnings);
+  if (!software.gdr_level.empty() && job.env.find(gdr_level_variable) == nullptr)
+    job.env.set(gdr_level_variable, software.gdr_level, place);
+}
+
+Scenario make_scenario(ScenarioDescription asked, const std::optional<Calibration>& calibration, Warnings& warnings) {
+  if (calibration) adopt_software(software_for(asked, *calibration), {calibration->file}, asked.job, warnings);
+  Scenario scenario = make_scenario(std::move(asked), warnings);
+  if (calibration) apply_calibration(scenario, *calibration, warnings);
   return scenario;
 }
 
 void apply_calibration(Scenario& scenario, Calibration calibration, Warnings& warnings) {
-  scenario.parameters = read_parameters(scenario.source, calibration);
+  scenario.parameters = parameters_under(calibration, scenario.asked.parameters);
   const Place place{calibration.file};
   for (const std::string& concern : calibration.concerns)
     warnings.add(place, "the cluster may not have been healthy when it was measured: " + concern);
 
-  const std::vector<std::string> changes = hardware_changes(calibration.hardware, hardware_of(scenario.cluster));
+  const std::vector<std::string> changes = hardware_changes(calibration.hardware, hardware_of(scenario.cluster()));
   if (!changes.empty()) {
     warnings.add(place, fmt::format("was made on other hardware ({}); its parameters are used, but without its "
                                     "correction and with the uncalibrated intervals",
@@ -146,7 +145,7 @@ void apply_calibration(Scenario& scenario, Calibration calibration, Warnings& wa
   std::erase_if(calibration.jobs, [&](const MeasuredJob& job) { return job.key.backend != scenario.job.backend; });
   const auto crossed_network = [](const MeasuredJob& job) { return job.key.reach == Reach::network; };
   const bool stays_local =
-      scenario.job.nodes <= scenario.cluster.hosts_per_domain() && scenario.job.backend == Backend::nccl;
+      scenario.job.nodes <= scenario.cluster().hosts_per_domain() && scenario.job.backend == Backend::nccl;
   if (stays_local && !calibration.jobs.empty() && std::ranges::all_of(calibration.jobs, crossed_network)) {
     // Such a fit cannot tell the network's costs from the host's, and may have put them in either.
     warnings.add(place,
@@ -154,7 +153,7 @@ void apply_calibration(Scenario& scenario, Calibration calibration, Warnings& wa
                  "calibrate with a run on one node too");
     calibration.jobs.clear();
     calibration.estimates.clear();
-    scenario.parameters = read_parameters(scenario.source);
+    scenario.parameters = parameters_under(calibration, scenario.asked.parameters);
   } else if (!calibration.jobs.empty()) {
     warn_about_settings(scenario, calibration, warnings);
   } else if (changes.empty()) {

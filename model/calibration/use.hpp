@@ -1,5 +1,7 @@
 #pragma once
 
+// Applies a calibration to a scenario, and tells whether it bears on it.
+
 #include "model/job_model.hpp"
 
 namespace ringside {
@@ -11,15 +13,21 @@ namespace ringside {
 [[nodiscard]] JobKey key_of(const JobModel& model, Collective collective);
 
 /// The defaults, under a calibration's values, under a scenario's [parameters] table.
-[[nodiscard]] Parameters read_parameters(const Setting& root, const Calibration& calibration);
+[[nodiscard]] Parameters parameters_under(const Calibration& calibration, std::span<const ParameterValue> own);
 
 /// Gives a scenario the calibration's parameters and evidence, but not its software.
 void apply_calibration(Scenario& scenario, Calibration calibration, Warnings& warnings);
 
-/// As read_scenario, with the calibration's parameters. A job that is silent on them takes the
-/// calibration's NCCL release and assumptions. Warns where the calibration was made on other hardware, with other
-/// settings, or on a sick cluster.
-[[nodiscard]] Scenario read_calibrated_scenario(Setting root, Calibration calibration, Warnings& warnings,
-                                                const Scenario* built = nullptr);
+inline constexpr const char* gdr_level_variable = "NCCL_NET_GDR_LEVEL";
+
+/// The NCCL release and assumptions of a calibration, as far as they go with this job on this hardware.
+[[nodiscard]] Assumptions software_for(const ScenarioDescription& asked, const Calibration& calibration);
+/// Gives them to a job that is silent on them.
+void adopt_software(const Assumptions& software, const Place& place, JobDescription& job, Warnings& warnings);
+
+/// With the software and the parameters of the calibration, if there is one. Warns where that was made on other
+/// hardware, with other settings, or on a sick cluster.
+[[nodiscard]] Scenario make_scenario(ScenarioDescription asked, const std::optional<Calibration>& calibration,
+                                     Warnings& warnings);
 
 }  // namespace ringside

@@ -182,7 +182,7 @@ class StageWriter {
 }  // namespace
 
 CallStreams make_streams(std::span<const CallPlan> calls, bool with_labels) {
-  Resources resources{calls.front().call.model->scenario().topology};
+  Resources resources{calls.front().call.model->scenario().topology()};
   double connections = 0;
   for (const CallPlan& call : calls) connections += call.connections;
   resources.builder.reserve(static_cast<std::size_t>(connections));

@@ -10,19 +10,20 @@ namespace ringside {
 namespace {
 
 std::optional<Algorithm> forced_by_open_mpi(const Scenario& scenario, Collective collective, Warnings& warnings) {
-  const Setting* choice = scenario.find("job.env." + tuned_variable(collective));
-  if (choice == nullptr || choice->text() == "0") return std::nullopt;
-  const Setting* rules = scenario.find(fmt::format("job.env.{}", tuned_rules_variable));
-  if (rules == nullptr || rules->text() == "0" || rules->text() == "false") {
-    warnings.add(choice->place, fmt::format("{} has no effect without {}=1", choice->key, tuned_rules_variable));
+  const EnvVariable* choice = scenario.asked.job.env.find(tuned_variable(collective));
+  if (choice == nullptr || choice->value == "0") return std::nullopt;
+  const EnvVariable* rules = scenario.asked.job.env.find(tuned_rules_variable);
+  if (rules == nullptr || rules->value == "0" || rules->value == "false") {
+    warnings.add(choice->origin.place,
+                 fmt::format("{} has no effect without {}=1", choice->name, tuned_rules_variable));
     return std::nullopt;
   }
   for (const TunedAlgorithm& known : tuned_algorithms) {
-    if (known.collective == collective && (known.number == choice->text() || known.name == choice->text()))
+    if (known.collective == collective && (known.number == choice->value || known.name == choice->value))
       return algorithm_names.find(known.algorithm);
   }
-  warnings.add(choice->place, fmt::format("{}={} is not modelled, so the prediction is the same as without it",
-                                          choice->key, choice->text()));
+  warnings.add(choice->origin.place, fmt::format("{}={} is not modelled, so the prediction is the same as without it",
+                                                 choice->name, choice->value));
   return std::nullopt;
 }
 
@@ -41,7 +42,7 @@ std::vector<Candidate> list_mpi_candidates(const Scenario& scenario, Collective 
     names.push_back(algorithm_names[algorithm]);
   }
   if (std::ranges::any_of(candidates, &Candidate::eligible)) return candidates;
-  throw InputError{scenario.place_of("job.algorithm"),
+  throw InputError{scenario.place_of(scenario.asked.job.algorithm),
                    fmt::format("MPI has no such algorithm for {}; use one of: {}", collective_names[collective],
                                fmt::join(names, ", "))};
 }

@@ -14,8 +14,8 @@ bool take(std::string_view& text, char mark) {
   return marked;
 }
 
-unsigned read_mask(std::string_view list, const Setting& variable, std::span<const std::string_view> words, bool strict,
-                   Warnings& warnings) {
+unsigned read_mask(std::string_view list, const EnvVariable& variable, std::span<const std::string_view> words,
+                   bool strict, Warnings& warnings) {
   const bool inverted = take(list, '^');
   unsigned mask = 0;
   for (const std::string_view word : split(list, ",")) {
@@ -28,21 +28,22 @@ unsigned read_mask(std::string_view list, const Setting& variable, std::span<con
     }
     mask |= matches;
     if (matches != 0) continue;
-    const std::string complaint = fmt::format("{} has the unknown word '{}', which NCCL {}; {}", variable.key, word,
+    const std::string complaint = fmt::format("{} has the unknown word '{}', which NCCL {}; {}", variable.name, word,
                                               strict ? "refuses" : "ignores before 2.24", suggestion(word, words));
-    if (strict) throw InputError{variable.place, complaint};
-    warnings.add(variable.place, complaint);
+    if (strict) throw InputError{variable.origin.place, complaint};
+    warnings.add(variable.origin.place, complaint);
   }
   return inverted ? ~mask : mask;
 }
 
-Collective governed_collective(std::string_view word, const Setting& variable) {
+Collective governed_collective(std::string_view word, const EnvVariable& variable) {
   // In the order of Collective, and in NCCL's spelling, which has no underscores.
   static constexpr auto words =
       std::to_array<std::string_view>({"allreduce", "allgather", "reducescatter", "broadcast", "reduce"});
   const auto* match = std::ranges::find(words, lower_case(word));
   if (match == words.end())
-    variable.refuse(fmt::format("names the collective '{}', which NCCL refuses; {}", word, suggestion(word, words)));
+    variable.origin.refuse(
+        fmt::format("names the collective '{}', which NCCL refuses; {}", word, suggestion(word, words)));
   return static_cast<Collective>(match - words.begin());
 }
 
@@ -96,11 +97,11 @@ std::vector<int> guess_nics(const NicFilter& filter, int count) {
 
 }  // namespace
 
-ChoiceList::ChoiceList(const Setting& variable, std::span<const std::string_view> words, NcclVersion version,
+ChoiceList::ChoiceList(const EnvVariable& variable, std::span<const std::string_view> words, NcclVersion version,
                        Warnings& warnings) {
   const bool strict = version.since(24);
   bool first = true;
-  for (const std::string_view entry : split(variable.text(), strict ? ";" : "")) {
+  for (const std::string_view entry : split(variable.value, strict ? ";" : "")) {
     const std::size_t colon = strict ? entry.find(':') : std::string_view::npos;
     if (colon != std::string_view::npos) {
       const Collective collective = governed_collective(entry.substr(0, colon), variable);
@@ -108,26 +109,26 @@ ChoiceList::ChoiceList(const Setting& variable, std::span<const std::string_view
     } else if (first) {
       masks_.items.fill(read_mask(entry, variable, words, strict, warnings));
     } else {
-      variable.refuse(
+      variable.origin.refuse(
           fmt::format("has '{0}' after a ';'; name its collective, as in allreduce:{0}, or use a comma", entry));
     }
     first = false;
   }
 }
 
-std::vector<int> select_nics(const Setting& variable, std::span<const std::string> names, int count,
+std::vector<int> select_nics(const EnvVariable& variable, std::span<const std::string> names, int count,
                              Warnings& warnings) {
-  const NicFilter filter = read_filter(variable.text());
+  const NicFilter filter = read_filter(variable.value);
   std::vector<int> selected = names.empty() ? guess_nics(filter, count) : filter.apply(names);
   if (selected.empty()) {
-    variable.refuse("leaves no NIC; change it, or name the NICs in cluster.network.nic_names");
+    variable.origin.refuse("leaves no NIC; change it, or name the NICs in cluster.network.nic_names");
   }
   // Adapters are listed, and interfaces excluded, mostly to keep NCCL away from NICs that the scenario does not count.
-  const bool routine = filter.excludes != (variable.key == "NCCL_IB_HCA");
+  const bool routine = filter.excludes != (variable.name == "NCCL_IB_HCA");
   if (names.empty() && (std::ssize(selected) < count || (!routine && (count > 1 || filter.excludes)))) {
-    warnings.add(variable.place,
+    warnings.add(variable.origin.place,
                  fmt::format("{} is taken to leave {} of {} NICs; name them in cluster.network.nic_names to be sure",
-                             variable.key, selected.size(), count));
+                             variable.name, selected.size(), count));
   }
   return selected;
 }

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "core/setting.hpp"
 #include "model/algorithms/algorithm.hpp"
+#include "model/nccl/environment.hpp"
 #include "model/nccl/version.hpp"
 
 namespace ringside {
@@ -13,7 +13,8 @@ class ChoiceList {
  public:
   ChoiceList() = default;
   /// Reads "Ring,Tree", "^NVLS" or, from NCCL 2.24, "ring;allreduce:^ring". `words` are the names in the order of ids.
-  ChoiceList(const Setting& variable, std::span<const std::string_view> words, NcclVersion version, Warnings& warnings);
+  ChoiceList(const EnvVariable& variable, std::span<const std::string_view> words, NcclVersion version,
+             Warnings& warnings);
 
   /// Empty where the variable says nothing about this collective.
   template <class Enum>
@@ -29,7 +30,7 @@ class ChoiceList {
 
 /// The NICs, by index, that a list in the syntax of NCCL_IB_HCA or NCCL_SOCKET_IFNAME selects. Where the scenario does
 /// not name the NICs, `names` is empty and the result comes with a warning about what was assumed.
-[[nodiscard]] std::vector<int> select_nics(const Setting& variable, std::span<const std::string> names, int count,
+[[nodiscard]] std::vector<int> select_nics(const EnvVariable& variable, std::span<const std::string> names, int count,
                                            Warnings& warnings);
 
 }  // namespace ringside

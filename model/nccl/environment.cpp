@@ -66,31 +66,42 @@ bool is_harmless(std::string_view name) {
 
 }  // namespace
 
-const Setting* Environment::find(std::string_view name) {
-  modelled_.push_back(name);
-  const Setting* variable = table_.find(name);
-  return variable != nullptr && !trimmed(variable->text()).empty() ? variable : nullptr;
+const EnvVariable* EnvTable::find(std::string_view name) const {
+  const auto match = std::ranges::find(variables, name, &EnvVariable::name);
+  return match == variables.end() ? nullptr : &*match;
+}
+
+void EnvTable::set(const std::string& name, std::string value, Place place) {
+  EnvVariable variable{name, std::move(value), {std::move(place), "job.env." + name}};
+  const auto match = std::ranges::find(variables, name, &EnvVariable::name);
+  (match == variables.end() ? variables.emplace_back() : *match) = std::move(variable);
+}
+
+const EnvVariable* Environment::find(std::string_view name) {
+  modelled_.emplace_back(name);
+  const EnvVariable* variable = table_.find(name);
+  return variable != nullptr && !trimmed(variable->value).empty() ? variable : nullptr;
 }
 
 std::optional<int> Environment::integer(std::string_view name, int least, int most) {
-  const Setting* variable = find(name);
+  const EnvVariable* variable = find(name);
   if (variable == nullptr) return std::nullopt;
-  const char* text = variable->text().c_str();
+  const char* text = variable->value.c_str();
   char* end = nullptr;
   const long long number = std::strtoll(text, &end, 0);
   const std::string reading = *end == '\0' || end == text ? "" : fmt::format(", which NCCL reads as {}", number);
   if (end == text || number < least || number > most) {
-    variable->refuse(fmt::format("is '{}'{}; give a whole number from {} to {}", text, reading, least, most));
+    variable->origin.refuse(fmt::format("is '{}'{}; give a whole number from {} to {}", text, reading, least, most));
   }
   if (!reading.empty())
-    warnings_.add(variable->place, fmt::format("{} is '{}'{}; write digits only", name, text, reading));
+    warnings_.add(variable->origin.place, fmt::format("{} is '{}'{}; write digits only", name, text, reading));
   return static_cast<int>(number);
 }
 
 std::optional<bool> Environment::flag(std::string_view name) {
-  if (const Setting* variable = find(name);
-      variable != nullptr && variable->text().find_first_of("0123456789") == std::string::npos) {
-    variable->refuse(fmt::format("is '{}', which NCCL does not understand; write 0 or 1", variable->text()));
+  if (const EnvVariable* variable = find(name);
+      variable != nullptr && variable->value.find_first_of("0123456789") == std::string::npos) {
+    variable->origin.refuse(fmt::format("is '{}', which NCCL does not understand; write 0 or 1", variable->value));
   }
   const auto number = integer(name, 0, std::numeric_limits<int>::max());
   return number ? std::optional{*number != 0} : std::nullopt;
@@ -98,16 +109,16 @@ std::optional<bool> Environment::flag(std::string_view name) {
 
 std::optional<PathType> Environment::level(std::string_view name) {
   constexpr std::array by_number{PathType::loc, PathType::pix, PathType::pxb, PathType::phb, PathType::sys};
-  const Setting* variable = find(name);
+  const EnvVariable* variable = find(name);
   if (variable == nullptr) return std::nullopt;
-  const std::string& text = variable->text();
+  const std::string& text = variable->value;
   for (const PathType type : path_type_names.values()) {
     if (path_type_names[type] == text) return type;
   }
   if (text.find_first_not_of("0123456789") == std::string::npos) {
     return by_number.at(std::min<std::size_t>(std::strtoull(text.c_str(), nullptr, 10), by_number.size() - 1));
   }
-  warnings_.add(variable->place,
+  warnings_.add(variable->origin.place,
                 fmt::format("{} is '{}', which NCCL ignores; {}", name, text, suggestion(text, path_type_names.words)));
   return std::nullopt;
 }
@@ -115,11 +126,11 @@ std::optional<PathType> Environment::level(std::string_view name) {
 std::vector<std::string> Environment::finish() {
   std::vector<std::string> read;
   constexpr std::string_view prefix = "NCCL_";
-  for (const Setting& variable : table_.entries()) {
-    const std::string_view name = variable.key;
-    if (variable.text().empty() || is_harmless(name)) continue;
+  for (const EnvVariable& variable : table_.variables) {
+    const std::string_view name = variable.name;
+    if (variable.value.empty() || is_harmless(name)) continue;
     if (std::ranges::count(modelled_, name) > 0) {
-      read.push_back(fmt::format("{}={}", name, variable.text()));
+      read.push_back(fmt::format("{}={}", name, variable.value));
       continue;
     }
     // The shared prefix would make every name look close.
@@ -129,7 +140,7 @@ std::vector<std::string> Environment::finish() {
     const auto stem = closest(lower_case(name).starts_with("nccl_") ? name.substr(prefix.size()) : name, stems);
     std::string hint = stem ? fmt::format("; did you mean {}{}?", prefix, *stem) : "";
     if (name.starts_with("NCCL_TESTS_SPLIT")) hint = "; give job.group_size and job.group_stride instead";
-    warnings_.add(variable.place,
+    warnings_.add(variable.origin.place,
                   fmt::format("{} is not modelled, so the prediction is the same as without it{}", name, hint));
   }
   return read;

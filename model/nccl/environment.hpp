@@ -4,18 +4,33 @@
 #include <string_view>
 #include <vector>
 
-#include "core/setting.hpp"
+#include "core/given.hpp"
 #include "topology/host_paths.hpp"
 
 namespace ringside {
 
-/// A [job.env] table, read as NCCL reads its environment. It remembers which variables were asked for.
+struct EnvVariable {
+  std::string name;
+  std::string value;
+  Origin origin;
+};
+
+/// A job's environment variables, in the order in which they were given.
+struct EnvTable {
+  std::vector<EnvVariable> variables;
+
+  /// Null if it is not there.
+  [[nodiscard]] const EnvVariable* find(std::string_view name) const;
+  void set(const std::string& name, std::string value, Place place = {});
+};
+
+/// Such a table, read as NCCL reads its environment. It remembers which variables were asked for.
 class Environment {
  public:
-  Environment(const Setting& table, Warnings& warnings) : table_{table}, warnings_{warnings} {}
+  Environment(const EnvTable& table, Warnings& warnings) : table_{table}, warnings_{warnings} {}
 
-  /// An empty value counts as unset. `name` must outlive the environment.
-  [[nodiscard]] const Setting* find(std::string_view name);
+  /// An empty value counts as unset.
+  [[nodiscard]] const EnvVariable* find(std::string_view name);
   /// A C integer: decimal, 0x or octal. As in NCCL, a suffix is dropped, but here with a warning.
   [[nodiscard]] std::optional<int> integer(std::string_view name, int least, int most);
   [[nodiscard]] std::optional<bool> flag(std::string_view name);
@@ -26,9 +41,9 @@ class Environment {
   [[nodiscard]] std::vector<std::string> finish();
 
  private:
-  const Setting& table_;
+  const EnvTable& table_;
   Warnings& warnings_;
-  std::vector<std::string_view> modelled_;
+  std::vector<std::string> modelled_;
 };
 
 }  // namespace ringside

@@ -41,16 +41,16 @@ void read_gpu_transports(Environment& env, const GpuPreset& host, int ranks_per_
 
 void read_network_use(Environment& env, const Cluster& cluster, NcclSettings& settings, Warnings& warnings) {
   const bool verbs_off = env.flag("NCCL_IB_DISABLE").value_or(false);
-  const Setting* plugin = env.find("NCCL_NET");
-  const Setting* adapters = env.find("NCCL_IB_HCA");
-  const Setting* interfaces = env.find("NCCL_SOCKET_IFNAME");
+  const EnvVariable* plugin = env.find("NCCL_NET");
+  const EnvVariable* adapters = env.find("NCCL_IB_HCA");
+  const EnvVariable* interfaces = env.find("NCCL_SOCKET_IFNAME");
   const auto gdr_level = env.level("NCCL_NET_GDR_LEVEL");
   const bool collnet = env.flag("NCCL_COLLNET_ENABLE").value_or(false);
   if (!cluster.network) return;
 
   const Network& network = *cluster.network;
   const bool verbs = uses_verbs(network.kind);
-  const bool sockets = (verbs && verbs_off) || (plugin != nullptr && folded(plugin->text()) == "socket");
+  const bool sockets = (verbs && verbs_off) || (plugin != nullptr && folded(plugin->value) == "socket");
   settings.network = sockets ? NetworkKind::tcp : network.kind;
   settings.collnet = collnet && network.sharp && settings.network != NetworkKind::tcp;
 
@@ -68,7 +68,7 @@ void read_network_use(Environment& env, const Cluster& cluster, NcclSettings& se
 
   rules.nics.resize(network.nics_per_node);
   std::iota(rules.nics.begin(), rules.nics.end(), 0);
-  const Setting* filter = verbs ? adapters : nullptr;
+  const EnvVariable* filter = verbs ? adapters : nullptr;
   if (settings.network == NetworkKind::tcp) filter = interfaces;
   // Where sockets replace RDMA, the scenario's names are those of the adapters, not of their IP interfaces.
   const auto names = settings.network == network.kind ? std::span{network.nic_names} : std::span<const std::string>{};
@@ -77,15 +77,15 @@ void read_network_use(Environment& env, const Cluster& cluster, NcclSettings& se
 
 }  // namespace
 
-NcclSettings read_nccl_settings(const Setting& table, NcclVersion version, const Cluster& cluster, int ranks_per_node,
+NcclSettings read_nccl_settings(const EnvTable& table, NcclVersion version, const Cluster& cluster, int ranks_per_node,
                                 Warnings& warnings) {
   Environment env{table, warnings};
   NcclSettings settings{.version = version};
-  if (const Setting* list = env.find("NCCL_ALGO")) {
+  if (const EnvVariable* list = env.find("NCCL_ALGO")) {
     const auto native = std::span{algorithm_names.words}.first(static_cast<std::size_t>(Algorithm::pat) + 1);
     settings.algorithms = ChoiceList{*list, native, version, warnings};
   }
-  if (const Setting* list = env.find("NCCL_PROTO"))
+  if (const EnvVariable* list = env.find("NCCL_PROTO"))
     settings.protocols = ChoiceList{*list, protocol_names.words, version, warnings};
   settings.nvls = env.flag("NCCL_NVLS_ENABLE").value_or(true);
   if (const auto crossing = env.integer("NCCL_CROSS_NIC", 0, 2)) settings.cross_nic = static_cast<CrossNic>(*crossing);

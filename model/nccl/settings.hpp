@@ -30,8 +30,8 @@ struct NcclSettings {
   std::vector<std::string> modelled;  ///< NAME=value for each variable that the model reads
 };
 
-/// Reads a [job.env] table. Variables without an effect on timing pass; any other that is not modelled gets a warning.
-[[nodiscard]] NcclSettings read_nccl_settings(const Setting& table, NcclVersion version, const Cluster& cluster,
+/// Variables without an effect on timing pass; any other that is not modelled gets a warning.
+[[nodiscard]] NcclSettings read_nccl_settings(const EnvTable& table, NcclVersion version, const Cluster& cluster,
                                               int ranks_per_node, Warnings& warnings);
 
 }  // namespace ringside

@@ -26,20 +26,17 @@ std::string NcclVersion::text() const {
   return patch == last_patch ? fmt::format("2.{}", minor) : fmt::format("2.{}.{}", minor, patch);
 }
 
-NcclVersion read_nccl_version(const Setting& setting, Warnings& warnings) {
-  const std::vector<int> numbers = numbers_of(setting.text());
-  // As a number, 2.20 cannot be told from 2.2.
-  if (setting.kind == Setting::Kind::real && numbers.size() == 2 && numbers[1] < 10) {
-    setting.refuse(
-        fmt::format(R"(is a number, which drops trailing zeros; write "{0}" or "{0}0" in quotes)", setting.spelling));
-  }
+NcclVersion parse_nccl_version(const Spelled& release, Warnings& warnings) {
+  const std::vector<int> numbers = numbers_of(release.text);
   if (numbers.size() < 2 || numbers.size() > 3 || numbers[0] != 2) {
-    setting.refuse(fmt::format(R"(is '{}'; give a release of NCCL 2, such as "2.21.5" or "2.21")", setting.spelling));
+    release.origin.refuse(
+        fmt::format(R"(is '{}'; give a release of NCCL 2, such as "2.21.5" or "2.21")", release.text));
   }
   const NcclVersion version{numbers[1], numbers.size() == 3 ? numbers[2] : NcclVersion::last_patch};
   if (version.minor > newest_nccl.minor) {
-    warnings.add(setting.place, fmt::format("NCCL {} is newer than the model; its choices are predicted as those of {}",
-                                            version.text(), newest_nccl.text()));
+    warnings.add(release.origin.place,
+                 fmt::format("NCCL {} is newer than the model; its choices are predicted as those of {}",
+                             version.text(), newest_nccl.text()));
   }
   return version;
 }

@@ -3,7 +3,7 @@
 #include <compare>
 #include <string>
 
-#include "core/setting.hpp"
+#include "core/given.hpp"
 
 namespace ringside {
 
@@ -25,6 +25,6 @@ struct NcclVersion {
 inline constexpr NcclVersion newest_nccl{30};
 
 /// "2.21.5", "2.21", "2.28.9+cuda13.0", "2.21.5-1" or the code 22105.
-[[nodiscard]] NcclVersion read_nccl_version(const Setting& setting, Warnings& warnings);
+[[nodiscard]] NcclVersion parse_nccl_version(const Spelled& release, Warnings& warnings);
 
 }  // namespace ringside

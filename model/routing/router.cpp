@@ -29,22 +29,13 @@ void Route::clear() {
 
 Spread Spread::of_stripe(int stripe) const { return {paths, paths > 0 ? mixed(key, stripe) : 0}; }
 
-RouteBook::RouteBook(const Topology& topology, const Fabric* fabric, TransportRules rules, int hosts_per_domain)
-    : topology_{topology},
+RouteBook::RouteBook(SharedCluster cluster, TransportRules rules)
+    : cluster_{std::move(cluster)},
+      topology_{cluster_->topology()},
       rules_{std::move(rules)},
-      hosts_per_domain_{rules_.nvlink_across_hosts && rules_.p2p_level >= PathType::nvl ? hosts_per_domain : 1} {
-  for (const LinkId id : topology.faulty_links()) {
-    has_delays_ = has_delays_ || topology.link(id).delay > Seconds{};
-    is_whole_ = is_whole_ && !topology.link(id).is_dead();
-  }
-  if (fabric == nullptr) return;
-  const FabricRoutes& routes = fabric_.emplace(*fabric, topology);
-  for (DeviceId id = 0; id < std::ssize(fabric->wiring().switches); ++id)
-    is_whole_ = is_whole_ && routes.part_of(id) == routes.part_of(0);
-  nics_ = static_cast<int>(topology.first_host_devices(DeviceKind::nic).size());
-  for (int port = 0; port < topology.hosts() * nics_; ++port)
-    edges_.push_back(fabric->socket(port / nics_, port % nics_).edge);
-}
+      hosts_per_domain_{rules_.nvlink_across_hosts && rules_.p2p_level >= PathType::nvl
+                            ? cluster_->cluster().hosts_per_domain()
+                            : 1} {}
 
 const HostRoutes& RouteBook::host_routes(const std::vector<int>& gpus, const HostLoss& loss) {
   return host_routes_.try_emplace({gpus, loss}, topology_, gpus, rules_, loss).first->second;
@@ -56,9 +47,9 @@ const Outages& RouteBook::outages(const std::vector<int>& hosts, bool uses_netwo
     return std::ranges::any_of(topology_.links().subspan(topology_.on_host(host, 0), topology_.links_per_host()),
                                &Link::is_dead);
   };
-  if (is_whole_ || (!uses_network && std::ranges::none_of(hosts, links_die))) return none;
+  if (cluster_->is_whole() || (!uses_network && std::ranges::none_of(hosts, links_die))) return none;
   const auto [entry, is_new] = outages_.try_emplace({hosts, uses_network});
-  if (is_new) entry->second = find_outages(topology_, uses_network && fabric_ ? &*fabric_ : nullptr, hosts, rules_);
+  if (is_new) entry->second = find_outages(topology_, uses_network ? cluster_->routes() : nullptr, hosts, rules_);
   return entry->second;
 }
 
@@ -70,7 +61,7 @@ Router::Router(std::shared_ptr<RouteBook> book, Communicator communicator, std::
       hosts_(communicator_.hosts.size(), healthy_) {}
 
 std::vector<Rank> Router::face_outages(bool uses_network) {
-  if (book_->fabric_) fabric_ = &*book_->fabric_;
+  fabric_ = book_->cluster_->routes();
   const Outages& outages = book_->outages(communicator_.hosts, uses_network);
   rails_apart_ = outages.rails_apart;
   std::vector<Rank> cut_off;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "model/cluster_model.hpp"
 #include "model/routing/communicator.hpp"
 #include "model/routing/outages.hpp"
 
@@ -29,10 +30,10 @@ struct Spread {
   [[nodiscard]] Spread of_stripe(int stripe) const;
 };
 
-/// What the routers of one job share. The topology and the fabric must outlive it.
+/// What the routers of one job share.
 class RouteBook {
  public:
-  RouteBook(const Topology& topology, const Fabric* fabric, TransportRules rules, int hosts_per_domain);
+  RouteBook(SharedCluster cluster, TransportRules rules);
 
   [[nodiscard]] const HostRoutes& host_routes(const std::vector<int>& gpus, const HostLoss& loss);
   [[nodiscard]] const Outages& outages(const std::vector<int>& hosts, bool uses_network);
@@ -40,14 +41,10 @@ class RouteBook {
  private:
   friend class Router;
 
+  SharedCluster cluster_;
   const Topology& topology_;
-  std::optional<FabricRoutes> fabric_;
   TransportRules rules_;
   int hosts_per_domain_;
-  bool has_delays_ = false;
-  bool is_whole_ = true;  ///< no link is dead, and the fabric joins all its switches
-  int nics_ = 0;
-  std::vector<DeviceId> edges_;  ///< the switch of each NIC, close together for the cache's sake
   std::map<std::pair<std::vector<int>, HostLoss>, HostRoutes> host_routes_;
   std::map<std::pair<std::vector<int>, bool>, Outages> outages_;
 };
@@ -77,7 +74,7 @@ class Router {
     return healthy_->has_nvswitch() && transport(from, to) == Transport::gpu_link;
   }
   [[nodiscard]] bool can_multicast() const;
-  [[nodiscard]] bool has_delays() const { return book_->has_delays_; }
+  [[nodiscard]] bool has_delays() const { return book_->cluster_->has_delays(); }
 
   /// Overwrites `route`, whose memory is reused. At least one end is a rank.
   void trace(Endpoint from, Endpoint to, NicChoice choice, Route& route, Spread spread = {}) const;
@@ -89,7 +86,7 @@ class Router {
   [[nodiscard]] NicChoice possible(NicChoice choice) const { return rails_apart_ ? NicChoice::rail : choice; }
   /// The switch of a NIC of the communicator's host with this index.
   [[nodiscard]] DeviceId edge_of(int host, int nic) const {
-    return book_->edges_[communicator_.hosts[host] * book_->nics_ + nic];
+    return book_->cluster_->edge_of(communicator_.hosts[host], nic);
   }
   /// Requires a network.
   [[nodiscard]] const FabricRoutes& fabric() const { return *fabric_; }

@@ -2,7 +2,8 @@
 
 #include "capacity/step_time.hpp"
 #include "capacity/workload.hpp"
-#include "core/toml.hpp"
+#include "config/scenario.hpp"
+#include "config/toml.hpp"
 #include "tests/support/case.hpp"
 
 namespace ringside {

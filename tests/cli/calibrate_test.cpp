@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "model/calibration/file.hpp"
+#include "config/calibration_file.hpp"
 #include "tests/support/command.hpp"
 #include "tests/support/logs.hpp"
 

@@ -6,10 +6,10 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "core/toml.hpp"
+#include "config/calibration_file.hpp"
+#include "config/toml.hpp"
 #include "measure/runs_table.hpp"
-#include "model/calibration/file.hpp"
-#include "report/format.hpp"
+#include "render/format.hpp"
 #include "tests/support/command.hpp"
 #include "tests/support/logs.hpp"
 

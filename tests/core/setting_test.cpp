@@ -1,7 +1,8 @@
 #include <gmock/gmock.h>
 
+#include "config/job.hpp"
+#include "config/toml.hpp"
 #include "core/sweep.hpp"
-#include "core/toml.hpp"
 #include "tests/support/case.hpp"
 
 namespace ringside {
@@ -50,7 +51,7 @@ TEST(Sweep, RangesStepAsNcclTestsDoes) {
 
 TEST(Sweep, AListIsTakenExactlyAndInOrder) {
   const Sweep sweep = sweep_of("[1000, 3, '1K']");
-  EXPECT_TRUE(sweep.exact);
+  EXPECT_TRUE(!sweep.range);
   EXPECT_THAT(sweep.sizes, ElementsAre(bytes(1000), bytes(3), bytes(1024)));
 }
 

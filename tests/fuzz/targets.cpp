@@ -4,15 +4,17 @@
 #include <sstream>
 
 #include "capacity/study.hpp"
+#include "config/calibration_file.hpp"
+#include "config/designs.hpp"
+#include "config/scenario.hpp"
+#include "config/toml.hpp"
 #include "core/name_ranges.hpp"
-#include "core/toml.hpp"
 #include "importers/compose.hpp"
 #include "measure/data.hpp"
 #include "measure/runs_table.hpp"
-#include "model/calibration/file.hpp"
 #include "model/calibration/use.hpp"
 #include "model/predictor.hpp"
-#include "report/format.hpp"
+#include "render/format.hpp"
 
 namespace ringside {
 namespace {
@@ -52,10 +54,10 @@ void use_scenario(std::string_view text, Warnings& warnings) {
     if (const Setting* count = root.find_path(key)) std::ignore = count->integer(0, most_nodes * 2);
   }
   const Scenario scenario = read_scenario(root, warnings);
-  if (scenario.cluster.nodes > most_nodes) return;
+  if (scenario.cluster().nodes > most_nodes) return;
   predict_ends(scenario, warnings);
   if (root.find("workload") == nullptr) return;
-  for (const Design& design : study_workload({root}, warnings).designs)
+  for (const Design& design : study_workload(read_study(root, {}), warnings).designs)
     require(!design.forecast || std::isfinite(design.forecast->high.value()), "a step has no finite time");
 }
 
@@ -64,7 +66,8 @@ void use_calibration(std::string_view text, Warnings& warnings) {
       "[cluster]\nnodes = 2\ngpu = 'A100-SXM4-40GB'\ngpus_per_node = 4\nintra = 'nvlink-mesh'\n"
       "[cluster.network]\nkind = 'ib'\nnics_per_node = 2\nnic_rate = '200 Gb/s'\n",
       "cluster");
-  predict_ends(read_calibrated_scenario(cluster, calibration_of(parse_toml(text, "fuzz")), warnings), warnings);
+  predict_ends(make_scenario(describe_scenario(cluster, warnings), calibration_of(parse_toml(text, "fuzz")), warnings),
+               warnings);
 }
 
 std::vector<Observation> runs_in(const std::string& text, Warnings& warnings) {
@@ -101,7 +104,7 @@ void use_words(std::string_view text) {
     case 'b': require(parse_bandwidth(rest, {}) > Bandwidth{}, "a rate is not above 0"); break;
     case 's': require(parse_size(rest, {}) <= largest_size, "a size is past the limit"); break;
     case 't': require(parse_duration(rest, {}) >= Seconds{}, "a time is negative"); break;
-    case 'v': std::ignore = parse_variations(std::array{std::string{rest}}); break;
+    case 'v': std::ignore = checked({parse_variation(rest)}); break;
     case 'k':
       Setting{}.assign(rest.substr(0, rest.find('=')), parse_toml_value(rest.substr(rest.find('=') + 1), {}));
       break;

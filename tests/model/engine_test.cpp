@@ -82,7 +82,7 @@ TEST(Load, ProtocolsSpendBytesOnFlags) {
 TEST(Load, OneSlowCableSlowsEveryRingAndIsNamed) {
   Case sick{dgx(4) + "[[fault]]\nlink = 'node2/nic5'\nefficiency = 0.25\n" + job("algorithm = 'ring'")};
   EXPECT_NEAR(sick.ideal().busbw(gibibytes(8)), 100, 1e-6);
-  EXPECT_EQ(sick.scenario.topology.link_name(sick.predict(gibibytes(8)).timing.busiest.value_or(BusiestLink{}).link),
+  EXPECT_EQ(sick.scenario.topology().link_name(sick.predict(gibibytes(8)).timing.busiest.value_or(BusiestLink{}).link),
             "node2/nic5");
 }
 

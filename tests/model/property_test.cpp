@@ -129,7 +129,7 @@ TEST_P(RandomCluster, NothingBeatsTheWireAndAFaultNeverHelps) {
 
 TEST_P(RandomCluster, MoreBandwidthOnAnyLinkIsNeverSlower) {
   std::mt19937 random(GetParam());
-  const Topology& topology = cluster.scenario.topology;
+  const Topology& topology = cluster.scenario.topology();
   const std::string link = topology.link_name(static_cast<LinkId>(random() % topology.links().size()));
   const double share = std::uniform_real_distribution{0.02, 0.5}(random);
   Case slow{text + fault(link, fmt::format("efficiency = {}", share))};

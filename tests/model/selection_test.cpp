@@ -18,7 +18,7 @@ struct TableCell {
 void expect_table(const std::string& text, Collective collective, const std::vector<TableCell>& cells) {
   const Case cluster{text};
   const Scenario& scenario = cluster.scenario;
-  const Tuning tuning{cluster.model.graphs(), scenario.nccl, scenario.cluster.host, scenario.job, collective};
+  const Tuning tuning{cluster.model.graphs(), scenario.nccl, scenario.cluster().host, scenario.job, collective};
   for (const auto& [option, latency_us, gigabytes] : cells) {
     SCOPED_TRACE(testing::Message{} << algorithm_names[option.algorithm] << "/" << protocol_names[option.protocol]);
     EXPECT_NEAR(in_microseconds(tuning.entry(option).latency), latency_us, 0.051);

@@ -94,8 +94,8 @@ bool agrees(int seed) {
   const Case cluster{hosts(nodes, "H100", 4) + nics(4, 400) + fabric.keys +
                      fault(fabric.spare_link, "efficiency = 0.3")};
   const std::vector<Errand> errands = random_errands(cluster.model.router(), seed);
-  const std::vector<Seconds> ours = our_ends(cluster.scenario.topology, errands);
-  const std::vector<Seconds> theirs = simgrids_ends(cluster.scenario.topology, errands);
+  const std::vector<Seconds> ours = our_ends(cluster.scenario.topology(), errands);
+  const std::vector<Seconds> theirs = simgrids_ends(cluster.scenario.topology(), errands);
   double worst = 0;
   for (std::size_t index = 0; index < errands.size(); ++index) {
     const Seconds start = errands[index].start;

@@ -1,4 +1,4 @@
-#include "report/format.hpp"
+#include "render/format.hpp"
 
 #include <gtest/gtest.h>
 

@@ -34,6 +34,8 @@ struct Case {
   Case& ideal();
   Case& set(std::string_view parameter, double base_units);
 
+  /// With the parameters as they are now.
+  [[nodiscard]] const JobModel& model();
   [[nodiscard]] Prediction predict(Bytes size, Collective collective = Collective::all_reduce);
   [[nodiscard]] FlowResult simulate(Bytes size, Collective collective = Collective::all_reduce);
   [[nodiscard]] double busbw(Bytes size, Collective collective = Collective::all_reduce);
@@ -42,7 +44,9 @@ struct Case {
 
   Warnings warnings;
   Scenario scenario;
-  JobModel model;
+
+ private:
+  std::shared_ptr<const JobModel> model_;
 };
 
 }  // namespace ringside

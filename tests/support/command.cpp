@@ -16,7 +16,8 @@ std::string contents_of(const std::filesystem::path& file) {
 Outcome run_cli(std::vector<std::string> words) {
   std::ostringstream out;
   std::ostringstream err;
-  const int status = run(std::move(words), out, err);
+  std::istringstream in;
+  const int status = run(std::move(words), in, out, err);
   return {status, out.str(), err.str()};
 }
 

@@ -5,7 +5,8 @@
 #include <random>
 #include <stdexcept>
 
-#include "core/toml.hpp"
+#include "config/scenario.hpp"
+#include "config/toml.hpp"
 #include "model/calibration/use.hpp"
 
 namespace ringside {
@@ -19,7 +20,7 @@ std::vector<Observation> simulate(const std::string& scenario, const std::vector
   for (const int count : nodes) {
     Setting root = parse_toml(scenario, "truth");
     root.assign("job.nodes", text_setting(std::to_string(count), {}));
-    const Scenario truth = read_scenario(std::move(root), warnings);
+    const Scenario truth = read_scenario(root, warnings);
     const JobModel model{truth};
     for (const Collective collective : truth.job.collectives) {
       Observation& run = runs.emplace_back(Observation{
@@ -49,7 +50,8 @@ const Estimate& estimate_named(const Calibration& calibration, std::string_view 
 
 Prediction predict_with(const Calibration& calibration, const std::string& scenario, Bytes size) {
   Warnings warnings;
-  const Scenario calibrated = read_calibrated_scenario(parse_toml(scenario, "job.toml"), calibration, warnings);
+  const Scenario calibrated =
+      make_scenario(describe_scenario(parse_toml(scenario, "job.toml"), warnings), calibration, warnings);
   const JobModel model{calibrated};
   return Predictor{model, calibrated.job.collectives.front(), warnings}.predict(size, calibrated.parameters);
 }

@@ -18,14 +18,14 @@ std::map<std::string, double> crossing(const Case& cluster, Rank from, Rank to, 
   cluster.model.router().trace({from}, {to}, NicChoice::own, route, spread);
   std::map<std::string, double> shares;
   for (const auto& [link, weight] : route.links) {
-    if (link >= cluster.scenario.topology.first_fabric_link())
-      shares[cluster.scenario.topology.link_name(link)] += weight;
+    if (link >= cluster.scenario.topology().first_fabric_link())
+      shares[cluster.scenario.topology().link_name(link)] += weight;
   }
   return shares;
 }
 
 long count_of(const Case& cluster, DeviceKind kind) {
-  return std::ranges::count(cluster.scenario.topology.devices(), kind, &Device::kind);
+  return std::ranges::count(cluster.scenario.topology().devices(), kind, &Device::kind);
 }
 
 TEST(Fabric, AFatTreeOfFourPortSwitchesIsTheTextbookOne) {
@@ -89,7 +89,7 @@ std::string sample_fabric(int index) {
 class AnyFabric : public testing::TestWithParam<int> {
  protected:
   Case cluster{sample_fabric(GetParam())};
-  const Topology& topology = cluster.scenario.topology;
+  const Topology& topology = cluster.scenario.topology();
   const Router& router = cluster.model.router();
 };
 

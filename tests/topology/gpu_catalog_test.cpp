@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "core/toml.hpp"
+#include "config/toml.hpp"
 #include "tests/support/case.hpp"
 
 namespace ringside {

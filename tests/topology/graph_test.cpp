@@ -16,15 +16,15 @@ std::vector<std::string> names_along(const Case& cluster, Rank from, Rank to, Ni
   std::vector<std::string> names;
   names.reserve(route.links.size());
   for (const LinkShare& share : route.links) {
-    names.push_back(cluster.scenario.topology.link_name(share.link));
+    names.push_back(cluster.scenario.topology().link_name(share.link));
   }
   return names;
 }
 
 /// A row of `nvidia-smi topo -m`.
 std::string matrix_row(const Case& cluster, int from) {
-  const Topology& topology = cluster.scenario.topology;
-  const GpuPreset& host = cluster.scenario.cluster.host;
+  const Topology& topology = cluster.scenario.topology();
+  const GpuPreset& host = cluster.scenario.cluster().host;
   const HostPaths paths{topology};
   std::string row;
   for (int to = 0; to < host.gpus_per_node; ++to) {
@@ -52,7 +52,7 @@ TEST(Graph, HostsMatchWhatNvidiaSmiShows) {
 
 TEST(Graph, AnNvlinkDomainSharesOneSwitch) {
   const Case racks{hosts(20, "GB200", 4) + nics(4, 400)};
-  EXPECT_EQ(std::ranges::count(racks.scenario.topology.devices(), DeviceKind::nvswitch, &Device::kind), 2);
+  EXPECT_EQ(std::ranges::count(racks.scenario.topology().devices(), DeviceKind::nvswitch, &Device::kind), 2);
   EXPECT_THAT(names_along(racks, 0, 71, NicChoice::own), ElementsAre("node0/gpu0/nvlink", "node17/gpu3/nvlink"));
   EXPECT_EQ(racks.model.router().transport(71, 72), Transport::network);
 }

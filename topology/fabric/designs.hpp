@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/setting.hpp"
+#include "core/given.hpp"
 #include "topology/fabric/fabric.hpp"
 
 namespace ringside {
@@ -24,10 +24,46 @@ enum class FabricKind : std::uint8_t {
 inline constexpr Names<FabricKind, 8> fabric_names{
     "topology", {"rail-optimised", "top-of-rack", "rail-only", "dragonfly", "hypercube", "torus", "explicit", "tree"}};
 
-/// What a [cluster.network] table asks a fabric to join.
-struct FabricRequest {
-  const Setting& table;
+/// A cable from each of `from` to each of `to`.
+struct CableList {
+  Origin origin;
+  NameList from;
+  NameList to;
+  std::optional<Bandwidth> rate;
+  Seconds delay;
+  int count = 1;
+};
+
+/// A switch of a named tree, with the hosts and switches below it.
+struct TreeSwitch {
+  std::string name;
+  NameList children;
+};
+
+/// The switches of a network, as the keys of [cluster.network] give them. Each kind reads only its own.
+struct FabricDescription {
+  Origin origin;
   FabricKind kind = FabricKind::rail_optimised;
+  std::optional<Bandwidth> link_rate;
+
+  std::optional<int> nodes_per_leaf;
+  Stated<std::vector<Given<int>>> nodes_per_pod;
+  Stated<std::vector<double>> oversubscription;  ///< by tier, from the leaves up
+  Stated<std::vector<Given<int>>> spines;
+
+  int nodes_per_switch = 1;
+  int switches_per_group = 1;
+  int links_between_groups = 1;
+  Given<std::vector<int>> dimensions;
+
+  std::vector<NameList> switches;
+  Given<std::vector<CableList>> links;
+  Given<std::vector<TreeSwitch>> tree;
+};
+
+/// A design, and the NICs that it has to join.
+struct FabricRequest {
+  const FabricDescription& design;
   int nodes = 1;
   int nics_per_node = 1;
   Bandwidth nic_rate;
@@ -35,25 +71,19 @@ struct FabricRequest {
   bool hashed = false;
   HostNames names;
 
-  [[nodiscard]] int count(std::string_view key, int usual, int most) const {
-    const Setting* setting = table.find(key);
-    return setting != nullptr ? setting->integer(1, most) : usual;
-  }
   /// Refuses a design of more than `most_fabric_cables`.
   void check_cables(double cables) const;
 };
 
 [[nodiscard]] constexpr int divide_up(int count, int divisor) { return (count + divisor - 1) / divisor; }
 
-[[nodiscard]] std::shared_ptr<const Fabric> read_fat_tree(const FabricRequest& request, Warnings& warnings);
-[[nodiscard]] std::shared_ptr<const Fabric> read_dragonfly(const FabricRequest& request);
+[[nodiscard]] std::shared_ptr<const Fabric> build_fat_tree(const FabricRequest& request, Warnings& warnings);
+[[nodiscard]] std::shared_ptr<const Fabric> build_dragonfly(const FabricRequest& request);
 /// A hypercube too, which is a torus whose sides are all 2.
-[[nodiscard]] std::shared_ptr<const Fabric> read_torus(const FabricRequest& request);
-[[nodiscard]] std::shared_ptr<const Fabric> read_listed_fabric(const FabricRequest& request);
-[[nodiscard]] std::shared_ptr<const Fabric> read_switch_tree(const FabricRequest& request);
+[[nodiscard]] std::shared_ptr<const Fabric> build_torus(const FabricRequest& request);
+[[nodiscard]] std::shared_ptr<const Fabric> build_listed_fabric(const FabricRequest& request);
+[[nodiscard]] std::shared_ptr<const Fabric> build_switch_tree(const FabricRequest& request);
 
-/// An oversubscription: 2, or "2:1".
-[[nodiscard]] double read_ratio(const Setting& setting);
-void check_switch_name(const std::string& name, const Setting& origin, const HostNames& hosts);
+void check_switch_name(const std::string& name, const Origin& origin, const HostNames& hosts);
 
 }  // namespace ringside

@@ -15,10 +15,10 @@ namespace {
 class Dragonfly final : public Fabric {
  public:
   explicit Dragonfly(const FabricRequest& request)
-      : nodes_per_switch_{request.table.require("nodes_per_switch", "4").integer(1, most_gpus)},
-        size_{request.table.require("switches_per_group", "32").integer(1, most_gpus)},
+      : nodes_per_switch_{request.design.nodes_per_switch},
+        size_{request.design.switches_per_group},
         groups_{divide_up(divide_up(request.nodes, nodes_per_switch_), size_)},
-        lanes_{request.table.require("links_between_groups", "2").integer(1, most_fabric_cables)} {
+        lanes_{request.design.links_between_groups} {
     request.check_cables(0.5 * groups_ * (size_ * (size_ - 1.0) + (groups_ - 1.0) * lanes_));
     for (int index = 0; index < groups_ * size_; ++index)
       wiring_.switches.push_back({DeviceKind::plain_switch, no_host, index});
@@ -107,7 +107,7 @@ class Dragonfly final : public Fabric {
 
 }  // namespace
 
-std::shared_ptr<const Fabric> read_dragonfly(const FabricRequest& request) {
+std::shared_ptr<const Fabric> build_dragonfly(const FabricRequest& request) {
   return std::make_shared<Dragonfly>(request);
 }
 

@@ -20,9 +20,9 @@ class ListedFabric final : public Fabric {
         nodes_{request.nodes},
         nics_{request.nics_per_node},
         sockets_(static_cast<std::size_t>(nodes_) * nics_, Socket{unplugged}) {
-    if (const Setting* list = request.table.find("switches")) read_switches(*list);
-    const Setting& links = request.table.require("links", R"([{ from = "node[0-3]/nic0", to = "leaf0" }])");
-    for (const Setting& entry : links.items()) read_links(entry, request);
+    for (const NameList& list : request.design.switches) add_switches(list);
+    const auto& [lists, links] = request.design.links;
+    for (const CableList& list : lists) add_cables(list, request);
     number_parallel_cables();
     const auto loose = std::ranges::find(sockets_, unplugged, &Socket::edge) - sockets_.begin();
     if (loose < std::ssize(sockets_)) {
@@ -37,13 +37,7 @@ class ListedFabric final : public Fabric {
   [[nodiscard]] bool is_searched() const override { return true; }
 
  private:
-  struct Cable {
-    std::optional<Bandwidth> rate;
-    Seconds delay;
-    int count = 1;
-  };
-
-  DeviceId add_switch(const std::string& name, const Setting& origin) {
+  DeviceId add_switch(const std::string& name, const Origin& origin) {
     const auto id = static_cast<DeviceId>(wiring_.switches.size());
     if (wiring_.switches.size() == most_listed_switches) {
       origin.refuse(
@@ -54,32 +48,26 @@ class ListedFabric final : public Fabric {
     return id;
   }
 
-  void read_switches(const Setting& list) {
-    for (const Setting& item : list.items()) {
-      for (const std::string& name : names_in(item, most_gpus)) {
-        check_switch_name(name, item, hosts_);
-        if (!ids_.emplace(name, add_switch(name, item)).second) item.refuse(fmt::format("has '{}' twice", name));
-      }
+  void add_switches(const NameList& list) {
+    for (const std::string& name : names_in(list, most_gpus)) {
+      check_switch_name(name, list.origin, hosts_);
+      if (!ids_.emplace(name, add_switch(name, list.origin)).second)
+        list.origin.refuse(fmt::format("has '{}' twice", name));
     }
   }
 
-  void read_links(const Setting& entry, const FabricRequest& request) {
-    entry.allow_only({"from", "to", "rate", "count", "latency"});
-    Cable cable;
-    if (const Setting* rate = entry.find("rate")) cable.rate = rate->bandwidth();
-    if (const Setting* latency = entry.find("latency")) cable.delay = read_delay(*latency);
-    if (const Setting* count = entry.find("count")) cable.count = count->integer(1, most_fabric_cables);
-    const std::vector<std::string> lower = names_in(entry.require("from", "\"node[0-3]/nic0\""), most_gpus);
-    const std::vector<std::string> upper = names_in(entry.require("to", "\"leaf0\""), most_gpus);
+  void add_cables(const CableList& cable, const FabricRequest& request) {
+    const std::vector<std::string> lower = names_in(cable.from, most_gpus);
+    const std::vector<std::string> upper = names_in(cable.to, most_gpus);
     request.check_cables(static_cast<double>(lower.size() * upper.size()) * cable.count +
                          0.5 * static_cast<double>(wiring_.links.size()));
     for (const std::string& from : lower) {
-      for (const std::string& to : upper) join(from, to, cable, entry, request);
+      for (const std::string& to : upper) join(from, to, cable, request);
     }
   }
 
-  void join(const std::string& from, const std::string& to, Cable cable, const Setting& entry,
-            const FabricRequest& request) {
+  void join(const std::string& from, const std::string& to, const CableList& cable, const FabricRequest& request) {
+    const Origin& entry = cable.origin;
     if (from == to) return;
     const bool from_nic = contains(from, "/");
     const bool to_nic = contains(to, "/");
@@ -102,13 +90,13 @@ class ListedFabric final : public Fabric {
     }
   }
 
-  [[nodiscard]] DeviceId switch_named(const std::string& name, const Setting& entry) const {
+  [[nodiscard]] DeviceId switch_named(const std::string& name, const Origin& entry) const {
     if (const auto found = ids_.find(name); found != ids_.end()) return found->second;
     entry.refuse(
         fmt::format("names '{}', which is not among the switches; add it there, or name a NIC as node0/nic0", name));
   }
 
-  void plug(std::string_view name, const Socket& socket, const Setting& entry) {
+  void plug(std::string_view name, const Socket& socket, const Origin& entry) {
     const std::size_t slash = name.find('/');
     const auto host = hosts_.find(name.substr(0, slash));
     const auto nic = number_after("/nic", name.substr(slash));
@@ -143,7 +131,7 @@ class ListedFabric final : public Fabric {
 
 }  // namespace
 
-std::shared_ptr<const Fabric> read_listed_fabric(const FabricRequest& request) {
+std::shared_ptr<const Fabric> build_listed_fabric(const FabricRequest& request) {
   return std::make_shared<ListedFabric>(request);
 }
 

@@ -8,8 +8,8 @@ namespace ringside {
 
 class FabricSearch;
 
-/// Routes between the switches of a fabric as it is, round its dead links. Links count as in the topology. The
-/// arguments must outlive it.
+/// Routes between the switches of a fabric as it is, round its dead links. Links count as in the topology. A
+/// ClusterModel owns it, with its arguments.
 class FabricRoutes {
  public:
   FabricRoutes(const Fabric& fabric, const Topology& topology);

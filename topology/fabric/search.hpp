@@ -1,25 +1,35 @@
 #pragma once
 
+// Shortest paths over a fabric's live cables, for fabrics without a routing rule and for the ways round dead links.
+
+#include <memory>
 #include <mutex>
 
 #include "topology/fabric/fabric.hpp"
 
 namespace ringside {
 
-/// Shortest paths over a fabric's live cables. At each switch, unhashed traffic divides among the next hops in
-/// proportion to their rates. Links count as in the topology, which must outlive it. Safe to share among threads.
+/// At each switch, unhashed traffic divides among the next hops in proportion to their rates. Links count as in the
+/// topology. Safe to share among threads.
+///
+/// Switches with the same neighbours, such as the leaves of a pod, are twins: all other switches are as far from one as
+/// from another. One search serves them all, which keeps a tree or a Clos about linear in its links.
 class FabricSearch {
  public:
   explicit FabricSearch(const Topology& topology);
+  FabricSearch(const FabricSearch&) = delete;
+  FabricSearch& operator=(const FabricSearch&) = delete;
+  ~FabricSearch();
 
   /// Appends the links between two switches that are joined.
   void route(DeviceId from, DeviceId to, PathHash hash, double weight, std::vector<LinkShare>& links) const;
-  /// Takes time in proportion to switches times links. `links` count as in the wiring.
+  /// Takes time in proportion to sets of twins times links. `links` count as in the wiring.
   void load(const AllPairsDemand& demand, std::span<double> links) const;
 
  private:
+  struct Graph;
   struct Distances {
-    std::vector<int> hops;        ///< to the target, from each switch
+    std::vector<int> hops;        ///< to any one of some twins, from each switch; the other twins have 2
     std::vector<DeviceId> order;  ///< the switches that reach it, nearest first
   };
   struct Remembered {
@@ -27,12 +37,16 @@ class FabricSearch {
     std::vector<int> hops;
   };
 
-  [[nodiscard]] Distances search(DeviceId target) const;
-  /// The links that lead nearer to the target, with shares that add up to 1.
+  [[nodiscard]] Distances search(std::span<const DeviceId> twins) const;
+  /// The links that lead nearer to the target, with shares that add up to 1. Requires that it is 2 hops away or more.
   void next_hops(DeviceId from, std::span<const int> hops, std::vector<LinkShare>& next) const;
+  /// The same for the cables to a neighbour.
+  void last_hops(DeviceId from, DeviceId to, std::vector<LinkShare>& next) const;
+  void load_twins(std::span<const DeviceId> twins, const AllPairsDemand& demand, std::span<double> links) const;
 
-  const Topology& topology_;
-  std::vector<std::vector<LinkId>> live_links_;  ///< from each switch
+  std::unique_ptr<const Graph> graph_;
+  std::vector<std::vector<DeviceId>> twins_;
+  std::vector<std::size_t> twins_of_;  ///< for each switch
   mutable std::vector<Remembered> remembered_;
 };
 

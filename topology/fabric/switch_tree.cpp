@@ -16,27 +16,24 @@ constexpr int most_tiers = 16;
 class SwitchTree final : public Fabric {
  public:
   explicit SwitchTree(const FabricRequest& request) : nics_{request.nics_per_node}, leaves_(request.nodes) {
-    const Setting& table =
-        request.table.require("tree", R"({ leaf0 = "node[0-3]", leaf1 = "node[4-7]", top = "leaf[0-1]" })");
-    if (table.entries().size() > most_listed_switches)
+    const auto& [switches, table] = request.design.tree;
+    if (switches.size() > most_listed_switches)
       table.refuse(fmt::format("has over {} switches; describe the fabric by its topology", most_listed_switches));
-    for (const Setting& entry : table.entries()) {
-      check_switch_name(entry.key, entry, request.names);
+    for (const TreeSwitch& entry : switches) {
+      check_switch_name(entry.name, entry.children.origin, request.names);
       const auto id = static_cast<DeviceId>(wiring_.switches.size());
-      ids_[entry.key] = id;
+      ids_[entry.name] = id;
       wiring_.switches.push_back({DeviceKind::plain_switch, no_host, id});
-      wiring_.switch_names[id] = entry.key;
+      wiring_.switch_names[id] = entry.name;
     }
     branches_.resize(ids_.size());
-    for (const Setting& entry : table.entries()) read_children(entry, request);
+    for (const TreeSwitch& entry : switches) add_children(entry, request);
     for (int host = 0; host < request.nodes; ++host) {
       if (leaves_[host].empty())
         table.refuse(fmt::format("leaves {} under no switch; add it to one", request.names.name(host)));
       for (int nic = 0; nic < nics_; ++nic) branches_[leaf_of(host, nic)].below += request.nic_rate;
     }
-    if (const Setting* ratios = request.table.find("oversubscription")) {
-      for (const Setting& item : ratios->items()) ratios_.push_back(read_ratio(item));
-    }
+    if (request.design.oversubscription) ratios_ = request.design.oversubscription->value;
     for (DeviceId id = 0; id < std::ssize(branches_); ++id) wire_below(id, 0, table);
     description_ = fmt::format("a tree of {} switches", branches_.size());
     if (std::ranges::any_of(ratios_, [](double ratio) { return ratio != 1; }))
@@ -57,23 +54,24 @@ class SwitchTree final : public Fabric {
 
   [[nodiscard]] DeviceId leaf_of(int host, int nic) const { return leaves_[host][nic * leaves_[host].size() / nics_]; }
 
-  void read_children(const Setting& entry, const FabricRequest& request) {
-    const DeviceId parent = ids_.at(entry.key);
-    if (entry.kind == Setting::Kind::text && entry.text().empty()) return;
-    for (const std::string& name : names_in(entry, most_gpus)) {
+  void add_children(const TreeSwitch& entry, const FabricRequest& request) {
+    const DeviceId parent = ids_.at(entry.name);
+    if (entry.children.value.size() == 1 && entry.children.value.front().text.empty()) return;
+    for (const std::string& name : names_in(entry.children, most_gpus)) {
       if (const auto child = ids_.find(name); child != ids_.end()) {
         branches_[parent].children.push_back(child->second);
         ++branches_[child->second].parents;
         continue;
       }
       const auto host = request.names.find(name);
-      if (!host) entry.refuse(fmt::format("names '{}', which is neither a host nor a key of this table", name));
+      if (!host)
+        entry.children.origin.refuse(fmt::format("names '{}', which is neither a host nor a key of this table", name));
       if (*host < request.nodes) leaves_[*host].push_back(parent);
     }
   }
 
   /// One link stands for all cables to a parent.
-  void wire_below(DeviceId id, int depth, const Setting& table) {
+  void wire_below(DeviceId id, int depth, const Origin& table) {
     if (branches_[id].is_wired) return;
     if (depth > most_tiers)
       table.refuse(fmt::format("has a loop through {}; a switch cannot be below itself", wiring_.switch_names.at(id)));
@@ -98,7 +96,7 @@ class SwitchTree final : public Fabric {
 
 }  // namespace
 
-std::shared_ptr<const Fabric> read_switch_tree(const FabricRequest& request) {
+std::shared_ptr<const Fabric> build_switch_tree(const FabricRequest& request) {
   return std::make_shared<SwitchTree>(request);
 }
 

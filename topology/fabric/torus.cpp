@@ -26,13 +26,12 @@ struct Dimension {
   }
 };
 
-std::vector<int> read_sides(const FabricRequest& request, int switches) {
-  if (request.kind == FabricKind::hypercube)
+std::vector<int> sides_of(const FabricRequest& request, int switches) {
+  if (request.design.kind == FabricKind::hypercube)
     return std::vector<int>(std::max<std::size_t>(1, std::bit_width(static_cast<unsigned>(switches - 1))), 2);
-  const Setting& list = request.table.require("dimensions", "[4, 4, 4]");
-  std::vector<int> sides;
+  const auto& [sides, list] = request.design.dimensions;
   double product = 1;
-  for (const Setting& side : list.items()) product *= sides.emplace_back(side.integer(2, most_gpus));
+  for (const int side : sides) product *= side;
   request.check_cables(product * static_cast<double>(sides.size()));
   if (product < switches || sides.empty()) {
     list.refuse(fmt::format("gives {:g} switches, and the nodes need {}; enlarge it or raise nodes_per_switch", product,
@@ -43,8 +42,8 @@ std::vector<int> read_sides(const FabricRequest& request, int switches) {
 
 class Torus final : public Fabric {
  public:
-  explicit Torus(const FabricRequest& request) : nodes_per_switch_{request.count("nodes_per_switch", 1, most_gpus)} {
-    const std::vector<int> sides = read_sides(request, divide_up(request.nodes, nodes_per_switch_));
+  explicit Torus(const FabricRequest& request) : nodes_per_switch_{request.design.nodes_per_switch} {
+    const std::vector<int> sides = sides_of(request, divide_up(request.nodes, nodes_per_switch_));
     for (const int side : sides) {
       dimensions_.push_back({side, count_});
       count_ *= side;
@@ -61,7 +60,7 @@ class Torus final : public Fabric {
       }
     }
     description_ = fmt::format("{} {} of switches with {} each, joined at {:g} Gb/s", fmt::join(sides, "x"),
-                               fabric_names[request.kind], counted(nodes_per_switch_, "node"),
+                               fabric_names[request.design.kind], counted(nodes_per_switch_, "node"),
                                8 * in_gigabytes_per_second(request.link_rate));
   }
 
@@ -167,6 +166,6 @@ class Torus final : public Fabric {
 
 }  // namespace
 
-std::shared_ptr<const Fabric> read_torus(const FabricRequest& request) { return std::make_shared<Torus>(request); }
+std::shared_ptr<const Fabric> build_torus(const FabricRequest& request) { return std::make_shared<Torus>(request); }
 
 }  // namespace ringside

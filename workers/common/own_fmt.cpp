@@ -9,6 +9,10 @@ namespace ringside {
 
 auto emit_fmt_locale() { return &fmt::detail::locale_ref::get<std::locale>; }
 
+void emit_fmt_print(std::FILE* file, fmt::string_view format, fmt::format_args arguments) {
+  fmt::vprint(file, format, arguments);
+}
+
 std::string emit_fmt(fmt::string_view format, fmt::format_args arguments) {
   fmt::memory_buffer buffer;
   fmt::vformat_to(fmt::appender{buffer}, format, arguments);

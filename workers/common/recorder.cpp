@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "core/file.hpp"
-#include "core/lone_setting.hpp"
+#include "core/given.hpp"
 #include "measure/records.hpp"
 #include "measure/runs_table.hpp"
-#include "report/format.hpp"
+#include "render/format.hpp"
 #include "workers/common/host.hpp"
 
 namespace ringside {
@@ -28,7 +28,7 @@ std::string json_of(const Observation& run) { return render_json(runs_document({
 Recorder::Recorder(const Benchmark& benchmark, const Census& census, Observation run)
     : benchmark_{benchmark}, run_{std::move(run)} {
   if (const std::string least = environment_variable("NCCL_TESTS_MIN_BW"); !least.empty()) {
-    least_busbw_ = gigabytes_per_second(lone_setting("NCCL_TESTS_MIN_BW", least).real(0, 1e9));
+    least_busbw_ = gigabytes_per_second(Spelled{least, {{}, "NCCL_TESTS_MIN_BW"}}.real(0, 1e9));
   }
   publish();
   print(table_head(benchmark, census, run_));

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "measure/runs_table.hpp"
-#include "report/format.hpp"
+#include "render/format.hpp"
 
 namespace ringside {
 namespace {

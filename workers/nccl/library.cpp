@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/lone_setting.hpp"
+#include "core/given.hpp"
 #include "core/nccl_code.hpp"
 #include "workers/common/host.hpp"
 #include "workers/common/world.hpp"
@@ -35,7 +35,7 @@ std::vector<int> choose_devices(const Benchmark& benchmark, const Seat& seat) {
   // A scheduler may show each process only its own.
   int first = visible == count ? 0 : seat.on_host * count;
   if (const std::string given = environment_variable("NCCL_TESTS_DEVICE"); !given.empty()) {
-    first = lone_setting("NCCL_TESTS_DEVICE", given).integer(0, visible - 1);
+    first = Spelled{given, {{}, "NCCL_TESTS_DEVICE"}}.integer(0, visible - 1);
   }
   if (first + count > visible) {
     throw InputError{{seat.host},

@@ -1,0 +1,141 @@
+#pragma once
+
+// One function for each command, from its public request to an outcome in the model's own types. An outcome owns all
+// that it refers to, and report/ puts it into words.
+
+#include <ringside/commands.hpp>
+
+#include "api/context.hpp"
+#include "calibrate/calibrator.hpp"
+#include "capacity/bandwidth_study.hpp"
+#include "capacity/plan.hpp"
+#include "diagnose/check.hpp"
+#include "diagnose/locate.hpp"
+#include "diagnose/trend.hpp"
+#include "importers/compose.hpp"
+#include "measure/launch/launcher.hpp"
+#include "model/alternatives.hpp"
+#include "model/sweep.hpp"
+#include "topology/survey/oddities.hpp"
+
+namespace ringside {
+
+inline constexpr int exit_done = 0;
+inline constexpr int exit_fail = 1;
+inline constexpr int exit_bad_input = 2;
+inline constexpr int exit_inconclusive = 3;
+inline constexpr EnumArray<Verdict, int, 3> exit_status_of{{exit_done, exit_inconclusive, exit_fail}};
+
+struct PredictOutcome {
+  std::unique_ptr<const JobModel> model;
+  EngineKind engine = EngineKind::analytic;
+  bool explains = false;
+  std::vector<CollectiveSweep> sweeps;
+  std::vector<Alternatives> alternatives;  ///< for each sweep, if they were asked for
+};
+
+struct InitOutcome {
+  Composition made;
+  std::string file;  ///< empty if it was not written
+};
+
+struct RouteBetween {
+  DeviceId from = 0;
+  DeviceId to = 0;
+  Path path;
+  std::optional<PathType> gpu_to_nic;  ///< where two GPUs talk over the network
+  bool has_gpudirect = false;
+  bool through_host_memory = false;
+};
+
+/// It has a route, or else the bisections and the oddities.
+struct TopologyOutcome {
+  SharedCluster cluster;
+  std::optional<RouteBetween> route;
+  std::optional<Bandwidth> node_bisection;
+  std::optional<Bandwidth> network_bisection;
+  std::vector<Oddity> oddities;
+};
+
+struct PlannedLaunches {
+  std::vector<Round> rounds;
+  Launcher launcher;
+};
+
+/// It has a batch script, the launches of a dry run, or runs.
+struct MeasureOutcome {
+  std::string batch_script;
+  std::optional<PlannedLaunches> planned;
+  std::vector<Observation> runs;
+  std::string file;  ///< empty if they were not saved
+  int status = exit_done;
+};
+
+struct CalibrateOutcome {
+  Scenario scenario;
+  Data data;
+  CalibrationResult fit;
+  std::optional<Calibration> previous;
+  std::string file;
+};
+
+// The findings of these three are sorted, the worst first.
+
+struct CheckOutcome {
+  Data data;
+  std::unique_ptr<Expectations> expectations;
+  CheckResult checked;
+  std::vector<std::string> assumed;  ///< the keys that `init` guessed, and that nobody has settled since
+};
+
+/// With one side it has a trend, and with two a comparison.
+struct CompareOutcome {
+  std::vector<std::string> paths;
+  std::vector<Data> sides;
+  Strictness strictness;
+  Comparison comparison;
+  Trend trend;
+
+  [[nodiscard]] const std::vector<Finding>& findings() const {
+    return sides.size() == 1 ? trend.findings : comparison.findings;
+  }
+};
+
+struct LocateOutcome {
+  Data data;
+  bool has_scenario = false;
+  Location location;
+};
+
+/// With a workload it has a plan, and without one the bandwidths.
+struct CapacityOutcome {
+  std::vector<Variation> variations;
+  std::string calibration;
+  std::optional<CapacityPlan> plan;
+  std::vector<BandwidthDesign> bandwidths;
+};
+
+struct ParametersOutcome {
+  Parameters calibrated;  ///< the defaults under the calibration
+  Parameters in_use;      ///< those under the scenario
+};
+
+[[nodiscard]] PredictOutcome execute(const api::PredictRequest& request, Context& context);
+[[nodiscard]] InitOutcome execute(const api::InitRequest& request, Context& context);
+[[nodiscard]] TopologyOutcome execute(const api::TopologyRequest& request, Context& context);
+[[nodiscard]] MeasureOutcome execute(const api::MeasureRequest& request, Context& context);
+[[nodiscard]] Data execute(const api::ReadRequest& request, Context& context);
+[[nodiscard]] CalibrateOutcome execute(const api::CalibrateRequest& request, Context& context);
+[[nodiscard]] CheckOutcome execute(const api::CheckRequest& request, Context& context);
+[[nodiscard]] CompareOutcome execute(const api::CompareRequest& request, Context& context);
+[[nodiscard]] LocateOutcome execute(const api::LocateRequest& request, Context& context);
+[[nodiscard]] CapacityOutcome execute(const api::CapacityRequest& request, Context& context);
+[[nodiscard]] GpuCatalog execute(const api::PresetsRequest& request, Context& context);
+[[nodiscard]] ParametersOutcome execute(const api::ParametersRequest& request, Context& context);
+
+// What `check` and `compare` do once their input is read.
+[[nodiscard]] CheckResult check_data(const Data& data, Expectations& expectations, const Strictness& strictness);
+[[nodiscard]] Comparison compare_data(const Data& before, const Data& after, const Strictness& strictness,
+                                      Expectations* expectations);
+
+}  // namespace ringside

@@ -1,0 +1,64 @@
+#include "api/context.hpp"
+
+#include <fmt/core.h>
+
+#include "config/calibration_file.hpp"
+#include "core/parallel.hpp"
+
+namespace ringside {
+namespace {
+
+constexpr int most_threads = 1024;
+
+}  // namespace
+
+std::vector<KeyOverride> overrides_of(std::span<const api::Override> set) {
+  std::vector<KeyOverride> overrides;
+  for (const auto& [key, value] : set) overrides.push_back({key, value, {fmt::format("--set {}={}", key, value)}});
+  return overrides;
+}
+
+Setting load_settings(const api::ScenarioInput& input, std::span<const KeyOverride> more) {
+  std::vector<KeyOverride> overrides = overrides_of(input.set);
+  overrides.insert(overrides.end(), more.begin(), more.end());
+  return overridden(input.scenario.empty() ? Setting{} : read_scenario_file(input.scenario), input.gpus, overrides);
+}
+
+std::optional<Calibration> load_calibration(const std::string& file) {
+  return file.empty() ? std::nullopt : std::optional{read_calibration(file)};
+}
+
+Data load_unguarded_data(const api::DataInput& input, Context& context) {
+  if (input.data.empty()) throw InputError{{}, "name the measurements: a file, a folder, or - for standard input"};
+  Hints hints{.ranks = checked_count(input.ranks, "--ranks", most_ranks),
+              .nodes = checked_count(input.nodes, "--nodes", most_ranks)};
+  if (!input.collective.empty()) hints.collective = parse_collective(input.collective, {"--collective"});
+  return read_data(input.data, hints, context.input(), context.warnings);
+}
+
+Data load_data(const api::DataInput& input, Context& context) {
+  Data data = load_unguarded_data(input, context);
+  if (const std::optional<WrittenFile> clash = source_among(context.written, data.runs))
+    throw InputError{{clash->option}, fmt::format("'{}' holds some of the measurements; give a new name", clash->file)};
+  return data;
+}
+
+std::filesystem::path program_of(const api::Caller& caller) {
+  return caller.program.empty() ? std::filesystem::read_symlink("/proc/self/exe")
+                                : std::filesystem::path{caller.program};
+}
+
+std::optional<int> checked_count(std::optional<int> count, const char* option, int most) {
+  if (count) std::ignore = at_most({*count, {{option}, "the value"}}, most);
+  return count;
+}
+
+double checked_number(double number, const Origin& origin, double least, double most) {
+  return Spelled{fmt::format("{}", number), origin}.real(least, most);
+}
+
+int thread_count(std::optional<int> threads) {
+  return checked_count(threads, "--threads", most_threads).value_or(usable_cores());
+}
+
+}  // namespace ringside

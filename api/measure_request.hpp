@@ -1,0 +1,11 @@
+#pragma once
+
+#include "api/context.hpp"
+#include "measure/launch/plan.hpp"
+
+namespace ringside {
+
+/// What `measure` is to run: the scenario's job, if one is named, under the options.
+[[nodiscard]] Request request_of(const api::MeasureRequest& given, Warnings& warnings);
+
+}  // namespace ringside

@@ -1,0 +1,29 @@
+#include "model/cluster_model.hpp"
+
+#include "topology/cluster_graph.hpp"
+
+namespace ringside {
+
+ClusterModel::ClusterModel(ClusterDescription description, Warnings& warnings)
+    : description_{std::move(description)},
+      cluster_{build_cluster(description_, warnings)},
+      topology_{build_topology(cluster_)} {
+  if (!description_.faults.empty()) {
+    faults_ = find_faults(topology_, description_.faults);
+    topology_ = with_faults(std::move(topology_), faults_);
+  }
+  for (const LinkId id : topology_.faulty_links()) {
+    has_delays_ = has_delays_ || topology_.link(id).delay > Seconds{};
+    is_whole_ = is_whole_ && !topology_.link(id).is_dead();
+  }
+  if (!cluster_.network) return;
+  const Fabric& fabric = *cluster_.network->fabric;
+  const FabricRoutes& routes = routes_.emplace(fabric, topology_);
+  for (DeviceId id = 0; id < std::ssize(fabric.wiring().switches); ++id)
+    is_whole_ = is_whole_ && routes.part_of(id) == routes.part_of(0);
+  const int nics = cluster_.nics_per_node();
+  for (int port = 0; port < cluster_.nodes * nics; ++port)
+    edges_.push_back(fabric.socket(port / nics, port % nics).edge);
+}
+
+}  // namespace ringside

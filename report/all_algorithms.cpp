@@ -1,0 +1,68 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/prediction_table.hpp"
+
+namespace ringside {
+namespace {
+
+/// Scripts may read CSV by position, so the columns that calibration added go after this table's own three.
+template <class Item>
+void move_calibration_last(std::vector<Item>& items) {
+  constexpr int calibration_columns = 2;
+  constexpr int own_columns = 3;
+  std::rotate(items.end() - own_columns - calibration_columns, items.end() - own_columns, items.end());
+}
+
+}  // namespace
+
+Table candidate_table(const JobModel& model, Collective collective, std::span<const RankedCandidate> candidates) {
+  Table table{.key = "candidates",
+              .title = fmt::format("{}: every candidate, fastest first", collective_names[collective]),
+              .columns = prediction_columns(),
+              .notes = {"nccl: whether NCCL considers it under this job's settings. It chooses by its own estimate, "
+                        "not by true time."}};
+  for (Column& column : table.columns) {
+    if (column.key == "count" || column.key == "type" || column.key == "redop" || column.key == "root")
+      column.title.clear();
+  }
+  table.columns.insert(table.columns.end(),
+                       {{"in_nccl", "nccl"}, {"nccl_estimate_us", "its estimate", "us", 1}, {"chosen", "chosen"}});
+  move_calibration_last(table.columns);
+
+  if (model.conditions().backend == Backend::mpi) {
+    for (Column& column : table.columns) {
+      if (contains(column.key, "nccl")) column.title.clear();
+    }
+    table.notes = {"MPI is taken to choose the fastest under the default parameters."};
+  }
+
+  for (const auto& [prediction, in_nccl, estimate, is_chosen] : candidates) {
+    std::vector<Cell>& row = table.rows.emplace_back(prediction_row(model, collective, prediction));
+    row.insert(row.end(), {in_nccl, estimate ? Cell{in_microseconds(*estimate)} : Cell{}, is_chosen});
+    move_calibration_last(row);
+  }
+  return table;
+}
+
+Table crossover_table(const JobModel& model, Collective collective, std::span<const Crossover> crossovers) {
+  const std::string name{collective_names[collective]};
+  Table table{.key = "crossovers",
+              .title = name + ": crossover sizes",
+              .columns = {{"collective"},
+                          {"of", "of the"},
+                          {"size_bytes", "size", "B"},
+                          {"size", "about"},
+                          {"from", "from"},
+                          {"to", "to"}}};
+  const Backend backend = model.conditions().backend;
+  for (const auto& [of_fastest, size, from, to] : crossovers) {
+    table.rows.push_back({name, of_fastest ? "fastest" : "chosen", whole_bytes(size), format_size(size),
+                          option_name(from, backend), option_name(to, backend)});
+  }
+  if (table.rows.empty()) table.notes.emplace_back("None within these sizes.");
+  return table;
+}
+
+}  // namespace ringside

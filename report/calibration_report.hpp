@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+
+#include "calibrate/calibrator.hpp"
+#include "core/document.hpp"
+
+namespace ringside {
+
+/// --previous: the parameters that moved beyond their uncertainty.
+[[nodiscard]] Table changes_table(const Calibration& previous, const Calibration& now);
+/// Each parameter before and after.
+[[nodiscard]] Table estimates_table(const Parameters& before, const std::vector<Estimate>& estimates, bool determined);
+
+}  // namespace ringside

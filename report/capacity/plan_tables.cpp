@@ -1,0 +1,223 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "report/capacity/design_words.hpp"
+#include "report/capacity/plan_report.hpp"
+
+namespace ringside {
+namespace {
+
+using Row = std::vector<Cell>;
+
+double in_gibibytes(Bytes size) { return size / gibibytes(1); }
+
+template <class Amount>
+Cell value_of(const std::optional<Amount>& amount) {
+  return amount ? Cell{amount->value()} : Cell{};
+}
+
+void append(Row& row, Row more) { std::ranges::move(more, std::back_inserter(row)); }
+
+std::vector<Column> forecast_columns() {
+  std::vector<Column> columns{{"step_time_s", "step", "s", 3},
+                              {"step_time_s_low", "low", "s", 3},
+                              {"step_time_s_high", "high", "s", 3},
+                              {"tokens_per_s", "tokens", "1/s", 0},
+                              {"scaling_efficiency_percent", "efficiency", "%", 1},
+                              {"compute_share_percent"},
+                              {"mfu_percent"},
+                              {"compute_s"}};
+  for (const std::string_view kind : parallelism_names.words) columns.push_back({fmt::format("exposed_{}_s", kind)});
+  columns.insert(columns.end(), {{"exposed_s"},
+                                 {"bubble_s"},
+                                 {"stragglers_s"},
+                                 {"bottleneck", "bottleneck"},
+                                 {"memory_GiB", "memory", "GiB", 1},
+                                 {"fits_memory", "fits"},
+                                 {"days", "days", "", 1},
+                                 {"days_low"},
+                                 {"days_high"},
+                                 {"extrapolation", "extrapolated"}});
+  return columns;
+}
+
+Row forecast_cells(const Forecast& forecast) {
+  const StepPlan& plan = forecast.plan;
+  const StepTime& step = forecast.step;
+  Row row{step.total().value(),
+          forecast.low.value(),
+          forecast.high.value(),
+          plan.tokens ? Cell{forecast.speed()} : Cell{},
+          100 * forecast.efficiency,
+          100 * step.compute_share(),
+          plan.efficiency ? Cell{100 * (plan.at_peak / step.total())} : Cell{},
+          step.compute.value()};
+  for (const Seconds exposed : step.exposed.items) row.emplace_back(exposed.value());
+  append(row, {step.communication().value(), step.bubble.value(), step.stragglers.value(),
+               std::string{step.bottleneck()}, plan.memory ? Cell{in_gibibytes(plan.memory->total())} : Cell{},
+               plan.memory ? Cell{plan.memory->fits()} : Cell{}, cell_of(forecast.days(step.total())),
+               cell_of(forecast.days(forecast.low)), cell_of(forecast.days(forecast.high)), forecast.extrapolation});
+  return row;
+}
+
+std::string obstacle_of(const Design& design) {
+  if (!design.forecast || design.forecast->fits_memory()) return design.obstacle;
+  const Footprint memory = design.forecast->plan.memory.value_or(Footprint{});
+  return fmt::format("it needs {:.1f} GiB on a GPU that has {:.1f} to give", in_gibibytes(memory.total()),
+                     in_gibibytes(memory.available));
+}
+
+Table results_table(const CapacityPlan& plan) {
+  const Study& study = plan.study;
+  Table table{.key = "results", .columns = choice_columns(study.variations), .in_text = false};
+  table.columns.insert(table.columns.end(), {{"nodes"}, {"gpus", "GPUs"}});
+  const std::vector<Column> forecast = forecast_columns();
+  table.columns.insert(table.columns.end(), forecast.begin(), forecast.end());
+  table.columns.insert(table.columns.end(), {{"nics", "NICs"},
+                                             {"switches", "switches"},
+                                             {"cables", "cables"},
+                                             {"cost", "cost", study.designs[plan.focus.value_or(0)].bill.currency, 0},
+                                             {"pareto", "Pareto"},
+                                             {"meets_goal"},
+                                             {"advised"},
+                                             {"feasible"},
+                                             {"reason"}});
+  for (std::size_t index = 0; index < study.designs.size(); ++index) {
+    const Design& design = study.designs[index];
+    const auto count = [&](Ware ware) { return design.cluster ? Cell{design.bill.counts[ware]} : Cell{}; };
+    Row& row = table.rows.emplace_back(choice_cells(study.variations, design.choices, index));
+    append(row, {count(Ware::node), design.forecast ? Cell{design.forecast->plan.gpus} : count(Ware::gpu)});
+    append(row, design.forecast ? forecast_cells(*design.forecast) : Row(forecast.size()));
+    const std::string obstacle = obstacle_of(design);
+    append(row, {count(Ware::nic), count(Ware::network_switch), count(Ware::cable), value_of(design.bill.cost()),
+                 design.bill.cost() ? Cell{static_cast<bool>(plan.advice.on_pareto_front[index])} : Cell{},
+                 static_cast<bool>(plan.advice.meets_goal[index]), plan.advice.best == index, obstacle.empty(),
+                 unless_empty(obstacle)});
+  }
+  return table;
+}
+
+/// All with a forecast if they are few; otherwise the focus, its neighbours and the Pareto front.
+std::set<std::size_t> designs_to_show(const CapacityPlan& plan, std::size_t focus) {
+  std::set<std::size_t> all;
+  std::set<std::size_t> chosen{focus};
+  for (std::size_t variation = 0; variation < plan.study.variations.size(); ++variation) {
+    for (const std::size_t index : plan.neighbours(focus, variation)) chosen.insert(index);
+  }
+  for (std::size_t index = 0; index < plan.study.designs.size(); ++index) {
+    if (plan.design(index).forecast) all.insert(index);
+    if (plan.advice.on_pareto_front[index] && chosen.size() < most_designs_shown) chosen.insert(index);
+  }
+  return all.size() <= most_designs_shown ? all : chosen;
+}
+
+Table shown_results(const Table& results, const CapacityPlan& plan, std::size_t focus) {
+  Table table{.title = "Predicted steps; low and high bound a 90% range", .columns = results.columns, .in_json = false};
+  for (const std::size_t index : designs_to_show(plan, focus)) table.rows.push_back(results.rows[index]);
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    const auto is_empty = [&](const Row& row) {
+      return row[column] == Cell{} || row[column] == Cell{std::vector<std::string>{}};
+    };
+    if (std::ranges::all_of(table.rows, is_empty)) table.columns[column].title.clear();
+  }
+  table.notes.emplace_back(fmt::format("efficiency is a GPU's speed as a share of {}.", full_efficiency(plan)));
+  const auto with_forecast =
+      std::ranges::count_if(plan.study.designs, [](const Design& each) { return each.forecast.has_value(); });
+  if (std::ssize(table.rows) < with_forecast) {
+    table.notes.push_back(fmt::format(
+        "Of {} designs, these are number {}, those one change away, and the Pareto front; --format csv lists all.",
+        with_forecast, focus + 1));
+  }
+  return table;
+}
+
+Table parts_table(const StepTime& step, const std::string& whose) {
+  Table table{.key = "step",
+              .title = "Where the time of a step goes" + whose,
+              .columns = {{"part", "part"}, {"time_s", "time", "s", 3}, {"share_percent", "share", "%", 1}}};
+  const auto add = [&](std::string_view part, Seconds time) {
+    if (time > Seconds{})
+      table.rows.push_back({std::string{loss_name(part)}, time.value(), 100 * (time / step.total())});
+  };
+  add("compute", step.compute);
+  for (const Parallelism kind : parallelism_names.values()) add(parallelism_names[kind], step.exposed[kind]);
+  add("bubble", step.bubble);
+  add("stragglers", step.stragglers);
+  table.notes.emplace_back("Traffic counts only as far as compute does not hide it.");
+  return table;
+}
+
+Table calls_table(const StepPlan& plan, const std::string& whose) {
+  Table table{.key = "calls",
+              .title = "The calls of one GPU in a step" + whose,
+              .columns = {{"kind", "kind"},
+                          {"collective", "collective"},
+                          {"group_size", "ranks"},
+                          {"group_stride", "stride"},
+                          {"size_bytes", "size", "B"},
+                          {"count", "calls", "", 0},
+                          {"time_us", "each", "us", 1},
+                          {"total_s", "in all", "s", 3},
+                          {"crosses_network", "network"},
+                          {"algorithm", "algorithm"},
+                          {"bottleneck", "bottleneck"}},
+              .in_text = !plan.calls.empty()};
+  for (const StepCall& call : plan.calls) {
+    table.rows.push_back({std::string{parallelism_names[call.kind]}, std::string{collective_names[call.collective]},
+                          call.group.size, call.group.stride, whole_bytes(call.size), call.count,
+                          in_microseconds(call.each.time), (call.each.time * call.count).value(),
+                          call.each.crosses_network, call.each.algorithm, call.each.limit});
+  }
+  if (std::ranges::any_of(plan.calls, [](const StepCall& call) { return call.each.on_like_groups; })) {
+    table.notes.emplace_back(
+        "Some groups straddle the nodes unevenly, and are timed as groups of that size that do not.");
+  }
+  return table;
+}
+
+Table memory_table(const std::optional<Footprint>& memory, const std::string& whose) {
+  Table table{.key = "memory",
+              .title = "The memory of the fullest GPU" + whose,
+              .columns = {{"part", "part"}, {"size_GiB", "size", "GiB", 1}},
+              .in_text = memory.has_value()};
+  if (!memory) return table;
+  for (const auto& [part, size] : {std::pair{"weights", memory->weights},
+                                   {"gradients", memory->gradients},
+                                   {"optimizer", memory->optimizer},
+                                   {"activations", memory->activations},
+                                   {"total", memory->total()},
+                                   {"available", memory->available}})
+    table.rows.push_back({part, in_gibibytes(size)});
+  return table;
+}
+
+Table reversals_table(const Advice& advice) {
+  Table table{.key = "reversals", .columns = {{"assumption"}, {"factor"}, {"design"}}, .in_text = false};
+  for (const auto& [assumption, factor, instead] : advice.reversals)
+    table.rows.push_back({assumption, factor, instead ? Cell{static_cast<std::int64_t>(*instead + 1)} : Cell{}});
+  return table;
+}
+
+}  // namespace
+
+std::vector<Table> plan_tables(const CapacityPlan& plan) {
+  std::vector<Table> tables{results_table(plan), reversals_table(plan.advice)};
+  const Study& study = plan.study;
+  if (plan.focus) tables.push_back(shown_results(tables.front(), plan, *plan.focus));
+  std::vector<Obstacle> obstacles;
+  for (std::size_t index = 0; index < study.designs.size() && study.designs.size() > 1; ++index) {
+    if (std::string reason = obstacle_of(study.designs[index]); !reason.empty())
+      obstacles.push_back({index, design_name(study.variations, study.designs[index].choices), std::move(reason)});
+  }
+  tables.push_back(obstacles_table(obstacles));
+  if (!plan.focus) return tables;
+  const Forecast& forecast = plan.forecast(*plan.focus);
+  const std::string whose = study.designs.size() > 1 ? fmt::format(", on design {}", *plan.focus + 1) : "";
+  tables.insert(tables.end(), {parts_table(forecast.step, whose), calls_table(forecast.plan, whose),
+                               memory_table(forecast.plan.memory, whose)});
+  return tables;
+}
+
+}  // namespace ringside

@@ -1,0 +1,96 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/statistics.hpp"
+#include "report/pages/pages.hpp"
+#include "report/pages/sweep_gallery.hpp"
+
+namespace ringside {
+namespace {
+
+/// More names than this cannot be read along an axis.
+constexpr std::size_t most_hosts_in_map = 48;
+
+double share_of(const HostRunScore& score) { return std::exp(-score.slowness); }
+
+/// Those of the slowest launches, in the order of their names.
+std::vector<std::string> hosts_to_map(std::span<const HostRunScore> scores) {
+  std::set<std::string> hosts;
+  for (const HostRunScore& score : scores) {
+    if (score.hosts.size() <= 2 && hosts.size() + 1 < most_hosts_in_map)
+      hosts.insert(score.hosts.begin(), score.hosts.end());
+  }
+  return {hosts.begin(), hosts.end()};
+}
+
+/// Requires the slowest outings first.
+HeatMap heat_map(std::span<const HostRunScore> scores) {
+  HeatMap map{hosts_to_map(scores)};
+  std::set<std::pair<std::size_t, std::size_t>> taken;
+  const auto index_of = [&](const std::string& host) -> std::size_t {
+    return std::ranges::find(map.hosts, host) - map.hosts.begin();
+  };
+  for (const HostRunScore& score : scores) {
+    const std::size_t first = index_of(score.hosts.front());
+    const std::size_t second = index_of(score.hosts.back());
+    if (score.hosts.size() > 2 || std::max(first, second) == map.hosts.size() || !taken.emplace(first, second).second)
+      continue;
+    map.tiles.push_back({first, second, share_of(score)});
+    if (first != second) map.tiles.push_back({second, first, share_of(score)});
+  }
+  return map;
+}
+
+Plot host_plot(std::span<const HostRunScore> scores, const Location& location) {
+  std::map<std::string, std::vector<double>> shares;
+  for (const HostRunScore& score : scores) {
+    for (const std::string& host : score.hosts) shares[host].push_back(share_of(score));
+  }
+  std::vector<std::pair<double, std::string>> ranked;
+  ranked.reserve(shares.size());
+  for (auto& [host, each] : shares) ranked.emplace_back(median(std::move(each)), host);
+  std::ranges::sort(ranked);
+  std::set<std::string> suspected;
+  for (const LocatedSuspect& suspect : location.suspects)
+    suspected.insert(suspect.part.hosts.begin(), suspect.part.hosts.end());
+  Plot plot{{"Hosts, from the slowest (rank)"},
+            {"Rate (% of the healthy one)", Axis::Scale::from_zero},
+            {{"other hosts", Trace::Source::measured, Trace::Colour::grey, false},
+             {"hosts of a suspect", Trace::Source::measured, Trace::Colour::vermilion, false}}};
+  double rank = 0;
+  for (const auto& [share, host] : ranked)
+    plot.traces[suspected.count(host)].dots.push_back({++rank, 100 * share, host});
+  std::erase_if(plot.traces, [](const Trace& trace) { return trace.dots.empty(); });
+  return plot;
+}
+
+}  // namespace
+
+void draw_fleet(std::span<const Observation> runs, const Location& location, Page& page) {
+  std::vector<std::string> suspects;
+  suspects.reserve(location.suspects.size());
+  for (const LocatedSuspect& suspect : location.suspects) suspects.push_back(suspect.part.text());
+  if (!suspects.empty()) page.conclusion += fmt::format(" Look first at {}.", abridged(suspects, 2));
+  const std::vector<RunCurve> curves = run_curves(runs);
+  std::vector<HostRunScore> scores = survey_fleet(runs, curves);
+  // Without peers, a launch would be its own yardstick and look healthy.
+  std::erase_if(scores, [](const HostRunScore& score) { return !score.has_peers && score.curve != nullptr; });
+  if (scores.empty()) return;
+  std::ranges::stable_sort(scores, std::greater{}, &HostRunScore::slowness);
+  if (HeatMap map = heat_map(scores); !map.tiles.empty()) {
+    std::string caption =
+        "Each tile is the slowest launch on those two hosts, or on one alone. White pairs were not tested.";
+    if (map.hosts.size() < location.tested.size()) {
+      caption += fmt::format(" These are the {} hosts of the slowest launches, out of {}.", map.hosts.size(),
+                             location.tested.size());
+    }
+    page.galleries.push_back(
+        {"Host pairs", caption, {{"Measured rate, as a share of the healthy one", std::move(map)}}});
+  }
+  page.galleries.push_back(
+      {"Hosts", "", {{"The median launch of each host; a failed launch counts as 0", host_plot(scores, location)}}});
+}
+
+}  // namespace ringside

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "diagnose/check.hpp"
+#include "diagnose/locate.hpp"
+#include "diagnose/trend.hpp"
+#include "model/sweep.hpp"
+#include "render/page.hpp"
+
+namespace ringside {
+
+// What each command shows in HTML. Those that take a page add to that of a verdict or a calibration.
+
+[[nodiscard]] Page prediction_page(const JobModel& model, std::span<const CollectiveSweep> sweeps);
+
+void draw_check(const CheckResult& checked, Expectations& expectations, Page& page);
+/// Draws the physical model: a correction would repeat the measurements, and so hide the residuals.
+void draw_calibration(const Scenario& scenario, Calibration calibration, std::span<const Observation> runs, Page& page);
+
+void draw_comparison(const Comparison& comparison, Page& page);
+void draw_trend(const Trend& trend, Page& page);
+
+void draw_fleet(std::span<const Observation> runs, const Location& location, Page& page);
+
+}  // namespace ringside

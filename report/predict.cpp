@@ -1,0 +1,106 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "model/sweep.hpp"
+#include "report/heading.hpp"
+#include "report/pages/pages.hpp"
+#include "report/prediction_table.hpp"
+#include "report/reports.hpp"
+
+namespace ringside {
+namespace {
+
+void note_unmeasured_algorithms(std::span<const Prediction> predictions, Table& results) {
+  for (const Algorithm algorithm : algorithm_names.values()) {
+    if (is_measured(algorithm) || std::ranges::count(predictions, algorithm, &Prediction::algorithm) == 0) continue;
+    results.notes.push_back(
+        fmt::format("Few or no measurements back {}, so its intervals are widened.", algorithm_names[algorithm]));
+  }
+}
+
+void note_calibration(std::span<const Prediction> predictions, Table& results) {
+  const auto show = [&](std::string_view key, std::string title) {
+    std::ranges::find(results.columns, key, &Column::key)->title = std::move(title);
+  };
+  show("extrapolation", "extrapolation");
+  results.notes.emplace_back(
+      "extrapolation is 0 among the calibration's measurements and 1 where they say nothing; it widens the interval.");
+  if (std::ranges::count(predictions, Seconds{}, &Prediction::correction) == std::ssize(predictions)) return;
+  show("correction_us", "correction");
+  results.notes.emplace_back(
+      "correction is the part of the time that repeats this cluster's measured quirks, and is not physical.");
+}
+
+void add_seed_columns(std::span<const Prediction> predictions, Table& results) {
+  results.columns.insert(results.columns.end(), {{"time_us_seeds_min", "best seed", "us", 1},
+                                                 {"time_us_seeds_median", "median", "us", 1},
+                                                 {"time_us_seeds_max", "worst seed", "us", 1}});
+  for (std::size_t point = 0; point < predictions.size(); ++point) {
+    const Seconds time = predictions[point].time();
+    const auto [least, median, most] = predictions[point].seeds.value_or(SeedSpread{time, time, time});
+    for (const Seconds each : {least, median, most}) results.rows[point].emplace_back(in_microseconds(each));
+  }
+  results.notes.emplace_back(
+      "time is the first seed's. A real fabric's hashes are unknown, so low and high cover all seeds.");
+}
+
+Table results_of(const JobModel& model, const CollectiveSweep& sweep) {
+  const Scenario& scenario = model.scenario();
+  Table results{
+      .key = "results", .title = std::string{collective_names[sweep.collective]}, .columns = prediction_columns()};
+  for (const Prediction& prediction : sweep.predictions)
+    results.rows.push_back(prediction_row(model, sweep.collective, prediction));
+  if (!sweep.flows.empty()) results.columns.push_back({"transfers", "transfers"});
+  for (std::size_t point = 0; point < sweep.flows.size(); ++point)
+    results.rows[point].emplace_back(sweep.flows[point].transfers);
+  if (model.trials() > 1) add_seed_columns(sweep.predictions, results);
+  if (scenario.job.backend == Backend::nccl) note_unmeasured_algorithms(sweep.predictions, results);
+  if (scenario.calibration) note_calibration(sweep.predictions, results);
+  return results;
+}
+
+}  // namespace
+
+Report report_of(const PredictOutcome& outcome, Format format) {
+  const JobModel& model = *outcome.model;
+  const Scenario& scenario = model.scenario();
+  const bool flow = outcome.engine == EngineKind::flow;
+  const bool uses_nccl = scenario.job.backend == Backend::nccl;
+  Document document{.heading = {fmt::format(
+                        "Ringside prediction{} (not a measurement); low and high bound a 90% interval of the time",
+                        flow ? " by the flow engine" : "")},
+                    .facts = {{"kind", "prediction"},
+                              {"gpu", scenario.cluster().host.name},
+                              {"gpu_measured", scenario.cluster().host.measured},
+                              {"nccl", uses_nccl ? Cell{scenario.nccl.version.text()} : Cell{}},
+                              {"backend", std::string{backend_names[scenario.job.backend]}},
+                              {"calibration", scenario.calibration ? Cell{scenario.calibration->file} : Cell{}},
+                              {"engine", flow ? "flow" : "analytic"},
+                              {"groups", std::ssize(scenario.placement.groups)}}};
+  Table conditions{.key = "conditions", .columns = {{"text"}}, .in_text = false};
+  for (const std::string& line : describe_conditions(model)) {
+    document.heading.push_back(line);
+    conditions.rows.push_back({line});
+  }
+
+  const bool shows_all = !outcome.alternatives.empty();
+  for (std::size_t index = 0; index < outcome.sweeps.size(); ++index) {
+    const CollectiveSweep& sweep = outcome.sweeps[index];
+    Predictor& predictor = sweep.predictor;
+    if (shows_all) {
+      document.tables.push_back(candidate_table(model, sweep.collective, outcome.alternatives[index].candidates));
+      document.tables.push_back(crossover_table(model, sweep.collective, outcome.alternatives[index].crossovers));
+    }
+    document.tables.push_back(results_of(model, sweep));
+    document.tables.back().in_text = !shows_all || predictor.candidates().empty();
+    if (flow) std::ranges::move(busiest_link_tables(scenario.topology(), sweep), std::back_inserter(document.tables));
+    if (outcome.explains)
+      document.tables.push_back(explanation(model, sweep.collective, predictor, sweep.predictions.front()));
+  }
+  document.tables.push_back(std::move(conditions));
+  if (format == Format::html) document.page = std::make_shared<Page>(prediction_page(model, outcome.sweeps));
+  return {std::move(document)};
+}
+
+}  // namespace ringside

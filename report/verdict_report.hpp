@@ -1,0 +1,28 @@
+#pragma once
+
+// What `check`, `compare` and `locate` share: the verdict and the findings in every format.
+
+#include "report/reports.hpp"
+
+namespace ringside {
+
+struct VerdictWords {
+  const char* command;
+  const char* title;
+  EnumArray<Verdict, const char*, 3> meanings;  ///< for a reader who does not know the command
+};
+
+/// `conditions` say what was judged by what, and `subjects` are the tests that pass unless a finding names them.
+[[nodiscard]] Report verdict_report(const VerdictWords& words, const std::vector<std::string>& conditions,
+                                    const std::vector<std::string>& subjects, const std::vector<Finding>& findings);
+
+[[nodiscard]] Table skipped_table(const Data& data);
+
+/// Beyond so many jobs, text shows only the tables of those that do not pass, and this note.
+inline constexpr std::size_t most_jobs_in_text = 12;
+[[nodiscard]] Table hidden_jobs_note();
+
+/// Puts a table before all others, so that it is the one of CSV.
+void add_main_table(Table table, Document& document);
+
+}  // namespace ringside
