@@ -17,7 +17,7 @@ constexpr int most_full_iterations = 10;
 constexpr int most_rough_iterations = 4;
 constexpr double least_gain = 5e-4;
 
-std::vector<JobCurves> thinned(std::span<const JobCurves> jobs) {
+std::vector<JobCurves> subsampled(std::span<const JobCurves> jobs) {
   std::size_t total = 0;
   for (const JobCurves& job : jobs) {
     for (const Curve& curve : job) total += curve.size();
@@ -41,14 +41,14 @@ std::vector<JobCurves> thinned(std::span<const JobCurves> jobs) {
 
 /// A sick link leaves all large sizes far out, where a robust loss would ignore them and other parameters could half
 /// explain them. So the links' rates go first, unrestrained.
-Parameters fit_links(const Problem& problem, const Parameters& start, Effort effort) {
+Parameters fit_links(const Problem& problem, const Parameters& start, SearchEffort effort) {
   std::vector<bool> links;
-  for (const Belief& belief : problem.beliefs()) {
-    const ParameterSpec& spec = start.registry()[belief.index];
+  for (const FitPrior& prior : problem.priors()) {
+    const ParameterSpec& spec = start.registry()[prior.index];
     links.push_back(is_link_efficiency(spec) || spec.name.ends_with("nic_limit") ||
                     spec.name.ends_with("process_rate"));
   }
-  return settle(problem.restricted(links).unrestrained(), start, timid_loss, effort);
+  return refine(problem.restricted_to(links).with_wide_priors(), start, timid_loss, effort);
 }
 
 }  // namespace
@@ -63,29 +63,30 @@ std::vector<Curve> all_curves(std::span<const JobCurves> jobs) {
   return curves;
 }
 
-Parameters settle(const Problem& problem, Parameters values, Loss loss, Effort effort) {
+Parameters refine(const Problem& problem, Parameters values, Loss loss, SearchEffort effort) {
   return problem.minimise(std::move(values), loss,
-                          effort == Effort::full ? most_full_iterations : most_rough_iterations, least_gain);
+                          effort == SearchEffort::full ? most_full_iterations : most_rough_iterations, least_gain);
 }
 
-Parameters descend(const Problem& problem, std::span<const JobCurves> jobs, const Parameters& start, Effort effort) {
-  const std::vector<JobCurves> few_jobs = thinned(jobs);
-  const std::vector<Curve> few_curves = all_curves(few_jobs);
-  const Problem smaller = problem.over(few_curves);
+Parameters multi_start_search(const Problem& problem, std::span<const JobCurves> jobs, const Parameters& start,
+                              SearchEffort effort) {
+  const std::vector<JobCurves> subsampled_jobs = subsampled(jobs);
+  const std::vector<Curve> subsampled_curves = all_curves(subsampled_jobs);
+  const Problem smaller = problem.with_curves(subsampled_curves);
   const Parameters first = fit_links(smaller, start, effort);
   const auto descent = [&](Loss wide) {
-    Parameters values = settle(smaller, first, wide, effort);
-    for (int round = 0; round < (effort == Effort::full ? narrowings : 1); ++round) {
-      values = settle(smaller, values, noise_of(few_jobs, values).fitting_loss(), effort);
+    Parameters values = refine(smaller, first, wide, effort);
+    for (int round = 0; round < (effort == SearchEffort::full ? narrowings : 1); ++round) {
+      values = refine(smaller, values, residual_noise(subsampled_jobs, values).fitting_loss(), effort);
     }
     return values;
   };
-  Parameters timid = descent(timid_loss);
-  if (effort == Effort::rough) return timid;
-  Parameters bold = descent(bold_loss);
-  const Loss narrower =
-      std::ranges::min(noise_of(jobs, timid).fitting_loss(), noise_of(jobs, bold).fitting_loss(), {}, &Loss::scale);
-  return problem.cost(bold, narrower) < problem.cost(timid, narrower) ? bold : timid;
+  Parameters near_priors = descent(timid_loss);
+  if (effort == SearchEffort::rough) return near_priors;
+  Parameters near_data = descent(bold_loss);
+  const Loss narrower = std::ranges::min(residual_noise(jobs, near_priors).fitting_loss(),
+                                         residual_noise(jobs, near_data).fitting_loss(), {}, &Loss::scale);
+  return problem.cost(near_data, narrower) < problem.cost(near_priors, narrower) ? near_data : near_priors;
 }
 
 }  // namespace ringside

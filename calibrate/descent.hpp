@@ -5,15 +5,15 @@
 
 namespace ringside {
 
-enum class Effort : std::uint8_t { rough, full };
+enum class SearchEffort : std::uint8_t { rough, full };
 
 /// Finds the deepest valley of a problem that it can, on a bounded number of the jobs' samples. The problem's curves
 /// must be those of the jobs, in order.
-[[nodiscard]] Parameters descend(const Problem& problem, std::span<const JobCurves> jobs, const Parameters& start,
-                                 Effort effort);
+[[nodiscard]] Parameters multi_start_search(const Problem& problem, std::span<const JobCurves> jobs,
+                                            const Parameters& start, SearchEffort effort);
 
 /// Goes to the bottom of the valley that `values` are in.
-[[nodiscard]] Parameters settle(const Problem& problem, Parameters values, Loss loss, Effort effort);
+[[nodiscard]] Parameters refine(const Problem& problem, Parameters values, Loss loss, SearchEffort effort);
 
 [[nodiscard]] std::vector<Curve> all_curves(std::span<const JobCurves> jobs);
 [[nodiscard]] bool is_link_efficiency(const ParameterSpec& spec);

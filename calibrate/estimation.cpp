@@ -28,32 +28,34 @@ constexpr double determined_move = 0.5;
 /// The same for all rivals, so that their costs compare.
 constexpr Loss common_loss{0.05, 1};
 
-Belief belief_about(std::size_t index, const ParameterSpec& spec, double centre, double spread) {
+FitPrior prior_for(std::size_t index, const ParameterSpec& spec, double centre, double spread) {
   if (is_link_efficiency(spec)) return {index, centre, spread * link_spread_widening, link_degrees};
   const bool of_nccl =
       spec.name.starts_with("protocol.") || spec.name.starts_with("algorithm.") || spec.name.starts_with("kernel.");
   return {index, centre, spread * spread_widening, prior_degrees, of_nccl ? nccl_reach : HUGE_VAL};
 }
 
-std::vector<Belief> beliefs_about(const Parameters& start, std::span<const std::size_t> pinned) {
-  std::vector<Belief> beliefs;
+std::vector<FitPrior> priors_for(const Parameters& start, std::span<const std::size_t> pinned) {
+  std::vector<FitPrior> priors;
   for (std::size_t index = 0; index < start.registry().size(); ++index) {
     const ParameterSpec& spec = start.registry()[index];
     const double spread = spec.site_spread > 0 ? spec.site_spread : spec.spread;
 
     if (spread <= 0 || std::ranges::count(pinned, index) > 0) continue;
-    beliefs.push_back(belief_about(index, spec, start.at(index), spread));
+    priors.push_back(prior_for(index, spec, start.at(index), spread));
   }
-  return beliefs;
+  return priors;
 }
 
-Eigen::VectorXd deviations_of(const Linearisation& fit) { return covariance_of(fit.curvature).diagonal().cwiseSqrt(); }
+Eigen::VectorXd standard_errors_of(const Linearisation& fit) {
+  return covariance_of(fit.hessian).diagonal().cwiseSqrt();
+}
 
-Estimate estimate_of(const Belief& belief, const Parameters& values, double deviation, bool determined) {
-  const ParameterSpec& spec = values.registry()[belief.index];
-  const double value = values.at(belief.index);
-  const double factor = std::exp(z_90 * (determined ? deviation : belief.spread));
-  return {belief.index, value, std::max(spec.least, value / factor), std::min(spec.most, value * factor), determined};
+Estimate estimate_of(const FitPrior& prior, const Parameters& values, double standard_error, bool determined) {
+  const ParameterSpec& spec = values.registry()[prior.index];
+  const double value = values.at(prior.index);
+  const double factor = std::exp(z_90 * (determined ? standard_error : prior.spread));
+  return {prior.index, value, std::max(spec.least, value / factor), std::min(spec.most, value * factor), determined};
 }
 
 }  // namespace
@@ -61,40 +63,41 @@ Estimate estimate_of(const Belief& belief, const Parameters& values, double devi
 Estimation estimate(const Parameters& usual, std::span<const std::size_t> pinned, std::span<const JobCurves> jobs,
                     std::span<const JobCurves> prospective, std::span<const Measured> measured) {
   Parameters start = usual;
-  std::vector<Belief> beliefs = beliefs_about(usual, pinned);
+  std::vector<FitPrior> priors = priors_for(usual, pinned);
   for (const Measured& each : measured) {
     start.set(each.index, each.value);
-    std::erase_if(beliefs, [&](const Belief& belief) { return belief.index == each.index; });
-    beliefs.push_back({each.index, each.value, each.spread, prior_degrees});
+    std::erase_if(priors, [&](const FitPrior& prior) { return prior.index == each.index; });
+    priors.push_back({each.index, each.value, each.spread, prior_degrees});
   }
   const std::vector<Curve> curves = all_curves(jobs);
-  const Problem problem{curves, beliefs, start};
-  Parameters values = descend(problem, jobs, start, Effort::full);
-  values = settle(problem, values, noise_of(jobs, values).fitting_loss(), Effort::rough);
+  const Problem problem{curves, priors, start};
+  Parameters values = multi_start_search(problem, jobs, start, SearchEffort::full);
+  values = refine(problem, values, residual_noise(jobs, values).fitting_loss(), SearchEffort::rough);
 
-  const ResidualNoise noise = noise_of(jobs, values);
-  const Linearisation cautious = problem.linearise(values, noise.cautious_loss());
-  const Eigen::VectorXd deviations = deviations_of(cautious);
-  const Eigen::VectorXd in_fit = deviations_of(problem.linearise(values, noise.fitting_loss()));
+  const ResidualNoise noise = residual_noise(jobs, values);
+  const Linearisation for_uncertainty = problem.linearise(values, noise.uncertainty_loss());
+  const Eigen::VectorXd standard_errors = standard_errors_of(for_uncertainty);
+  const Eigen::VectorXd fitting_standard_errors = standard_errors_of(problem.linearise(values, noise.fitting_loss()));
   std::vector<bool> determined;
-  for (const Belief& belief : problem.beliefs()) {
-    const double move = std::abs(std::log(values.at(belief.index) / belief.centre));
-    determined.push_back(in_fit(std::ssize(determined)) < determined_share * belief.spread ||
-                         move > determined_move * belief.spread ||
-                         std::ranges::count(measured, belief.index, &Measured::index) > 0);
-    if (!determined.back()) values.set(belief.index, belief.centre);
+  for (const FitPrior& prior : problem.priors()) {
+    const double move = std::abs(std::log(values.at(prior.index) / prior.centre));
+    determined.push_back(fitting_standard_errors(std::ssize(determined)) < determined_share * prior.spread ||
+                         move > determined_move * prior.spread ||
+                         std::ranges::count(measured, prior.index, &Measured::index) > 0);
+    if (!determined.back()) values.set(prior.index, prior.centre);
   }
-  const Problem narrowed = problem.restricted(determined);
-  values = settle(narrowed, values, noise.fitting_loss(), Effort::full);
+  const Problem narrowed = problem.restricted_to(determined);
+  values = refine(narrowed, values, noise.fitting_loss(), SearchEffort::full);
 
   Estimation result{
       .values = values,
       .errors = cross_validate(narrowed.linearise(values, noise.fitting_loss()), jobs),
       .scatter = noise.scatter,
-      .prospects = weigh_prospects(problem, cautious, beliefs, values, noise.cautious_loss(), prospective)};
-  refit_without(problem, jobs, start, result.errors);
-  for (Eigen::Index column = 0; column < deviations.size(); ++column) {
-    result.estimates.push_back(estimate_of(problem.beliefs()[column], values, deviations(column), determined[column]));
+      .prospects = information_gains(problem, for_uncertainty, priors, values, noise.uncertainty_loss(), prospective)};
+  cross_validate_by_refitting(problem, jobs, start, result.errors);
+  for (Eigen::Index column = 0; column < standard_errors.size(); ++column) {
+    result.estimates.push_back(
+        estimate_of(problem.priors()[column], values, standard_errors(column), determined[column]));
   }
   for (const Measured& each : measured) {
     if (std::ranges::count(result.estimates, each.index, &Estimate::index) == 0)
@@ -105,8 +108,8 @@ Estimation estimate(const Parameters& usual, std::span<const std::size_t> pinned
 
 double misfit_of(const Parameters& start, std::span<const std::size_t> pinned, std::span<const JobCurves> jobs) {
   const std::vector<Curve> curves = all_curves(jobs);
-  const Problem problem{curves, beliefs_about(start, pinned), start};
-  return problem.cost(descend(problem, jobs, start, Effort::rough), common_loss);
+  const Problem problem{curves, priors_for(start, pinned), start};
+  return problem.cost(multi_start_search(problem, jobs, start, SearchEffort::rough), common_loss);
 }
 
 }  // namespace ringside

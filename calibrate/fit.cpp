@@ -5,15 +5,15 @@
 namespace ringside {
 
 Parameters fit_parameters(Parameters start, std::span<const Curve> curves, const FitOptions& options) {
-  std::vector<Belief> beliefs;
+  std::vector<FitPrior> priors;
   for (std::size_t index = 0; index < start.registry().size(); ++index) {
     const ParameterSpec& spec = start.registry()[index];
     if (spec.spread <= 0) continue;
-    beliefs.push_back({index, spec.prior, spec.spread});
+    priors.push_back({index, spec.prior, spec.spread});
     start.set(index, spec.prior);
   }
-  return Problem{curves, beliefs, start}.minimise(start, {options.outlier_scale}, options.most_iterations,
-                                                  options.tolerance);
+  return Problem{curves, priors, start}.minimise(start, {options.outlier_scale}, options.most_iterations,
+                                                 options.tolerance);
 }
 
 }  // namespace ringside

@@ -21,22 +21,22 @@ constexpr double most_correlation = 0.9;
 constexpr double largest_error_heeded = 2;
 
 Loss loss_of(const ResidualNoise& noise, double most) {
-  const double alike = std::clamp(noise.correlation, 0.0, most);
-  return {noise.scatter * std::sqrt(error_degrees), (error_degrees + 1) * (1 - alike) / (1 + alike)};
+  const double correlation = std::clamp(noise.correlation, 0.0, most);
+  return {noise.scatter * std::sqrt(error_degrees), (error_degrees + 1) * (1 - correlation) / (1 + correlation)};
 }
 
 }  // namespace
 
 Loss ResidualNoise::fitting_loss() const { return loss_of(*this, most_correlation_in_fit); }
 
-Loss ResidualNoise::cautious_loss() const {
+Loss ResidualNoise::uncertainty_loss() const {
   // A t's weights overstate what its samples tell, by the ratio of their mean to its Fisher information.
   Loss loss = loss_of(*this, most_correlation);
   loss.weight *= (error_degrees + 1) / (error_degrees + 3);
   return loss;
 }
 
-ResidualNoise noise_of(std::span<const JobCurves> jobs, const Parameters& values) {
+ResidualNoise residual_noise(std::span<const JobCurves> jobs, const Parameters& values) {
   std::vector<std::vector<double>> by_job;
   std::vector<double> all;
   for (const JobCurves& job : jobs) {

@@ -10,13 +10,13 @@
 namespace ringside {
 
 /// What is believed of a parameter before the fit: a Student's t on its logarithm.
-struct Belief {
+struct FitPrior {
   std::size_t index = 0;
   double centre = 0;
   double spread = 0;
   double degrees_of_freedom = std::numeric_limits<double>::infinity();
   /// The parameter stays within this factor of the centre, as well as within its bounds.
-  double reach = std::numeric_limits<double>::infinity();
+  double most_factor = std::numeric_limits<double>::infinity();
 };
 
 /// Each sample costs weight x log(1 + (residual / scale)^2), where a normal prior costs its squared z-score.
@@ -26,19 +26,19 @@ struct Loss {
 };
 
 /// A curve near some values of the parameters. Residuals are log(predicted / measured).
-struct CurveSlopes {
+struct CurveJacobian {
   std::vector<Eigen::Index> columns;  ///< the beliefs that it depends on
-  Eigen::MatrixXd slopes;             ///< by the logarithms of their parameters; a row for each sample
+  Eigen::MatrixXd jacobian;           ///< by the logarithms of their parameters; a row for each sample
   Eigen::VectorXd residuals;
   Eigen::VectorXd weights;  ///< that make the loss a sum of squares here
 
   /// Adds its part of the normal equations, times `sign`.
-  void add_to(Eigen::MatrixXd& curvature, Eigen::VectorXd& gradient, double sign = 1) const;
+  void add_to(Eigen::MatrixXd& hessian, Eigen::VectorXd& gradient, double sign = 1) const;
 };
 
 struct Linearisation {
-  std::vector<CurveSlopes> curves;
-  Eigen::MatrixXd curvature;  ///< the inverse of the covariance
+  std::vector<CurveJacobian> curves;
+  Eigen::MatrixXd hessian;  ///< the inverse of the covariance
   Eigen::VectorXd gradient;
 };
 
@@ -46,16 +46,16 @@ struct Linearisation {
 class Problem {
  public:
   /// Drops the beliefs on which no curve depends, anywhere near `start`.
-  Problem(std::span<const Curve> curves, std::span<const Belief> beliefs, const Parameters& start);
+  Problem(std::span<const Curve> curves, std::span<const FitPrior> priors, const Parameters& start);
 
-  [[nodiscard]] const std::vector<Belief>& beliefs() const { return beliefs_; }
+  [[nodiscard]] const std::vector<FitPrior>& priors() const { return priors_; }
   /// The same curves, with only the beliefs whose flag is set.
-  [[nodiscard]] Problem restricted(const std::vector<bool>& kept) const;
+  [[nodiscard]] Problem restricted_to(const std::vector<bool>& kept) const;
 
   /// The same, on some samples of each of the same curves.
-  [[nodiscard]] Problem over(std::span<const Curve> curves) const;
+  [[nodiscard]] Problem with_curves(std::span<const Curve> curves) const;
   /// The same, with priors that are a factor of e wide.
-  [[nodiscard]] Problem unrestrained() const;
+  [[nodiscard]] Problem with_wide_priors() const;
 
   [[nodiscard]] double cost(const Parameters& parameters, Loss loss) const;
   [[nodiscard]] Linearisation linearise(const Parameters& parameters, Loss loss) const;
@@ -64,11 +64,11 @@ class Problem {
 
  private:
   Problem() = default;
-  [[nodiscard]] CurveSlopes slopes_of(std::size_t curve, Parameters& parameters, Loss loss) const;
+  [[nodiscard]] CurveJacobian jacobian_of(std::size_t curve, Parameters& parameters, Loss loss) const;
   [[nodiscard]] Parameters stepped(Parameters parameters, const Linearisation& here, double damping) const;
 
   std::span<const Curve> curves_;
-  std::vector<Belief> beliefs_;
+  std::vector<FitPrior> priors_;
   std::vector<std::vector<Eigen::Index>> columns_;
 };
 

@@ -11,14 +11,14 @@ constexpr std::size_t most_samples_refitted = 12;
 constexpr std::size_t most_jobs_refitted = 8;
 
 /// A sample, and where its errors go.
-struct Entry {
+struct SampleEntry {
   std::size_t job = 0;
   const Sample* sample = nullptr;
   SampleErrors* errors = nullptr;
 };
 
-std::vector<Entry> entries_of(std::span<const JobCurves> jobs, std::vector<std::vector<SampleErrors>>& errors) {
-  std::vector<Entry> entries;
+std::vector<SampleEntry> entries_of(std::span<const JobCurves> jobs, std::vector<std::vector<SampleErrors>>& errors) {
+  std::vector<SampleEntry> entries;
   for (std::size_t job = 0; job < jobs.size(); ++job) {
     SampleErrors* next = errors[job].data();
     for (const Curve& curve : jobs[job]) {
@@ -42,16 +42,16 @@ Parameters fit_without(const Problem& problem, std::span<const JobCurves> jobs, 
     }
   }
   const std::vector<Curve> curves = all_curves(rest);
-  return any ? descend(problem.over(curves), rest, start, Effort::rough) : start;
+  return any ? multi_start_search(problem.with_curves(curves), rest, start, SearchEffort::rough) : start;
 }
 
 }  // namespace
 
-void refit_without(const Problem& problem, std::span<const JobCurves> jobs, const Parameters& start,
-                   std::vector<std::vector<SampleErrors>>& errors) {
-  const std::vector<Entry> entries = entries_of(jobs, errors);
+void cross_validate_by_refitting(const Problem& problem, std::span<const JobCurves> jobs, const Parameters& start,
+                                 std::vector<std::vector<SampleErrors>>& errors) {
+  const std::vector<SampleEntry> entries = entries_of(jobs, errors);
   if (entries.size() <= most_samples_refitted) {
-    for (const Entry& entry : entries) {
+    for (const SampleEntry& entry : entries) {
       const Parameters values =
           fit_without(problem, jobs, start, [&](std::size_t, const Sample& sample) { return &sample == entry.sample; });
       entry.errors->without_sample = -residual(*entry.sample, values);
@@ -61,7 +61,7 @@ void refit_without(const Problem& problem, std::span<const JobCurves> jobs, cons
   for (std::size_t left_out = 0; left_out < jobs.size(); ++left_out) {
     const Parameters values =
         fit_without(problem, jobs, start, [=](std::size_t job, const Sample&) { return job == left_out; });
-    for (const Entry& entry : entries) {
+    for (const SampleEntry& entry : entries) {
       if (entry.job == left_out) entry.errors->without_job = -residual(*entry.sample, values);
     }
   }

@@ -7,7 +7,7 @@ namespace ringside {
 
 /// With few samples or few jobs, leaving one out moves a fit too far for its linearisation. This replaces those
 /// cross-validated errors by the errors of real fits from `start`.
-void refit_without(const Problem& problem, std::span<const JobCurves> jobs, const Parameters& start,
-                   std::vector<std::vector<SampleErrors>>& errors);
+void cross_validate_by_refitting(const Problem& problem, std::span<const JobCurves> jobs, const Parameters& start,
+                                 std::vector<std::vector<SampleErrors>>& errors);
 
 }  // namespace ringside

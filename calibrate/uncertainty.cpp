@@ -12,32 +12,32 @@ constexpr double most_leverage = 0.9;
 /// A parameter counts as sharpened when its standard deviation falls to this share.
 constexpr double sharpened_share = 0.8;
 
-Prospect weigh(const JobCurves& job, const Problem& problem, const Eigen::MatrixXd& covariance,
-               std::span<const Belief> beliefs, const Parameters& values, Loss loss) {
+Prospect information_gain(const JobCurves& job, const Problem& problem, const Eigen::MatrixXd& covariance,
+                          std::span<const FitPrior> priors, const Parameters& values, Loss loss) {
   JobCurves expected = job;
   for (Curve& curve : expected) {
     for (Sample& sample : curve) sample.measured = sample.predict(values);
   }
-  const Problem own{expected, beliefs, values};
-  const auto count = std::ssize(own.beliefs());
+  const Problem own{expected, priors, values};
+  const auto count = std::ssize(own.priors());
   std::vector<Eigen::Index> column_in_fit;
   column_in_fit.reserve(count);
-  for (const Belief& belief : own.beliefs()) {
-    column_in_fit.push_back(std::ranges::find(problem.beliefs(), belief.index, &Belief::index) -
-                            problem.beliefs().begin());
+  for (const FitPrior& prior : own.priors()) {
+    column_in_fit.push_back(std::ranges::find(problem.priors(), prior.index, &FitPrior::index) -
+                            problem.priors().begin());
   }
   Eigen::MatrixXd before = Eigen::MatrixXd::Zero(count, count);
   for (Eigen::Index a = 0; a < count; ++a) {
-    before(a, a) = std::pow(own.beliefs()[a].spread, 2);
+    before(a, a) = std::pow(own.priors()[a].spread, 2);
     for (Eigen::Index b = 0; b < count; ++b) {
       if (std::max(column_in_fit[a], column_in_fit[b]) < covariance.cols())
         before(a, b) = covariance(column_in_fit[a], column_in_fit[b]);
     }
   }
-  Eigen::MatrixXd curvature = covariance_of(before);
+  Eigen::MatrixXd hessian = covariance_of(before);
   Eigen::VectorXd gradient = Eigen::VectorXd::Zero(count);
-  for (const CurveSlopes& curve : own.linearise(values, loss).curves) curve.add_to(curvature, gradient);
-  const Eigen::MatrixXd after = covariance_of(curvature);
+  for (const CurveJacobian& curve : own.linearise(values, loss).curves) curve.add_to(hessian, gradient);
+  const Eigen::MatrixXd after = covariance_of(hessian);
 
   const auto half_log_determinant = [](const Eigen::MatrixXd& matrix) {
     return matrix.llt().matrixLLT().diagonal().array().log().sum();
@@ -46,7 +46,7 @@ Prospect weigh(const JobCurves& job, const Problem& problem, const Eigen::Matrix
   std::vector<std::pair<double, std::size_t>> shares;
   shares.reserve(count);
   for (Eigen::Index column = 0; column < count; ++column)
-    shares.emplace_back(std::sqrt(after(column, column) / before(column, column)), own.beliefs()[column].index);
+    shares.emplace_back(std::sqrt(after(column, column) / before(column, column)), own.priors()[column].index);
   std::ranges::sort(shares);
   for (const auto& [share, index] : shares) {
     if (share <= sharpened_share) prospect.sharpened.push_back(index);
@@ -54,16 +54,16 @@ Prospect weigh(const JobCurves& job, const Problem& problem, const Eigen::Matrix
   return prospect;
 }
 
-void add_errors(const CurveSlopes& curve, const Eigen::MatrixXd& covariance, const Eigen::VectorXd& step_without_job,
+void add_errors(const CurveJacobian& curve, const Eigen::MatrixXd& covariance, const Eigen::VectorXd& step_without_job,
                 std::vector<SampleErrors>& errors) {
-  for (Eigen::Index row = 0; row < curve.slopes.rows(); ++row) {
+  for (Eigen::Index row = 0; row < curve.jacobian.rows(); ++row) {
     double leverage = 0;
     double shift = 0;
-    for (Eigen::Index a = 0; a < curve.slopes.cols(); ++a) {
-      shift += curve.slopes(row, a) * step_without_job(curve.columns[a]);
-      for (Eigen::Index b = 0; b < curve.slopes.cols(); ++b) {
-        leverage += curve.weights(row) * curve.slopes(row, a) * covariance(curve.columns[a], curve.columns[b]) *
-                    curve.slopes(row, b);
+    for (Eigen::Index a = 0; a < curve.jacobian.cols(); ++a) {
+      shift += curve.jacobian(row, a) * step_without_job(curve.columns[a]);
+      for (Eigen::Index b = 0; b < curve.jacobian.cols(); ++b) {
+        leverage += curve.weights(row) * curve.jacobian(row, a) * covariance(curve.columns[a], curve.columns[b]) *
+                    curve.jacobian(row, b);
       }
     }
     const double error = -curve.residuals(row);
@@ -73,33 +73,35 @@ void add_errors(const CurveSlopes& curve, const Eigen::MatrixXd& covariance, con
 
 }  // namespace
 
-Eigen::MatrixXd covariance_of(const Eigen::MatrixXd& curvature) {
-  return curvature.llt().solve(Eigen::MatrixXd::Identity(curvature.rows(), curvature.cols()));
+Eigen::MatrixXd covariance_of(const Eigen::MatrixXd& hessian) {
+  return hessian.llt().solve(Eigen::MatrixXd::Identity(hessian.rows(), hessian.cols()));
 }
 
 std::vector<std::vector<SampleErrors>> cross_validate(const Linearisation& fit, std::span<const JobCurves> jobs) {
-  const Eigen::MatrixXd covariance = covariance_of(fit.curvature);
+  const Eigen::MatrixXd covariance = covariance_of(fit.hessian);
   std::vector<std::vector<SampleErrors>> errors;
-  std::span<const CurveSlopes> remaining = fit.curves;
+  std::span<const CurveJacobian> remaining = fit.curves;
   for (const JobCurves& job : jobs) {
     const auto own = remaining.first(job.size());
     remaining = remaining.subspan(job.size());
     // At the optimum the other jobs and the priors pull as hard as this one, the other way.
-    Eigen::MatrixXd curvature = fit.curvature;
-    Eigen::VectorXd gradient = Eigen::VectorXd::Zero(curvature.cols());
-    for (const CurveSlopes& curve : own) curve.add_to(curvature, gradient, -1);
-    const Eigen::VectorXd step = curvature.llt().solve(-gradient);
+    Eigen::MatrixXd hessian = fit.hessian;
+    Eigen::VectorXd gradient = Eigen::VectorXd::Zero(hessian.cols());
+    for (const CurveJacobian& curve : own) curve.add_to(hessian, gradient, -1);
+    const Eigen::VectorXd step = hessian.llt().solve(-gradient);
     errors.emplace_back();
-    for (const CurveSlopes& curve : own) add_errors(curve, covariance, step, errors.back());
+    for (const CurveJacobian& curve : own) add_errors(curve, covariance, step, errors.back());
   }
   return errors;
 }
 
-std::vector<Prospect> weigh_prospects(const Problem& problem, const Linearisation& fit, std::span<const Belief> beliefs,
-                                      const Parameters& values, Loss loss, std::span<const JobCurves> prospective) {
-  const Eigen::MatrixXd covariance = covariance_of(fit.curvature);
+std::vector<Prospect> information_gains(const Problem& problem, const Linearisation& fit,
+                                        std::span<const FitPrior> priors, const Parameters& values, Loss loss,
+                                        std::span<const JobCurves> prospective) {
+  const Eigen::MatrixXd covariance = covariance_of(fit.hessian);
   std::vector<Prospect> prospects;
-  for (const JobCurves& job : prospective) prospects.push_back(weigh(job, problem, covariance, beliefs, values, loss));
+  for (const JobCurves& job : prospective)
+    prospects.push_back(information_gain(job, problem, covariance, priors, values, loss));
   return prospects;
 }
 

@@ -29,19 +29,19 @@ struct Hypothesis {
   Indices covered;
 };
 
-struct Backing {
+struct HypothesisEvidence {
   const Hypothesis* hypothesis = nullptr;
   Indices bad;
   int healthy = 0;
   double slowness = 0;
 };
 
-class Catalogue {
+class HypothesisBuilder {
  public:
-  Catalogue(std::span<const HostRunScore> scores, const Leaves& leaves) {
+  HypothesisBuilder(std::span<const HostRunScore> scores, const Leaves& leaves) {
     for (const auto& [host, leaf] : leaves) hosts_of_leaf_[leaf].push_back(host);
     for (std::size_t index = 0; index < scores.size(); ++index) {
-      if (scores[index].has_peers) add_outing(scores[index], index, leaves);
+      if (scores[index].has_peers) add_run(scores[index], index, leaves);
     }
   }
 
@@ -58,7 +58,7 @@ class Catalogue {
  private:
   static constexpr int all_jobs = -1;
 
-  void add_outing(const HostRunScore& score, std::size_t index, const Leaves& leaves) {
+  void add_run(const HostRunScore& score, std::size_t index, const Leaves& leaves) {
     // A fault may show in one test only: a bad NIC does not in a test within the host.
     const auto add = [&](const Part& part, int variant = 0) {
       for (const int job : {all_jobs, score.job}) covered_[{part, job, variant}].push_back(index);
@@ -85,25 +85,26 @@ class Catalogue {
   std::map<std::tuple<Part, int, int>, Indices> covered_;
 };
 
-class Blamer {
+class SuspectSearch {
  public:
-  Blamer(std::span<const HostRunScore> scores, const Leaves& leaves, const Strictness& strictness)
+  SuspectSearch(std::span<const HostRunScore> scores, const Leaves& leaves, const Strictness& strictness)
       : scores_{scores},
         strictness_{strictness},
-        hypotheses_{Catalogue{scores, leaves}.hypotheses()},
+        hypotheses_{HypothesisBuilder{scores, leaves}.hypotheses()},
         explained_(scores.size()) {
-    for (const HostRunScore& score : scores) critical_.try_emplace(score.degrees);
-    for (auto& [degrees, value] : critical_) value = critical_for(degrees, scores.size(), strictness);
+    for (const HostRunScore& score : scores) critical_t_.try_emplace(score.degrees_of_freedom);
+    for (auto& [degrees_of_freedom, value] : critical_t_)
+      value = critical_t_for(degrees_of_freedom, scores.size(), strictness);
   }
 
   [[nodiscard]] std::vector<Suspect> suspects() && {
-    std::vector<Backing> backings;
+    std::vector<HypothesisEvidence> candidates;
     for (const Hypothesis& hypothesis : hypotheses_) {
-      if (auto backing = backing_for(hypothesis)) backings.push_back(*std::move(backing));
+      if (auto evidence = evidence_for(hypothesis)) candidates.push_back(*std::move(evidence));
     }
     std::vector<Suspect> suspects;
-    while (!backings.empty()) {
-      const Suspect found = best_of(backings);
+    while (!candidates.empty()) {
+      const Suspect found = best_of(candidates);
       for (const std::size_t index : found.explained) explained_[index] = true;
       const auto same = std::ranges::find(suspects, found.part, &Suspect::part);
       if (same == suspects.end()) {
@@ -111,56 +112,59 @@ class Blamer {
       } else {
         same->explained.insert(same->explained.end(), found.explained.begin(), found.explained.end());
       }
-      std::vector<Backing> remaining;
-      for (Backing& backing : backings) {
+      std::vector<HypothesisEvidence> remaining;
+      for (HypothesisEvidence& evidence : candidates) {
         const auto is_explained = [&](std::size_t index) { return explained_[index]; };
         auto now =
-            std::ranges::any_of(backing.bad, is_explained) ? backing_for(*backing.hypothesis) : std::move(backing);
+            std::ranges::any_of(evidence.bad, is_explained) ? evidence_for(*evidence.hypothesis) : std::move(evidence);
         if (now) remaining.push_back(*std::move(now));
       }
-      backings = std::move(remaining);
+      candidates = std::move(remaining);
     }
     return suspects;
   }
 
   /// Each outing stands for about one test of a host and one of a pair.
-  static double critical_for(double degrees, std::size_t scores, const Strictness& strictness) {
-    return degrees > 0 ? critical_t(degrees, strictness.false_alarms / 2 / static_cast<double>(scores)) : 0;
+  static double critical_t_for(double degrees_of_freedom, std::size_t run_count, const Strictness& strictness) {
+    return degrees_of_freedom > 0
+               ? critical_t(degrees_of_freedom, strictness.false_alarms / 2 / static_cast<double>(run_count))
+               : 0;
   }
 
  private:
-  [[nodiscard]] std::optional<Backing> backing_for(const Hypothesis& hypothesis) const {
-    Indices open;
-    std::ranges::copy_if(hypothesis.covered, std::back_inserter(open),
+  [[nodiscard]] std::optional<HypothesisEvidence> evidence_for(const Hypothesis& hypothesis) const {
+    Indices unexplained;
+    std::ranges::copy_if(hypothesis.covered, std::back_inserter(unexplained),
                          [&](std::size_t index) { return !explained_[index]; });
-    if (open.empty()) return std::nullopt;
+    if (unexplained.empty()) return std::nullopt;
     std::vector<double> slowness;
-    double beyond_noise = 0;
-    for (const std::size_t index : open) {
+    double noise_limit = 0;
+    for (const std::size_t index : unexplained) {
       const HostRunScore& score = scores_[index];
       slowness.push_back(std::min(score.slowness, endless));
-      beyond_noise = std::max(beyond_noise, score.noise * critical_.at(score.degrees));
+      noise_limit = std::max(noise_limit, score.noise * critical_t_.at(score.degrees_of_freedom));
     }
-    const auto count = static_cast<double>(open.size());
+    const auto count = static_cast<double>(unexplained.size());
     const double single = strictness_.threshold.value_or(slowness_of(least_loss_of_one_launch));
     const double least = count == 1 ? single : strictness_.threshold.value_or(slowness_of(least_loss_of_several));
-    Backing backing{.hypothesis = &hypothesis, .slowness = median(std::move(slowness))};
-    if (backing.slowness < std::max(least, beyond_noise * std::min(1.0, median_inefficiency / std::sqrt(count))))
+    HypothesisEvidence evidence{.hypothesis = &hypothesis, .slowness = median(std::move(slowness))};
+    if (evidence.slowness < std::max(least, noise_limit * std::min(1.0, median_inefficiency / std::sqrt(count))))
       return std::nullopt;
-    const double bad_from = std::min(backing.slowness / 2, std::max(single, beyond_noise));
-    std::ranges::copy_if(open, std::back_inserter(backing.bad),
+    const double bad_from = std::min(evidence.slowness / 2, std::max(single, noise_limit));
+    std::ranges::copy_if(unexplained, std::back_inserter(evidence.bad),
                          [&](std::size_t index) { return scores_[index].slowness >= bad_from; });
-    backing.healthy = static_cast<int>(open.size() - backing.bad.size());
-    return static_cast<double>(backing.bad.size()) >= least_bad_share * count ? std::optional{backing} : std::nullopt;
+    evidence.healthy = static_cast<int>(unexplained.size() - evidence.bad.size());
+    return static_cast<double>(evidence.bad.size()) >= least_bad_share * count ? std::optional{evidence} : std::nullopt;
   }
 
   /// Of parts that explain the same, the simplest fault: one host if only one can be it, and else what was really
   /// tested.
-  [[nodiscard]] static Suspect best_of(const std::vector<Backing>& backings) {
-    const Backing& strongest = *std::ranges::max_element(
-        backings, {}, [](const Backing& each) { return std::tuple{each.bad.size(), -each.healthy, each.slowness}; });
+  [[nodiscard]] static Suspect best_of(const std::vector<HypothesisEvidence>& candidates) {
+    const HypothesisEvidence& strongest = *std::ranges::max_element(candidates, {}, [](const HypothesisEvidence& each) {
+      return std::tuple{each.bad.size(), -each.healthy, each.slowness};
+    });
     std::set<Part> tied;
-    for (const Backing& each : backings) {
+    for (const HypothesisEvidence& each : candidates) {
       if (each.bad == strongest.bad && each.healthy == strongest.healthy) tied.insert(each.hypothesis->part);
     }
     // A part on one rail adds nothing where the part as a whole fits too.
@@ -193,7 +197,7 @@ class Blamer {
   const Strictness& strictness_;
   std::vector<Hypothesis> hypotheses_;
   std::vector<bool> explained_;
-  std::map<double, double> critical_;  ///< by degrees of freedom
+  std::map<double, double> critical_t_;  ///< by degrees of freedom
 };
 
 }  // namespace
@@ -206,12 +210,12 @@ std::string Part::text() const {
 }
 
 std::vector<Suspect> blame(std::span<const HostRunScore> scores, const Leaves& leaves, const Strictness& strictness) {
-  return Blamer{scores, leaves, strictness}.suspects();
+  return SuspectSearch{scores, leaves, strictness}.suspects();
 }
 
-bool is_bad_alone(const HostRunScore& score, std::size_t scores, const Strictness& strictness) {
+bool is_slow_on_its_own(const HostRunScore& score, std::size_t run_count, const Strictness& strictness) {
   return score.slowness >= strictness.threshold.value_or(slowness_of(least_loss_of_one_launch)) &&
-         score.slowness >= score.noise * Blamer::critical_for(score.degrees, scores, strictness);
+         score.slowness >= score.noise * SuspectSearch::critical_t_for(score.degrees_of_freedom, run_count, strictness);
 }
 
 }  // namespace ringside

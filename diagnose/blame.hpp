@@ -3,7 +3,7 @@
 #include <map>
 
 #include "diagnose/finding.hpp"
-#include "diagnose/fleet.hpp"
+#include "diagnose/host_scores.hpp"
 
 namespace ringside {
 
@@ -38,6 +38,6 @@ struct Suspect {
                                          const Strictness& strictness);
 
 /// Whether an outing is bad beyond doubt by itself, among so many.
-[[nodiscard]] bool is_bad_alone(const HostRunScore& score, std::size_t scores, const Strictness& strictness);
+[[nodiscard]] bool is_slow_on_its_own(const HostRunScore& score, std::size_t run_count, const Strictness& strictness);
 
 }  // namespace ringside

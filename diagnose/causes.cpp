@@ -20,15 +20,15 @@ constexpr double least_effect = 0.03;
 /// ACS leaves small sizes within this.
 constexpr double unmoved = 0.2;
 
-struct Description {
+struct FaultDescription {
   std::string_view name;
   /// The share of the healthy rate that is left at large sizes: in 30 public reports, or by the hardware's arithmetic.
-  double least_share;
-  double most_share;
+  double least_rate_left;
+  double most_rate_left;
   std::string_view next;  ///< {} is the back end
 };
 
-constexpr EnumArray<Fault, Description, 7> descriptions{{{
+constexpr EnumArray<Fault, FaultDescription, 7> fault_descriptions{{{
     {"GPUDirect RDMA off", 0.2, 0.65,
      "run with NCCL_DEBUG=INFO and look for /GDRDMA on the 'via NET' lines; check 'lsmod | grep peermem' and "
      "NCCL_NET_GDR_LEVEL"},
@@ -47,13 +47,13 @@ constexpr EnumArray<Fault, Description, 7> descriptions{{{
      "pairs.json"},
 }}};
 
-struct Switch {
+struct OffSwitch {
   std::string_view variable;
   std::string_view off;  ///< values between blanks
   Fault fault;
 };
 
-constexpr auto switches = std::to_array<Switch>({
+constexpr auto off_switches = std::to_array<OffSwitch>({
     {"NCCL_NET_GDR_LEVEL", " 0 loc ", Fault::gdr_off},
     {"NCCL_IB_DISABLE", " 1 ", Fault::sockets},
     {"NCCL_NET", " socket ", Fault::sockets},
@@ -62,7 +62,7 @@ constexpr auto switches = std::to_array<Switch>({
     {"NCCL_NVLS_ENABLE", " 0 ", Fault::nvls_off},
 });
 
-bool is_off(const Observation& run, const Switch& each) {
+bool is_off(const Observation& run, const OffSwitch& each) {
   const auto setting = run.env.find(std::string{each.variable});
   return setting != run.env.end() && contains(each.off, " " + folded(setting->second) + " ");
 }
@@ -73,19 +73,19 @@ bool has_transport(const Observation& run, std::string_view start, std::optional
   });
 }
 
-std::string fact(const Observation& run, const std::string& name) {
+std::string stack_entry(const Observation& run, const std::string& name) {
   const auto found = run.stack.find(name);
   return found == run.stack.end() ? "" : found->second;
 }
 
 /// What a run's own log says about a fault.
-struct Sign {
+struct LogEvidence {
   std::string seen;
   bool ruled_out = false;
 };
 
-Sign sign_in(const Observation& run, Fault fault) {
-  for (const Switch& each : switches) {
+LogEvidence evidence_in_log(const Observation& run, Fault fault) {
+  for (const OffSwitch& each : off_switches) {
     if (each.fault == fault && is_off(run, each))
       return {fmt::format("{}={} is set", each.variable, run.env.at(std::string{each.variable}))};
   }
@@ -99,7 +99,7 @@ Sign sign_in(const Observation& run, Fault fault) {
     case Fault::p2p_off:
       return {has_transport(run, "SHM") ? "NCCL's log has 'via SHM' lines" : "", has_transport(run, "P2P/")};
     case Fault::nvls_off:
-      return {fact(run, "nvls") == "not available" ? "NCCL's log says that NVLS is not available" : "",
+      return {stack_entry(run, "nvls") == "not available" ? "NCCL's log says that NVLS is not available" : "",
               std::ranges::any_of(run.points, [](const Point& point) { return point.algorithm.starts_with("NVLS"); })};
     // It slows P2P through PCIe, which a run without GPUDirect RDMA does not use for the network.
     case Fault::acs: return {"", run.nodes > 1 && has_transport(run, "NET/") && !has_transport(run, "NET/", true)};
@@ -107,13 +107,13 @@ Sign sign_in(const Observation& run, Fault fault) {
   }
 }
 
-class Ranking {
+class CauseRanker {
  public:
-  explicit Ranking(const Symptom& symptom)
+  explicit CauseRanker(const Symptom& symptom)
       : symptom_{symptom}, run_{*symptom.runs.front()}, network_{symptom.crosses_network.value_or(run_.nodes != 1)} {}
 
   [[nodiscard]] std::vector<Cause> causes() && {
-    for (std::size_t index = 0; index < descriptions.items.size(); ++index) weigh(static_cast<Fault>(index));
+    for (std::size_t index = 0; index < fault_descriptions.items.size(); ++index) consider(static_cast<Fault>(index));
     std::ranges::move(causes_among(symptom_.changes), std::back_inserter(ranked_));
     if (!symptom_.at_large_sizes) add_small_size_causes();
     // One curve cannot tell apart the faults that fit it, so those stay in the order of how common they are.
@@ -148,17 +148,17 @@ class Ranking {
   /// A sign that the faster runs had as well explains nothing.
   [[nodiscard]] bool is_new(Fault fault) const {
     return !symptom_.baseline || std::ranges::none_of(*symptom_.baseline, [=](const Observation* run) {
-      return !sign_in(*run, fault).seen.empty();
+      return !evidence_in_log(*run, fault).seen.empty();
     });
   }
 
-  [[nodiscard]] Sign sign_of(Fault fault) const {
+  [[nodiscard]] LogEvidence log_evidence(Fault fault) const {
     for (const Difference& change : symptom_.changes) {
       if (fault == Fault::fewer_nics && change.name == "nics" &&
           to_whole(leading_digits(change.after)) < to_whole(leading_digits(change.before)))
         return {fmt::format("NCCL's log lists {} NICs, where it listed {}", change.after, change.before)};
     }
-    const std::string nics = fact(run_, "nics");
+    const std::string nics = stack_entry(run_, "nics");
     if (fault == Fault::fewer_nics && !nics.empty() && !symptom_.nics) return {"", symptom_.baseline.has_value()};
     if (fault == Fault::fewer_nics && !nics.empty()) {
       const bool fewer = to_whole(nics) < symptom_.nics;
@@ -166,16 +166,16 @@ class Ranking {
           fewer ? fmt::format("NCCL's log lists {} of the scenario's {} NICs", nics, symptom_.nics.value_or(0)) : "",
           true};
     }
-    return is_new(fault) ? sign_in(run_, fault) : Sign{"", true};
+    return is_new(fault) ? evidence_in_log(run_, fault) : LogEvidence{"", true};
   }
 
-  void weigh(Fault fault) {
+  void consider(Fault fault) {
     const WhatIf* what_if = nearest(fault);
     const bool is_modelled = symptom_.what_ifs && fault != Fault::acs;
     if (!can_apply(fault) || (is_modelled && (what_if == nullptr || what_if->slowness < least_effect))) return;
-    const Description& description = descriptions[fault];
-    const Sign sign = sign_of(fault);
-    const double share = std::exp(-symptom_.slowness);
+    const FaultDescription& description = fault_descriptions[fault];
+    const LogEvidence logged = log_evidence(fault);
+    const double rate_left = std::exp(-symptom_.slowness);
     const auto add = [&](Basis basis, std::string evidence) {
       ranked_.push_back({std::string{description.name}, basis, std::move(evidence),
                          fmt::format(fmt::runtime(description.next), backend_names[run_.backend])});
@@ -183,18 +183,18 @@ class Ranking {
     const std::string modelled =
         what_if == nullptr ? ""
                            : fmt::format("with {} the model gives {} of the rate, and {} was measured",
-                                         what_if->condition, percent(std::exp(-what_if->slowness)), percent(share));
-    if (!sign.seen.empty()) {
-      add(Basis::seen, modelled.empty() ? sign.seen : sign.seen + "; " + modelled);
-    } else if (sign.ruled_out || !symptom_.at_large_sizes) {
+                                         what_if->condition, percent(std::exp(-what_if->slowness)), percent(rate_left));
+    if (!logged.seen.empty()) {
+      add(Basis::seen, modelled.empty() ? logged.seen : logged.seen + "; " + modelled);
+    } else if (logged.ruled_out || !symptom_.at_large_sizes) {
       return;
     } else if (what_if != nullptr && misfit(*what_if) <= fit_tolerance + fit_share * symptom_.slowness) {
       add(Basis::fits_model, modelled);
-    } else if (share >= description.least_share && share <= description.most_share &&
+    } else if (rate_left >= description.least_rate_left && rate_left <= description.most_rate_left &&
                is_still_typical(fault, what_if)) {
       add(Basis::typical, fmt::format("it can leave {} to {} of the rate, and {} was measured",
-                                      description.least_share > 0 ? percent(description.least_share) : "up",
-                                      percent(description.most_share), percent(share)));
+                                      description.least_rate_left > 0 ? percent(description.least_rate_left) : "up",
+                                      percent(description.most_rate_left), percent(rate_left)));
     }
   }
 
@@ -226,7 +226,7 @@ class Ranking {
 
 }  // namespace
 
-std::vector<Cause> rank_causes(const Symptom& symptom) { return Ranking{symptom}.causes(); }
+std::vector<Cause> rank_causes(const Symptom& symptom) { return CauseRanker{symptom}.causes(); }
 
 std::vector<Cause> causes_among(std::span<const Difference> changes) {
   struct Wording {
@@ -253,7 +253,7 @@ std::vector<Cause> causes_among(std::span<const Difference> changes) {
 
 std::vector<std::string> disabling_variables(const Observation& run) {
   std::vector<std::string> names;
-  for (const Switch& each : switches) {
+  for (const OffSwitch& each : off_switches) {
     if (each.fault != Fault::nvls_off && is_off(run, each)) names.emplace_back(each.variable);
   }
   return names;

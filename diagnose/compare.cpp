@@ -53,11 +53,12 @@ std::vector<Effect> effects_to_show(const std::vector<Effect>& effects) {
 
 void add_job(const Match& match, double chance, const Strictness& strictness, Expectations* expectations,
              Comparison& result) {
-  const BeforeAfterDiff common = contrast(match, chance, strictness.threshold);
+  const BeforeAfterDiff common = diff_before_after(match, chance, strictness.threshold);
   std::vector<Finding> findings = findings_of(match, common, expectations);
-  if (match.is_part) std::erase_if(findings, [](const Finding& finding) { return finding.verdict != Verdict::fail; });
-  if (match.is_part && findings.empty()) return;
-  if (!match.is_part) note_hosts_left_out(match, findings);
+  if (match.is_host_subset)
+    std::erase_if(findings, [](const Finding& finding) { return finding.verdict != Verdict::fail; });
+  if (match.is_host_subset && findings.empty()) return;
+  if (!match.is_host_subset) note_hosts_left_out(match, findings);
   result.jobs.push_back({match.name, static_cast<int>(match.before.size()), static_cast<int>(match.after.size()),
                          effects_to_show(common.effects), verdict_of(findings)});
   for (const RunCurve* curve : match.before) result.jobs.back().before.push_back(*curve);
@@ -72,14 +73,15 @@ Comparison compare(std::span<const Observation> before, std::span<const Observat
   const std::vector<RunCurve> earlier = run_curves(before);
   const std::vector<RunCurve> later = run_curves(after);
   const std::vector<Match> matches = match_jobs(pointers_to(earlier), pointers_to(later));
-  const auto parts = static_cast<double>(std::ranges::count_if(matches, &Match::is_part));
-  const auto wholes = static_cast<double>(std::ranges::count_if(matches, &Match::has_both_sides)) - parts;
+  const auto host_subsets = static_cast<double>(std::ranges::count_if(matches, &Match::is_host_subset));
+  const auto whole_jobs = static_cast<double>(std::ranges::count_if(matches, &Match::has_both_sides)) - host_subsets;
 
   Comparison result{.changes = changes_between(runs_of(before), runs_of(after)),
                     .findings = damage_findings(before, after)};
   for (const Match& match : matches) {
     if (match.has_both_sides()) {
-      const double share = match.is_part ? share_of_parts / parts : (parts > 0 ? 1 - share_of_parts : 1) / wholes;
+      const double share = match.is_host_subset ? share_of_parts / host_subsets
+                                                : (host_subsets > 0 ? 1 - share_of_parts : 1) / whole_jobs;
       add_job(match, strictness.false_alarms * share, strictness, expectations, result);
     } else {
       result.findings.push_back(unmatched(match));

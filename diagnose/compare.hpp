@@ -1,6 +1,6 @@
 #pragma once
 
-#include "diagnose/contrast.hpp"
+#include "diagnose/before_after_diff.hpp"
 #include "diagnose/expectation.hpp"
 
 namespace ringside {

@@ -19,7 +19,7 @@ constexpr double telling_chance = 0.05;
 /// Damage is past, and only noted, once so many later days had none.
 constexpr std::ptrdiff_t clean_days = 3;
 
-constexpr EnumArray<Status, std::string_view, status_names.words.size()> happenings{
+constexpr EnumArray<Status, std::string_view, status_names.words.size()> status_phrases{
     {{"had no size above 0", "ended before the end of the sweep", "failed", "timed out", "crashed",
       "returned wrong data", "ran without MPI"}}};
 
@@ -34,7 +34,7 @@ Finding finding_of(Status status, const Runs& damaged, std::size_t launches) {
   for (const Observation* run : damaged) jobs.insert(job_name(*run));
   const Observation& first = *damaged.front();
   std::string summary = fmt::format("{} of {} {}; {}", damaged.size(), counted(static_cast<long long>(launches), "run"),
-                                    happenings[status], run_name(first));
+                                    status_phrases[status], run_name(first));
   if (!first.hosts.empty()) summary += fmt::format(" on {}", abridged(first.hosts));
   summary += ": " + (status == Status::ok ? "measure larger sizes" : first.problem);
   return {is_failure(status) ? Verdict::fail : Verdict::inconclusive,
@@ -42,7 +42,7 @@ Finding finding_of(Status status, const Runs& damaged, std::size_t launches) {
           summary};
 }
 
-Failures failures_in(std::span<const Observation> runs) {
+FailureCount failures_in(std::span<const Observation> runs) {
   return {static_cast<int>(std::ranges::count_if(runs, is_failure, &Observation::status)),
           static_cast<int>(runs.size())};
 }
@@ -62,17 +62,17 @@ std::vector<Finding> damage_findings(std::span<const Observation> runs) {
 
 std::vector<Finding> damage_findings(std::span<const Observation> before, std::span<const Observation> after) {
   std::vector<Finding> findings;
-  const Failures earlier = failures_in(before);
-  const Failures later = failures_in(after);
+  const FailureCount earlier = failures_in(before);
+  const FailureCount later = failures_in(after);
   if (earlier.failed + later.failed > 0 && !before.empty()) {
-    const double worse = chance_of_failures(later, earlier);
-    const double better = chance_of_failures(earlier, later);
-    std::string reading = "too few launches to tell whether that changed";
-    if (worse < telling_chance) reading = fmt::format("reliability got worse (p = {:.1g})", worse);
-    if (better < telling_chance) reading = fmt::format("reliability got better (p = {:.1g})", better);
+    const double worse = fisher_p_value(later, earlier);
+    const double better = fisher_p_value(earlier, later);
+    std::string conclusion = "too few launches to tell whether that changed";
+    if (worse < telling_chance) conclusion = fmt::format("reliability got worse (p = {:.1g})", worse);
+    if (better < telling_chance) conclusion = fmt::format("reliability got better (p = {:.1g})", better);
     findings.push_back({later.failed > 0 ? Verdict::fail : Verdict::pass, "reliability", "",
                         fmt::format("{} of {} launches failed before, and {} of {} after: {}", earlier.failed,
-                                    earlier.launches, later.failed, later.launches, reading)});
+                                    earlier.launches, later.failed, later.launches, conclusion)});
     if (later.failed > 0) findings.back().causes = causes_among(changes_between(runs_of(before), runs_of(after)));
   }
   for (Finding& finding : damage_findings(after)) {
@@ -102,12 +102,12 @@ std::vector<Finding> damage_findings(std::span<const Observation> runs, const Mo
     }
   }
   Moment since = days.rbegin()->first;
-  double least_chance = telling_chance / static_cast<double>(days.size());
+  double least_p_value = telling_chance / static_cast<double>(days.size());
   Tally earlier;
   for (const auto& [day, tally] : days) {
-    if (const double chance = chance_of_failures({later.failed, later.runs}, {earlier.failed, earlier.runs});
-        chance < least_chance) {
-      least_chance = chance;
+    if (const double p_value = fisher_p_value({later.failed, later.runs}, {earlier.failed, earlier.runs});
+        p_value < least_p_value) {
+      least_p_value = p_value;
       since = day;
     }
     earlier = {earlier.runs + tally.runs, earlier.failed + tally.failed};
@@ -122,7 +122,7 @@ std::vector<Finding> damage_findings(std::span<const Observation> runs, const Mo
   const bool is_past = last_damage != days.rend() && std::distance(days.rbegin(), last_damage) >= clean_days;
   std::vector<Finding> findings = damage_findings(before, after);
   for (Finding& finding : findings) {
-    finding.summary = fmt::format("before and from {}; {}", moment_text(since), finding.summary);
+    finding.summary = fmt::format("before and from {}; {}", timestamp_text(since), finding.summary);
     if (is_past) finding.verdict = Verdict::pass;
   }
   return findings;

@@ -32,7 +32,7 @@ std::optional<Moment> year_first_in(const std::string& text) {
 
 }  // namespace
 
-Moment moment_of(const Observation& run) {
+Moment timestamp_of(const Observation& run) {
   constexpr std::size_t longest_text = 1024;
   const std::string& text = run.date.empty() ? run.source.source : run.date;
   if (const auto moment = text.size() <= longest_text ? year_first_in(text) : std::nullopt) return *moment;
@@ -44,7 +44,7 @@ Moment moment_of(const Observation& run) {
           : fmt::format("has the date '{}'; write the year first, as in 2026-03-01 or 2026-03-01 14:05", run.date)};
 }
 
-std::string moment_text(Moment moment) {
+std::string timestamp_text(Moment moment) {
   const sys_days day = floor<days>(moment);
   const year_month_day date{day};
   const hh_mm_ss time{moment - day};

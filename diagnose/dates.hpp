@@ -15,9 +15,9 @@ using Moments = std::map<const Observation*, Moment>;
 
 /// When a run was made: by its own date, or else by one such as 2026-03-01 or 20260301 in the path of its file. Throws
 /// an InputError where there is none, or it could mean two days.
-[[nodiscard]] Moment moment_of(const Observation& run);
+[[nodiscard]] Moment timestamp_of(const Observation& run);
 
 /// "2026-03-01", and " 14:05" unless it is midnight.
-[[nodiscard]] std::string moment_text(Moment moment);
+[[nodiscard]] std::string timestamp_text(Moment moment);
 
 }  // namespace ringside

@@ -24,7 +24,7 @@ constexpr std::size_t groups_for_common_fault = 3;
 constexpr std::size_t most_suspects_with_causes = 16;
 
 /// Peers make a slow run look healthy where most are slow, and a healthy one look fast.
-void take_verdict(const CheckedJob& checked, HostRunScore& score) {
+void apply_model_verdict(const CheckedJob& checked, HostRunScore& score) {
   score.has_peers = score.has_peers || checked.verdict != Verdict::inconclusive;
   const double by_model = checked.verdict == Verdict::fail ? checked.bands.back().slowness() : 0;
   score.slowness = std::max({score.slowness, by_model, 0.0});
@@ -37,7 +37,7 @@ class Locator {
         fleet_{fleet},
         strictness_{strictness},
         curves_{run_curves(runs)},
-        scores_{survey_fleet(runs, curves_)} {}
+        scores_{score_host_runs(runs, curves_)} {}
 
   [[nodiscard]] Location locate() && {
     if (fleet_.expectations != nullptr) judge_by_model(*fleet_.expectations);
@@ -52,12 +52,12 @@ class Locator {
         healthy_.push_back(&scores_[index]);
     }
     std::ranges::stable_sort(healthy_, {}, &HostRunScore::slowness);
-    std::set<std::string> doubted;
-    for (const Suspect& suspect : suspects) doubted.insert(suspect.part.hosts.begin(), suspect.part.hosts.end());
-    for (const Suspect& suspect : suspects) add_suspect(suspect, doubted);
+    std::set<std::string> suspect_hosts;
+    for (const Suspect& suspect : suspects) suspect_hosts.insert(suspect.part.hosts.begin(), suspect.part.hosts.end());
+    for (const Suspect& suspect : suspects) add_suspect(suspect, suspect_hosts);
     note_common_hosts();
     note_fast_runs();
-    note_leftovers();
+    note_unexplained();
     note_coverage();
     std::ranges::move(damage_findings(runs_), std::back_inserter(result_.findings));
     return std::move(result_);
@@ -90,7 +90,7 @@ class Locator {
     for (HostRunScore& score : scores_) {
       if (!job_of.contains(score.run)) continue;
       const bool all_are_slow = score.has_peers && job_of[fastest[score.job]->run]->verdict == Verdict::fail;
-      if (!all_are_slow) take_verdict(*job_of[score.run], score);
+      if (!all_are_slow) apply_model_verdict(*job_of[score.run], score);
     }
     for (const auto& [job, best] : fastest) {
       const auto failure = failure_of.find(job_of[best->run]->name);
@@ -138,12 +138,12 @@ class Locator {
     return causes;
   }
 
-  void add_suspect(const Suspect& suspect, const std::set<std::string>& doubted) {
+  void add_suspect(const Suspect& suspect, const std::set<std::string>& suspect_hosts) {
     LocatedSuspect located{
         .part = suspect.part,
         .healthy = suspect.healthy,
         .rivals = suspect.rivals,
-        .next_test = retest_command(suspect.part, scores_[suspect.explained.front()], healthy_, doubted)};
+        .next_test = retest_command(suspect.part, scores_[suspect.explained.front()], healthy_, suspect_hosts)};
     std::vector<double> slowness;
     std::set<std::string> hosts;
     for (const std::size_t index : suspect.explained) {
@@ -193,10 +193,10 @@ class Locator {
 
   void note_fast_runs() {
     std::vector<std::string> names;
-    for (HostRunScore mirrored : scores_) {
-      mirrored.slowness = -mirrored.slowness;
-      if (is_bad_alone(mirrored, scores_.size(), strictness_))
-        names.push_back(fmt::format("({})", abridged(mirrored.hosts, 2)));
+    for (HostRunScore negated : scores_) {
+      negated.slowness = -negated.slowness;
+      if (is_slow_on_its_own(negated, scores_.size(), strictness_))
+        names.push_back(fmt::format("({})", abridged(negated.hosts, 2)));
     }
     if (names.empty()) return;
     add(Verdict::inconclusive, "fleet",
@@ -205,13 +205,13 @@ class Locator {
             names.size() == 1 ? "1 run is" : fmt::format("{} runs are", names.size()), abridged(names)));
   }
 
-  void note_leftovers() {
+  void note_unexplained() {
     const auto is_small = [](const RunCurve& curve) { return curve.sizes.back() < least_size_for_links; };
     if (!curves_.empty() && std::ranges::all_of(curves_, is_small))
       add(Verdict::inconclusive, "sizes", "no run reaches 1 MiB, so only latency is judged; measure larger sizes");
     std::vector<std::string> names;
     for (const HostRunScore* score : healthy_) {
-      if (is_bad_alone(*score, scores_.size(), strictness_))
+      if (is_slow_on_its_own(*score, scores_.size(), strictness_))
         names.push_back(fmt::format("{} on {}", run_name(*score->run), abridged(score->hosts, 2)));
     }
     if (!names.empty()) {

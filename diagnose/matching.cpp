@@ -10,7 +10,7 @@ namespace ringside {
 namespace {
 
 template <class Key>
-std::map<Key, Match> parted(const Match& whole, Key (*key_of)(const Observation&)) {
+std::map<Key, Match> grouped_by(const Match& whole, Key (*key_of)(const Observation&)) {
   std::map<Key, Match> parts;
   for (const RunCurve* curve : whole.before) parts[key_of(*curve->run)].before.push_back(curve);
   for (const RunCurve* curve : whole.after) parts[key_of(*curve->run)].after.push_back(curve);
@@ -18,7 +18,7 @@ std::map<Key, Match> parted(const Match& whole, Key (*key_of)(const Observation&
 }
 
 /// The settings that not all parts share.
-std::string distinction(const Variables& own, const std::map<Variables, Match>& parts) {
+std::string variant_suffix(const Variables& own, const std::map<Variables, Match>& parts) {
   std::vector<std::string> words;
   for (const auto& setting : own) {
     const auto lacks_it = [&](const auto& part) { return std::ranges::count(part.first, setting) == 0; };
@@ -28,22 +28,22 @@ std::string distinction(const Variables& own, const std::map<Variables, Match>& 
 }
 
 std::vector<Match> by_settings(const Match& whole) {
-  std::map<Variables, Match> parts = parted(whole, settings_of);
+  std::map<Variables, Match> parts = grouped_by(whole, settings_of);
   // What changed for all launches, as an upgrade may, does not tell them apart.
   std::set<std::string> varying = varying_settings(whole.before);
   varying.merge(varying_settings(whole.after));
   std::map<Variables, Match> variants;
   for (const auto& [settings, part] : parts) {
-    Variables telling = settings;
-    std::erase_if(telling, [&](const auto& setting) { return !varying.contains(setting.first); });
-    Match& variant = variants[telling];
+    Variables distinguishing = settings;
+    std::erase_if(distinguishing, [&](const auto& setting) { return !varying.contains(setting.first); });
+    Match& variant = variants[distinguishing];
     variant.before.insert(variant.before.end(), part.before.begin(), part.before.end());
     variant.after.insert(variant.after.end(), part.after.begin(), part.after.end());
   }
   std::vector<Match> matches;
   Match rest{whole.name};
   for (auto& [settings, variant] : variants) {
-    variant.name = whole.name + distinction(settings, variants);
+    variant.name = whole.name + variant_suffix(settings, variants);
     if (variant.has_both_sides()) {
       matches.push_back(variant);
       continue;
@@ -95,15 +95,15 @@ std::vector<Match> match_jobs(const RunCurves& before, const RunCurves& after) {
     for (const Match& match : by_settings(whole)) {
       matches.push_back(match);
       // One host among many would vanish in their mean.
-      std::ranges::copy_if(parts_by_hosts(match), std::back_inserter(matches), &Match::has_both_sides);
+      std::ranges::copy_if(split_by_hosts(match), std::back_inserter(matches), &Match::has_both_sides);
     }
   }
   return matches;
 }
 
-std::vector<Match> parts_by_hosts(const Match& match) {
+std::vector<Match> split_by_hosts(const Match& match) {
   std::vector<Match> named;
-  const auto parts = parted(match, hosts_of);
+  const auto parts = grouped_by(match, hosts_of);
   for (const auto& [hosts, part] : parts) {
     if (parts.size() > 1 && !hosts.empty())
       named.push_back({fmt::format("{} ({})", match.name, abridged(hosts, 2)), part.before, part.after, true});

@@ -12,7 +12,7 @@ struct Match {
   std::string name;
   RunCurves before;
   RunCurves after;
-  bool is_part = false;  ///< those on one set of hosts, out of a job that is also matched whole
+  bool is_host_subset = false;  ///< those on one set of hosts, out of a job that is also matched whole
 
   [[nodiscard]] bool has_both_sides() const { return !before.empty() && !after.empty(); }
 };
@@ -24,7 +24,7 @@ struct Match {
 [[nodiscard]] std::vector<Match> match_jobs(const RunCurves& before, const RunCurves& after);
 
 /// Its launches on each named set of hosts; none where all ran on the same.
-[[nodiscard]] std::vector<Match> parts_by_hosts(const Match& match);
+[[nodiscard]] std::vector<Match> split_by_hosts(const Match& match);
 
 /// The names of the settings on which some of these disagree.
 [[nodiscard]] std::set<std::string> varying_settings(const RunCurves& curves);

@@ -7,7 +7,7 @@ namespace ringside {
 
 /// What is expected of healthy launches before any repeat is seen. All are logarithms of ratios of times, and the first
 /// three the scales of a Student's t. docs/diagnosis.md gives their origin.
-struct Noise {
+struct NoisePrior {
   double launch = 0;         ///< that shifts neighbouring sizes together
   double size = 0;           ///< of each size beyond that
   double interpolation = 0;  ///< where a size was not measured itself
@@ -25,17 +25,17 @@ inline constexpr double noise_degrees = 6;
 /// What one launch alone must lose to fail, at any size.
 inline constexpr double least_loss_of_one_launch = 0.10;
 
-[[nodiscard]] Noise noise_of(const Observation& run, Bytes size);
+[[nodiscard]] NoisePrior noise_prior(const Observation& run, Bytes size);
 
 /// The value that a Student's t exceeds with this chance.
-[[nodiscard]] double critical_t(double degrees, double chance);
+[[nodiscard]] double critical_t(double degrees_of_freedom, double tail_probability);
 
-struct Failures {
+struct FailureCount {
   int failed = 0;
   int launches = 0;
 };
 
 /// The chance that so many of the failures, or more, fall on the suspected side, were both sides alike: Fisher's test.
-[[nodiscard]] double chance_of_failures(Failures suspected, Failures other);
+[[nodiscard]] double fisher_p_value(FailureCount suspected, FailureCount other);
 
 }  // namespace ringside

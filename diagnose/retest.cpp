@@ -14,13 +14,13 @@ using Hosts = std::vector<std::string>;
 
 /// The hosts of the fastest runs that are in no suspect; failing that, in another; failing that, placeholders.
 Hosts good_hosts(std::span<const HostRunScore* const> healthy, const Hosts& avoided,
-                 const std::set<std::string>& doubted, std::size_t count) {
+                 const std::set<std::string>& suspect_hosts, std::size_t count) {
   Hosts good;
-  for (const bool is_doubted : {false, true}) {
+  for (const bool is_suspect : {false, true}) {
     for (const HostRunScore* score : healthy) {
       for (const std::string& host : score->hosts) {
         if (good.size() == count) return good;
-        if (doubted.contains(host) == is_doubted &&
+        if (suspect_hosts.contains(host) == is_suspect &&
             std::ranges::count(avoided, host) + std::ranges::count(good, host) == 0)
           good.push_back(host);
       }
@@ -33,7 +33,7 @@ Hosts good_hosts(std::span<const HostRunScore* const> healthy, const Hosts& avoi
 }  // namespace
 
 std::string retest_command(const Part& part, const HostRunScore& score, std::span<const HostRunScore* const> healthy,
-                           const std::set<std::string>& doubted) {
+                           const std::set<std::string>& suspect_hosts) {
   constexpr std::size_t most_rounds = 6;
   const Observation& run = *score.run;
   Hosts hosts = part.kind == Kind::rail ? score.hosts : part.hosts;
@@ -46,7 +46,7 @@ std::string retest_command(const Part& part, const HostRunScore& score, std::spa
     add_words({"--collective", std::string{collective_names[run.collective.value_or(Collective::all_reduce)]},
                "--repeat", "3"});
   } else {
-    std::ranges::move(good_hosts(healthy, part.kind == Kind::rail ? hosts : part.hosts, doubted, 2),
+    std::ranges::move(good_hosts(healthy, part.kind == Kind::rail ? hosts : part.hosts, suspect_hosts, 2),
                       std::back_inserter(hosts));
     add_words({"--plan", "pairs", "--rounds", std::to_string(std::min(hosts.size(), most_rounds))});
     if (run.collective && run.collective != Collective::alltoall && score.hosts.size() == 2)

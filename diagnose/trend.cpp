@@ -60,11 +60,11 @@ class Segmenter {
 
   /// Any launch could have been the place of a change.
   [[nodiscard]] BeforeAfterDiff contrast_of(const Match& match) const {
-    return contrast(match, chance_ / static_cast<double>(series_.size() - 1), threshold_);
+    return diff_before_after(match, chance_ / static_cast<double>(series_.size() - 1), threshold_);
   }
 
   /// The place between two dates that leaves the least squares, in units of the noise.
-  [[nodiscard]] std::optional<std::size_t> best_place(Period period) const {
+  [[nodiscard]] std::optional<std::size_t> best_change_point(Period period) const {
     std::vector<double> gains(period.end - period.first);
     for (const Bytes size : series_[period.end - 1]->sizes) {
       std::vector<double> sums{0};
@@ -74,13 +74,13 @@ class Segmenter {
         sums.push_back(sums.back() + (reading ? std::log(reading->time.value()) : 0));
         counts.push_back(counts.back() + (reading ? 1 : 0));
       }
-      const double variance = noise_of(*series_.front()->run, size).variance(1);
-      for (std::size_t place = 1; place < gains.size(); ++place) {
-        const double before = counts[place];
+      const double variance = noise_prior(*series_.front()->run, size).variance(1);
+      for (std::size_t change_point = 1; change_point < gains.size(); ++change_point) {
+        const double before = counts[change_point];
         const double after = counts.back() - before;
         if (before == 0 || after == 0) continue;
-        const double step = (sums.back() - sums[place]) / after - sums[place] / before;
-        gains[place] += step * step * before * after / counts.back() / variance;
+        const double step = (sums.back() - sums[change_point]) / after - sums[change_point] / before;
+        gains[change_point] += step * step * before * after / counts.back() / variance;
       }
     }
     std::optional<std::size_t> best;
@@ -98,8 +98,8 @@ class Segmenter {
   }
 
   void split(Period period) {
-    const auto place = best_place(period);
-    if (!place || !stands_out(period, *place)) {
+    const auto change_point = best_change_point(period);
+    if (!change_point || !stands_out(period, *change_point)) {
       // A new level that is no different from the last one continues it.
       if (!levels_.empty() && !differ(levels_.back(), period)) {
         levels_.back().end = period.end;
@@ -108,17 +108,18 @@ class Segmenter {
       }
       return;
     }
-    split({period.first, *place});
-    split({*place, period.end});
+    split({period.first, *change_point});
+    split({*change_point, period.end});
   }
 
   /// It also looks one split further, since a dip that passed leaves the two sides of any one place alike.
-  [[nodiscard]] bool stands_out(Period period, std::size_t place) const {
-    const Period left{period.first, place};
-    const Period right{place, period.end};
+  [[nodiscard]] bool stands_out(Period period, std::size_t change_point) const {
+    const Period left{period.first, change_point};
+    const Period right{change_point, period.end};
     if (differ(left, right)) return true;
-    if (const auto inner = best_place(left); inner && differ({left.first, *inner}, {*inner, left.end})) return true;
-    const auto inner = best_place(right);
+    if (const auto inner = best_change_point(left); inner && differ({left.first, *inner}, {*inner, left.end}))
+      return true;
+    const auto inner = best_change_point(right);
     return inner && differ({right.first, *inner}, {*inner, right.end});
   }
 
@@ -128,7 +129,7 @@ class Segmenter {
       for (std::size_t index = level.first; index < level.end; ++index) {
         const RunCurve& curve = *series_[index];
         TrendPoint point{.job = name_,
-                         .date = moment_text(moment(index)),
+                         .date = timestamp_text(moment(index)),
                          .run = run_name(*curve.run),
                          .largest = curve.sizes.back(),
                          .largest_time = curve.times.back(),
@@ -156,7 +157,7 @@ class Segmenter {
         if ((finding.verdict != Verdict::fail && finding.kind != "improvement") ||
             (is_blip && !lasts && finding.verdict == Verdict::fail))
           continue;
-        finding.summary = fmt::format("on {}, with {}, {}", moment_text(moment(level.first)),
+        finding.summary = fmt::format("on {}, with {}, {}", timestamp_text(moment(level.first)),
                                       run_name(*series_[level.first]->run), finding.summary);
         if (finding.verdict == Verdict::fail && !lasts)
           finding = {Verdict::pass, "recovered", name_, finding.summary + "; it has since recovered"};
@@ -170,7 +171,7 @@ class Segmenter {
     if (latest == last.first) return;
     const Match newest = match_of({last.first, latest}, {latest, last.end});
     for (Finding& finding : findings_of(newest, contrast_of(newest), expectations_)) {
-      finding.summary = fmt::format("on {}, the latest date, {}", moment_text(moment(latest)), finding.summary);
+      finding.summary = fmt::format("on {}, the latest date, {}", timestamp_text(moment(latest)), finding.summary);
       if (finding.kind != "improvement") trend.findings.push_back(std::move(finding));
     }
   }
@@ -204,7 +205,7 @@ std::vector<Match> dated_variants(const RunCurves& job, const Moments& moments) 
   std::vector<Match> all;
   for (auto& [name, variant] : variants) {
     all.push_back(variant);
-    std::ranges::move(parts_by_hosts(variant), std::back_inserter(all));
+    std::ranges::move(split_by_hosts(variant), std::back_inserter(all));
   }
   return all;
 }
@@ -213,19 +214,19 @@ std::vector<Match> dated_variants(const RunCurves& job, const Moments& moments) 
 
 Trend find_trend(std::span<const Observation> runs, const Strictness& strictness, Expectations* expectations) {
   Moments moments;
-  for (const Observation& run : runs) moments[&run] = moment_of(run);
+  for (const Observation& run : runs) moments[&run] = timestamp_of(run);
   Trend trend{.findings = damage_findings(runs, moments)};
   const std::vector<RunCurve> curves = run_curves(runs);
   std::vector<Match> jobs;
   for (const RunCurves& job : sort_into_jobs(pointers_to(curves)))
     std::ranges::move(dated_variants(job, moments), std::back_inserter(jobs));
-  std::erase_if(jobs, [](const Match& job) { return job.is_part && job.after.size() == 1; });
+  std::erase_if(jobs, [](const Match& job) { return job.is_host_subset && job.after.size() == 1; });
   for (const Match& job : jobs) {
     Trend own;
     Segmenter{job, moments, strictness.false_alarms / static_cast<double>(jobs.size()), strictness.threshold,
               expectations}
         .add_to(own);
-    if (job.is_part && verdict_of(own.findings) != Verdict::fail) continue;
+    if (job.is_host_subset && verdict_of(own.findings) != Verdict::fail) continue;
     std::ranges::move(own.points, std::back_inserter(trend.points));
     std::ranges::move(own.findings, std::back_inserter(trend.findings));
   }

@@ -29,8 +29,8 @@ std::vector<std::string> gist(const Side& before, const Side& after, Strictness 
 TEST(Statistics, MatchTheTables) {
   EXPECT_NEAR(critical_t(6, 0.05), 1.943, 1e-3);
   // C(10, 8) / C(20, 8) = 45 / 125970.
-  EXPECT_NEAR(chance_of_failures({8, 10}, {0, 10}), 45.0 / 125'970, 1e-12);
-  EXPECT_NEAR(chance_of_failures({1, 1}, {0, 1}), 0.5, 1e-12);
+  EXPECT_NEAR(fisher_p_value({8, 10}, {0, 10}), 45.0 / 125'970, 1e-12);
+  EXPECT_NEAR(fisher_p_value({1, 1}, {0, 1}), 0.5, 1e-12);
 }
 
 TEST(Compare, GivesTheEffectWithItsInterval) {
@@ -250,7 +250,7 @@ TEST(Dates, AreReadWithTheYearFirstOrRefused) {
     Observation run;
     run.source.source = file;
     run.date = date;
-    return moment_text(moment_of(run));
+    return timestamp_text(timestamp_of(run));
   };
   EXPECT_EQ(read("2026-03-01T14:05:09Z"), "2026-03-01 14:05");
   EXPECT_EQ(read("2026-03-01T00:30:00+02:00"), "2026-02-28 22:30");

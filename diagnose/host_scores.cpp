@@ -1,4 +1,4 @@
-#include "diagnose/fleet.hpp"
+#include "diagnose/host_scores.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -83,10 +83,10 @@ std::vector<RunCurves> variants_of(const RunCurves& job) {
 }
 
 std::vector<Bytes> sizes_to_judge(const RunCurves& curves) {
-  RunCurves by_reach = curves;
-  std::ranges::sort(by_reach, std::greater{}, [](const RunCurve* curve) { return curve->sizes.back(); });
+  RunCurves by_largest_size = curves;
+  std::ranges::sort(by_largest_size, std::greater{}, [](const RunCurve* curve) { return curve->sizes.back(); });
   const auto place = static_cast<std::size_t>(share_that_reaches * static_cast<double>(curves.size()));
-  const std::vector<Bytes>& sizes = by_reach[std::min(place, curves.size() - 1)]->sizes;
+  const std::vector<Bytes>& sizes = by_largest_size[std::min(place, curves.size() - 1)]->sizes;
   return {sizes.begin() + static_cast<std::ptrdiff_t>(plateau_start(sizes)), sizes.end()};
 }
 
@@ -116,12 +116,12 @@ void score_job(const RunCurves& curves, int job, std::vector<HostRunScore>& scor
     if (level) sorted.push_back(*level);
   }
   std::ranges::sort(sorted);
-  const double prior = noise_of(*curves.front()->run, sizes.back()).variance(sizes.size());
+  const double prior = noise_prior(*curves.front()->run, sizes.back()).variance(sizes.size());
   // Among four or more, one run alone does not set the level.
   const auto start = static_cast<std::size_t>(healthy_quantile * static_cast<double>(sorted.size()));
   double healthy = sorted[std::max<std::size_t>(start, sorted.size() >= 4 ? 1 : 0)];
   double noise = std::sqrt(prior);
-  double degrees = noise_degrees;
+  double degrees_of_freedom = noise_degrees;
   for (int round = 0; round < refinements; ++round) {
     std::vector<double> fast{
         sorted.begin(),
@@ -129,8 +129,9 @@ void score_job(const RunCurves& curves, int job, std::vector<HostRunScore>& scor
     healthy = median(fast);
     for (double& level : fast) level -= healthy;
     const auto repeats = static_cast<double>(fast.size() - 1);
-    degrees = noise_degrees + repeats;
-    noise = std::sqrt((noise_degrees * prior + repeats * std::pow(robust_deviation(std::move(fast)), 2)) / degrees);
+    degrees_of_freedom = noise_degrees + repeats;
+    noise = std::sqrt((noise_degrees * prior + repeats * std::pow(robust_deviation(std::move(fast)), 2)) /
+                      degrees_of_freedom);
   }
 
   const auto place_of = [](const RunCurve* curve) { return std::pair{hosts_of(*curve->run), rail_of(*curve->run)}; };
@@ -140,13 +141,13 @@ void score_job(const RunCurves& curves, int job, std::vector<HostRunScore>& scor
     const Observation& run = *curves[index]->run;
     const std::optional<double> level = levels[index];
     scores.push_back({&run, curves[index], hosts_of(run), rail_of(run), job, level.value_or(healthy) - healthy, noise,
-                      degrees, has_peers && level});
+                      degrees_of_freedom, has_peers && level});
   }
 }
 
 }  // namespace
 
-std::vector<HostRunScore> survey_fleet(std::span<const Observation> runs, std::span<const RunCurve> curves) {
+std::vector<HostRunScore> score_host_runs(std::span<const Observation> runs, std::span<const RunCurve> curves) {
   RunCurves placed = pointers_to(curves);
   std::erase_if(placed, [](const RunCurve* curve) { return curve->run->hosts.empty(); });
   std::vector<HostRunScore> scores;

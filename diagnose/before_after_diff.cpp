@@ -1,4 +1,4 @@
-#include "diagnose/contrast.hpp"
+#include "diagnose/before_after_diff.hpp"
 
 #include <algorithm>
 #include <map>
@@ -23,9 +23,9 @@ constexpr double least_loss_in_notch = 0.05;
 constexpr double least_loss_in_notch_of_one_launch = 0.2;
 
 /// A launch's logarithms of times at the common sizes.
-using Logs = std::vector<std::optional<double>>;
+using LogTimes = std::vector<std::optional<double>>;
 
-struct Window {
+struct SizeWindow {
   std::size_t first = 0;
   std::size_t end = 0;
 };
@@ -37,21 +37,21 @@ double cautious_median(std::vector<double> values) {
 }
 
 /// One side's figures less the fifth at each end, so that from five launches on, a stray one hides nothing.
-struct Trimmed {
-  explicit Trimmed(std::vector<double> figures) {
-    std::ranges::sort(figures);
-    const auto cut = std::ssize(figures) / 5;
-    const std::vector<double> middle{figures.begin() + cut, figures.end() - cut};
-    centre = mean(middle);
+struct TrimmedSample {
+  explicit TrimmedSample(std::vector<double> values) {
+    std::ranges::sort(values);
+    const auto cut = std::ssize(values) / 5;
+    const std::vector<double> middle{values.begin() + cut, values.end() - cut};
+    trimmed_mean = mean(middle);
     kept = static_cast<double>(middle.size());
-    for (double& figure : figures) figure = std::clamp(figure, middle.front(), middle.back());
-    const double clamped_centre = mean(figures);
-    for (const double figure : figures) squares += (figure - clamped_centre) * (figure - clamped_centre);
+    for (double& value : values) value = std::clamp(value, middle.front(), middle.back());
+    const double winsorised_mean = mean(values);
+    for (const double value : values) sum_of_squares += (value - winsorised_mean) * (value - winsorised_mean);
   }
 
-  double centre = 0;
+  double trimmed_mean = 0;
   double kept = 0;
-  double squares = 0;
+  double sum_of_squares = 0;
 };
 
 /// The sizes of one side that the other covers.
@@ -68,23 +68,23 @@ std::vector<Bytes> covered_sizes(const RunCurves& own, const RunCurves& other) {
   return sizes;
 }
 
-class Contraster {
+class DiffBuilder {
  public:
-  Contraster(const Match& match, std::optional<double> threshold) : match_{match}, threshold_{threshold} {
+  DiffBuilder(const Match& match, std::optional<double> threshold) : match_{match}, threshold_{threshold} {
     // The denser sweep is the better one to interpolate.
     std::vector<Bytes> earlier = covered_sizes(match.before, match.after);
     std::vector<Bytes> later = covered_sizes(match.after, match.before);
     result_.sizes = std::move(later.empty() || (!earlier.empty() && earlier.size() < later.size()) ? earlier : later);
     interpolated_.resize(result_.sizes.size());
-    before_ = logs_of(match.before);
-    after_ = logs_of(match.after);
+    before_ = log_times_of(match.before);
+    after_ = log_times_of(match.after);
     for (std::size_t index = 0; index < result_.sizes.size(); ++index) {
       reference_.push_back(mean_at(before_, index));
       result_.slowness.push_back(mean_at(after_, index) - reference_.back());
     }
   }
 
-  [[nodiscard]] BeforeAfterDiff run(double chance) && {
+  [[nodiscard]] BeforeAfterDiff run(double significance) && {
     const std::vector<Bytes>& sizes = result_.sizes;
     if (sizes.empty()) return {};
     const auto other_bands =
@@ -93,69 +93,72 @@ class Contraster {
       while (end < sizes.size() && band_of(sizes[end]) == band_of(sizes[first])) ++end;
       const double share = end == sizes.size() ? share_of_largest : share_of_other_bands / other_bands;
       // A lone size among the smaller ones could be a spike, so it is judged with the next.
-      const Window window{first, end - first == 1 && end < sizes.size() ? end + 1 : end};
-      result_.effects.push_back(effect_in(Effect::Kind::band, window, chance * share, cautious_median));
+      const SizeWindow window{first, end - first == 1 && end < sizes.size() ? end + 1 : end};
+      result_.effects.push_back(effect_in(Effect::Kind::band, window, significance * share, cautious_median));
     }
     result_.effects.push_back(effect_in(Effect::Kind::plateau, {plateau_start(sizes), sizes.size()},
-                                        chance * share_of_largest, cautious_median));
-    add_notches(chance * share_of_notches);
+                                        significance * share_of_largest, cautious_median));
+    add_notches(significance * share_of_notches);
     return std::move(result_);
   }
 
  private:
   [[nodiscard]] std::size_t fewest_launches() const { return std::min(match_.before.size(), match_.after.size()); }
 
-  std::vector<Logs> logs_of(const RunCurves& curves) {
-    std::vector<Logs> launches;
+  std::vector<LogTimes> log_times_of(const RunCurves& curves) {
+    std::vector<LogTimes> launches;
     for (const RunCurve* curve : curves) {
-      Logs& logs = launches.emplace_back();
+      LogTimes& log_times = launches.emplace_back();
       for (const Bytes size : result_.sizes) {
         const auto reading = curve->at(size);
-        if (reading && reading->interpolated) interpolated_[logs.size()] = true;
-        logs.push_back(reading ? std::optional{std::log(reading->time.value())} : std::nullopt);
+        if (reading && reading->interpolated) interpolated_[log_times.size()] = true;
+        log_times.push_back(reading ? std::optional{std::log(reading->time.value())} : std::nullopt);
       }
     }
     return launches;
   }
 
-  static double mean_at(const std::vector<Logs>& launches, std::size_t index) {
+  static double mean_at(const std::vector<LogTimes>& launches, std::size_t index) {
     std::vector<double> values;
-    for (const Logs& logs : launches) {
-      if (const std::optional<double> value = logs[index]) values.push_back(*value);
+    for (const LogTimes& log_times : launches) {
+      if (const std::optional<double> value = log_times[index]) values.push_back(*value);
     }
     return mean(values);
   }
 
   /// One figure for each launch that has sizes in the window.
   template <class Summary>
-  [[nodiscard]] std::vector<double> figures_of(const std::vector<Logs>& launches, Window window,
-                                               Summary summary) const {
-    std::vector<double> figures;
-    for (const Logs& logs : launches) {
+  [[nodiscard]] std::vector<double> launch_values(const std::vector<LogTimes>& launches, SizeWindow window,
+                                                  Summary summary) const {
+    std::vector<double> values;
+    for (const LogTimes& log_times : launches) {
       std::vector<double> residuals;
       for (std::size_t index = window.first; index < window.end; ++index) {
-        if (const std::optional<double> value = logs[index]) residuals.push_back(*value - reference_[index]);
+        if (const std::optional<double> value = log_times[index]) residuals.push_back(*value - reference_[index]);
       }
-      if (!residuals.empty()) figures.push_back(summary(std::move(residuals)));
+      if (!residuals.empty()) values.push_back(summary(std::move(residuals)));
     }
-    return figures;
+    return values;
   }
 
   /// Yuen's t-test, whose variance is that of the launches, steadied by the prior's.
   template <class Summary>
-  [[nodiscard]] Effect effect_in(Effect::Kind kind, Window window, double chance, Summary summary) {
-    const std::vector<double> before = figures_of(before_, window, summary);
-    const std::vector<double> after = figures_of(after_, window, summary);
-    const Noise noise = noise_of(*match_.after.front()->run, result_.sizes[(window.first + window.end - 1) / 2]);
-    const Trimmed earlier{before};
-    const Trimmed later{after};
-    const double squares = noise_degrees * noise.variance(window.end - window.first) + earlier.squares + later.squares;
+  [[nodiscard]] Effect effect_in(Effect::Kind kind, SizeWindow window, double significance, Summary summary) {
+    const std::vector<double> before = launch_values(before_, window, summary);
+    const std::vector<double> after = launch_values(after_, window, summary);
+    const NoisePrior noise =
+        noise_prior(*match_.after.front()->run, result_.sizes[(window.first + window.end - 1) / 2]);
+    const TrimmedSample earlier{before};
+    const TrimmedSample later{after};
+    const double sum_of_squares =
+        noise_degrees * noise.variance(window.end - window.first) + earlier.sum_of_squares + later.sum_of_squares;
     const double weight = 1 / earlier.kept + 1 / later.kept;
-    const double degrees = noise_degrees + earlier.kept + later.kept - 2;
+    const double degrees_of_freedom = noise_degrees + earlier.kept + later.kept - 2;
     const auto first = interpolated_.begin() + static_cast<std::ptrdiff_t>(window.first);
     const auto count = static_cast<std::ptrdiff_t>(window.end - window.first);
     const bool is_interpolated = 2 * std::count(first, first + count, true) >= count;
-    const double error = std::hypot(std::sqrt(squares / degrees * weight), is_interpolated ? noise.interpolation : 0);
+    const double standard_error =
+        std::hypot(std::sqrt(sum_of_squares / degrees_of_freedom * weight), is_interpolated ? noise.interpolation : 0);
 
     const bool is_single = std::min(before.size(), after.size()) == 1;
     double least = std::max(noise.least_slowness, is_single ? slowness_of(least_loss_of_one_launch) : 0);
@@ -164,23 +167,23 @@ class Contraster {
     return {kind,
             result_.sizes[window.first],
             result_.sizes[window.end - 1],
-            later.centre - earlier.centre,
+            later.trimmed_mean - earlier.trimmed_mean,
             std::ranges::max(after) - std::ranges::max(before),
-            error * critical(degrees, 0.05),
-            error * critical(degrees, chance),
+            standard_error * cached_critical_t(degrees_of_freedom, 0.05),
+            standard_error * cached_critical_t(degrees_of_freedom, significance),
             threshold_.value_or(least)};
   }
 
-  double critical(double degrees, double chance) {
-    const auto [entry, is_new] = critical_.try_emplace({degrees, chance});
-    if (is_new) entry->second = critical_t(degrees, chance);
+  double cached_critical_t(double degrees_of_freedom, double significance) {
+    const auto [entry, is_new] = critical_.try_emplace({degrees_of_freedom, significance});
+    if (is_new) entry->second = critical_t(degrees_of_freedom, significance);
     return entry->second;
   }
 
-  [[nodiscard]] std::vector<Window> notch_windows() const {
+  [[nodiscard]] std::vector<SizeWindow> notch_windows() const {
     const std::vector<Bytes>& sizes = result_.sizes;
     const std::size_t shortest = fewest_launches() >= launches_for_one_size ? 1 : 2;
-    std::vector<Window> windows;
+    std::vector<SizeWindow> windows;
     for (std::size_t first = 0; first + shortest <= sizes.size();) {
       std::size_t end = first + shortest;
       while (end < sizes.size() && sizes[end] / sizes[first] < narrowest_notch) ++end;
@@ -191,9 +194,9 @@ class Contraster {
   }
 
   /// In a notch every size has moved, so a launch's figure is its least move.
-  void add_notches(double chance) {
-    const std::vector<Window> windows = notch_windows();
-    for (const Window window : windows) {
+  void add_notches(double significance) {
+    const std::vector<SizeWindow> windows = notch_windows();
+    for (const SizeWindow window : windows) {
       const auto moves = std::span{result_.slowness}.subspan(window.first, window.end - window.first);
       const auto [least, most] = std::ranges::minmax(moves);
       if (least <= 0 && most >= 0) continue;
@@ -202,16 +205,16 @@ class Contraster {
         return is_slower ? std::ranges::min(values) : std::ranges::max(values);
       };
       const Effect effect =
-          effect_in(Effect::Kind::notch, window, chance / static_cast<double>(windows.size()), least_move);
-      if (std::abs(effect.slowness) >= effect.beyond_noise) result_.effects.push_back(effect);
+          effect_in(Effect::Kind::notch, window, significance / static_cast<double>(windows.size()), least_move);
+      if (std::abs(effect.slowness) >= effect.noise_limit) result_.effects.push_back(effect);
     }
   }
 
   const Match& match_;
   std::optional<double> threshold_;
   BeforeAfterDiff result_;
-  std::vector<Logs> before_;
-  std::vector<Logs> after_;
+  std::vector<LogTimes> before_;
+  std::vector<LogTimes> after_;
   std::vector<double> reference_;
   std::vector<bool> interpolated_;
   std::map<std::pair<double, double>, double> critical_;
@@ -219,8 +222,8 @@ class Contraster {
 
 }  // namespace
 
-BeforeAfterDiff contrast(const Match& match, double chance, std::optional<double> threshold) {
-  return Contraster{match, threshold}.run(chance);
+BeforeAfterDiff diff_before_after(const Match& match, double significance, std::optional<double> threshold) {
+  return DiffBuilder{match, threshold}.run(significance);
 }
 
 }  // namespace ringside

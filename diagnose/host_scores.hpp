@@ -11,14 +11,14 @@ struct HostRunScore {
   std::vector<std::string> hosts;   ///< sorted
   std::string rail;                 ///< the one NIC that it was told to use, if so
   int job = 0;
-  double slowness = 0;    ///< infinite where it failed
-  double noise = 0;       ///< the standard deviation of that among healthy launches
-  double degrees = 0;     ///< of freedom, of the noise
-  bool has_peers = true;  ///< its job also ran on other hosts or rails
+  double slowness = 0;            ///< infinite where it failed
+  double noise = 0;               ///< the standard deviation of that among healthy launches
+  double degrees_of_freedom = 0;  ///< of freedom, of the noise
+  bool has_peers = true;          ///< its job also ran on other hosts or rails
 };
 
 /// The good trials and the failed runs that name their hosts. Both must outlive the result.
-[[nodiscard]] std::vector<HostRunScore> survey_fleet(std::span<const Observation> runs,
-                                                     std::span<const RunCurve> curves);
+[[nodiscard]] std::vector<HostRunScore> score_host_runs(std::span<const Observation> runs,
+                                                        std::span<const RunCurve> curves);
 
 }  // namespace ringside

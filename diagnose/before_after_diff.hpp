@@ -16,10 +16,10 @@ struct Effect {
   double worst_slowness = 0;  ///< of the slowest launch after, against the slowest before
   double margin = 0;          ///< on each side, of a 90% interval
   /// The least slowness that noise does not explain, given all that the comparison tests.
-  double beyond_noise = 0;
+  double noise_limit = 0;
   double threshold = 0;  ///< the least that counts
 
-  [[nodiscard]] double smallest_seen() const { return std::max(beyond_noise, threshold); }
+  [[nodiscard]] double smallest_seen() const { return std::max(noise_limit, threshold); }
   [[nodiscard]] bool is_slower() const { return slowness >= smallest_seen(); }
   [[nodiscard]] bool is_faster() const { return -slowness >= smallest_seen(); }
 };
@@ -31,7 +31,8 @@ struct BeforeAfterDiff {
   std::vector<Effect> effects;   ///< each band, the plateau, and those notches that stand out from the noise
 };
 
-/// The launch is the unit of noise. `chance` is this job's share of the false alarms. Requires both sides.
-[[nodiscard]] BeforeAfterDiff contrast(const Match& match, double chance, std::optional<double> threshold);
+/// The launch is the unit of noise. `significance` is this job's share of the false alarms. Requires both sides.
+[[nodiscard]] BeforeAfterDiff diff_before_after(const Match& match, double significance,
+                                                std::optional<double> threshold);
 
 }  // namespace ringside

@@ -22,10 +22,10 @@ constexpr Bytes least_size_of_grave_spike = mebibytes(16);
 constexpr double least_noted = 0.01;
 
 /// Sizes that moved together, by their places among the common ones.
-struct Stretch {
+struct MovedRange {
   std::size_t first = 0;
   std::size_t last = 0;
-  const Effect* telling = nullptr;  ///< the plateau's, or else the largest
+  const Effect* main_effect = nullptr;  ///< the plateau's, or else the largest
 };
 
 class Reader {
@@ -34,68 +34,66 @@ class Reader {
       : match_{match}, contrast_{contrast}, sizes_{contrast.sizes}, expectations_{expectations} {}
 
   [[nodiscard]] std::vector<Finding> findings() && {
-    for (const Stretch& stretch : stretches(1)) add_regression(stretch);
-    if (findings_.empty()) add_doubts();
-    if (verdict_of(findings_) == Verdict::pass) add_strays();
+    for (const MovedRange& range : moved_ranges(1)) add_regression(range);
+    if (findings_.empty()) add_unproven_loss();
+    if (verdict_of(findings_) == Verdict::pass) add_outliers();
     note_sizes_left_out();
-    for (const Stretch& stretch : stretches(-1)) {
+    for (const MovedRange& range : moved_ranges(-1)) {
       add(Verdict::pass, "improvement",
-          fmt::format("{} got better {}: {}", what_moved(stretch), where(stretch), words(*stretch.telling)));
+          fmt::format("{} got better {}: {}", what_moved(range), range_text(range), effect_text(*range.main_effect)));
     }
     return std::move(findings_);
   }
 
  private:
-  [[nodiscard]] std::size_t place_of(Bytes size) const {
+  [[nodiscard]] std::size_t index_of(Bytes size) const {
     return std::ranges::lower_bound(sizes_, size) - sizes_.begin();
   }
 
   /// `sign` is 1 for slower and -1 for faster.
-  [[nodiscard]] std::vector<Stretch> stretches(double sign) const {
-    std::vector<Stretch> all;
+  [[nodiscard]] std::vector<MovedRange> moved_ranges(double sign) const {
+    std::vector<MovedRange> all;
     for (const Effect& effect : contrast_.effects) {
       if (sign * effect.slowness < effect.smallest_seen()) continue;
       // A window is cut down, or drawn out, to the sizes that moved at least half as far.
       const auto moved = [&](std::size_t index) {
         return sign * contrast_.slowness[index] >= sign * effect.slowness / 2;
       };
-      Stretch stretch{place_of(effect.first), place_of(effect.last), &effect};
-      while (stretch.first < stretch.last && !moved(stretch.first)) ++stretch.first;
-      while (stretch.last > stretch.first && !moved(stretch.last)) --stretch.last;
-      while (stretch.first > 0 && moved(stretch.first - 1)) --stretch.first;
-      while (stretch.last + 1 < sizes_.size() && moved(stretch.last + 1)) ++stretch.last;
-      all.push_back(stretch);
+      MovedRange range{index_of(effect.first), index_of(effect.last), &effect};
+      while (range.first < range.last && !moved(range.first)) ++range.first;
+      while (range.last > range.first && !moved(range.last)) --range.last;
+      while (range.first > 0 && moved(range.first - 1)) --range.first;
+      while (range.last + 1 < sizes_.size() && moved(range.last + 1)) ++range.last;
+      all.push_back(range);
     }
-    std::ranges::sort(all, {}, &Stretch::first);
+    std::ranges::sort(all, {}, &MovedRange::first);
     const auto weight = [](const Effect* effect) {
       return std::pair{effect->kind == Effect::Kind::plateau, std::abs(effect->slowness)};
     };
-    std::vector<Stretch> merged;
-    for (const Stretch& stretch : all) {
-      if (merged.empty() || stretch.first > merged.back().last + 1) merged.push_back(stretch);
-      merged.back().last = std::max(merged.back().last, stretch.last);
-      merged.back().telling = std::ranges::max(merged.back().telling, stretch.telling, {}, weight);
+    std::vector<MovedRange> merged;
+    for (const MovedRange& range : all) {
+      if (merged.empty() || range.first > merged.back().last + 1) merged.push_back(range);
+      merged.back().last = std::max(merged.back().last, range.last);
+      merged.back().main_effect = std::ranges::max(merged.back().main_effect, range.main_effect, {}, weight);
     }
     return merged;
   }
 
-  [[nodiscard]] bool moves_bandwidth(const Stretch& stretch) const {
-    return stretch.last + 1 == sizes_.size() && sizes_.back() >= large;
+  [[nodiscard]] bool moves_bandwidth(const MovedRange& range) const {
+    return range.last + 1 == sizes_.size() && sizes_.back() >= large;
   }
-  [[nodiscard]] bool moves_latency(const Stretch& stretch) const {
-    return stretch.first == 0 && sizes_.front() < large;
+  [[nodiscard]] bool moves_latency(const MovedRange& range) const { return range.first == 0 && sizes_.front() < large; }
+
+  [[nodiscard]] std::string what_moved(const MovedRange& range) const {
+    if (moves_bandwidth(range)) return moves_latency(range) ? "latency and bandwidth" : "bandwidth";
+    return moves_latency(range) ? "latency" : "a notch of sizes";
   }
 
-  [[nodiscard]] std::string what_moved(const Stretch& stretch) const {
-    if (moves_bandwidth(stretch)) return moves_latency(stretch) ? "latency and bandwidth" : "bandwidth";
-    return moves_latency(stretch) ? "latency" : "a notch of sizes";
+  [[nodiscard]] std::string range_text(const MovedRange& range) const {
+    return (range.first == range.last ? "at " : "from ") + size_range(sizes_[range.first], sizes_[range.last]);
   }
 
-  [[nodiscard]] std::string where(const Stretch& stretch) const {
-    return (stretch.first == stretch.last ? "at " : "from ") + size_range(sizes_[stretch.first], sizes_[stretch.last]);
-  }
-
-  [[nodiscard]] static std::string words(const Effect& effect) {
+  [[nodiscard]] static std::string effect_text(const Effect& effect) {
     const auto change = [&](double slowness) {
       return fmt::format("{:+.1f}%", 100 * std::expm1(effect.last >= large ? -slowness : slowness));
     };
@@ -120,49 +118,49 @@ class Reader {
     return rank_causes(symptom);
   }
 
-  void add_regression(const Stretch& stretch) {
-    const bool bandwidth = moves_bandwidth(stretch);
-    std::string kind = moves_latency(stretch) ? "latency" : "notch";
+  void add_regression(const MovedRange& range) {
+    const bool bandwidth = moves_bandwidth(range);
+    std::string kind = moves_latency(range) ? "latency" : "notch";
     std::string summary =
-        fmt::format("{} got worse {}: {}", what_moved(stretch), where(stretch), words(*stretch.telling));
-    if (bandwidth && !moves_latency(stretch) && band_of(sizes_.front()) == 0) {
+        fmt::format("{} got worse {}: {}", what_moved(range), range_text(range), effect_text(*range.main_effect));
+    if (bandwidth && !moves_latency(range) && band_of(sizes_.front()) == 0) {
       summary += fmt::format("; the smallest sizes' time moved by {:+.0f}%",
                              100 * std::expm1(contrast_.effects.front().slowness));
     }
     add(Verdict::fail, bandwidth ? "bandwidth" : std::move(kind), std::move(summary)).causes =
-        causes_of(*stretch.telling, bandwidth);
+        causes_of(*range.main_effect, bandwidth);
   }
 
   /// At most one finding: the most telling of what did not fail.
-  void add_doubts() {
+  void add_unproven_loss() {
     const Effect* doubtful = nullptr;
     const Effect* noted = nullptr;
     for (const Effect& effect : contrast_.effects) {
       const bool is_largest =
           effect.last == sizes_.back() && effect.first >= large && effect.kind != Effect::Kind::notch;
-      const bool is_grave = effect.slowness >= std::max(effect.threshold, slowness_of(least_loss_of_one_launch));
-      if (is_largest && is_grave) doubtful = &effect;
+      const bool is_serious = effect.slowness >= std::max(effect.threshold, slowness_of(least_loss_of_one_launch));
+      if (is_largest && is_serious) doubtful = &effect;
       // Beyond twice its margin, it would stand out from the noise if nothing else were tested.
       const bool stands_out =
-          effect.slowness >= std::min(effect.beyond_noise, 2 * effect.margin) && effect.slowness >= least_noted;
+          effect.slowness >= std::min(effect.noise_limit, 2 * effect.margin) && effect.slowness >= least_noted;
       if (stands_out && (noted == nullptr || effect.slowness / effect.margin > noted->slowness / noted->margin))
         noted = &effect;
     }
-    if (doubtful != nullptr && !match_.is_part) {
+    if (doubtful != nullptr && !match_.is_host_subset) {
       add(Verdict::inconclusive, "bandwidth",
-          words(*doubtful) + ", but launches can differ by as much; measure more of them")
+          effect_text(*doubtful) + ", but launches can differ by as much; measure more of them")
           .causes = causes_of(*doubtful, true);
     } else if (noted != nullptr) {
       add(Verdict::pass, "small_loss",
-          fmt::format("{}; failing takes {} more time{}", words(*noted), percent(std::expm1(noted->smallest_seen())),
-                      std::min(match_.before.size(), match_.after.size()) == 1
-                          ? " with one launch, so repeat it to be sure"
-                          : ""));
+          fmt::format(
+              "{}; failing takes {} more time{}", effect_text(*noted), percent(std::expm1(noted->smallest_seen())),
+              std::min(match_.before.size(), match_.after.size()) == 1 ? " with one launch, so repeat it to be sure"
+                                                                       : ""));
     }
   }
 
   /// A few launches, or one size, that the tests are made to overlook.
-  void add_strays() {
+  void add_outliers() {
     const Effect& plateau = *std::ranges::find(contrast_.effects, Effect::Kind::plateau, &Effect::kind);
     if (plateau.first >= large && match_.after.size() > 1 &&
         plateau.worst_slowness >= std::max(plateau.threshold, slowness_of(loss_of_stray_launch))) {
