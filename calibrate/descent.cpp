@@ -2,27 +2,18 @@
 
 #include <algorithm>
 
+#include "calibrate/fit_settings.hpp"
 #include "calibrate/noise.hpp"
 
 namespace ringside {
 namespace {
-
-/// Enough to choose a valley; the rest join when it is chosen.
-constexpr std::size_t most_samples = 300;
-/// Wide, so that the first steps heed points that are far off. The timid one stays near the priors.
-constexpr Loss timid_loss{0.3, 2};
-constexpr Loss bold_loss{0.3, 200};
-constexpr int narrowings = 3;
-constexpr int most_full_iterations = 10;
-constexpr int most_rough_iterations = 4;
-constexpr double least_gain = 5e-4;
 
 std::vector<JobCurves> subsampled(std::span<const JobCurves> jobs) {
   std::size_t total = 0;
   for (const JobCurves& job : jobs) {
     for (const Curve& curve : job) total += curve.size();
   }
-  const double stride = std::max(1.0, static_cast<double>(total) / most_samples);
+  const double stride = std::max(1.0, static_cast<double>(total) / most_search_samples);
   std::vector<JobCurves> fewer;
   double owed = stride - 1;
   for (const JobCurves& job : jobs) {
@@ -48,7 +39,7 @@ Parameters fit_links(const Problem& problem, const Parameters& start, SearchEffo
     links.push_back(is_link_efficiency(spec) || spec.name.ends_with("nic_limit") ||
                     spec.name.ends_with("process_rate"));
   }
-  return refine(problem.restricted_to(links).with_wide_priors(), start, timid_loss, effort);
+  return refine(problem.restricted_to(links).with_wide_priors(), start, prior_led_start_loss, effort);
 }
 
 }  // namespace
@@ -65,7 +56,8 @@ std::vector<Curve> all_curves(std::span<const JobCurves> jobs) {
 
 Parameters refine(const Problem& problem, Parameters values, Loss loss, SearchEffort effort) {
   return problem.minimise(std::move(values), loss,
-                          effort == SearchEffort::full ? most_full_iterations : most_rough_iterations, least_gain);
+                          effort == SearchEffort::full ? most_full_fit_iterations : most_rough_fit_iterations,
+                          refinement_tolerance);
 }
 
 Parameters multi_start_search(const Problem& problem, std::span<const JobCurves> jobs, const Parameters& start,
@@ -76,17 +68,17 @@ Parameters multi_start_search(const Problem& problem, std::span<const JobCurves>
   const Parameters first = fit_links(smaller, start, effort);
   const auto descent = [&](Loss wide) {
     Parameters values = refine(smaller, first, wide, effort);
-    for (int round = 0; round < (effort == SearchEffort::full ? narrowings : 1); ++round) {
+    for (int round = 0; round < (effort == SearchEffort::full ? loss_rescaling_rounds : 1); ++round) {
       values = refine(smaller, values, residual_noise(subsampled_jobs, values).fitting_loss(), effort);
     }
     return values;
   };
-  Parameters near_priors = descent(timid_loss);
-  if (effort == SearchEffort::rough) return near_priors;
-  Parameters near_data = descent(bold_loss);
-  const Loss narrower = std::ranges::min(residual_noise(jobs, near_priors).fitting_loss(),
-                                         residual_noise(jobs, near_data).fitting_loss(), {}, &Loss::scale);
-  return problem.cost(near_data, narrower) < problem.cost(near_priors, narrower) ? near_data : near_priors;
+  Parameters prior_led = descent(prior_led_start_loss);
+  if (effort == SearchEffort::rough) return prior_led;
+  Parameters data_led = descent(data_led_start_loss);
+  const Loss narrower = std::ranges::min(residual_noise(jobs, prior_led).fitting_loss(),
+                                         residual_noise(jobs, data_led).fitting_loss(), {}, &Loss::scale);
+  return problem.cost(data_led, narrower) < problem.cost(prior_led, narrower) ? data_led : prior_led;
 }
 
 }  // namespace ringside

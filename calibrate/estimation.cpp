@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "calibrate/descent.hpp"
+#include "calibrate/fit_settings.hpp"
 #include "calibrate/noise.hpp"
 #include "calibrate/refits.hpp"
 #include "calibrate/uncertainty.hpp"
@@ -12,27 +13,13 @@
 namespace ringside {
 namespace {
 
-// Chosen by the scores of docs/accuracy.md, which change little within a factor of two of these.
-/// Clusters differ from the defaults by more than the defaults do from their priors.
-constexpr double spread_widening = 1.5;
-constexpr double prior_degrees = 4;
-/// NCCL's own traits differ less between clusters. Further than this, they would only be standing in for something
-/// else.
-constexpr double nccl_reach = 6;
-/// A link may be sick, and then far outside its prior.
-constexpr double link_spread_widening = 3;
-constexpr double link_degrees = 1;
-/// A parameter is determined when the data narrows its prior to this share, or moves it by this many deviations.
-constexpr double determined_share = 0.9;
-constexpr double determined_move = 0.5;
-/// The same for all rivals, so that their costs compare.
-constexpr Loss common_loss{0.05, 1};
-
 FitPrior prior_for(std::size_t index, const ParameterSpec& spec, double centre, double spread) {
-  if (is_link_efficiency(spec)) return {index, centre, spread * link_spread_widening, link_degrees};
+  if (is_link_efficiency(spec))
+    return {index, centre, spread * link_prior_spread_factor, link_prior_degrees_of_freedom};
   const bool of_nccl =
       spec.name.starts_with("protocol.") || spec.name.starts_with("algorithm.") || spec.name.starts_with("kernel.");
-  return {index, centre, spread * spread_widening, prior_degrees, of_nccl ? nccl_reach : HUGE_VAL};
+  return {index, centre, spread * prior_spread_factor, prior_degrees_of_freedom,
+          of_nccl ? most_nccl_parameter_factor : HUGE_VAL};
 }
 
 std::vector<FitPrior> priors_for(const Parameters& start, std::span<const std::size_t> pinned) {
@@ -67,7 +54,7 @@ Estimation estimate(const Parameters& usual, std::span<const std::size_t> pinned
   for (const Measured& each : measured) {
     start.set(each.index, each.value);
     std::erase_if(priors, [&](const FitPrior& prior) { return prior.index == each.index; });
-    priors.push_back({each.index, each.value, each.spread, prior_degrees});
+    priors.push_back({each.index, each.value, each.spread, prior_degrees_of_freedom});
   }
   const std::vector<Curve> curves = all_curves(jobs);
   const Problem problem{curves, priors, start};
@@ -81,8 +68,8 @@ Estimation estimate(const Parameters& usual, std::span<const std::size_t> pinned
   std::vector<bool> determined;
   for (const FitPrior& prior : problem.priors()) {
     const double move = std::abs(std::log(values.at(prior.index) / prior.centre));
-    determined.push_back(fitting_standard_errors(std::ssize(determined)) < determined_share * prior.spread ||
-                         move > determined_move * prior.spread ||
+    determined.push_back(fitting_standard_errors(std::ssize(determined)) < determined_error_ratio * prior.spread ||
+                         move > determined_move_ratio * prior.spread ||
                          std::ranges::count(measured, prior.index, &Measured::index) > 0);
     if (!determined.back()) values.set(prior.index, prior.centre);
   }
@@ -109,7 +96,7 @@ Estimation estimate(const Parameters& usual, std::span<const std::size_t> pinned
 double misfit_of(const Parameters& start, std::span<const std::size_t> pinned, std::span<const JobCurves> jobs) {
   const std::vector<Curve> curves = all_curves(jobs);
   const Problem problem{curves, priors_for(start, pinned), start};
-  return problem.cost(multi_start_search(problem, jobs, start, SearchEffort::rough), common_loss);
+  return problem.cost(multi_start_search(problem, jobs, start, SearchEffort::rough), model_comparison_loss);
 }
 
 }  // namespace ringside

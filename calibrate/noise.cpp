@@ -3,36 +3,26 @@
 #include <algorithm>
 #include <cmath>
 
+#include "calibrate/fit_settings.hpp"
 #include "core/statistics.hpp"
 
 namespace ringside {
 namespace {
 
-// Chosen by the scores of docs/accuracy.md, which change little within a factor of two of these.
-/// Of the Student's t that errors are taken to follow: tails nearly as heavy as Cauchy's.
-constexpr double error_degrees = 1.5;
-/// No time is known better than this.
-constexpr double least_scatter = 0.015;
-/// A fit can meet a few samples exactly, which says nothing of their noise. One alone is taken to have this much.
-constexpr double lone_scatter = 0.12;
-constexpr double most_correlation_in_fit = 0.3;
-constexpr double most_correlation = 0.9;
-/// In standard deviations, so that outliers do not decide the correlation.
-constexpr double largest_error_heeded = 2;
-
 Loss loss_of(const ResidualNoise& noise, double most) {
   const double correlation = std::clamp(noise.correlation, 0.0, most);
-  return {noise.scatter * std::sqrt(error_degrees), (error_degrees + 1) * (1 - correlation) / (1 + correlation)};
+  return {noise.scatter * std::sqrt(residual_degrees_of_freedom),
+          (residual_degrees_of_freedom + 1) * (1 - correlation) / (1 + correlation)};
 }
 
 }  // namespace
 
-Loss ResidualNoise::fitting_loss() const { return loss_of(*this, most_correlation_in_fit); }
+Loss ResidualNoise::fitting_loss() const { return loss_of(*this, most_correlation_for_fitting); }
 
 Loss ResidualNoise::uncertainty_loss() const {
   // A t's weights overstate what its samples tell, by the ratio of their mean to its Fisher information.
-  Loss loss = loss_of(*this, most_correlation);
-  loss.weight *= (error_degrees + 1) / (error_degrees + 3);
+  Loss loss = loss_of(*this, most_correlation_for_uncertainty);
+  loss.weight *= (residual_degrees_of_freedom + 1) / (residual_degrees_of_freedom + 3);
   return loss;
 }
 
@@ -45,9 +35,10 @@ ResidualNoise residual_noise(std::span<const JobCurves> jobs, const Parameters& 
       for (const Sample& sample : curve) all.push_back(by_job.back().emplace_back(residual(sample, values)));
     }
   }
-  const double scatter = std::hypot(robust_deviation(all), least_scatter, lone_scatter / std::sqrt(all.size()));
+  const double scatter =
+      std::hypot(robust_deviation(all), least_residual_scatter, single_sample_scatter / std::sqrt(all.size()));
   const auto clipped = [&](double error) {
-    return std::clamp(error / scatter, -largest_error_heeded, largest_error_heeded);
+    return std::clamp(error / scatter, -correlation_clipping_deviations, correlation_clipping_deviations);
   };
   double products = 0;
   double squares = 1;

@@ -5,23 +5,16 @@
 #include <cmath>
 #include <numeric>
 
+#include "calibrate/fit_settings.hpp"
+
 namespace ringside {
 namespace {
-
-constexpr double difference_step = 1e-5;
-constexpr double first_damping = 1e-3;
-constexpr double damping_growth = 5;
-constexpr double most_damping = 1e4;
-/// In the logarithm; the slopes say little about anything farther away.
-constexpr double longest_step = 1;
-/// A limit that is slack now may bind later, so dependencies are probed this far away.
-constexpr double probe_factor = 100;
 
 /// Whether the ends of a curve move when some parameters do. Restores them.
 bool depends_on(const Curve& curve, std::span<const FitPrior> priors, const Parameters& start, Parameters& probe,
                 std::pair<Seconds, Seconds> ends) {
   bool depends = false;
-  for (const double factor : {probe_factor, 1 / probe_factor}) {
+  for (const double factor : {dependency_probe_factor, 1 / dependency_probe_factor}) {
     for (const FitPrior& prior : priors) probe.set(prior.index, start.at(prior.index) * factor);
     depends = depends || curve.back().predict(probe) != ends.second || curve.front().predict(probe) != ends.first;
   }
@@ -135,9 +128,10 @@ CurveJacobian Problem::jacobian_of(std::size_t curve, Parameters& parameters, Lo
   for (Eigen::Index column = 0; column < std::ssize(columns); ++column) {
     const std::size_t index = priors_[columns[column]].index;
     const double value = parameters.at(index);
-    parameters.set(index, value * std::exp(difference_step));
+    parameters.set(index, value * std::exp(jacobian_difference_step));
     for (Eigen::Index row = 0; row < rows; ++row) {
-      local.jacobian(row, column) = (residual(samples[row], parameters) - local.residuals(row)) / difference_step;
+      local.jacobian(row, column) =
+          (residual(samples[row], parameters) - local.residuals(row)) / jacobian_difference_step;
     }
     parameters.set(index, value);
   }
@@ -176,7 +170,7 @@ Parameters Problem::stepped(Parameters parameters, const Linearisation& here, do
   for (Eigen::Index column = 0; column < step.size(); ++column) {
     const std::size_t index = priors_[column].index;
     const auto [least, most] = bounds_of(priors_[column], parameters);
-    const double factor = std::exp(std::clamp(step(column), -longest_step, longest_step));
+    const double factor = std::exp(std::clamp(step(column), -longest_fit_step, longest_fit_step));
     parameters.set(index, std::clamp(parameters.at(index) * factor, least, most));
   }
   return parameters;
@@ -185,15 +179,15 @@ Parameters Problem::stepped(Parameters parameters, const Linearisation& here, do
 Parameters Problem::minimise(Parameters start, Loss loss, int most_iterations, double tolerance) const {
   Parameters best = std::move(start);
   double lowest = cost(best, loss);
-  double damping = first_damping;
+  double damping = initial_fit_damping;
   for (int iteration = 0; iteration < most_iterations; ++iteration) {
     const Linearisation here = linearise(best, loss);
     const double before = lowest;
-    while (lowest == before && damping < most_damping) {
+    while (lowest == before && damping < most_fit_damping) {
       Parameters candidate = stepped(best, here, damping);
       const double candidate_cost = cost(candidate, loss);
       const bool better = candidate_cost < lowest;
-      damping *= better ? 1 / damping_growth : damping_growth;
+      damping *= better ? 1 / fit_damping_factor : fit_damping_factor;
       if (!better) continue;
       best = std::move(candidate);
       lowest = candidate_cost;

@@ -3,12 +3,10 @@
 #include <functional>
 
 #include "calibrate/descent.hpp"
+#include "calibrate/fit_settings.hpp"
 
 namespace ringside {
 namespace {
-
-constexpr std::size_t most_samples_refitted = 12;
-constexpr std::size_t most_jobs_refitted = 8;
 
 /// A sample, and where its errors go.
 struct SampleEntry {
@@ -50,14 +48,14 @@ Parameters fit_without(const Problem& problem, std::span<const JobCurves> jobs, 
 void cross_validate_by_refitting(const Problem& problem, std::span<const JobCurves> jobs, const Parameters& start,
                                  std::vector<std::vector<SampleErrors>>& errors) {
   const std::vector<SampleEntry> entries = entries_of(jobs, errors);
-  if (entries.size() <= most_samples_refitted) {
+  if (entries.size() <= most_samples_to_refit) {
     for (const SampleEntry& entry : entries) {
       const Parameters values =
           fit_without(problem, jobs, start, [&](std::size_t, const Sample& sample) { return &sample == entry.sample; });
       entry.errors->without_sample = -residual(*entry.sample, values);
     }
   }
-  if (jobs.size() > most_jobs_refitted) return;
+  if (jobs.size() > most_jobs_to_refit) return;
   for (std::size_t left_out = 0; left_out < jobs.size(); ++left_out) {
     const Parameters values =
         fit_without(problem, jobs, start, [=](std::size_t job, const Sample&) { return job == left_out; });

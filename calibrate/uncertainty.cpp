@@ -4,13 +4,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "calibrate/fit_settings.hpp"
+
 namespace ringside {
 namespace {
-
-/// A sample that alone fixes a parameter would otherwise have an infinite error without itself.
-constexpr double most_leverage = 0.9;
-/// A parameter counts as sharpened when its standard deviation falls to this share.
-constexpr double sharpened_share = 0.8;
 
 Prospect information_gain(const JobCurves& job, const Problem& problem, const Eigen::MatrixXd& covariance,
                           std::span<const FitPrior> priors, const Parameters& values, Loss loss) {
@@ -49,7 +46,7 @@ Prospect information_gain(const JobCurves& job, const Problem& problem, const Ei
     shares.emplace_back(std::sqrt(after(column, column) / before(column, column)), own.priors()[column].index);
   std::ranges::sort(shares);
   for (const auto& [share, index] : shares) {
-    if (share <= sharpened_share) prospect.sharpened.push_back(index);
+    if (share <= narrowed_error_ratio) prospect.sharpened.push_back(index);
   }
   return prospect;
 }
@@ -67,7 +64,7 @@ void add_errors(const CurveJacobian& curve, const Eigen::MatrixXd& covariance, c
       }
     }
     const double error = -curve.residuals(row);
-    errors.push_back({error, error / (1 - std::min(leverage, most_leverage)), error - shift});
+    errors.push_back({error, error / (1 - std::min(leverage, most_sample_leverage)), error - shift});
   }
 }
 

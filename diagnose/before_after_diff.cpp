@@ -6,21 +6,10 @@
 
 #include "core/statistics.hpp"
 #include "diagnose/noise.hpp"
+#include "diagnose/thresholds.hpp"
 
 namespace ringside {
 namespace {
-
-// How a job's false alarms are shared out. Most faults show at the largest sizes.
-constexpr double share_of_largest = 0.25;  ///< for each of the plateau and the last band
-constexpr double share_of_other_bands = 0.25;
-constexpr double share_of_notches = 0.25;
-/// Neighbours in a dense sweep are measured within moments, so one disturbance hits them all. A notch is wider.
-constexpr double narrowest_notch = 1.1;
-/// A single size is often an outlier, so it is a notch only where each side has so many launches.
-constexpr std::size_t launches_for_one_size = 3;
-/// A notch must lose this much; there are many places for one.
-constexpr double least_loss_in_notch = 0.05;
-constexpr double least_loss_in_notch_of_one_launch = 0.2;
 
 /// A launch's logarithms of times at the common sizes.
 using LogTimes = std::vector<std::optional<double>>;
@@ -91,14 +80,15 @@ class DiffBuilder {
         static_cast<double>(std::max<std::size_t>(1, band_of(sizes.back()) - band_of(sizes.front())));
     for (std::size_t first = 0, end = 0; first < sizes.size(); first = end) {
       while (end < sizes.size() && band_of(sizes[end]) == band_of(sizes[first])) ++end;
-      const double share = end == sizes.size() ? share_of_largest : share_of_other_bands / other_bands;
+      const double share =
+          end == sizes.size() ? false_alarm_share_of_largest_sizes : false_alarm_share_of_other_bands / other_bands;
       // A lone size among the smaller ones could be a spike, so it is judged with the next.
       const SizeWindow window{first, end - first == 1 && end < sizes.size() ? end + 1 : end};
       result_.effects.push_back(effect_in(Effect::Kind::band, window, significance * share, cautious_median));
     }
     result_.effects.push_back(effect_in(Effect::Kind::plateau, {plateau_start(sizes), sizes.size()},
-                                        significance * share_of_largest, cautious_median));
-    add_notches(significance * share_of_notches);
+                                        significance * false_alarm_share_of_largest_sizes, cautious_median));
+    add_notches(significance * false_alarm_share_of_notches);
     return std::move(result_);
   }
 
@@ -151,9 +141,9 @@ class DiffBuilder {
     const TrimmedSample earlier{before};
     const TrimmedSample later{after};
     const double sum_of_squares =
-        noise_degrees * noise.variance(window.end - window.first) + earlier.sum_of_squares + later.sum_of_squares;
+        noise_prior_repeats * noise.variance(window.end - window.first) + earlier.sum_of_squares + later.sum_of_squares;
     const double weight = 1 / earlier.kept + 1 / later.kept;
-    const double degrees_of_freedom = noise_degrees + earlier.kept + later.kept - 2;
+    const double degrees_of_freedom = noise_prior_repeats + earlier.kept + later.kept - 2;
     const auto first = interpolated_.begin() + static_cast<std::ptrdiff_t>(window.first);
     const auto count = static_cast<std::ptrdiff_t>(window.end - window.first);
     const bool is_interpolated = 2 * std::count(first, first + count, true) >= count;
@@ -182,11 +172,11 @@ class DiffBuilder {
 
   [[nodiscard]] std::vector<SizeWindow> notch_windows() const {
     const std::vector<Bytes>& sizes = result_.sizes;
-    const std::size_t shortest = fewest_launches() >= launches_for_one_size ? 1 : 2;
+    const std::size_t shortest = fewest_launches() >= least_launches_for_one_size_notch ? 1 : 2;
     std::vector<SizeWindow> windows;
     for (std::size_t first = 0; first + shortest <= sizes.size();) {
       std::size_t end = first + shortest;
-      while (end < sizes.size() && sizes[end] / sizes[first] < narrowest_notch) ++end;
+      while (end < sizes.size() && sizes[end] / sizes[first] < least_notch_size_ratio) ++end;
       windows.push_back({first, end});
       first += std::max<std::size_t>(1, (end - first) / 2);
     }

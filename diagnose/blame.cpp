@@ -7,6 +7,7 @@
 
 #include "core/statistics.hpp"
 #include "diagnose/noise.hpp"
+#include "diagnose/thresholds.hpp"
 
 namespace ringside {
 namespace {
@@ -14,14 +15,8 @@ namespace {
 using Kind = Part::Kind;
 using Indices = std::vector<std::size_t>;
 
-/// A part is blamed only if this share of its outings is bad, leaving aside those that another explains.
-constexpr double least_bad_share = 0.75;
-/// Healthy hosts differ a little, however often they are measured.
-constexpr double least_loss_of_several = 0.05;
-/// The median of a few launches is this much less sure than their mean.
-constexpr double median_inefficiency = 1.2;
 /// Stands for a failure in medians.
-constexpr double endless = 1e3;
+constexpr double slowness_of_failed_run = 1e3;
 
 /// A part, with the outings that a fault of it would slow.
 struct Hypothesis {
@@ -141,20 +136,23 @@ class SuspectSearch {
     double noise_limit = 0;
     for (const std::size_t index : unexplained) {
       const HostRunScore& score = scores_[index];
-      slowness.push_back(std::min(score.slowness, endless));
+      slowness.push_back(std::min(score.slowness, slowness_of_failed_run));
       noise_limit = std::max(noise_limit, score.noise * critical_t_.at(score.degrees_of_freedom));
     }
     const auto count = static_cast<double>(unexplained.size());
     const double single = strictness_.threshold.value_or(slowness_of(least_loss_of_one_launch));
-    const double least = count == 1 ? single : strictness_.threshold.value_or(slowness_of(least_loss_of_several));
+    const double least =
+        count == 1 ? single : strictness_.threshold.value_or(slowness_of(least_loss_of_several_launches));
     HypothesisEvidence evidence{.hypothesis = &hypothesis, .slowness = median(std::move(slowness))};
-    if (evidence.slowness < std::max(least, noise_limit * std::min(1.0, median_inefficiency / std::sqrt(count))))
+    if (evidence.slowness <
+        std::max(least, noise_limit * std::min(1.0, median_standard_error_ratio / std::sqrt(count))))
       return std::nullopt;
     const double bad_from = std::min(evidence.slowness / 2, std::max(single, noise_limit));
     std::ranges::copy_if(unexplained, std::back_inserter(evidence.bad),
                          [&](std::size_t index) { return scores_[index].slowness >= bad_from; });
     evidence.healthy = static_cast<int>(unexplained.size() - evidence.bad.size());
-    return static_cast<double>(evidence.bad.size()) >= least_bad_share * count ? std::optional{evidence} : std::nullopt;
+    return static_cast<double>(evidence.bad.size()) >= least_bad_share_of_suspect * count ? std::optional{evidence}
+                                                                                          : std::nullopt;
   }
 
   /// Of parts that explain the same, the simplest fault: one host if only one can be it, and else what was really

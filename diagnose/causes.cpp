@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/percent.hpp"
+#include "diagnose/thresholds.hpp"
 #include "measure/logs/debug_lines.hpp"
 #include "measure/logs/line.hpp"
 
@@ -12,13 +13,6 @@ namespace ringside {
 namespace {
 
 constexpr std::size_t most_causes = 4;
-/// A what-if fits where it misses the slowness by no more than this, plus this share of it.
-constexpr double fit_tolerance = 0.08;
-constexpr double fit_share = 0.2;
-/// Below this, the model says that a fault would not show.
-constexpr double least_effect = 0.03;
-/// ACS leaves small sizes within this.
-constexpr double unmoved = 0.2;
 
 struct FaultDescription {
   std::string_view name;
@@ -172,7 +166,8 @@ class CauseRanker {
   void consider(Fault fault) {
     const WhatIf* what_if = nearest(fault);
     const bool is_modelled = symptom_.what_ifs && fault != Fault::acs;
-    if (!can_apply(fault) || (is_modelled && (what_if == nullptr || what_if->slowness < least_effect))) return;
+    if (!can_apply(fault) || (is_modelled && (what_if == nullptr || what_if->slowness < least_what_if_slowness)))
+      return;
     const FaultDescription& description = fault_descriptions[fault];
     const LogEvidence logged = log_evidence(fault);
     const double rate_left = std::exp(-symptom_.slowness);
@@ -188,7 +183,8 @@ class CauseRanker {
       add(Basis::seen, modelled.empty() ? logged.seen : logged.seen + "; " + modelled);
     } else if (logged.ruled_out || !symptom_.at_large_sizes) {
       return;
-    } else if (what_if != nullptr && misfit(*what_if) <= fit_tolerance + fit_share * symptom_.slowness) {
+    } else if (what_if != nullptr &&
+               misfit(*what_if) <= what_if_absolute_tolerance + what_if_relative_tolerance * symptom_.slowness) {
       add(Basis::fits_model, modelled);
     } else if (rate_left >= description.least_rate_left && rate_left <= description.most_rate_left &&
                is_still_typical(fault, what_if)) {
@@ -200,7 +196,7 @@ class CauseRanker {
 
   /// The model knows what fewer NICs or no NVLS do, but only roughly what the CPU then has to copy.
   [[nodiscard]] bool is_still_typical(Fault fault, const WhatIf* what_if) const {
-    if (fault == Fault::acs) return symptom_.small_slowness.value_or(0) < unmoved;
+    if (fault == Fault::acs) return symptom_.small_slowness.value_or(0) < most_small_size_slowness_of_acs;
     return what_if == nullptr || fault == Fault::gdr_off || fault == Fault::sockets || fault == Fault::slow_link;
   }
 

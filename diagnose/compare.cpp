@@ -6,12 +6,10 @@
 #include <set>
 
 #include "diagnose/damage.hpp"
+#include "diagnose/thresholds.hpp"
 
 namespace ringside {
 namespace {
-
-/// Of the false alarms, where jobs are also compared host by host.
-constexpr double share_of_parts = 0.5;
 
 void note_hosts_left_out(const Match& match, std::vector<Finding>& findings) {
   std::set<std::string> missing;
@@ -80,8 +78,9 @@ Comparison compare(std::span<const Observation> before, std::span<const Observat
                     .findings = damage_findings(before, after)};
   for (const Match& match : matches) {
     if (match.has_both_sides()) {
-      const double share = match.is_host_subset ? share_of_parts / host_subsets
-                                                : (host_subsets > 0 ? 1 - share_of_parts : 1) / whole_jobs;
+      const double share = match.is_host_subset
+                               ? false_alarm_share_of_host_subsets / host_subsets
+                               : (host_subsets > 0 ? 1 - false_alarm_share_of_host_subsets : 1) / whole_jobs;
       add_job(match, strictness.false_alarms * share, strictness, expectations, result);
     } else {
       result.findings.push_back(unmatched(match));

@@ -9,15 +9,11 @@
 #include "diagnose/causes.hpp"
 #include "diagnose/changes.hpp"
 #include "diagnose/noise.hpp"
+#include "diagnose/thresholds.hpp"
 #include "measure/runs_table.hpp"
 
 namespace ringside {
 namespace {
-
-/// More failures after than before count as a change where chance would give as many less often than this.
-constexpr double telling_chance = 0.05;
-/// Damage is past, and only noted, once so many later days had none.
-constexpr std::ptrdiff_t clean_days = 3;
 
 constexpr EnumArray<Status, std::string_view, status_names.words.size()> status_phrases{
     {{"had no size above 0", "ended before the end of the sweep", "failed", "timed out", "crashed",
@@ -68,8 +64,8 @@ std::vector<Finding> damage_findings(std::span<const Observation> before, std::s
     const double worse = fisher_p_value(later, earlier);
     const double better = fisher_p_value(earlier, later);
     std::string conclusion = "too few launches to tell whether that changed";
-    if (worse < telling_chance) conclusion = fmt::format("reliability got worse (p = {:.1g})", worse);
-    if (better < telling_chance) conclusion = fmt::format("reliability got better (p = {:.1g})", better);
+    if (worse < failure_rate_significance) conclusion = fmt::format("reliability got worse (p = {:.1g})", worse);
+    if (better < failure_rate_significance) conclusion = fmt::format("reliability got better (p = {:.1g})", better);
     findings.push_back({later.failed > 0 ? Verdict::fail : Verdict::pass, "reliability", "",
                         fmt::format("{} of {} launches failed before, and {} of {} after: {}", earlier.failed,
                                     earlier.launches, later.failed, later.launches, conclusion)});
@@ -102,7 +98,7 @@ std::vector<Finding> damage_findings(std::span<const Observation> runs, const Mo
     }
   }
   Moment since = days.rbegin()->first;
-  double least_p_value = telling_chance / static_cast<double>(days.size());
+  double least_p_value = failure_rate_significance / static_cast<double>(days.size());
   Tally earlier;
   for (const auto& [day, tally] : days) {
     if (const double p_value = fisher_p_value({later.failed, later.runs}, {earlier.failed, earlier.runs});
@@ -119,7 +115,7 @@ std::vector<Finding> damage_findings(std::span<const Observation> runs, const Mo
 
   const auto last_damage =
       std::ranges::find_if(days.rbegin(), days.rend(), [](const auto& day) { return day.second.damaged; });
-  const bool is_past = last_damage != days.rend() && std::distance(days.rbegin(), last_damage) >= clean_days;
+  const bool is_past = last_damage != days.rend() && std::distance(days.rbegin(), last_damage) >= clean_days_to_recover;
   std::vector<Finding> findings = damage_findings(before, after);
   for (Finding& finding : findings) {
     finding.summary = fmt::format("before and from {}; {}", timestamp_text(since), finding.summary);

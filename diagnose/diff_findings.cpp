@@ -6,20 +6,13 @@
 #include "core/percent.hpp"
 #include "diagnose/compare.hpp"
 #include "diagnose/noise.hpp"
+#include "diagnose/thresholds.hpp"
 #include "measure/runs_table.hpp"
 
 namespace ringside {
 namespace {
 
 constexpr Bytes large = least_size_for_links;
-/// Sweeps that end within this factor of each other cover the same.
-constexpr double same_reach = 4;
-/// What casts a doubt without being a regression: a launch that loses this share, or a size that takes so much longer.
-constexpr double loss_of_stray_launch = 0.2;
-constexpr double spike_factor = 2;
-/// Below this size, spikes are common, and only noted.
-constexpr Bytes least_size_of_grave_spike = mebibytes(16);
-constexpr double least_noted = 0.01;
 
 /// Sizes that moved together, by their places among the common ones.
 struct MovedRange {
@@ -142,7 +135,7 @@ class Reader {
       if (is_largest && is_serious) doubtful = &effect;
       // Beyond twice its margin, it would stand out from the noise if nothing else were tested.
       const bool stands_out =
-          effect.slowness >= std::min(effect.noise_limit, 2 * effect.margin) && effect.slowness >= least_noted;
+          effect.slowness >= std::min(effect.noise_limit, 2 * effect.margin) && effect.slowness >= least_noted_slowness;
       if (stands_out && (noted == nullptr || effect.slowness / effect.margin > noted->slowness / noted->margin))
         noted = &effect;
     }
@@ -163,7 +156,7 @@ class Reader {
   void add_outliers() {
     const Effect& plateau = *std::ranges::find(contrast_.effects, Effect::Kind::plateau, &Effect::kind);
     if (plateau.first >= large && match_.after.size() > 1 &&
-        plateau.worst_slowness >= std::max(plateau.threshold, slowness_of(loss_of_stray_launch))) {
+        plateau.worst_slowness >= std::max(plateau.threshold, slowness_of(least_loss_of_outlier_launch))) {
       const RunCurve* slowest = std::ranges::max(match_.after, {}, [&](const RunCurve* curve) {
         return curve->at(plateau.last).value_or(RunCurve::Reading{}).time;
       });
@@ -175,8 +168,8 @@ class Reader {
     }
     for (std::size_t index = sizes_.size(); index-- > 0;) {
       const double factor = std::exp(contrast_.slowness[index]);
-      if (factor < spike_factor) continue;
-      add(sizes_[index] >= least_size_of_grave_spike ? Verdict::inconclusive : Verdict::pass, "spike",
+      if (factor < least_spike_time_ratio) continue;
+      add(sizes_[index] >= least_size_of_inconclusive_spike ? Verdict::inconclusive : Verdict::pass, "spike",
           fmt::format(
               "{} takes {:.3g} times as long; one size alone may be a passing spike, and three launches a side tell",
               format_size(sizes_[index]), factor));
@@ -188,7 +181,7 @@ class Reader {
     for (const RunCurves* side : {&match_.before, &match_.after}) {
       const Bytes largest =
           std::ranges::max(*side, {}, [](const RunCurve* curve) { return curve->sizes.back(); })->sizes.back();
-      if (largest <= sizes_.back() * same_reach) continue;
+      if (largest <= sizes_.back() * same_sweep_end_ratio) continue;
       const bool lacks_bandwidth = sizes_.back() < large && largest >= large;
       add(lacks_bandwidth ? Verdict::inconclusive : Verdict::pass, "sizes",
           fmt::format("sizes above {} were measured only {}, and are not compared", format_size(sizes_.back()),

@@ -8,19 +8,10 @@
 #include "core/statistics.hpp"
 #include "diagnose/damage.hpp"
 #include "diagnose/noise.hpp"
+#include "diagnose/thresholds.hpp"
 
 namespace ringside {
 namespace {
-
-/// One slow host among four spoils half of the pairs, so the healthy level is sought among the fastest, from here.
-constexpr double healthy_quantile = 0.2;
-/// Launches count as healthy up to the larger of this slowness and so many deviations.
-constexpr double healthy_slowness = 0.08;
-constexpr double healthy_deviations = 3;
-constexpr int refinements = 3;
-/// The sizes that are judged are the largest that this share of the launches reaches.
-constexpr double share_that_reaches = 0.8;
-constexpr double nearly_all = 0.9;
 
 constexpr auto nic_variables = std::to_array<const char*>({"NCCL_IB_HCA", "UCX_NET_DEVICES"});
 
@@ -70,7 +61,8 @@ std::vector<RunCurves> variants_of(const RunCurves& job) {
   const auto has_only_main_hosts = [&](const RunCurve* curve) {
     return std::ranges::includes(main_hosts, hosts_of(*curve->run));
   };
-  const auto enough = static_cast<std::size_t>(std::ceil(nearly_all * static_cast<double>(hosts_in(job).size())));
+  const auto enough =
+      static_cast<std::size_t>(std::ceil(share_of_hosts_in_separate_test * static_cast<double>(hosts_in(job).size())));
   std::vector<RunCurves> variants{all.front()};
   for (const RunCurves& variant : std::span{all}.subspan(1)) {
     // The partners of one odd host can be all the others.
@@ -85,7 +77,7 @@ std::vector<RunCurves> variants_of(const RunCurves& job) {
 std::vector<Bytes> sizes_to_judge(const RunCurves& curves) {
   RunCurves by_largest_size = curves;
   std::ranges::sort(by_largest_size, std::greater{}, [](const RunCurve* curve) { return curve->sizes.back(); });
-  const auto place = static_cast<std::size_t>(share_that_reaches * static_cast<double>(curves.size()));
+  const auto place = static_cast<std::size_t>(share_of_runs_at_judged_sizes * static_cast<double>(curves.size()));
   const std::vector<Bytes>& sizes = by_largest_size[std::min(place, curves.size() - 1)]->sizes;
   return {sizes.begin() + static_cast<std::ptrdiff_t>(plateau_start(sizes)), sizes.end()};
 }
@@ -99,7 +91,7 @@ std::vector<std::optional<double>> levels_of(const RunCurves& curves, std::span<
     for (std::size_t index = 0; index < curves.size(); ++index) {
       if (const auto reading = curves[index]->at(size)) all.push_back(logs[index] = std::log(reading->time.value()));
     }
-    const double usual = quantile(all, healthy_quantile);
+    const double usual = quantile(all, healthy_time_quantile);
     for (const auto& [index, value] : logs) residuals[index].push_back(value - usual);
   }
   std::vector<std::optional<double>> levels;
@@ -118,19 +110,19 @@ void score_job(const RunCurves& curves, int job, std::vector<HostRunScore>& scor
   std::ranges::sort(sorted);
   const double prior = noise_prior(*curves.front()->run, sizes.back()).variance(sizes.size());
   // Among four or more, one run alone does not set the level.
-  const auto start = static_cast<std::size_t>(healthy_quantile * static_cast<double>(sorted.size()));
+  const auto start = static_cast<std::size_t>(healthy_time_quantile * static_cast<double>(sorted.size()));
   double healthy = sorted[std::max<std::size_t>(start, sorted.size() >= 4 ? 1 : 0)];
   double noise = std::sqrt(prior);
-  double degrees_of_freedom = noise_degrees;
-  for (int round = 0; round < refinements; ++round) {
+  double degrees_of_freedom = noise_prior_repeats;
+  for (int round = 0; round < healthy_clipping_rounds; ++round) {
     std::vector<double> fast{
-        sorted.begin(),
-        std::ranges::upper_bound(sorted, healthy + std::max(healthy_slowness, healthy_deviations * noise))};
+        sorted.begin(), std::ranges::upper_bound(
+                            sorted, healthy + std::max(healthy_slowness_floor, healthy_clipping_deviations * noise))};
     healthy = median(fast);
     for (double& level : fast) level -= healthy;
     const auto repeats = static_cast<double>(fast.size() - 1);
-    degrees_of_freedom = noise_degrees + repeats;
-    noise = std::sqrt((noise_degrees * prior + repeats * std::pow(robust_deviation(std::move(fast)), 2)) /
+    degrees_of_freedom = noise_prior_repeats + repeats;
+    noise = std::sqrt((noise_prior_repeats * prior + repeats * std::pow(robust_deviation(std::move(fast)), 2)) /
                       degrees_of_freedom);
   }
 

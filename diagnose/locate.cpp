@@ -10,6 +10,7 @@
 #include "diagnose/check.hpp"
 #include "diagnose/damage.hpp"
 #include "diagnose/retest.hpp"
+#include "diagnose/thresholds.hpp"
 #include "measure/runs_table.hpp"
 
 namespace ringside {
@@ -18,8 +19,6 @@ namespace {
 using Kind = Part::Kind;
 using Hosts = std::vector<std::string>;
 
-/// With this many different groups of hosts all failing, the fault is in what they share.
-constexpr std::size_t groups_for_common_fault = 3;
 /// Causes take a look at every run, and the first few suspects are what is read.
 constexpr std::size_t most_suspects_with_causes = 16;
 
@@ -107,7 +106,7 @@ class Locator {
       if (score.curve != nullptr) return false;
       groups.insert(score.hosts);
     }
-    if (groups.size() < groups_for_common_fault) return false;
+    if (groups.size() < least_host_sets_for_common_failure) return false;
     add(Verdict::fail, "fleet", "every run failed, which points to the software or the launch and not to a host");
     return true;
   }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/bands.hpp"
 #include "measure/observation.hpp"
 
 namespace ringside {
@@ -19,11 +18,6 @@ struct NoisePrior {
     return launch * launch + size * size / static_cast<double>(sizes);
   }
 };
-
-/// The priors count for as many repeats.
-inline constexpr double noise_degrees = 6;
-/// What one launch alone must lose to fail, at any size.
-inline constexpr double least_loss_of_one_launch = 0.10;
 
 [[nodiscard]] NoisePrior noise_prior(const Observation& run, Bytes size);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "diagnose/thresholds.hpp"
 #include "measure/launch/command.hpp"
 
 namespace ringside {
@@ -34,7 +35,6 @@ Hosts good_hosts(std::span<const HostRunScore* const> healthy, const Hosts& avoi
 
 std::string retest_command(const Part& part, const HostRunScore& score, std::span<const HostRunScore* const> healthy,
                            const std::set<std::string>& suspect_hosts) {
-  constexpr std::size_t most_rounds = 6;
   const Observation& run = *score.run;
   Hosts hosts = part.kind == Kind::rail ? score.hosts : part.hosts;
   if (part.kind == Kind::leaf) hosts.resize(std::min<std::size_t>(hosts.size(), 2));
@@ -48,7 +48,7 @@ std::string retest_command(const Part& part, const HostRunScore& score, std::spa
   } else {
     std::ranges::move(good_hosts(healthy, part.kind == Kind::rail ? hosts : part.hosts, suspect_hosts, 2),
                       std::back_inserter(hosts));
-    add_words({"--plan", "pairs", "--rounds", std::to_string(std::min(hosts.size(), most_rounds))});
+    add_words({"--plan", "pairs", "--rounds", std::to_string(std::min(hosts.size(), most_retest_rounds))});
     if (run.collective && run.collective != Collective::alltoall && score.hosts.size() == 2)
       add_words({"--collective", std::string{collective_names[*run.collective]}});
   }

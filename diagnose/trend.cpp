@@ -9,13 +9,11 @@
 #include "diagnose/damage.hpp"
 #include "diagnose/dates.hpp"
 #include "diagnose/noise.hpp"
+#include "diagnose/thresholds.hpp"
 #include "measure/runs_table.hpp"
 
 namespace ringside {
 namespace {
-
-/// The table shows each launch against so many of the first.
-constexpr std::size_t most_in_reference = 20;
 
 /// Launches by their places in a job's series.
 struct Period {
@@ -124,7 +122,7 @@ class Segmenter {
   }
 
   void add_points(Trend& trend) const {
-    const Period reference{0, std::min(levels_.front().end, most_in_reference)};
+    const Period reference{0, std::min(levels_.front().end, most_trend_reference_launches)};
     for (const Period level : levels_) {
       for (std::size_t index = level.first; index < level.end; ++index) {
         const RunCurve& curve = *series_[index];
