@@ -8,6 +8,7 @@
 namespace ringside {
 namespace {
 
+/// Evenly spaced samples, weighted so that their total weight stays about the same.
 std::vector<JobCurves> subsampled(std::span<const JobCurves> jobs) {
   std::size_t total = 0;
   for (const JobCurves& job : jobs) {
@@ -30,8 +31,8 @@ std::vector<JobCurves> subsampled(std::span<const JobCurves> jobs) {
   return fewer;
 }
 
-/// A sick link leaves all large sizes far out, where a robust loss would ignore them and other parameters could half
-/// explain them. So the links' rates go first, unrestrained.
+/// Fits the link rates alone, under wide priors. This comes first because a faulty link puts all large sizes far from
+/// the model, where a robust loss would take them for outliers, or other parameters would partly absorb them.
 Parameters fit_links(const Problem& problem, const Parameters& start, SearchEffort effort) {
   std::vector<bool> links;
   for (const FitPrior& prior : problem.priors()) {

@@ -1,5 +1,8 @@
 #pragma once
 
+// Parameter estimation for one cluster: a maximum a posteriori fit, with intervals, cross-validated errors and the
+// information that further jobs would add. It sees only samples and parameters, and knows nothing of collectives.
+
 #include <span>
 #include <vector>
 
@@ -14,8 +17,8 @@ using JobCurves = std::vector<Curve>;
 /// Logarithms of measured over predicted time.
 struct SampleErrors {
   double fitted = 0;
-  double without_sample = 0;  ///< had the fit not seen this sample
-  double without_job = 0;     ///< or any of its job
+  double without_sample = 0;  ///< cross-validated, with this sample left out
+  double without_job = 0;     ///< with its whole job left out
 };
 
 /// What one more job would add to a fit.
@@ -24,11 +27,11 @@ struct Prospect {
   std::vector<std::size_t> sharpened;  ///< the parameters that it would narrow, the most first
 };
 
-/// A parameter that was measured by itself, in base units.
+/// A parameter that was measured directly, in base units.
 struct Measured {
   std::size_t index = 0;
   double value = 0;
-  double spread = 0;  ///< of its logarithm
+  double spread = 0;  ///< the standard deviation of its logarithm
 };
 
 struct Estimation {
@@ -39,9 +42,9 @@ struct Estimation {
   std::vector<Prospect> prospects;
 };
 
-/// Fits the parameters to one cluster, starting from and believing in `usual`. docs/calibration.md gives the method.
+/// Fits the parameters to one cluster, with `usual` as the start and the centre of the priors.
 /// `pinned` parameters keep their value. `prospective` jobs have no measured times and do not enter the fit.
-/// What was `measured` takes the place of the prior, and counts as determined.
+/// A `measured` parameter gets its measurement as its prior, and counts as determined.
 [[nodiscard]] Estimation estimate(const Parameters& usual, std::span<const std::size_t> pinned,
                                   std::span<const JobCurves> jobs, std::span<const JobCurves> prospective = {},
                                   std::span<const Measured> measured = {});

@@ -1,5 +1,7 @@
 #pragma once
 
+// Robust nonlinear least squares: the samples, options and stop reasons of a fit, and the plain fit of the defaults.
+
 #include <functional>
 #include <span>
 #include <vector>
@@ -18,7 +20,7 @@ struct Sample {
 using Curve = std::vector<Sample>;
 
 struct FitOptions {
-  /// The error in log time beyond which a sample's pull fades: the scale of a Cauchy loss.
+  /// The scale of the Cauchy loss: beyond this error in log time, a sample's influence falls.
   double outlier_scale = 0.1;
   int most_iterations = 60;
   /// The fit ends when a step lowers the cost by less than this share.

@@ -20,7 +20,7 @@ Loss loss_of(const ResidualNoise& noise, double most) {
 Loss ResidualNoise::fitting_loss() const { return loss_of(*this, most_correlation_for_fitting); }
 
 Loss ResidualNoise::uncertainty_loss() const {
-  // A t's weights overstate what its samples tell, by the ratio of their mean to its Fisher information.
+  // The reweighted Hessian overstates a Student's t's Fisher information, by (degrees + 3) / (degrees + 1).
   Loss loss = loss_of(*this, most_correlation_for_uncertainty);
   loss.weight *= (residual_degrees_of_freedom + 1) / (residual_degrees_of_freedom + 3);
   return loss;

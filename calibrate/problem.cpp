@@ -10,7 +10,7 @@
 namespace ringside {
 namespace {
 
-/// Whether the ends of a curve move when some parameters do. Restores them.
+/// Whether a curve's first or last time depends on any of these parameters. `probe` is scratch, and ends as `start`.
 bool depends_on(const Curve& curve, std::span<const FitPrior> priors, const Parameters& start, Parameters& probe,
                 std::pair<Seconds, Seconds> ends) {
   bool depends = false;
@@ -58,7 +58,7 @@ Problem::Problem(std::span<const Curve> curves, std::span<const FitPrior> priors
   for (std::size_t curve = 0; curve < curves.size(); ++curve) {
     if (curves[curve].empty()) continue;
     const std::pair ends{curves[curve].front().predict(start), curves[curve].back().predict(start)};
-    // Most parameters belong to other hardware, and one probe clears them all.
+    // Most parameters belong to other hardware, so all that are still unused are first probed together.
     std::vector<FitPrior> unused;
     for (std::size_t column = 0; column < priors.size(); ++column) {
       if (!used[column]) unused.push_back(priors[column]);
@@ -158,7 +158,7 @@ Linearisation Problem::linearise(const Parameters& parameters, Loss loss) const 
 Parameters Problem::stepped(Parameters parameters, const Linearisation& here, double damping) const {
   Eigen::MatrixXd damped = here.hessian;
   damped.diagonal() *= 1 + damping;
-  // A parameter that presses against its bound stays there, and the others must not count on its moving.
+  // Freeze each parameter whose bound is active, so that the others' steps do not assume that it moves.
   constexpr double immovable = 1e12;
   for (Eigen::Index column = 0; column < damped.cols(); ++column) {
     const std::size_t index = priors_[column].index;

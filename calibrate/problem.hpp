@@ -1,5 +1,8 @@
 #pragma once
 
+// The least-squares problem of a fit: priors, robust loss, Jacobian, Gauss-Newton Hessian and the Levenberg-Marquardt
+// solver. The unknowns are the logarithms of the parameters, and residual = log(predicted / measured).
+
 #include <Eigen/Core>
 #include <limits>
 #include <span>
@@ -9,7 +12,7 @@
 
 namespace ringside {
 
-/// What is believed of a parameter before the fit: a Student's t on its logarithm.
+/// A parameter's prior: a Student's t on its logarithm, which is normal at infinite degrees of freedom.
 struct FitPrior {
   std::size_t index = 0;
   double centre = 0;
@@ -25,36 +28,36 @@ struct Loss {
   double weight = 1;
 };
 
-/// A curve near some values of the parameters. Residuals are log(predicted / measured).
+/// One curve's residuals and its block of the Jacobian, at some values of the parameters.
 struct CurveJacobian {
-  std::vector<Eigen::Index> columns;  ///< the beliefs that it depends on
-  Eigen::MatrixXd jacobian;           ///< by the logarithms of their parameters; a row for each sample
+  std::vector<Eigen::Index> columns;  ///< for each column here, its index among the problem's priors
+  Eigen::MatrixXd jacobian;           ///< d residual / d log(parameter), with a row for each sample
   Eigen::VectorXd residuals;
-  Eigen::VectorXd weights;  ///< that make the loss a sum of squares here
+  Eigen::VectorXd weights;  ///< of iteratively reweighted least squares
 
-  /// Adds its part of the normal equations, times `sign`.
+  /// Adds sign x J'WJ to the Hessian, and sign x J'Wr to the gradient.
   void add_to(Eigen::MatrixXd& hessian, Eigen::VectorXd& gradient, double sign = 1) const;
 };
 
 struct Linearisation {
   std::vector<CurveJacobian> curves;
-  Eigen::MatrixXd hessian;  ///< the inverse of the covariance
+  Eigen::MatrixXd hessian;  ///< Gauss-Newton, with the priors; the inverse of the covariance
   Eigen::VectorXd gradient;
 };
 
 /// A robust least-squares problem in the logarithms of parameters and times. The curves must outlive it.
 class Problem {
  public:
-  /// Drops the beliefs on which no curve depends, anywhere near `start`.
+  /// Drops the parameters on which no curve depends, anywhere near `start`.
   Problem(std::span<const Curve> curves, std::span<const FitPrior> priors, const Parameters& start);
 
   [[nodiscard]] const std::vector<FitPrior>& priors() const { return priors_; }
-  /// The same curves, with only the beliefs whose flag is set.
+  /// The same curves, with only the parameters whose flag is set.
   [[nodiscard]] Problem restricted_to(const std::vector<bool>& kept) const;
 
-  /// The same, on some samples of each of the same curves.
+  /// The same problem on fewer samples. `curves` must correspond one to one to the present ones.
   [[nodiscard]] Problem with_curves(std::span<const Curve> curves) const;
-  /// The same, with priors that are a factor of e wide.
+  /// The same problem with normal priors whose standard deviation is a factor of e, and no `most_factor`.
   [[nodiscard]] Problem with_wide_priors() const;
 
   [[nodiscard]] double cost(const Parameters& parameters, Loss loss) const;

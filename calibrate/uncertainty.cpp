@@ -81,7 +81,7 @@ std::vector<std::vector<SampleErrors>> cross_validate(const Linearisation& fit, 
   for (const JobCurves& job : jobs) {
     const auto own = remaining.first(job.size());
     remaining = remaining.subspan(job.size());
-    // At the optimum the other jobs and the priors pull as hard as this one, the other way.
+    // The whole gradient is 0 at the optimum, so without this job it is minus the job's own. Take one Newton step.
     Eigen::MatrixXd hessian = fit.hessian;
     Eigen::VectorXd gradient = Eigen::VectorXd::Zero(hessian.cols());
     for (const CurveJacobian& curve : own) curve.add_to(hessian, gradient, -1);

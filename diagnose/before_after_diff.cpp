@@ -11,7 +11,7 @@
 namespace ringside {
 namespace {
 
-/// A launch's logarithms of times at the common sizes.
+/// One launch's log times at the common sizes; empty where its sweep does not reach.
 using LogTimes = std::vector<std::optional<double>>;
 
 struct SizeWindow {
@@ -19,13 +19,14 @@ struct SizeWindow {
   std::size_t end = 0;
 };
 
-/// Of two values one may be a spike, so the one nearer to no change counts.
+/// The median, except that of two values it takes the one nearer to 0, since the other may be a spike.
 double cautious_median(std::vector<double> values) {
   if (values.size() != 2) return median(std::move(values));
   return std::abs(values[0]) < std::abs(values[1]) ? values[0] : values[1];
 }
 
-/// One side's figures less the fifth at each end, so that from five launches on, a stray one hides nothing.
+/// The trimmed mean and winsorised sum of squares of Yuen's test. A fifth is cut from each end, so from five launches
+/// on, one outlier has no effect.
 struct TrimmedSample {
   explicit TrimmedSample(std::vector<double> values) {
     std::ranges::sort(values);
@@ -60,7 +61,7 @@ std::vector<Bytes> covered_sizes(const RunCurves& own, const RunCurves& other) {
 class DiffBuilder {
  public:
   DiffBuilder(const Match& match, std::optional<double> threshold) : match_{match}, threshold_{threshold} {
-    // The denser sweep is the better one to interpolate.
+    // Compare at the sizes of the sparser sweep, since the denser one interpolates better.
     std::vector<Bytes> earlier = covered_sizes(match.before, match.after);
     std::vector<Bytes> later = covered_sizes(match.after, match.before);
     result_.sizes = std::move(later.empty() || (!earlier.empty() && earlier.size() < later.size()) ? earlier : later);
@@ -82,7 +83,7 @@ class DiffBuilder {
       while (end < sizes.size() && band_of(sizes[end]) == band_of(sizes[first])) ++end;
       const double share =
           end == sizes.size() ? false_alarm_share_of_largest_sizes : false_alarm_share_of_other_bands / other_bands;
-      // A lone size among the smaller ones could be a spike, so it is judged with the next.
+      // A band of one size could be a spike, so it takes in the next size too.
       const SizeWindow window{first, end - first == 1 && end < sizes.size() ? end + 1 : end};
       result_.effects.push_back(effect_in(Effect::Kind::band, window, significance * share, cautious_median));
     }
@@ -116,7 +117,7 @@ class DiffBuilder {
     return mean(values);
   }
 
-  /// One figure for each launch that has sizes in the window.
+  /// For each launch with sizes in the window, the `summary` of its log times less the mean log times before.
   template <class Summary>
   [[nodiscard]] std::vector<double> launch_values(const std::vector<LogTimes>& launches, SizeWindow window,
                                                   Summary summary) const {
@@ -131,7 +132,8 @@ class DiffBuilder {
     return values;
   }
 
-  /// Yuen's t-test, whose variance is that of the launches, steadied by the prior's.
+  /// Yuen's t-test, with the noise prior pooled in as n0 further repeats:
+  ///   variance = (n0 x prior variance + both sums of squares) / (n0 + launches kept - 2)
   template <class Summary>
   [[nodiscard]] Effect effect_in(Effect::Kind kind, SizeWindow window, double significance, Summary summary) {
     const std::vector<double> before = launch_values(before_, window, summary);
@@ -183,7 +185,7 @@ class DiffBuilder {
     return windows;
   }
 
-  /// In a notch every size has moved, so a launch's figure is its least move.
+  /// In a notch every size must have moved the same way, so each launch counts with its smallest change.
   void add_notches(double significance) {
     const std::vector<SizeWindow> windows = notch_windows();
     for (const SizeWindow window : windows) {

@@ -15,15 +15,16 @@ namespace {
 using Kind = Part::Kind;
 using Indices = std::vector<std::size_t>;
 
-/// Stands for a failure in medians.
+/// Replaces a failed run's infinite slowness, between which a median could not interpolate.
 constexpr double slowness_of_failed_run = 1e3;
 
-/// A part, with the outings that a fault of it would slow.
+/// A part, with the runs that a fault of it would slow.
 struct Hypothesis {
   Part part;
   Indices covered;
 };
 
+/// The runs, not yet explained, that speak for a hypothesis and against it.
 struct HypothesisEvidence {
   const Hypothesis* hypothesis = nullptr;
   Indices bad;
@@ -54,7 +55,7 @@ class HypothesisBuilder {
   static constexpr int all_jobs = -1;
 
   void add_run(const HostRunScore& score, std::size_t index, const Leaves& leaves) {
-    // A fault may show in one test only: a bad NIC does not in a test within the host.
+    // Each part is tried on all jobs and on each job alone: a bad NIC, say, does not slow a job inside the host.
     const auto add = [&](const Part& part, int variant = 0) {
       for (const int job : {all_jobs, score.job}) covered_[{part, job, variant}].push_back(index);
     };
@@ -71,7 +72,7 @@ class HypothesisBuilder {
     }
     for (const auto& [leaf, hosts] : on_leaf) {
       add({Kind::leaf, {}, leaf});
-      // Its uplinks carry only what leaves it.
+      // A second hypothesis for the leaf: bad uplinks, which slow only the runs that also have hosts elsewhere.
       if (hosts < score.hosts.size()) add({Kind::leaf, {}, leaf}, 1);
     }
   }
@@ -119,7 +120,7 @@ class SuspectSearch {
     return suspects;
   }
 
-  /// Each outing stands for about one test of a host and one of a pair.
+  /// Bonferroni: each run adds about two tests, of a host and of a pair, so each gets false alarms / (2 x runs).
   static double critical_t_for(double degrees_of_freedom, std::size_t run_count, const Strictness& strictness) {
     return degrees_of_freedom > 0
                ? critical_t(degrees_of_freedom, strictness.false_alarms / 2 / static_cast<double>(run_count))
@@ -155,8 +156,8 @@ class SuspectSearch {
                                                                                           : std::nullopt;
   }
 
-  /// Of parts that explain the same, the simplest fault: one host if only one can be it, and else what was really
-  /// tested.
+  /// Takes the hypothesis with the most bad runs. A tie goes to the single host if there is just one, and otherwise
+  /// to the pair or group that ran together. The other tied parts become its rivals.
   [[nodiscard]] static Suspect best_of(const std::vector<HypothesisEvidence>& candidates) {
     const HypothesisEvidence& strongest = *std::ranges::max_element(candidates, {}, [](const HypothesisEvidence& each) {
       return std::tuple{each.bad.size(), -each.healthy, each.slowness};
@@ -165,7 +166,7 @@ class SuspectSearch {
     for (const HypothesisEvidence& each : candidates) {
       if (each.bad == strongest.bad && each.healthy == strongest.healthy) tied.insert(each.hypothesis->part);
     }
-    // A part on one rail adds nothing where the part as a whole fits too.
+    // Drop "host a on rail r" where "host a" is tied with it.
     std::erase_if(
         tied, [all = tied](const Part& part) { return !part.name.empty() && all.contains({part.kind, part.hosts}); });
     std::vector<Part> parts{tied.begin(), tied.end()};
@@ -178,7 +179,7 @@ class SuspectSearch {
     if (best == parts.end()) best = parts.begin();
     Suspect suspect{*best, strongest.bad, strongest.healthy};
     if (best->kind == Kind::host && std::ranges::count_if(parts, is_one_host) > 1) {
-      // Of a group, only the hosts that no healthy outing clears.
+      // Narrow the group to the hosts that no healthy run clears.
       suspect.part.hosts.clear();
       for (const Part& part : parts) {
         if (is_one_host(part)) suspect.part.hosts.push_back(part.hosts.front());

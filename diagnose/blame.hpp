@@ -1,5 +1,8 @@
 #pragma once
 
+// Fault localisation: finds the hosts, pairs, rails or leaf switches that explain the slow and failed runs, by a
+// greedy set cover.
+
 #include <map>
 
 #include "diagnose/finding.hpp"
@@ -27,17 +30,17 @@ inline constexpr Names<Part::Kind, 4> part_names{"kind", {"host", "switch", "rai
 
 struct Suspect {
   Part part;
-  std::vector<std::size_t> explained;  ///< the slow or failed outings, by index
-  int healthy = 0;                     ///< like outings that it was in and that were not slow
-  std::vector<Part> rivals;            ///< that explain the same as well
+  std::vector<std::size_t> explained;  ///< the slow or failed runs, as indices of their scores
+  int healthy = 0;                     ///< its comparable runs that were not slow
+  std::vector<Part> rivals;            ///< other parts that explain the same runs equally well
 };
 
-/// Takes the part that explains the most bad outings, then the next for the rest, for as long as one stands out from
-/// the noise. The likeliest comes first.
+/// Picks the part that explains the most slow or failed runs, and repeats on the remaining runs for as long as some
+/// part is significantly slow. The likeliest suspect comes first.
 [[nodiscard]] std::vector<Suspect> blame(std::span<const HostRunScore> scores, const Leaves& leaves,
                                          const Strictness& strictness);
 
-/// Whether an outing is bad beyond doubt by itself, among so many.
+/// Whether one run is significantly slow without the support of others, given that `run_count` runs are tested.
 [[nodiscard]] bool is_slow_on_its_own(const HostRunScore& score, std::size_t run_count, const Strictness& strictness);
 
 }  // namespace ringside

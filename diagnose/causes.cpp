@@ -43,7 +43,7 @@ constexpr EnumArray<Fault, FaultDescription, 7> fault_descriptions{{{
 
 struct OffSwitch {
   std::string_view variable;
-  std::string_view off;  ///< values between blanks
+  std::string_view off;  ///< the values that turn it off, each with a blank on both sides
   Fault fault;
 };
 
@@ -95,7 +95,7 @@ LogEvidence evidence_in_log(const Observation& run, Fault fault) {
     case Fault::nvls_off:
       return {stack_entry(run, "nvls") == "not available" ? "NCCL's log says that NVLS is not available" : "",
               std::ranges::any_of(run.points, [](const Point& point) { return point.algorithm.starts_with("NVLS"); })};
-    // It slows P2P through PCIe, which a run without GPUDirect RDMA does not use for the network.
+    // ACS slows peer-to-peer PCIe traffic, and without GPUDirect RDMA there is none between GPU and NIC.
     case Fault::acs: return {"", run.nodes > 1 && has_transport(run, "NET/") && !has_transport(run, "NET/", true)};
     default: return {};
   }
@@ -139,7 +139,7 @@ class CauseRanker {
 
   [[nodiscard]] double misfit(const WhatIf& what_if) const { return std::abs(what_if.slowness - symptom_.slowness); }
 
-  /// A sign that the faster runs had as well explains nothing.
+  /// A fault that the baseline's logs show too cannot explain the slowdown.
   [[nodiscard]] bool is_new(Fault fault) const {
     return !symptom_.baseline || std::ranges::none_of(*symptom_.baseline, [=](const Observation* run) {
       return !evidence_in_log(*run, fault).seen.empty();
@@ -194,7 +194,8 @@ class CauseRanker {
     }
   }
 
-  /// The model knows what fewer NICs or no NVLS do, but only roughly what the CPU then has to copy.
+  /// Whether a fault stays listed although its what-if, if any, misses the measurement. The model is trusted to rule
+  /// out fewer NICs, no NVLS and no P2P, but not the faults whose cost depends on the CPU or on a link's state.
   [[nodiscard]] bool is_still_typical(Fault fault, const WhatIf* what_if) const {
     if (fault == Fault::acs) return symptom_.small_slowness.value_or(0) < most_small_size_slowness_of_acs;
     return what_if == nullptr || fault == Fault::gdr_off || fault == Fault::sockets || fault == Fault::slow_link;

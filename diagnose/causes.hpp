@@ -1,5 +1,8 @@
 #pragma once
 
+// Root-cause hints: ranks the common faults that could explain a slowdown, by NCCL's debug log, by the model's
+// prediction for each fault, and by the loss that is typical of it.
+
 #include <span>
 
 #include "diagnose/changes.hpp"
@@ -17,7 +20,7 @@ struct WhatIf {
   double slowness = 0;
 };
 
-/// How some runs are slow.
+/// A slowdown to be explained, with all that is known about it.
 struct Symptom {
   Runs runs;
   double slowness = 0;
@@ -28,13 +31,13 @@ struct Symptom {
   std::optional<std::vector<WhatIf>> what_ifs;
   std::optional<int> nics;          ///< on each of the scenario's nodes
   std::optional<Runs> baseline;     ///< the faster runs that they are compared with
-  std::vector<Difference> changes;  ///< from those
+  std::vector<Difference> changes;  ///< against the baseline
 };
 
-/// A few, the likeliest first. What NCCL's debug lines rule out is left out.
+/// The few likeliest causes, in order. What NCCL's debug lines rule out is left out.
 [[nodiscard]] std::vector<Cause> rank_causes(const Symptom& symptom);
 
-/// Each kind of change, as a cause.
+/// One cause for each kind of change that occurs: settings, versions, hardware.
 [[nodiscard]] std::vector<Cause> causes_among(std::span<const Difference> changes);
 
 /// The variables of a run that turn a transport off.

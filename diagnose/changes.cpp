@@ -35,7 +35,7 @@ Facts facts_of(const Runs& runs) {
   return facts;
 }
 
-/// Of a long list, only what the other lacks.
+/// A short list in full; for a long one, its length and the values that `others` lacks.
 std::string listed(const std::set<std::string>& values, const std::set<std::string>& others) {
   constexpr std::size_t most_shown = 4;
   std::vector<std::string> shown{values.begin(), values.end()};

@@ -1,5 +1,7 @@
 #pragma once
 
+// Configuration diff: the versions, settings, transports and hardware that differ between two sets of runs.
+
 #include <span>
 #include <string>
 #include <vector>
@@ -12,7 +14,7 @@ using Runs = std::vector<const Observation*>;
 
 [[nodiscard]] Runs runs_of(std::span<const Observation> runs);
 
-/// Something in the circumstances that differs between two sets of runs.
+/// One item of configuration that differs between two sets of runs.
 struct Difference {
   enum class Kind : std::uint8_t { version, setting, transport, hardware };
 
@@ -28,7 +30,7 @@ struct Difference {
 
 inline constexpr Names<Difference::Kind, 4> difference_names{"kind", {"version", "setting", "transport", "hardware"}};
 
-/// A version that only one side records is no difference, but a setting is.
+/// A setting that only one side has counts as a difference. A version does not, since the other log may just omit it.
 [[nodiscard]] std::vector<Difference> changes_between(const Runs& before, const Runs& after);
 
 }  // namespace ringside

@@ -18,7 +18,7 @@ void note_hosts_left_out(const Match& match, std::vector<Finding>& findings) {
   for (const RunCurve* curve : match.after) {
     for (const std::string& host : curve->run->hosts) missing.erase(host);
   }
-  // Where none is left, other hosts were meant.
+  // If no host ran on both sides, the user is comparing different hosts on purpose.
   if (missing.empty() || missing.size() == earlier) return;
   findings.push_back({Verdict::pass, "not_tested", match.name,
                       fmt::format("{} of its {} hosts have good runs only before: {}", missing.size(), earlier,
@@ -35,7 +35,7 @@ Finding unmatched(const Match& match) {
           fmt::format("has good runs only {}, and is not compared", match.after.empty() ? "before" : "after")};
 }
 
-/// Of the notches, only those that no band shows.
+/// Drops the notches that did not change enough, or that overlap a change already shown. The plateau goes last.
 std::vector<Effect> effects_to_show(const std::vector<Effect>& effects) {
   std::vector<Effect> shown;
   for (const Effect& effect : effects) {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Regression test between two sets of runs, such as before and after an upgrade: the `compare` command.
+
 #include "diagnose/before_after_diff.hpp"
 #include "diagnose/expectation.hpp"
 
@@ -11,7 +13,7 @@ struct ComparedJob {
   int launches_after = 0;
   std::vector<Effect> effects;  ///< of its bands, its notches, and last its plateau
   Verdict verdict = Verdict::pass;
-  std::vector<RunCurve> before;  ///< their runs must outlive them
+  std::vector<RunCurve> before;  ///< these point to the runs, which must outlive them
   std::vector<RunCurve> after;
 };
 
@@ -25,7 +27,7 @@ struct Comparison {
 [[nodiscard]] Comparison compare(std::span<const Observation> before, std::span<const Observation> after,
                                  const Strictness& strictness, Expectations* expectations);
 
-/// What one job's contrast comes to: each stretch of sizes that got slower or faster, and what is left in doubt.
+/// The findings for one job: each range of sizes that got slower or faster, and what is inconclusive.
 [[nodiscard]] std::vector<Finding> findings_of(const Match& match, const BeforeAfterDiff& contrast,
                                                Expectations* expectations);
 

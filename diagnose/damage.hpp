@@ -1,5 +1,7 @@
 #pragma once
 
+// Findings about damaged runs: those that crashed, hung, returned wrong data, were truncated or measured nothing.
+
 #include <span>
 
 #include "diagnose/dates.hpp"
@@ -13,16 +15,17 @@ namespace ringside {
   return status != Status::ok && status != Status::truncated && status != Status::no_mpi;
 }
 
-/// One for each status other than ok: a failure fails, and anything else is inconclusive. So is a run of nothing but
-/// size 0.
+/// One finding for each status other than ok, and one for runs with only size 0. A crash, a hang or wrong results
+/// fail; the rest are inconclusive.
 [[nodiscard]] std::vector<Finding> damage_findings(std::span<const Observation> runs);
 
-/// The same for the two sides of a comparison. Damage that is only in `before` is inconclusive.
+/// The same for the two sides of a comparison. It also tests whether the failure rate changed. A crashed or truncated
+/// baseline run is only inconclusive, since the change did not cause it.
 [[nodiscard]] std::vector<Finding> damage_findings(std::span<const Observation> before,
                                                    std::span<const Observation> after);
 
-/// For a series: sets the runs since failures became more common, or else those of the latest day, against the earlier
-/// ones.
+/// The same for a time series. It is split at the day on which the failure rate rose most significantly, or else at
+/// the latest day.
 [[nodiscard]] std::vector<Finding> damage_findings(std::span<const Observation> runs, const Moments& moments);
 
 }  // namespace ringside

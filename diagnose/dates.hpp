@@ -1,5 +1,7 @@
 #pragma once
 
+// The timestamps of runs, by which a time series is ordered.
+
 #include <chrono>
 #include <map>
 #include <string>

@@ -14,11 +14,11 @@ namespace {
 
 constexpr Bytes large = least_size_for_links;
 
-/// Sizes that moved together, by their places among the common ones.
+/// Neighbouring sizes that changed in the same direction, as indices of the common sizes.
 struct MovedRange {
   std::size_t first = 0;
   std::size_t last = 0;
-  const Effect* main_effect = nullptr;  ///< the plateau's, or else the largest
+  const Effect* main_effect = nullptr;  ///< the one to report: the plateau's, or else the largest
 };
 
 class Reader {
@@ -48,7 +48,7 @@ class Reader {
     std::vector<MovedRange> all;
     for (const Effect& effect : contrast_.effects) {
       if (sign * effect.slowness < effect.smallest_seen()) continue;
-      // A window is cut down, or drawn out, to the sizes that moved at least half as far.
+      // Shrink or extend the effect's range to the sizes that changed at least half as much as it did.
       const auto moved = [&](std::size_t index) {
         return sign * contrast_.slowness[index] >= sign * effect.slowness / 2;
       };
@@ -124,7 +124,7 @@ class Reader {
         causes_of(*range.main_effect, bandwidth);
   }
 
-  /// At most one finding: the most telling of what did not fail.
+  /// Reports at most one loss that did not fail: a large one at the largest sizes, or else the most significant.
   void add_unproven_loss() {
     const Effect* doubtful = nullptr;
     const Effect* noted = nullptr;
@@ -133,7 +133,7 @@ class Reader {
           effect.last == sizes_.back() && effect.first >= large && effect.kind != Effect::Kind::notch;
       const bool is_serious = effect.slowness >= std::max(effect.threshold, slowness_of(least_loss_of_one_launch));
       if (is_largest && is_serious) doubtful = &effect;
-      // Beyond twice its margin, it would stand out from the noise if nothing else were tested.
+      // Beyond twice its margin, it would be significant without the correction for the number of tests.
       const bool stands_out =
           effect.slowness >= std::min(effect.noise_limit, 2 * effect.margin) && effect.slowness >= least_noted_slowness;
       if (stands_out && (noted == nullptr || effect.slowness / effect.margin > noted->slowness / noted->margin))
@@ -152,7 +152,7 @@ class Reader {
     }
   }
 
-  /// A few launches, or one size, that the tests are made to overlook.
+  /// Reports what the robust tests ignore by design: a few very slow launches, or a spike at one size.
   void add_outliers() {
     const Effect& plateau = *std::ranges::find(contrast_.effects, Effect::Kind::plateau, &Effect::kind);
     if (plateau.first >= large && match_.after.size() > 1 &&

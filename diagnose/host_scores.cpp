@@ -40,8 +40,8 @@ Variables comparable_settings(const Observation& run) {
   return settings;
 }
 
-/// Other settings make another test where nearly all hosts ran it, or its hosts ran the main one too. Otherwise they
-/// may be the fault.
+/// Splits a job by its settings. Runs with unusual settings are judged apart if nearly all hosts ran them, or their
+/// hosts also ran the usual ones. Otherwise they stay with the rest, since the settings may be the fault.
 std::vector<RunCurves> variants_of(const RunCurves& job) {
   std::map<Variables, RunCurves> by_settings;
   for (const RunCurve* curve : job) by_settings[comparable_settings(*curve->run)].push_back(curve);
@@ -65,7 +65,8 @@ std::vector<RunCurves> variants_of(const RunCurves& job) {
       static_cast<std::size_t>(std::ceil(share_of_hosts_in_separate_test * static_cast<double>(hosts_in(job).size())));
   std::vector<RunCurves> variants{all.front()};
   for (const RunCurves& variant : std::span{all}.subspan(1)) {
-    // The partners of one odd host can be all the others.
+    // One misconfigured host that is paired with every other also covers nearly all hosts, so some run must use only
+    // hosts that ran the usual settings too.
     const bool is_apart = std::ranges::all_of(variant, repeats_group) ||
                           (hosts_in(variant).size() >= enough && std::ranges::any_of(variant, has_only_main_hosts));
     RunCurves& home = is_apart ? variants.emplace_back() : variants.front();
@@ -82,7 +83,7 @@ std::vector<Bytes> sizes_to_judge(const RunCurves& curves) {
   return {sizes.begin() + static_cast<std::ptrdiff_t>(plateau_start(sizes)), sizes.end()};
 }
 
-/// Each trial's middle logarithm of its times over the job's usual ones. Empty for one that has none of the sizes.
+/// For each curve, the median over `sizes` of log(its time / the job's fast time). Empty if it has none of the sizes.
 std::vector<std::optional<double>> levels_of(const RunCurves& curves, std::span<const Bytes> sizes) {
   std::vector<std::vector<double>> residuals(curves.size());
   for (const Bytes size : sizes) {
@@ -109,7 +110,7 @@ void score_job(const RunCurves& curves, int job, std::vector<HostRunScore>& scor
   }
   std::ranges::sort(sorted);
   const double prior = noise_prior(*curves.front()->run, sizes.back()).variance(sizes.size());
-  // Among four or more, one run alone does not set the level.
+  // With four or more runs, start no lower than the second fastest, so that one fast outlier is not the standard.
   const auto start = static_cast<std::size_t>(healthy_time_quantile * static_cast<double>(sorted.size()));
   double healthy = sorted[std::max<std::size_t>(start, sorted.size() >= 4 ? 1 : 0)];
   double noise = std::sqrt(prior);

@@ -1,5 +1,7 @@
 #pragma once
 
+// Peer comparison for `locate`: how much slower each run is than the healthy runs of the same job on other hosts.
+
 #include "diagnose/matching.hpp"
 
 namespace ringside {
@@ -12,12 +14,12 @@ struct HostRunScore {
   std::string rail;                 ///< the one NIC that it was told to use, if so
   int job = 0;
   double slowness = 0;            ///< infinite where it failed
-  double noise = 0;               ///< the standard deviation of that among healthy launches
-  double degrees_of_freedom = 0;  ///< of freedom, of the noise
+  double noise = 0;               ///< the standard deviation of the slowness of healthy launches
+  double degrees_of_freedom = 0;  ///< of the estimate of the noise
   bool has_peers = true;          ///< its job also ran on other hosts or rails
 };
 
-/// The good trials and the failed runs that name their hosts. Both must outlive the result.
+/// Scores each curve and each failed run, if it names its hosts. The runs and curves must outlive the result.
 [[nodiscard]] std::vector<HostRunScore> score_host_runs(std::span<const Observation> runs,
                                                         std::span<const RunCurve> curves);
 

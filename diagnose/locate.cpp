@@ -19,10 +19,11 @@ namespace {
 using Kind = Part::Kind;
 using Hosts = std::vector<std::string>;
 
-/// Causes take a look at every run, and the first few suspects are what is read.
+/// Ranking the causes of a suspect scans every run, so it is done only for the first few.
 constexpr std::size_t most_suspects_with_causes = 16;
 
-/// Peers make a slow run look healthy where most are slow, and a healthy one look fast.
+/// Corrects a score by the model's verdict. Where most runs are slow, a slow one looks normal among its peers, and a
+/// healthy one looks fast.
 void apply_model_verdict(const CheckedJob& checked, HostRunScore& score) {
   score.has_peers = score.has_peers || checked.verdict != Verdict::inconclusive;
   const double by_model = checked.verdict == Verdict::fail ? checked.bands.back().slowness() : 0;
@@ -119,7 +120,7 @@ class Locator {
       if (score->job == first.job) symptom.baseline->push_back(score->run);
     }
     if (!symptom.baseline->empty()) symptom.changes = changes_between(*symptom.baseline, symptom.runs);
-    // That the hosts and rails differ is the point; and what only some healthy runs had is no cause.
+    // Hosts and rails differ by design, and a value that some healthy runs share is no cause.
     std::erase_if(symptom.changes, [](const Difference& change) {
       return change.name == "hosts" || change.name == "NCCL_IB_HCA" || change.name == "UCX_NET_DEVICES" ||
              contains(change.before, change.after);

@@ -1,5 +1,7 @@
 #pragma once
 
+// Finds the slow or failing hosts, rails and switches of a cluster from runs on its parts: the `locate` command.
+
 #include "diagnose/blame.hpp"
 #include "diagnose/expectation.hpp"
 
@@ -11,8 +13,8 @@ struct LocatedSuspect {
   int slow = 0;
   int failed = 0;
   int healthy = 0;
-  std::vector<Part> rivals;  ///< that the data cannot tell from it
-  std::string next_test;     ///< a command that would, or that confirms it
+  std::vector<Part> rivals;  ///< other parts that explain the same runs equally well
+  std::string next_test;     ///< a command that confirms it, or tells it from its rivals
 };
 
 struct Location {

@@ -17,7 +17,7 @@ std::map<Key, Match> grouped_by(const Match& whole, Key (*key_of)(const Observat
   return parts;
 }
 
-/// The settings that not all parts share.
+/// ", NCCL_ALGO=Ring": the settings of one variant that not all variants share.
 std::string variant_suffix(const Variables& own, const std::map<Variables, Match>& parts) {
   std::vector<std::string> words;
   for (const auto& setting : own) {
@@ -29,7 +29,7 @@ std::string variant_suffix(const Variables& own, const std::map<Variables, Match
 
 std::vector<Match> by_settings(const Match& whole) {
   std::map<Variables, Match> parts = grouped_by(whole, settings_of);
-  // What changed for all launches, as an upgrade may, does not tell them apart.
+  // Only settings that vary within a side define variants; one that an upgrade changed for all launches does not.
   std::set<std::string> varying = varying_settings(whole.before);
   varying.merge(varying_settings(whole.after));
   std::map<Variables, Match> variants;

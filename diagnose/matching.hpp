@@ -1,5 +1,7 @@
 #pragma once
 
+// Groups runs into jobs, and pairs the jobs of the two sides of a comparison.
+
 #include "calibrate/run_curve.hpp"
 #include "diagnose/changes.hpp"
 
@@ -12,18 +14,19 @@ struct Match {
   std::string name;
   RunCurves before;
   RunCurves after;
-  bool is_host_subset = false;  ///< those on one set of hosts, out of a job that is also matched whole
+  bool is_host_subset = false;  ///< only one set of hosts, of a job that is also matched as a whole
 
   [[nodiscard]] bool has_both_sides() const { return !before.empty() && !after.empty(); }
 };
 
-/// Sorts trials into jobs: by collective, ranks, nodes and arithmetic, and by library where all runs say.
+/// Groups curves by collective, ranks, nodes, datatype and reduction, and by library if every run names its own.
 [[nodiscard]] std::vector<RunCurves> sort_into_jobs(const RunCurves& curves);
 
-/// Settings are what may have changed, so they part a job only where both sides hold the same several.
+/// A changed setting may be the very thing under test, so settings split a job only where both sides ran the same
+/// variants, such as two values of NCCL_ALGO.
 [[nodiscard]] std::vector<Match> match_jobs(const RunCurves& before, const RunCurves& after);
 
-/// Its launches on each named set of hosts; none where all ran on the same.
+/// One match for each named set of hosts; none if all launches ran on the same hosts.
 [[nodiscard]] std::vector<Match> split_by_hosts(const Match& match);
 
 /// The names of the settings on which some of these disagree.

@@ -1,19 +1,21 @@
 #pragma once
 
+// The run-to-run noise expected of a healthy cluster, and the significance tests that the verdicts use.
+
 #include "measure/observation.hpp"
 
 namespace ringside {
 
-/// What is expected of healthy launches before any repeat is seen. All are logarithms of ratios of times, and the first
-/// three the scales of a Student's t. docs/diagnosis.md gives their origin.
+/// The noise assumed of healthy launches before any repeat is seen; thresholds.hpp has the values. All are logarithms
+/// of ratios of times, and the first three are scales of a Student's t.
 struct NoisePrior {
-  double launch = 0;         ///< that shifts neighbouring sizes together
-  double size = 0;           ///< of each size beyond that
-  double interpolation = 0;  ///< where a size was not measured itself
-  /// Repeats in one sitting hide what differs from day to day, so no number of them makes less than this a failure.
+  double launch = 0;         ///< shared by neighbouring sizes of a launch
+  double size = 0;           ///< independent for each size
+  double interpolation = 0;  ///< added where a time is interpolated between two sizes
+  /// A smaller slowness never fails, however many repeats show it: back-to-back repeats miss the day-to-day drift.
   double least_slowness = 0;
 
-  /// Of a launch's middle time over so many sizes.
+  /// The variance of a launch's average log time over this many sizes.
   [[nodiscard]] double variance(std::size_t sizes) const {
     return launch * launch + size * size / static_cast<double>(sizes);
   }
@@ -21,7 +23,7 @@ struct NoisePrior {
 
 [[nodiscard]] NoisePrior noise_prior(const Observation& run, Bytes size);
 
-/// The value that a Student's t exceeds with this chance.
+/// The one-sided critical value of Student's t.
 [[nodiscard]] double critical_t(double degrees_of_freedom, double tail_probability);
 
 struct FailureCount {
@@ -29,7 +31,8 @@ struct FailureCount {
   int launches = 0;
 };
 
-/// The chance that so many of the failures, or more, fall on the suspected side, were both sides alike: Fisher's test.
+/// Fisher's exact test, one-sided: the probability that at least this many of the failures fall on the suspected side,
+/// if both sides fail at the same rate.
 [[nodiscard]] double fisher_p_value(FailureCount suspected, FailureCount other);
 
 }  // namespace ringside

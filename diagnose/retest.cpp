@@ -13,7 +13,8 @@ namespace {
 using Kind = Part::Kind;
 using Hosts = std::vector<std::string>;
 
-/// The hosts of the fastest runs that are in no suspect; failing that, in another; failing that, placeholders.
+/// Partners for a retest, from the fastest runs: first hosts under no suspicion, then those of other suspects, and
+/// last placeholders.
 Hosts good_hosts(std::span<const HostRunScore* const> healthy, const Hosts& avoided,
                  const std::set<std::string>& suspect_hosts, std::size_t count) {
   Hosts good;

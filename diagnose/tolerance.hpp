@@ -1,5 +1,7 @@
 #pragma once
 
+// The pass and fail limits of `check`: how much slower than its prediction a measurement may be.
+
 #include <optional>
 
 #include "model/predictor.hpp"
@@ -12,13 +14,14 @@ struct Tolerance {
   std::optional<double> failure;  ///< none where the model is not trusted to fail anything
 };
 
-/// Whether the time at this size says how fast the links are.
+/// Whether this size is large and not bound by latency, so that its time measures the links.
 [[nodiscard]] bool shows_links(const Prediction& expected);
 
-/// The slowness from which one size is worth a doubt, however good its neighbours are.
+/// The slowness above which a single size is inconclusive, even if its neighbours pass.
 [[nodiscard]] double spike_limit(const Prediction& expected);
 
-/// For the middle of `sizes` neighbouring sizes. `threshold` is the user's, for sizes that show the links.
+/// For the median of a band of `sizes` sizes. The user's `threshold` replaces the rules of thresholds.hpp where the
+/// size measures the links.
 [[nodiscard]] Tolerance tolerance_of(const JobModel& model, const Prediction& expected, std::size_t sizes,
                                      bool is_plateau, std::optional<double> threshold);
 

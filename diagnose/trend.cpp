@@ -15,13 +15,14 @@
 namespace ringside {
 namespace {
 
-/// Launches by their places in a job's series.
+/// The launches [first, end) of a job's series.
 struct Period {
   std::size_t first = 0;
   std::size_t end = 0;
 };
 
-/// Splits a job's series where it changed most, and then each part, for as long as a comparison sees the change.
+/// Binary segmentation: splits a job's series at its largest change, and then each part, while the change is
+/// significant. The resulting periods are the series' levels.
 class Segmenter {
  public:
   Segmenter(Match job, const Moments& moments, double chance, std::optional<double> threshold,
@@ -56,12 +57,13 @@ class Segmenter {
     return {name_, part(before), part(after)};
   }
 
-  /// Any launch could have been the place of a change.
+  /// Bonferroni: a change could lie between any two launches, so each test gets 1 / (launches - 1) of the false alarms.
   [[nodiscard]] BeforeAfterDiff contrast_of(const Match& match) const {
     return diff_before_after(match, chance_ / static_cast<double>(series_.size() - 1), threshold_);
   }
 
-  /// The place between two dates that leaves the least squares, in units of the noise.
+  /// The split between two dates that most reduces the squared residuals of the log times, in units of the noise:
+  ///   gain = sum over sizes of step^2 x before x after / (before + after) / variance
   [[nodiscard]] std::optional<std::size_t> best_change_point(Period period) const {
     std::vector<double> gains(period.end - period.first);
     for (const Bytes size : series_[period.end - 1]->sizes) {
@@ -110,7 +112,7 @@ class Segmenter {
     split({*change_point, period.end});
   }
 
-  /// It also looks one split further, since a dip that passed leaves the two sides of any one place alike.
+  /// Also tries one further split on each side: a temporary dip has two change points, and neither shows alone.
   [[nodiscard]] bool stands_out(Period period, std::size_t change_point) const {
     const Period left{period.first, change_point};
     const Period right{change_point, period.end};
@@ -147,7 +149,7 @@ class Segmenter {
     for (std::size_t index = 1; index < levels_.size(); ++index) {
       const Period level = levels_[index];
       const Match step = match_of(levels_[index - 1], level);
-      // One fast launch in the middle sets no standard.
+      // A level of one launch, other than the first, may be a fast outlier, so the level before it is the baseline.
       const bool is_blip = index > 1 && step.before.size() == 1;
       const Match since = match_of(levels_[index - (is_blip ? 2 : 1)], levels_.back());
       const bool lasts = verdict_of(findings_of(since, contrast_of(since), nullptr)) == Verdict::fail;
@@ -162,7 +164,7 @@ class Segmenter {
         trend.findings.push_back(std::move(finding));
       }
     }
-    // The latest launches may be much slower, and yet too few to prove it.
+    // Judge the latest date by itself too: its launches may be much slower, yet too few to form a level.
     const Period last = levels_.back();
     std::size_t latest = last.end - 1;
     while (latest > last.first && moment(latest - 1) == moment(latest)) --latest;
@@ -195,7 +197,7 @@ std::vector<Match> dated_variants(const RunCurves& job, const Moments& moments) 
   for (const RunCurve* curve : job) {
     std::string name = job_name(*curve);
     for (const auto& [key, value] : settings_of(*curve->run)) {
-      // On one day only, it is the day of a change.
+      // A setting that varies on just one day was changed on that day, and is no variant.
       if (days_varying[key] > 1) name += fmt::format(", {}={}", key, value);
     }
     variants.try_emplace(name, Match{name}).first->second.after.push_back(curve);

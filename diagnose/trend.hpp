@@ -1,5 +1,7 @@
 #pragma once
 
+// Change-point detection in a time series of runs, such as nightly tests: `compare` with one argument.
+
 #include "diagnose/compare.hpp"
 #include "diagnose/dates.hpp"
 
