@@ -177,7 +177,7 @@ class CauseRanker {
     };
     const std::string modelled =
         what_if == nullptr ? ""
-                           : fmt::format("with {} the model gives {} of the rate, and {} was measured",
+                           : fmt::format("with {} the model predicts {} of the healthy rate, and these runs reach {}",
                                          what_if->condition, percent(std::exp(-what_if->slowness)), percent(rate_left));
     if (!logged.seen.empty()) {
       add(Basis::seen, modelled.empty() ? logged.seen : logged.seen + "; " + modelled);
@@ -188,9 +188,12 @@ class CauseRanker {
       add(Basis::fits_model, modelled);
     } else if (rate_left >= description.least_rate_left && rate_left <= description.most_rate_left &&
                is_still_typical(fault, what_if)) {
-      add(Basis::typical, fmt::format("it can leave {} to {} of the rate, and {} was measured",
-                                      description.least_rate_left > 0 ? percent(description.least_rate_left) : "up",
-                                      percent(description.most_rate_left), percent(rate_left)));
+      const std::string least_loss = percent(1 - description.most_rate_left);
+      const std::string usual_loss = description.least_rate_left > 0
+                                         ? fmt::format("{} to {}", least_loss, percent(1 - description.least_rate_left))
+                                         : "at least " + least_loss;
+      add(Basis::typical, fmt::format("this fault usually costs {} of the bandwidth, and these runs lose {}",
+                                      usual_loss, percent(1 - rate_left)));
     }
   }
 
@@ -204,12 +207,13 @@ class CauseRanker {
   void add_small_size_causes() {
     ranked_.push_back(
         Cause{"another choice of protocol or algorithm", Basis::typical,
-              "only some sizes are slower, as where the library switches differently",
+              "only some sizes are slower, as when the library changes protocol or algorithm at another size",
               run_.backend == Backend::nccl
                   ? "repeat with NCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=TUNING, and with NCCL_PROTO=LL, LL128 and Simple"
                   : "repeat with each --algorithm of 'predict-cli measure'"});
     ranked_.push_back(Cause{
-        "CPU binding, power saving or a busy host", Basis::typical, "the host's CPU bears on all but large sizes",
+        "CPU binding, power saving or a busy host", Basis::typical,
+        "a slow or busy CPU delays small and medium messages",
         fmt::format(
             "predict-cli measure --backend {} --collective overhead; check the launcher's binding and the CPU governor",
             backend_names[run_.backend])});

@@ -21,18 +21,20 @@ void note_hosts_left_out(const Match& match, std::vector<Finding>& findings) {
   // If no host ran on both sides, the user is comparing different hosts on purpose.
   if (missing.empty() || missing.size() == earlier) return;
   findings.push_back({Verdict::pass, "not_tested", match.name,
-                      fmt::format("{} of its {} hosts have good runs only before: {}", missing.size(), earlier,
-                                  abridged(std::vector(missing.begin(), missing.end())))});
+                      fmt::format("{} of its {} hosts have usable runs before the change, but none after: {}",
+                                  missing.size(), earlier, abridged(std::vector(missing.begin(), missing.end())))});
 }
 
 Finding unmatched(const Match& match) {
   const auto disables = [](const RunCurve* curve) { return !disabling_variables(*curve->run).empty(); };
   if (std::ranges::any_of(match.after, disables)) {
-    return {Verdict::inconclusive, "settings", match.name,
-            "runs only after, with a variable that turns a transport off; unset it, or leave these runs out"};
+    return {
+        Verdict::inconclusive, "settings", match.name,
+        "ran only after the change, and with a variable that turns a transport off; unset it, or leave these runs out"};
   }
-  return {Verdict::pass, "unmatched", match.name,
-          fmt::format("has good runs only {}, and is not compared", match.after.empty() ? "before" : "after")};
+  return {
+      Verdict::pass, "unmatched", match.name,
+      fmt::format("has usable runs only {} the change, and is not compared", match.after.empty() ? "before" : "after")};
 }
 
 /// Drops the notches that did not change enough, or that overlap a change already shown. The plateau goes last.

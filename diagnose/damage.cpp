@@ -118,7 +118,7 @@ std::vector<Finding> damage_findings(std::span<const Observation> runs, const Mo
   const bool is_past = last_damage != days.rend() && std::distance(days.rbegin(), last_damage) >= clean_days_to_recover;
   std::vector<Finding> findings = damage_findings(before, after);
   for (Finding& finding : findings) {
-    finding.summary = fmt::format("before and from {}; {}", timestamp_text(since), finding.summary);
+    finding.summary = fmt::format("with the series split at {}, {}", timestamp_text(since), finding.summary);
     if (is_past) finding.verdict = Verdict::pass;
   }
   return findings;

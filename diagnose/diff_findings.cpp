@@ -79,7 +79,7 @@ class Reader {
 
   [[nodiscard]] std::string what_moved(const MovedRange& range) const {
     if (moves_bandwidth(range)) return moves_latency(range) ? "latency and bandwidth" : "bandwidth";
-    return moves_latency(range) ? "latency" : "a notch of sizes";
+    return moves_latency(range) ? "latency" : "a range of sizes";
   }
 
   [[nodiscard]] std::string range_text(const MovedRange& range) const {
@@ -117,7 +117,7 @@ class Reader {
     std::string summary =
         fmt::format("{} got worse {}: {}", what_moved(range), range_text(range), effect_text(*range.main_effect));
     if (bandwidth && !moves_latency(range) && band_of(sizes_.front()) == 0) {
-      summary += fmt::format("; the smallest sizes' time moved by {:+.0f}%",
+      summary += fmt::format("; the time of the smallest messages changed by {:+.0f}%",
                              100 * std::expm1(contrast_.effects.front().slowness));
     }
     add(Verdict::fail, bandwidth ? "bandwidth" : std::move(kind), std::move(summary)).causes =
@@ -141,12 +141,12 @@ class Reader {
     }
     if (doubtful != nullptr && !match_.is_host_subset) {
       add(Verdict::inconclusive, "bandwidth",
-          effect_text(*doubtful) + ", but launches can differ by as much; measure more of them")
+          effect_text(*doubtful) + ", but the noise between launches could explain that; measure more launches")
           .causes = causes_of(*doubtful, true);
     } else if (noted != nullptr) {
       add(Verdict::pass, "small_loss",
           fmt::format(
-              "{}; failing takes {} more time{}", effect_text(*noted), percent(std::expm1(noted->smallest_seen())),
+              "{}; it fails only from {} more time{}", effect_text(*noted), percent(std::expm1(noted->smallest_seen())),
               std::min(match_.before.size(), match_.after.size()) == 1 ? " with one launch, so repeat it to be sure"
                                                                        : ""));
     }
@@ -161,7 +161,8 @@ class Reader {
         return curve->at(plateau.last).value_or(RunCurve::Reading{}).time;
       });
       add(Verdict::inconclusive, "intermittent",
-          fmt::format("a few launches are far slower than the rest: {}{} loses {} against the slowest before",
+          fmt::format("a few launches are far slower than the rest: {}{} has {} less bandwidth than the slowest launch "
+                      "before the change",
                       run_name(*slowest->run),
                       slowest->run->hosts.empty() ? "" : " on " + abridged(slowest->run->hosts),
                       percent(loss_of(plateau.worst_slowness))));
@@ -170,9 +171,9 @@ class Reader {
       const double factor = std::exp(contrast_.slowness[index]);
       if (factor < least_spike_time_ratio) continue;
       add(sizes_[index] >= least_size_of_inconclusive_spike ? Verdict::inconclusive : Verdict::pass, "spike",
-          fmt::format(
-              "{} takes {:.3g} times as long; one size alone may be a passing spike, and three launches a side tell",
-              format_size(sizes_[index]), factor));
+          fmt::format("{} takes {:.3g} times as long; one size alone may be a transient spike, so repeat with three "
+                      "launches on each side",
+                      format_size(sizes_[index]), factor));
       return;
     }
   }
@@ -184,8 +185,8 @@ class Reader {
       if (largest <= sizes_.back() * same_sweep_end_ratio) continue;
       const bool lacks_bandwidth = sizes_.back() < large && largest >= large;
       add(lacks_bandwidth ? Verdict::inconclusive : Verdict::pass, "sizes",
-          fmt::format("sizes above {} were measured only {}, and are not compared", format_size(sizes_.back()),
-                      side == &match_.before ? "before" : "after"));
+          fmt::format("sizes above {} were measured only {} the change, and are not compared",
+                      format_size(sizes_.back()), side == &match_.before ? "before" : "after"));
     }
   }
 

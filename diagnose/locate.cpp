@@ -138,6 +138,44 @@ class Locator {
     return causes;
   }
 
+  /// " (busbw 47 GB/s against 92)": the medians of the suspect's runs and of the healthy ones, at the largest size.
+  /// Empty unless the slow runs are of one job that also has healthy runs and reaches large sizes.
+  [[nodiscard]] std::string bandwidths_text(const Suspect& suspect) const {
+    std::vector<const HostRunScore*> slow;
+    for (const std::size_t index : suspect.explained) {
+      if (scores_[index].curve != nullptr) slow.push_back(&scores_[index]);
+    }
+    const HostRunScore& first = *slow.front();
+    const Bytes size = first.curve->sizes.back();
+    const auto rates_of = [&](const std::vector<const HostRunScore*>& scores) {
+      std::vector<double> rates;
+      for (const HostRunScore* score : scores) {
+        if (const auto reading = score->job == first.job ? score->curve->at(size) : std::nullopt)
+          rates.push_back(in_gigabytes_per_second(bus_bandwidth(*score->run, size, reading->time)));
+      }
+      return rates;
+    };
+    const std::vector<double> own = rates_of(slow);
+    const std::vector<double> others = rates_of(healthy_);
+    if (size < least_size_for_links || own.size() < slow.size() || others.empty()) return "";
+    return fmt::format(" (busbw {:.4g} GB/s against {:.4g})", median(own), median(others));
+  }
+
+  /// "host a is slow: 3 of its 4 runs reach 51% of the healthy rate".
+  [[nodiscard]] std::string evidence_text(const Suspect& suspect, const LocatedSuspect& located) const {
+    const int total = located.slow + located.failed + located.healthy;
+    const auto runs_text = [=](int count) {
+      if (total == 1) return std::string{"its run"};
+      return count == total ? fmt::format("its {} runs", total) : fmt::format("{} of its {} runs", count, total);
+    };
+    const std::string name = located.part.text();
+    if (!located.slowness) return fmt::format("{} is failing: {} failed", name, runs_text(located.failed));
+    return fmt::format("{} is slow: {} {} {} of the healthy rate{}{}", name, runs_text(located.slow),
+                       located.slow == 1 ? "reaches" : "reach", percent(std::exp(-*located.slowness)),
+                       bandwidths_text(suspect),
+                       located.failed > 0 ? fmt::format(", and {} failed", located.failed) : "");
+  }
+
   void add_suspect(const Suspect& suspect, const std::set<std::string>& suspect_hosts) {
     LocatedSuspect located{
         .part = suspect.part,
@@ -156,20 +194,13 @@ class Locator {
     located.failed = static_cast<int>(suspect.explained.size()) - located.slow;
     if (!slowness.empty()) located.slowness = median(std::move(slowness));
 
-    std::vector<std::string> facts;
-    if (located.slowness) {
-      facts.push_back(fmt::format("{} at {} of the healthy rate", counted(located.slow, "run"),
-                                  percent(std::exp(-*located.slowness))));
-    }
-    if (located.failed > 0) facts.push_back(counted(located.failed, "run") + " that failed");
-    if (located.healthy > 0) facts.push_back(counted(located.healthy, "healthy run"));
-    std::string summary = fmt::format("{} is in {}", located.part.text(), fmt::join(facts, " and "));
+    std::string summary = evidence_text(suspect, located);
     std::vector<std::string> rivals;
     std::ranges::transform(located.rivals, std::back_inserter(rivals), &Part::text);
     if (!rivals.empty()) summary += fmt::format("; the data cannot tell it from {}", abridged(rivals));
     const bool is_open = !rivals.empty() || (located.part.kind == Kind::host && located.part.hosts.size() > 1);
     add(Verdict::fail, "suspect",
-        fmt::format("{}. To {}: {}", summary, is_open ? "tell" : "confirm", located.next_test));
+        fmt::format("{}. To {}: {}", summary, is_open ? "tell them apart" : "confirm", located.next_test));
     if (result_.suspects.size() < most_suspects_with_causes)
       result_.findings.back().causes = causes_of(suspect, located);
     result_.suspects.push_back(std::move(located));
@@ -185,10 +216,10 @@ class Locator {
     const auto fine = std::ranges::count_if(
         healthy_, [&](const HostRunScore* score) { return std::ranges::count(score->hosts, commonest->first) > 0; });
     add(Verdict::pass, "pairs",
-        fmt::format(
-            "no one host explains the pairs: {} is in {} of them, but also in {}. Look at the routes between them{}",
-            commonest->first, commonest->second, counted(fine, "healthy run"),
-            fleet_.leaves.empty() ? ", and give --switches to test for a leaf switch" : ""));
+        fmt::format("no single host explains the slow pairs: {} is in {} of them, but also in {}. Look at the routes "
+                    "between them{}",
+                    commonest->first, commonest->second, counted(fine, "healthy run"),
+                    fleet_.leaves.empty() ? ", and give --switches to test for a leaf switch" : ""));
   }
 
   void note_fast_runs() {
@@ -200,9 +231,9 @@ class Locator {
     }
     if (names.empty()) return;
     add(Verdict::inconclusive, "fleet",
-        fmt::format(
-            "{} far faster than most, so either most hosts are slow or these are not alike: {}. --scenario tells which",
-            names.size() == 1 ? "1 run is" : fmt::format("{} runs are", names.size()), abridged(names)));
+        fmt::format("{} far faster than most: {}. Either most hosts are slow, or these have other hardware or "
+                    "settings; give --scenario to tell which",
+                    names.size() == 1 ? "1 run is" : fmt::format("{} runs are", names.size()), abridged(names)));
   }
 
   void note_unexplained() {
@@ -216,7 +247,8 @@ class Locator {
     }
     if (!names.empty()) {
       add(Verdict::inconclusive, "intermittent",
-          fmt::format("slow, though other launches on the same hosts were not: {}; repeat them", abridged(names)));
+          fmt::format("these runs were slow, though others on the same hosts were not: {}; repeat them",
+                      abridged(names)));
     }
   }
 
@@ -239,7 +271,7 @@ class Locator {
     std::ranges::copy_if(known, std::back_inserter(result_.not_tested), is_untested);
     if (!result_.not_tested.empty()) {
       add(lacks_wanted ? Verdict::inconclusive : Verdict::pass, "not_tested",
-          fmt::format("{} not tested, by no good run that others{} can be set against: {}",
+          fmt::format("{} not tested, for lack of a usable run that can be compared with other hosts{}: {}",
                       counted(std::ssize(result_.not_tested), "host"),
                       fleet_.expectations == nullptr ? " or a --scenario" : "", abridged(result_.not_tested, 8)));
     }

@@ -157,7 +157,7 @@ class Segmenter {
         if ((finding.verdict != Verdict::fail && finding.kind != "improvement") ||
             (is_blip && !lasts && finding.verdict == Verdict::fail))
           continue;
-        finding.summary = fmt::format("on {}, with {}, {}", timestamp_text(moment(level.first)),
+        finding.summary = fmt::format("on {}, starting with run {}, {}", timestamp_text(moment(level.first)),
                                       run_name(*series_[level.first]->run), finding.summary);
         if (finding.verdict == Verdict::fail && !lasts)
           finding = {Verdict::pass, "recovered", name_, finding.summary + "; it has since recovered"};

@@ -172,6 +172,13 @@ TEST(Causes, ComeFromTheDebugLinesWhereThereAreAny) {
   EXPECT_THAT(causes({}, {}, 2).at(0), is_cause("GPUDirect RDMA off", Basis::typical));
 }
 
+TEST(Causes, SayWhatAFaultUsuallyCosts) {
+  // 3.5 times the time is a loss of 1 - 1 / 3.5 = 71%.
+  const std::vector<Cause> found = causes({}, {}, 2);
+  EXPECT_EQ(found.at(0).evidence, "this fault usually costs 35% to 80% of the bandwidth, and these runs lose 71%");
+  EXPECT_THAT(found.at(1).evidence, HasSubstr("usually costs at least 65% of the bandwidth"));
+}
+
 /// A launch a day, with each day's slowness at large sizes.
 Trend trend_of(const std::vector<double>& factors) {
   Side runs;
@@ -187,7 +194,7 @@ Trend trend_of(const std::vector<double>& factors) {
 TEST(Trend, NamesTheRunWhereItChanged) {
   const Trend trend = trend_of({1, 1, 1, 1, 1, 1, 1.06, 1.06, 1.06, 1.06});
   ASSERT_THAT(gist_of(trend.findings), ElementsAre("fail bandwidth"));
-  EXPECT_THAT(trend.findings[0].summary, HasSubstr("on 2026-03-07, with 2026-03-07, bandwidth got worse"));
+  EXPECT_THAT(trend.findings[0].summary, HasSubstr("on 2026-03-07, starting with run 2026-03-07, bandwidth got worse"));
   EXPECT_EQ(trend.findings[0].causes.at(0).evidence, "nccl 2.27.5 -> 2.28.3");
   EXPECT_TRUE(trend.points.at(6).is_change);
   EXPECT_NEAR(trend.points.at(9).large_slowness.value_or(0), std::log(1.06), 0.003);
@@ -238,7 +245,7 @@ TEST(Trend, DatesTheStartOfCrashesAndLetsAnOldOneGo) {
   const auto crashing =
       nightly([](Observation& run, int day, int slot) { run.mark(day >= 14 && slot > 0 ? "crashed" : "ok", ""); });
   EXPECT_THAT(crashing.findings.at(0).summary,
-              HasSubstr("before and from 2026-03-14; 0 of 52 launches failed before, and 21 of 28 after"));
+              HasSubstr("with the series split at 2026-03-14, 0 of 52 launches failed before, and 21 of 28 after"));
   EXPECT_EQ(verdict_of(crashing.findings), Verdict::fail);
   const auto once =
       nightly([](Observation& run, int day, int slot) { run.mark(day == 3 && slot == 0 ? "crashed" : "ok", ""); });

@@ -86,6 +86,7 @@ TEST(Locate, ACrashIsEvidence) {
   ASSERT_EQ(location.suspects.size(), 1);
   EXPECT_THAT(location.suspects[0].part.hosts, ElementsAre("h4"));
   EXPECT_EQ(location.suspects[0].failed, 3);
+  EXPECT_THAT(location.findings.at(0).summary, HasSubstr("host h4 is failing: its 3 runs failed. To confirm: "));
   const Location everywhere = locate(rounds_of(8, 3, [](int, int) { return HUGE_VAL; }), {}, {});
   EXPECT_THAT(everywhere.suspects, IsEmpty());
   EXPECT_THAT(gist_of(everywhere.findings), Contains("fail fleet"));
@@ -93,10 +94,10 @@ TEST(Locate, ACrashIsEvidence) {
 
 TEST(Locate, SaysWhatOneRoundCannotTellApartAndPrintsTheTest) {
   const Location location = locate(Side{on({0, 1}, 1), on({2, 3}, 2), on({4, 5}, 1.01)}, {}, {});
-  EXPECT_THAT(
-      location.findings.at(0).summary,
-      HasSubstr(
-          "pair h2 and h3 is in 1 run at 50% of the healthy rate; the data cannot tell it from host h2, host h3"));
+  // A healthy run has 100 GB/s x 2 x 15 / 16 = 187.5, less 0.02% for latency; the others' median is 0.5% lower.
+  EXPECT_THAT(location.findings.at(0).summary,
+              HasSubstr("pair h2 and h3 is slow: its run reaches 50% of the healthy rate (busbw 93.73 GB/s against "
+                        "186.5); the data cannot tell it from host h2, host h3. To tell them apart: "));
   EXPECT_THAT(location.suspects.at(0).next_test,
               HasSubstr("--plan pairs --rounds 4 --collective all_reduce --hosts h2,h3,h0,h1 --per-node 8"));
 }
