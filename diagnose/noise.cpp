@@ -1,18 +1,13 @@
 #include "diagnose/noise.hpp"
 
+#include <algorithm>
+#include <boost/math/distributions/hypergeometric.hpp>
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 
 #include "diagnose/thresholds.hpp"
 
 namespace ringside {
-namespace {
-
-double log_of_choices(int count, int chosen) {
-  return std::lgamma(count + 1) - std::lgamma(chosen + 1) - std::lgamma(count - chosen + 1);
-}
-
-}  // namespace
 
 NoisePrior noise_prior(const Observation& run, Bytes size) {
   NoisePrior noise = (run.backend == Backend::mpi ? mpi_noise_priors : nccl_noise_priors).at(band_of(size));
@@ -28,13 +23,11 @@ double critical_t(double degrees_of_freedom, double tail_probability) {
 }
 
 double fisher_p_value(FailureCount suspected, FailureCount other) {
-  const int failed = suspected.failed + other.failed;
-  double chance = 0;
-  for (int own = suspected.failed; own <= std::min(failed, suspected.launches); ++own) {
-    chance += std::exp(log_of_choices(suspected.launches, own) + log_of_choices(other.launches, failed - own) -
-                       log_of_choices(suspected.launches + other.launches, failed));
-  }
-  return std::min(1.0, chance);
+  // The suspected side has the fewest failures that it can, and Boost refuses a count below that.
+  if (suspected.failed == 0 || other.failed == other.launches) return 1;
+  const boost::math::hypergeometric failures(suspected.failed + other.failed, suspected.launches,
+                                             suspected.launches + other.launches);
+  return boost::math::cdf(boost::math::complement(failures, suspected.failed - 1));
 }
 
 }  // namespace ringside

@@ -94,8 +94,9 @@ inline constexpr double least_noted_slowness = 0.01;
 /// Sweeps whose largest sizes are within this factor cover the same range. A judgement: two doublings.
 inline constexpr double same_sweep_end_ratio = 4;
 
-/// The level of Fisher's test on the counts of failed launches: the conventional 5%.
-inline constexpr double failure_rate_significance = 0.05;
+/// The level of Fisher's test on the counts of failed launches: the conventional 5%. It is a hair more, so that
+/// rounding does not decide a p-value of exactly 1/20, as from 0 of 3 failed before and 3 of 3 after.
+inline constexpr double failure_rate_significance = 0.05 + 1e-9;
 /// In a series, a damaged run is only noted after this many later days without one. A judgement: one may be luck.
 inline constexpr std::ptrdiff_t clean_days_to_recover = 3;
 /// A series is shown relative to at most this many of its first launches. A judgement: enough to average out noise.

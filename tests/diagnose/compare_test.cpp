@@ -33,6 +33,22 @@ TEST(Statistics, MatchTheTables) {
   EXPECT_NEAR(fisher_p_value({1, 1}, {0, 1}), 0.5, 1e-12);
 }
 
+TEST(Statistics, FishersTestHoldsAtTheEdges) {
+  EXPECT_EQ(fisher_p_value({0, 10}, {0, 10}), 1);
+  EXPECT_EQ(fisher_p_value({10, 10}, {10, 10}), 1);
+  EXPECT_EQ(fisher_p_value({3, 10}, {0, 0}), 1);
+  EXPECT_EQ(fisher_p_value({0, 0}, {3, 10}), 1);
+  // Both failures fall on one of two equal sides.
+  EXPECT_NEAR(fisher_p_value({2, 20'000}, {0, 20'000}), 0.5 * 19'999 / 39'999, 1e-12);
+}
+
+TEST(Compare, APValueOfExactlyFivePercentIsSignificant) {
+  // 1 / C(6, 3) = 1 / 20.
+  Side after = launches(3);
+  for (Observation& run : after) run.mark(Status::crashed, "a signal");
+  EXPECT_THAT(findings(launches(3), after).at(0).summary, HasSubstr("reliability got worse (p = 0.05)"));
+}
+
 TEST(Compare, GivesTheEffectWithItsInterval) {
   const Comparison result = compare(Side{launch()}, Side{launch(slower(1.25, mebibytes(128)))}, {}, nullptr);
   const Effect& plateau = result.jobs.at(0).effects.back();
