@@ -40,7 +40,7 @@ Parameters fit_links(const Problem& problem, const Parameters& start, SearchEffo
     links.push_back(is_link_efficiency(spec) || spec.name.ends_with("nic_limit") ||
                     spec.name.ends_with("process_rate"));
   }
-  return refine(problem.restricted_to(links).with_wide_priors(), start, prior_led_start_loss, effort);
+  return refine(problem.restricted_to(links).with_wide_priors(), start, prior_led_start_loss, effort).values;
 }
 
 }  // namespace
@@ -55,7 +55,7 @@ std::vector<Curve> all_curves(std::span<const JobCurves> jobs) {
   return curves;
 }
 
-Parameters refine(const Problem& problem, Parameters values, Loss loss, SearchEffort effort) {
+Solution refine(const Problem& problem, Parameters values, Loss loss, SearchEffort effort) {
   return problem.minimise(std::move(values), loss,
                           effort == SearchEffort::full ? most_full_fit_iterations : most_rough_fit_iterations,
                           refinement_tolerance);
@@ -68,9 +68,9 @@ Parameters multi_start_search(const Problem& problem, std::span<const JobCurves>
   const Problem smaller = problem.with_curves(subsampled_curves);
   const Parameters first = fit_links(smaller, start, effort);
   const auto descent = [&](Loss wide) {
-    Parameters values = refine(smaller, first, wide, effort);
+    Parameters values = refine(smaller, first, wide, effort).values;
     for (int round = 0; round < (effort == SearchEffort::full ? loss_rescaling_rounds : 1); ++round) {
-      values = refine(smaller, values, residual_noise(subsampled_jobs, values).fitting_loss(), effort);
+      values = refine(smaller, values, residual_noise(subsampled_jobs, values).fitting_loss(), effort).values;
     }
     return values;
   };

@@ -17,7 +17,7 @@ enum class SearchEffort : std::uint8_t { rough, full };
                                             const Parameters& start, SearchEffort effort);
 
 /// Descends from `values` to the nearest local minimum.
-[[nodiscard]] Parameters refine(const Problem& problem, Parameters values, Loss loss, SearchEffort effort);
+[[nodiscard]] Solution refine(const Problem& problem, Parameters values, Loss loss, SearchEffort effort);
 
 [[nodiscard]] std::vector<Curve> all_curves(std::span<const JobCurves> jobs);
 [[nodiscard]] bool is_link_efficiency(const ParameterSpec& spec);

@@ -59,7 +59,7 @@ Estimation estimate(const Parameters& usual, std::span<const std::size_t> pinned
   const std::vector<Curve> curves = all_curves(jobs);
   const Problem problem{curves, priors, start};
   Parameters values = multi_start_search(problem, jobs, start, SearchEffort::full);
-  values = refine(problem, values, residual_noise(jobs, values).fitting_loss(), SearchEffort::rough);
+  values = refine(problem, values, residual_noise(jobs, values).fitting_loss(), SearchEffort::rough).values;
 
   const ResidualNoise noise = residual_noise(jobs, values);
   const Linearisation for_uncertainty = problem.linearise(values, noise.uncertainty_loss());
@@ -74,13 +74,15 @@ Estimation estimate(const Parameters& usual, std::span<const std::size_t> pinned
     if (!determined.back()) values.set(prior.index, prior.centre);
   }
   const Problem narrowed = problem.restricted_to(determined);
-  values = refine(narrowed, values, noise.fitting_loss(), SearchEffort::full);
+  const Solution solution = refine(narrowed, values, noise.fitting_loss(), SearchEffort::full);
+  values = solution.values;
 
   Estimation result{
       .values = values,
       .errors = cross_validate(narrowed.linearise(values, noise.fitting_loss()), jobs),
       .scatter = noise.scatter,
-      .prospects = information_gains(problem, for_uncertainty, priors, values, noise.uncertainty_loss(), prospective)};
+      .prospects = information_gains(problem, for_uncertainty, priors, values, noise.uncertainty_loss(), prospective),
+      .stop_reason = solution.stop_reason};
   cross_validate_by_refitting(problem, jobs, start, result.errors);
   for (Eigen::Index column = 0; column < standard_errors.size(); ++column) {
     result.estimates.push_back(

@@ -40,6 +40,7 @@ struct Estimation {
   std::vector<std::vector<SampleErrors>> errors;  ///< for each job
   double scatter = 0;                             ///< the robust standard deviation of the fitted errors
   std::vector<Prospect> prospects;
+  StopReason stop_reason = StopReason::converged;  ///< of the final refinement
 };
 
 /// Fits the parameters to one cluster, with `usual` as the start and the centre of the priors.

@@ -12,8 +12,8 @@ Parameters fit_parameters(Parameters start, std::span<const Curve> curves, const
     priors.push_back({index, spec.prior, spec.spread});
     start.set(index, spec.prior);
   }
-  return Problem{curves, priors, start}.minimise(start, {options.outlier_scale}, options.most_iterations,
-                                                 options.tolerance);
+  const Problem problem{curves, priors, start};
+  return problem.minimise(start, {options.outlier_scale}, options.most_iterations, options.tolerance).values;
 }
 
 }  // namespace ringside

@@ -2,10 +2,12 @@
 
 // Robust nonlinear least squares: the samples, options and stop reasons of a fit, and the plain fit of the defaults.
 
+#include <cstdint>
 #include <functional>
 #include <span>
 #include <vector>
 
+#include "core/names.hpp"
 #include "core/parameters.hpp"
 
 namespace ringside {
@@ -18,6 +20,15 @@ struct Sample {
 
 /// Samples that depend on the same parameters, such as the sizes of one sweep. Grouping them only saves time.
 using Curve = std::vector<Sample>;
+
+/// Why Levenberg-Marquardt stopped.
+enum class StopReason : std::uint8_t {
+  converged,       ///< a step gained less than the tolerance
+  no_better_step,  ///< the damping reached its limit, as it also does when the fit starts at a minimum
+  iteration_limit
+};
+inline constexpr Names<StopReason, 3> stop_reason_names{"stop reason",
+                                                        {"converged", "no better step", "iteration limit"}};
 
 struct FitOptions {
   /// The scale of the Cauchy loss: beyond this error in log time, a sample's influence falls.

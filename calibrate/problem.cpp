@@ -176,7 +176,7 @@ Parameters Problem::stepped(Parameters parameters, const Linearisation& here, do
   return parameters;
 }
 
-Parameters Problem::minimise(Parameters start, Loss loss, int most_iterations, double tolerance) const {
+Solution Problem::minimise(Parameters start, Loss loss, int most_iterations, double tolerance) const {
   Parameters best = std::move(start);
   double lowest = cost(best, loss);
   double damping = initial_fit_damping;
@@ -192,9 +192,10 @@ Parameters Problem::minimise(Parameters start, Loss loss, int most_iterations, d
       best = std::move(candidate);
       lowest = candidate_cost;
     }
-    if (before - lowest <= tolerance * before) break;
+    if (lowest == before) return {std::move(best), StopReason::no_better_step};
+    if (before - lowest <= tolerance * before) return {std::move(best), StopReason::converged};
   }
-  return best;
+  return {std::move(best), StopReason::iteration_limit};
 }
 
 }  // namespace ringside

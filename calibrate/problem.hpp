@@ -45,6 +45,11 @@ struct Linearisation {
   Eigen::VectorXd gradient;
 };
 
+struct Solution {
+  Parameters values;
+  StopReason stop_reason = StopReason::converged;
+};
+
 /// A robust least-squares problem in the logarithms of parameters and times. The curves must outlive it.
 class Problem {
  public:
@@ -63,7 +68,7 @@ class Problem {
   [[nodiscard]] double cost(const Parameters& parameters, Loss loss) const;
   [[nodiscard]] Linearisation linearise(const Parameters& parameters, Loss loss) const;
   /// Levenberg-Marquardt, within the parameters' bounds, until a step gains less than `tolerance` of the cost.
-  [[nodiscard]] Parameters minimise(Parameters start, Loss loss, int most_iterations, double tolerance) const;
+  [[nodiscard]] Solution minimise(Parameters start, Loss loss, int most_iterations, double tolerance) const;
 
  private:
   Problem() = default;

@@ -2,6 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
+
+#include "calibrate/estimation.hpp"
+
 namespace ringside {
 namespace {
 
@@ -37,6 +41,23 @@ TEST(Fit, RecoversALineDespiteOutliersAndLeavesTheUnseenAtItsPrior) {
 TEST(Fit, StopsAtABound) {
   const auto specs = registry(40e9);
   EXPECT_DOUBLE_EQ(in_gigabytes_per_second(fit_parameters(Parameters{specs}, std::vector<Curve>{line()})[beta]), 40);
+}
+
+TEST(Fit, SaysWhyItStopped) {
+  const auto stop_reason = [](const std::vector<ParameterSpec>& specs, const Curve& curve) {
+    return stop_reason_names[estimate(Parameters{specs}, {}, std::vector<JobCurves>{{curve}}).stop_reason];
+  };
+  const auto specs = registry(1e12);
+  EXPECT_EQ(stop_reason(specs, line()), "converged");
+
+  // The defaults already have a cost of 0.
+  Curve exact = line();
+  for (Sample& sample : exact) sample.measured = sample.predict(Parameters{specs});
+  EXPECT_EQ(stop_reason(specs, exact), "no better step");
+
+  // The minimum is a factor of e^80 away. A step covers at most a factor of e, and all stages together take fewer.
+  const auto predict = [](const Parameters& parameters) { return parameters[alpha]; };
+  EXPECT_EQ(stop_reason(specs, Curve(100, {predict, microseconds(5) * std::exp(-80)})), "iteration limit");
 }
 
 }  // namespace
