@@ -140,7 +140,7 @@ class Locator {
 
   /// " (busbw 47 GB/s against 92)": the medians of the suspect's runs and of the healthy ones, at the largest size.
   /// Empty unless the slow runs are of one job that also has healthy runs and reaches large sizes.
-  [[nodiscard]] std::string bandwidths_text(const Suspect& suspect) const {
+  [[nodiscard]] std::string bandwidths_text(const Suspect& suspect) {
     std::vector<const HostRunScore*> slow;
     for (const std::size_t index : suspect.explained) {
       if (scores_[index].curve != nullptr) slow.push_back(&scores_[index]);
@@ -156,13 +156,17 @@ class Locator {
       return rates;
     };
     const std::vector<double> own = rates_of(slow);
-    const std::vector<double> others = rates_of(healthy_);
-    if (size < least_size_for_links || own.size() < slow.size() || others.empty()) return "";
-    return fmt::format(" (busbw {:.4g} GB/s against {:.4g})", median(own), median(others));
+    if (size < least_size_for_links || own.size() < slow.size()) return "";
+    const auto [entry, is_new] = healthy_rates_.try_emplace({first.job, size.value()});
+    std::optional<double>& healthy_rate = entry->second;
+    if (is_new) {
+      if (const std::vector<double> rates = rates_of(healthy_); !rates.empty()) healthy_rate = median(rates);
+    }
+    return healthy_rate ? fmt::format(" (busbw {:.4g} GB/s against {:.4g})", median(own), *healthy_rate) : "";
   }
 
   /// "host a is slow: 3 of its 4 runs reach 51% of the healthy rate".
-  [[nodiscard]] std::string evidence_text(const Suspect& suspect, const LocatedSuspect& located) const {
+  [[nodiscard]] std::string evidence_text(const Suspect& suspect, const LocatedSuspect& located) {
     const int total = located.slow + located.failed + located.healthy;
     const auto runs_text = [=](int count) {
       if (total == 1) return std::string{"its run"};
@@ -299,6 +303,8 @@ class Locator {
   std::vector<RunCurve> curves_;
   std::vector<HostRunScore> scores_;
   std::vector<const HostRunScore*> healthy_;  ///< that no suspect explains, the fastest first
+  /// The median busbw of the healthy runs in GB/s, by job and size; kept since there may be thousands of suspects.
+  std::map<std::pair<int, double>, std::optional<double>> healthy_rates_;
   Location result_;
 };
 
