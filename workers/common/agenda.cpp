@@ -59,7 +59,7 @@ Agenda settle_agenda(const Benchmark& benchmark, const Census& census, const Lib
   Bytes largest = census.largest_buffer;
   std::string reason = "the memory holds buffers of";
   for (const Datatype type : agenda.datatypes) {
-    // Libraries add up the shares in an int too.
+    // MPI's counts are ints, and libraries also sum the ranks' counts in an int, so the whole size must fit.
     const Bytes countable = element_size(type) * std::numeric_limits<int>::max();
     if (benchmark.backend != Backend::mpi || countable >= largest) continue;
     largest = countable;

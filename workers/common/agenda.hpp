@@ -1,5 +1,7 @@
 #pragma once
 
+// Narrows the requested sweep to the sizes, datatypes and roots that this launch can run.
+
 #include <string>
 #include <vector>
 
@@ -7,9 +9,9 @@
 
 namespace ringside {
 
-/// The benchmark as far as this launch can run it. It is the same in every process.
+/// What will be measured. It is the same in every process.
 struct Agenda {
-  std::vector<Bytes> sizes;  ///< before rounding
+  std::vector<Bytes> sizes;  ///< as requested, before nccl-tests' rounding to whole elements
   std::vector<Datatype> datatypes;
   std::vector<int> roots;
   std::vector<std::string> notes;  ///< on what was left out

@@ -1,5 +1,7 @@
 #pragma once
 
+// The exception for a CUDA, NCCL or MPI call that failed or timed out, after which the launch cannot go on.
+
 #include <source_location>
 #include <stdexcept>
 #include <string>
@@ -8,7 +10,6 @@
 
 namespace ringside {
 
-/// A call of CUDA, NCCL or MPI that failed or never ended. The launch cannot go on.
 class Breakdown : public std::runtime_error {
  public:
   /// `what` is "NCCL failure", "timeout" or the like; the message is worded as nccl-tests words its own.

@@ -1,5 +1,8 @@
 #pragma once
 
+// One collective call as nccl-tests defines it: where its buffers lie, what each rank sends, and what it must receive.
+// A share is one rank's part of the buffer of an all-gather, a reduce-scatter or the like.
+
 #include <cstddef>
 #include <vector>
 
@@ -24,7 +27,7 @@ struct Call {
   [[nodiscard]] std::int64_t share() const { return count * whole_bytes(element_size(datatype)); }
   /// The bytes of the larger buffer, which nccl-tests calls the size.
   [[nodiscard]] std::int64_t span() const { return share() * (splits_by_rank(collective) ? ranks : 1); }
-  /// NCCL has no in-place exchange, though nccl-tests times one.
+  /// False for NCCL's in-place alltoall and sendrecv: nccl-tests times them, but they cannot be validated.
   [[nodiscard]] bool has_defined_result() const;
 };
 
@@ -34,12 +37,12 @@ struct Buffers {
   std::byte* receive = nullptr;
 };
 
-/// Given two areas of the call's span. In place, both buffers lie in the second.
+/// `areas` are two allocations of at least `span()` bytes. In place, both buffers lie in the second.
 [[nodiscard]] Buffers buffers_of(const Call& call, int rank, Buffers areas);
 
 /// What a rank's send buffer starts with.
 [[nodiscard]] Stretch input_of(const Call& call, int rank, std::uint64_t seed);
-/// What its receive buffer must then hold, one stretch after the other.
+/// What its receive buffer must hold after the call, as consecutive ranges.
 [[nodiscard]] std::vector<Stretch> output_of(const Call& call, int rank, std::uint64_t seed);
 
 /// A swap of `distance` shares in the hypercube test, in bytes from the start of the receive buffer.

@@ -1,5 +1,7 @@
 #pragma once
 
+// What the processes tell each other at start-up: their hosts, GPUs, free memory and software versions.
+
 #include <string>
 #include <vector>
 
@@ -20,14 +22,15 @@ struct Census {
   std::vector<Member> members;  ///< by process, then by rank
   int ranks_per_process = 1;
   Bytes largest_buffer;  ///< that every rank can hold
-  /// Where hosts disagree, each value is followed by those that have it.
+  /// Software and hardware versions. Where hosts disagree, each value is followed by the hosts that have it.
   Variables stack;
 
-  /// Of the communicator that a process is in.
+  /// The size of the communicator that a process is in.
   [[nodiscard]] int group_ranks(const Seat& seat) const { return seat.group_processes * ranks_per_process; }
 };
 
-/// Every process calls this. Throws the same InputError in all where the ranks do not make a job.
+/// Collective: every process calls it. Throws the same InputError in all of them if two NCCL ranks share a GPU, or if
+/// the processes have different numbers of GPUs.
 [[nodiscard]] Census take_census(const std::vector<Seat>& seats, const Library& library);
 
 /// The run as it stands before its first point.

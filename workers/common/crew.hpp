@@ -1,12 +1,13 @@
 #pragma once
 
+// What a measuring thread works with, and the two measurements that it can run.
+
 #include "workers/common/agenda.hpp"
 #include "workers/common/recorder.hpp"
 #include "workers/common/team.hpp"
 
 namespace ringside {
 
-/// What one thread measures with.
 struct Crew {
   const Benchmark& benchmark;
   const Census& census;
@@ -17,12 +18,12 @@ struct Crew {
   std::span<const std::unique_ptr<Memory>> memories;  ///< of its ranks
   Recorder* recorder = nullptr;                       ///< in thread 0 of process 0
 
-  /// In the communicator, of the rank that has `memories[slot]`.
+  /// The rank in its communicator of the owner of `memories[slot]`.
   [[nodiscard]] int rank(std::size_t slot) const {
     return seat.in_group * census.ranks_per_process + static_cast<int>(thread * memories.size() + slot);
   }
 
-  /// Two zeroed areas for each rank.
+  /// A zeroed send and receive allocation for each of this thread's ranks.
   [[nodiscard]] std::vector<Buffers> allocate(std::int64_t bytes) const {
     std::vector<Buffers> areas;
     for (const auto& memory : memories) {
@@ -33,7 +34,7 @@ struct Crew {
   }
 };
 
-/// Times and validates every call of the agenda. docs/measuring.md gives the method.
+/// Times and validates every call of the plan. docs/measuring.md gives the method.
 void sample_collective(const Crew& crew, const Agenda& agenda);
 
 void sample_overheads(const Crew& crew);

@@ -1,5 +1,7 @@
 #pragma once
 
+// Facts about the host that a worker runs on, from /proc, /sys and the environment.
+
 #include <filesystem>
 #include <string>
 
@@ -12,7 +14,7 @@ namespace ringside {
 /// Without its domain, as nccl-tests and Slurm print it.
 [[nodiscard]] std::string host_name();
 
-/// What this process could still allocate, within its control group's limit.
+/// What this process could still allocate, within its cgroup's limit.
 [[nodiscard]] Bytes free_memory();
 
 /// The CPUs that this process may run on, or its share of the host's if that is less.
@@ -24,7 +26,7 @@ namespace ringside {
 /// The NCCL_, UCX_, OMPI_, I_MPI_ and FI_ settings of this process, less secrets.
 [[nodiscard]] Variables library_settings();
 
-/// What follows `key` and a colon on a line of a file of the kernel's, or with no key its first line. Empty if absent.
+/// The value of the "key: value" line of a file in /proc or /sys, or with no key its first line. Empty if absent.
 [[nodiscard]] std::string kernel_fact(const std::filesystem::path& file, std::string_view key = "");
 
 }  // namespace ringside

@@ -8,7 +8,7 @@ namespace ringside {
 namespace {
 
 constexpr std::align_val_t page{4096};
-/// Two buffers, as much again for MPI's temporary copies, and one to spare.
+/// A judgement: the two buffers, as much again for MPI's temporary copies, and one to spare.
 constexpr int buffers_in_memory = 5;
 
 class HostMemory final : public Memory {
@@ -27,7 +27,7 @@ class HostMemory final : public Memory {
   void copy(std::byte* to, const std::byte* from, std::int64_t bytes) override { std::memcpy(to, from, bytes); }
 
   void fill(std::byte* buffer, const Stretch& stretch) override {
-    // A copy, which the compiler knows that the stores leave alone.
+    // A local copy cannot alias the buffer, so the compiler need not reload it after each store.
     const Stretch own = stretch;
     for (std::int64_t offset = 0; offset < own.count; ++offset) fill_element(buffer, own, offset);
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+// The interface between the shared benchmark driver and a communication library, which is NCCL or MPI.
+
 #include <functional>
 #include <memory>
 #include <span>
@@ -12,7 +14,7 @@
 
 namespace ringside {
 
-/// The ranks that one thread drives. Any method may throw a Breakdown.
+/// Issues the calls of the ranks that one thread drives. Any method may throw a FatalError.
 class Engine {
  public:
   virtual ~Engine() = default;
@@ -22,30 +24,30 @@ class Engine {
   /// Starts calls as one group: the first on each rank in order, then the second, and so on.
   virtual void enqueue(std::span<const Buffers> calls) = 0;
   virtual void wait() = 0;
-  /// Runs `calls` to record them. The result starts them again, until the next `prepare`.
+  /// Captures `calls` in a CUDA graph, if the library has those. The result replays them, until the next `prepare`.
   [[nodiscard]] virtual std::function<void()> capture(const std::function<void()>& calls) = 0;
   /// What the host spends on one rank's call, apart from any transfer. `areas` has room for one number a rank.
   [[nodiscard]] virtual Probe call_probe(std::span<const Buffers> areas) = 0;
 };
 
-/// A back end in one process. Making one involves no other process, and throws an InputError where it cannot run.
+/// The library in one process. Its construction involves no other process, and throws an InputError if it cannot run.
 class Library {
  public:
   virtual ~Library() = default;
 
-  /// One for each rank of this process; each thread takes as many in turn.
+  /// One for each rank of this process. Each thread takes an equal, consecutive part.
   [[nodiscard]] virtual std::span<const std::unique_ptr<Memory>> memories() const = 0;
   [[nodiscard]] virtual Variables stack() const = 0;
   /// Why it cannot run a type of the benchmark; empty if it can.
   [[nodiscard]] virtual std::string obstacle_to(Datatype type) const = 0;
 
-  /// Every process calls this from its main thread.
+  /// Creates the communicators, unless each thread makes its own. Every process calls this from its main thread.
   virtual void connect() = 0;
-  /// Then every thread calls this.
+  /// Every thread calls this, after `connect`.
   [[nodiscard]] virtual std::unique_ptr<Engine> engine(int thread) = 0;
 };
 
-/// What tells one worker from the other.
+/// All that differs between ringside-nccl and ringside-mpi.
 struct Worker {
   Backend backend = Backend::nccl;
   /// Runs before MPI starts, and may change the environment.
@@ -53,8 +55,8 @@ struct Worker {
   std::function<std::unique_ptr<Library>(const Benchmark&, const Seat&)> open;
 };
 
-/// The whole of a worker, given its arguments without the program's name. Returns 0 when done, 1 for wrong results,
-/// and 2 where it cannot run as asked. After a breakdown it ends the process with 1.
+/// A worker's `main`; `words` lacks the program's name. Returns 0 when done, 1 for wrong results, and 2 if it cannot
+/// run as asked. After a FatalError it ends the process with 1.
 [[nodiscard]] int run_worker(const Worker& worker, std::vector<std::string> words);
 
 }  // namespace ringside

@@ -1,3 +1,5 @@
+// world.hpp for a build without MPI: the launch is this one process.
+
 #include "workers/common/world.hpp"
 
 namespace ringside::world {

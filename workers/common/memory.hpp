@@ -1,5 +1,7 @@
 #pragma once
 
+// A rank's buffers in host or GPU memory: allocating, filling and validating them.
+
 #include <memory>
 #include <string>
 #include <vector>
@@ -18,7 +20,7 @@ struct Hardware {
   int compute_capability = 0;  ///< its major number
 };
 
-/// The memory of one rank, on the host or on a GPU. Every operation has ended when it returns.
+/// The memory of one rank. Every operation is synchronous.
 class Memory {
  public:
   virtual ~Memory() = default;

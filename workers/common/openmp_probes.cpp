@@ -6,8 +6,9 @@
 namespace ringside {
 namespace {
 
+/// A judgement: two buffers of this size fit the L2 cache of a server's core.
 constexpr Bytes in_cache = kibibytes(128);
-/// Two of these are beyond a core's share of any cache.
+/// A judgement: two buffers of this size exceed a core's share of any cache.
 constexpr Bytes in_memory = mebibytes(64);
 
 void delays(int repeats) {
@@ -51,7 +52,7 @@ Probe reduction_probe(int threads, Bytes size, const std::shared_ptr<std::vector
       for (int repeat = 0; repeat < repeats; ++repeat) add(count);
     };
   };
-  // The reference forks and joins too.
+  // The reference loop also forks and joins, so that cost cancels.
   return {.construct = Construct::host_reduction,
           .with = loop_of(whole_bytes(size / sizeof(float))),
           .without = loop_of(0),

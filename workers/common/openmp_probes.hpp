@@ -1,5 +1,7 @@
 #pragma once
 
+// Overhead microbenchmarks of OpenMP and of reduction on the CPU.
+
 #include <vector>
 
 #include "workers/common/probe.hpp"

@@ -71,7 +71,7 @@ void sample_overheads(const Crew& crew) {
     sample(crew, probe_of(Construct::barrier, [&] { crew.team.barrier(crew.thread); }));
   sample(crew, crew.engine.call_probe(crew.allocate(sizeof(float))));
 
-  // Every thread must run the same probes, so all take the least that any has.
+  // Every thread must run the same probes, so all use the lowest CPU count and free memory of any.
   const auto least = [&](double own) { return -crew.team.maximum(crew.thread, -own); };
   const int sharers = crew.seat.host_processes * crew.benchmark.threads;
   const int threads = static_cast<int>(least(own_cpus(sharers)));

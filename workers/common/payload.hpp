@@ -1,5 +1,9 @@
 #pragma once
 
+// Test data for validating collectives, on the host and in kernels. Each element is a function of a seed, a rank and an
+// index, so a rank can compute what it should have received without communicating. The inputs of a reduction are small
+// integers, chosen so that every partial result is exact in the datatype, in any order.
+
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -12,16 +16,12 @@
 #define RINGSIDE_ANYWHERE inline
 #endif
 
-// The data that validates a collective, for the host and for kernels. Each element is a function of a seed, a rank and
-// an index, so a rank can tell alone what it should have received, in constant time. The inputs of a reduction are
-// small whole numbers, chosen so that every partial result is exact in the datatype, in any order.
-
 namespace ringside {
 
 struct NumberFormat {
   int bytes = 4;
   int mantissa_bits = 0;  ///< 0 for an integer
-  /// It holds every whole number up to this.
+  /// Every integer up to this is exact in the format.
   std::uint32_t exact_limit = 0;
 };
 
@@ -87,11 +87,11 @@ RINGSIDE_ANYWHERE double decoded(NumberFormat format, std::uint64_t bits) {
                (field > 0 ? field : 1) - exponent_bias(format) - format.mantissa_bits);
 }
 
-/// What one element of a reduction is made of. Ranks take their turns from `leader` on.
+/// Defines all ranks' inputs for one element of a reduction. A rank's input depends on its distance after `leader`.
 struct Draw {
   std::uint32_t base = 0;
   std::uint32_t leader = 0;
-  std::uint32_t addends = 0;  ///< the ranks that give a sum more than 0
+  std::uint32_t addends = 0;  ///< how many ranks add something other than 0 to a sum
 };
 
 RINGSIDE_ANYWHERE bool is_rounded(const Stretch& stretch) {
@@ -99,11 +99,12 @@ RINGSIDE_ANYWHERE bool is_rounded(const Stretch& stretch) {
 }
 
 RINGSIDE_ANYWHERE Draw draw(const Stretch& stretch, std::int64_t offset) {
+  // A judgement: large enough that two elements rarely agree, and small enough that many ranks can add it exactly.
   constexpr std::uint32_t largest_base = 61;
   const std::uint64_t bits = noise(stretch, offset, Stretch::all_ranks);
   const std::uint32_t limit = stretch.format.exact_limit / (stretch.reduction == Reduction::mulsum ? mulsum_scalar : 1);
   const std::uint32_t base = 1 + below(bits, lesser(limit - 1, largest_base));
-  // Rounding errors would add up over more than two.
+  // A floating-point average is rounded, and over more than two addends the errors would exceed the tolerance.
   const std::uint32_t addends = lesser(limit / (base + 1), is_rounded(stretch) ? 2 : limit);
   return {base, below(bits >> 32U, stretch.ranks), lesser(addends, stretch.ranks)};
 }

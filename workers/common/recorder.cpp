@@ -15,10 +15,11 @@
 namespace ringside {
 namespace {
 
-/// Each save writes the whole file, so beyond this many points it is saved once a second.
+/// Each save rewrites the whole file, so a long run is saved only once a second. Both figures are judgements, which
+/// keep the saving cheap and lose little in a crash.
 constexpr std::size_t most_points_saved_singly = 500;
 constexpr Seconds pause_between_saves{1};
-/// As in nccl-tests.
+/// nccl-tests fails a run below this share of NCCL_TESTS_MIN_BW.
 constexpr double share_of_least_busbw = 0.9;
 
 std::string json_of(const Observation& run) { return render_json(runs_document({&run, 1})); }
@@ -96,7 +97,7 @@ void Recorder::publish() {
   if (!finished_) run.mark(Status::truncated, "it ended before its last point");
   std::error_code absent;
   const bool is_due = run.points.size() <= most_points_saved_singly || since_saved_.elapsed() >= pause_between_saves;
-  // A pipe cannot be written again.
+  // A pipe cannot be rewritten, so it gets only the finished run.
   if (!benchmark_.output.empty() && (finished_ || (is_due && !std::filesystem::is_other(benchmark_.output, absent)))) {
     replace_file(benchmark_.output, json_of(run), {"--output"});
     since_saved_ = {};

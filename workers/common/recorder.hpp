@@ -1,5 +1,7 @@
 #pragma once
 
+// Process 0's output: the nccl-tests table, the JSON file, and the records for `predict-cli measure`.
+
 #include <mutex>
 
 #include "core/stopwatch.hpp"
@@ -7,7 +9,7 @@
 
 namespace ringside {
 
-/// Prints and saves the run as it grows, in process 0. Until it is finished, what is saved says that it is truncated.
+/// Prints and saves the run after each point. Until `finish`, the saved status is "truncated".
 class Recorder {
  public:
   /// Throws an InputError if the output file cannot be written.

@@ -1,5 +1,7 @@
 #pragma once
 
+// The result of one message size, as a row of nccl-tests' table.
+
 #include <array>
 #include <optional>
 
@@ -8,7 +10,6 @@
 
 namespace ringside {
 
-/// A measured call, as a row of nccl-tests.
 struct Row {
   struct Half {
     Seconds time;

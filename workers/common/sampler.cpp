@@ -1,3 +1,5 @@
+// The timing loop of a collective benchmark: warm-up, timed batches and validation for each size.
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,7 +11,7 @@
 namespace ringside {
 namespace {
 
-/// No input or result is made of these bytes, and as a floating-point number they are not a number.
+/// Receive buffers are filled with this byte before validation, so that a missing write shows. As a float it is a NaN.
 constexpr int poison = 0xff;
 /// A size takes at least a warm-up call, an untimed one and a timed one, besides its checks.
 constexpr int fewest_calls = 3;
@@ -70,7 +72,7 @@ class Sampler {
             element_count(collective, size, element_size(type), ranks)};
   }
 
-  /// A kernel that did nothing would otherwise pass every result.
+  /// Checks that validation notices poisoned data, since a kernel that did nothing would pass every result.
   void test_checker() {
     const Stretch one = input_of({.count = 1}, 0, 0);
     for (std::size_t slot = 0; slot < areas_.size(); ++slot) {
@@ -82,7 +84,7 @@ class Sampler {
   }
 
   void sweep(Datatype type, Reduction reduction, int root) {
-    // Of the last size; the next is taken to be slower in proportion.
+    // The last size and its time, from which the next size's time is extrapolated in proportion.
     std::optional<std::pair<Bytes, Seconds>> last;
     for (const Bytes size : agenda_.sizes) {
       if (last && !has_time_for(last->second * (size / std::max(bytes(1), last->first)))) {
@@ -97,9 +99,10 @@ class Sampler {
     }
   }
 
-  /// The same for all threads.
+  /// The maximum over all threads, so that they all decide alike.
   [[nodiscard]] Seconds slowest(Seconds own) const { return Seconds{crew_.team.maximum(crew_.thread, own.value())}; }
 
+  /// The factor 2, here and below, is for the out-of-place and the in-place measurement.
   [[nodiscard]] bool has_time_for(Seconds one_iteration) const {
     return !benchmark_.time_limit ||
            slowest(since_start_.elapsed()) + one_iteration * 2 * (fewest_calls + benchmark_.checks) <=
@@ -115,7 +118,7 @@ class Sampler {
             static_cast<int>(std::clamp<double>(affordable / full.batches, 1, full.iterations))};
   }
 
-  /// Returns the time of one iteration alone.
+  /// Measures one row. Returns the time of a single iteration, for planning within the time limit.
   Seconds measure(Call call) {
     Row row{call};
     Seconds alone;
@@ -219,7 +222,7 @@ class Sampler {
     return wrong;
   }
 
-  /// Each thread's row holds its batches, then its wrong elements.
+  /// `rows` has a row for each thread: the time of each batch, then its count of wrong elements.
   [[nodiscard]] Row::Half summarise(const std::vector<std::vector<double>>& rows, Effort effort) const {
     std::vector<double> batches;
     for (int batch = 0; batch < effort.batches; ++batch) {

@@ -40,7 +40,7 @@ std::optional<std::uint64_t> operand(std::string_view text, int base) {
 }  // namespace
 
 int group_of(int process, const std::string& split, const std::string& mask) {
-  // MPI wants a colour that is not negative.
+  // MPI_Comm_split needs a colour that is not negative.
   const auto as_group = [](std::uint64_t colour) { return static_cast<int>(colour & 0x7fffffffU); };
   if (!mask.empty()) {
     if (const auto bits = operand(lower_case(mask), 16)) return as_group(process & *bits);

@@ -1,14 +1,16 @@
 #pragma once
 
+// Each process's local rank on its host, and its place in the groups that NCCL_TESTS_SPLIT makes.
+
 #include <string>
 #include <vector>
 
 namespace ringside {
 
-/// Where a process sits in the launch. Each group has a communicator of its own, and all run at once.
+/// Each group has a communicator of its own, and all groups run at once.
 struct Seat {
   std::string host;
-  int on_host = 0;  ///< its number among the processes of its host
+  int on_host = 0;  ///< its local rank: its number among the processes of its host
   int host_processes = 1;
   int group = 0;
   int in_group = 0;

@@ -1,5 +1,8 @@
 #pragma once
 
+// Prints results in the text format of nccl-tests 2.13 and later. Ringside's additions are comment lines, which parsers
+// of that format skip.
+
 #include <span>
 #include <string>
 
@@ -7,8 +10,6 @@
 #include "workers/common/row.hpp"
 
 namespace ringside {
-
-// The text of nccl-tests 2.13 and later. What Ringside adds stands in comment lines, which its parsers skip.
 
 [[nodiscard]] std::string table_head(const Benchmark& benchmark, const Census& census, const Observation& run);
 [[nodiscard]] std::string table_row(const Row& row);

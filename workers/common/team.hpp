@@ -1,5 +1,7 @@
 #pragma once
 
+// Barrier, maximum and gather over all threads of all processes, to coordinate the measurement.
+
 #include <barrier>
 #include <functional>
 #include <span>
@@ -7,10 +9,10 @@
 
 namespace ringside {
 
-/// All threads of all processes, each of which must make the same calls. Thread 0 is the main thread.
+/// Every thread must make the same calls. Thread 0 is the main thread.
 class Team {
  public:
-  /// `on_meeting` is a sign of life.
+  /// `on_meeting` is called after each operation, as the watchdog's heartbeat.
   Team(int threads, std::function<void()> on_meeting);
 
   void barrier(int thread);
@@ -19,7 +21,7 @@ class Team {
   [[nodiscard]] std::vector<std::vector<double>> gather(int thread, std::vector<double> own);
 
  private:
-  /// Thread 0 acts while the others wait.
+  /// Thread 0 runs `action` while the others wait, since only the main thread may call MPI.
   template <class Action>
   void meet(int thread, Action action);
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// A watchdog thread, the only way out of a hung MPI call or NCCL initialisation.
+
 #include <atomic>
 #include <condition_variable>
 #include <functional>
@@ -11,13 +13,12 @@
 
 namespace ringside {
 
-/// Calls `on_hang` from a thread of its own when `beat` was not called for the whole of `patience`. A blocking call of
-/// MPI, or NCCL's initialisation, can be ended in no other way.
+/// Calls `on_hang` from its own thread once `beat` has not been called for `patience`.
 class Watchdog {
  public:
   Watchdog(std::optional<Seconds> patience, std::function<void()> on_hang) {
     if (!patience) return;
-    // It wakes rarely, so as not to disturb the timing, and may therefore be late by one look.
+    // Checks in each timeout. A judgement: few, so as not to disturb the timing; it fires up to one check late.
     constexpr int looks = 8;
     thread_ = std::jthread{[this, pause = *patience / looks, act = std::move(on_hang)](const std::stop_token& stop) {
       std::mutex mutex;

@@ -1,3 +1,5 @@
+// The life of a worker process: parse the arguments, agree with the other processes, measure, and report failures.
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -17,9 +19,11 @@ namespace {
 constexpr int done = 0;
 constexpr int failed = 1;
 constexpr int cannot_run = 2;
-/// NCCL's own deadline, which aborts its communicators in good order, gets this much of a start.
+/// The watchdog fires this long after the timeout, so that the NCCL engine can first abort its communicators cleanly.
+/// The length is a judgement.
 constexpr Seconds watchdog_grace{2};
 
+/// Under the launcher of another MPI library, every process starts as a singleton: rank 0 of 1.
 void refuse_isolation() {
   for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
     const std::string started = environment_variable(name);
@@ -41,7 +45,7 @@ class Launch {
                             fmt::format("no progress for {:g} s", benchmark_.timeout.value_or(Seconds{}).value())});
             }} {}
 
-  /// `refusal` is what was wrong with the arguments. It is shown once the processes know which of them is to speak.
+  /// `refusal` is the error in the arguments, if any. It is printed after MPI starts, so that only process 0 prints it.
   int run(const std::string& refusal) {
     const Variables settings = library_settings();
     world::join();
@@ -55,6 +59,7 @@ class Launch {
   }
 
  private:
+  /// Collective: whether no process has an error. Otherwise process 0 prints the first.
   [[nodiscard]] bool all_can(const std::string& own_refusal, std::string_view kind = usage_refusal) const {
     for (const std::string& refusal : world::all_gather(own_refusal)) {
       if (refusal.empty()) continue;
@@ -64,7 +69,7 @@ class Launch {
     return true;
   }
 
-  /// A step that some processes may be unable to take.
+  /// Runs a step that may fail in only some processes, and returns whether it succeeded in all.
   bool all_can(const std::function<void()>& step, std::string_view kind = usage_refusal) {
     std::string refusal;
     try {
@@ -109,12 +114,12 @@ class Launch {
         guarded([&] { helpers.emplace_back([this, &team, thread] { run_thread(team, thread); }); });
       run_thread(team, 0);
     }
-    // Only process 0 fails, since a launcher would otherwise end it before its last line is out.
+    // Only process 0 exits non-zero: if another did, the launcher could kill process 0 before its last line is out.
     return recorder_ == nullptr || recorder_->finish() ? done : failed;
   }
 
   void run_thread(Team& team, int thread) {
-    // It outlives a breakdown, since releasing a stuck stream would wait for it.
+    // Declared outside `guarded`: unwinding after a fatal error would destroy it, and wait for its stuck stream.
     std::unique_ptr<Engine> engine;
     guarded([&] {
       engine = library_->engine(thread);
@@ -147,7 +152,7 @@ class Launch {
     }
   }
 
-  /// The launcher ends the other processes when this one leaves without a farewell.
+  /// Exits without MPI_Finalize, which makes the launcher end the other processes.
   [[noreturn]] void die(const Breakdown& breakdown) {
     const std::string message = fmt::format("{}: {}", host_name(), breakdown.what());
     std::cerr << message + "\n";

@@ -1,17 +1,18 @@
 #pragma once
 
+// The processes of a launch, as MPI_COMM_WORLD. A worker links either mpi/world.cpp or, without MPI, lone_world.cpp.
+// Only the main thread may call these functions, and every process must make the same calls.
+
 #include <span>
 #include <string>
 #include <vector>
 
 #include "measure/variables.hpp"
 
-/// The processes of a launch. A worker links one of two definitions: MPI's, or that of a process alone. Only the main
-/// thread may call these, and every process must make the same calls.
 namespace ringside::world {
 
 void join();
-/// After a breakdown a process must end without this, which would wait for the others.
+/// MPI_Finalize. After a fatal error a process must exit without it, since it would wait for the others.
 void leave();
 
 [[nodiscard]] int process();
@@ -19,13 +20,13 @@ void leave();
 
 void barrier();
 [[nodiscard]] double maximum(double own);
-/// Those of all processes in order, at process 0 only. Each gives as many.
+/// The values of all processes in order, at process 0 only. Each must give the same number of values.
 [[nodiscard]] std::vector<double> gather(std::span<const double> own);
 [[nodiscard]] std::vector<std::string> all_gather(const std::string& own);
 
 /// The versions of MPI and UCX.
 [[nodiscard]] Variables stack();
-/// What to do about a launch in which each process found itself alone.
+/// Advice for a launch in which every process is a singleton: rank 0 of 1.
 [[nodiscard]] std::string remedy_for_isolation();
 
 }  // namespace ringside::world

@@ -1,5 +1,7 @@
 #pragma once
 
+// Turns a CUDA error code into a FatalError.
+
 #include <cuda_runtime_api.h>
 
 #include "workers/common/breakdown.hpp"

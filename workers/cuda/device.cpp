@@ -12,11 +12,12 @@
 namespace ringside {
 namespace {
 
-/// What nccl-tests leaves to NCCL: 1 GiB, and another for each started 16 GiB up to four.
+/// The memory that nccl-tests leaves free for NCCL: 1 GiB, plus 1 GiB for each started 16 GiB, at most four times.
 Bytes reserve_of(Bytes total) { return gibibytes(1 + std::min(4.0, std::ceil(total / gibibytes(16)))); }
 
+/// A judgement: the size of a typical message buffer.
 constexpr Bytes allocation_probed = mebibytes(32);
-/// Beyond any GPU's cache.
+/// A judgement: larger than any GPU's cache, so that the probe measures memory.
 constexpr Bytes reduction_probed = mebibytes(512);
 
 std::string cuda_version(int code) { return fmt::format("{}.{}", code / 1000, code % 1000 / 10); }
@@ -103,7 +104,7 @@ class Device final : public Memory {
     return static_cast<std::int64_t>(wrong);
   }
 
-  /// They run on the device that is current, which this one is from now on.
+  /// The probes run on the current device, so this leaves its own device current.
   [[nodiscard]] std::vector<Probe> probes() override {
     select();
     Probe launch = probe_of(Construct::kernel_launch, [] { check_cuda(launch_nothing()); });
@@ -123,7 +124,7 @@ class Device final : public Memory {
         synchronise();
       };
     };
-    // The reference launches and waits too.
+    // The reference loop also launches and waits, so that cost cancels.
     Probe reduction{.construct = Construct::device_reduction,
                     .with = sums_of(count),
                     .without = sums_of(1),

@@ -1,5 +1,7 @@
 #pragma once
 
+// Finds and opens GPUs. A worker links either device.cpp or, without CUDA, no_device.cpp.
+
 #include "workers/common/memory.hpp"
 
 namespace ringside {
@@ -9,7 +11,7 @@ namespace ringside {
 
 struct DeviceUse {
   int sharers = 1;  ///< ranks on this GPU
-  /// Where they are given, these take the place of CUDA's for the buffers.
+  /// If given, these replace cudaMalloc and cudaFree for the buffers.
   void* (*allocate)(std::size_t) = nullptr;
   void (*release)(void*) = nullptr;
 };

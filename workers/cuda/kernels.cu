@@ -6,8 +6,8 @@
 namespace ringside {
 namespace {
 
+// Both are judgements: a common block size, and enough blocks to fill any GPU. Collectives are not timed with them.
 constexpr int block_threads = 256;
-/// Enough to fill any GPU; each thread strides over the rest.
 constexpr std::int64_t most_blocks = 4096;
 
 unsigned blocks_for(const Stretch& stretch) {

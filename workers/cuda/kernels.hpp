@@ -1,12 +1,12 @@
 #pragma once
 
+// The workers' CUDA kernels. Each function queues one on the default stream of the current device.
+
 #include <cuda_runtime_api.h>
 
 #include "workers/common/payload.hpp"
 
 namespace ringside {
-
-// Each of these queues a kernel on the default stream of the current device.
 
 [[nodiscard]] cudaError_t launch_fill(void* buffer, const Stretch& stretch);
 /// Adds to `wrong`, which is on the device.

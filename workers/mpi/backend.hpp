@@ -1,5 +1,7 @@
 #pragma once
 
+// The MPI implementation of library.hpp, for ringside-mpi.
+
 #include "workers/common/library.hpp"
 
 namespace ringside {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Turns an MPI error code into a FatalError, and identifies the MPI library.
+
 #include <mpi.h>
 
 #include <array>

@@ -50,7 +50,7 @@ class MpiEngine final : public Engine {
     for (const Buffers& buffers : calls) check_mpi(run(buffers.send, buffers.receive));
   }
 
-  /// Each call has ended when it returns.
+  /// MPI's calls are blocking, so there is nothing to wait for.
   void wait() override {}
   [[nodiscard]] std::function<void()> capture(const std::function<void()>& calls) override { return calls; }
 
@@ -64,7 +64,7 @@ class MpiEngine final : public Engine {
   int run(std::byte* send, std::byte* receive) {
     const int root = call_.root;
     const bool is_root = rank_ == root;
-    // Of a rooted collective, only the root says that it is in place.
+    // In a rooted collective, only the root passes MPI_IN_PLACE.
     const bool overlaps = call_.in_place && (is_root || !is_rooted(call_.collective));
     void* const source = overlaps ? MPI_IN_PLACE : send;
     switch (call_.collective) {

@@ -8,7 +8,7 @@ namespace ringside {
 namespace {
 
 bool is_cuda_aware() {
-  // Cray's and Intel's libraries are told so by the user; the others have this extension.
+  // Cray MPICH and Intel MPI enable GPU support by a variable; the others have a query function.
   if (environment_variable("MPICH_GPU_SUPPORT_ENABLED") == "1" || environment_variable("I_MPI_OFFLOAD") == "1")
     return true;
   void* const query = dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");

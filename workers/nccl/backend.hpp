@@ -1,5 +1,7 @@
 #pragma once
 
+// The NCCL implementation of library.hpp, for ringside-nccl.
+
 #include <nccl.h>
 
 #include "workers/common/library.hpp"

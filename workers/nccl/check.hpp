@@ -1,5 +1,7 @@
 #pragma once
 
+// Turns an NCCL error code into a FatalError.
+
 #include <nccl.h>
 
 #include "workers/cuda/check.hpp"

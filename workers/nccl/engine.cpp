@@ -16,7 +16,7 @@ ncclDataType_t type_of(Datatype type) {
   return static_cast<ncclDataType_t>(type);
 }
 
-/// One GPU's stream, and what lives only as long as the current call.
+/// One GPU's rank and stream, with the reduction operator and the CUDA graph of the current call.
 struct Lane {
   NcclRank place;
   cudaStream_t stream = nullptr;
@@ -66,7 +66,7 @@ class NcclEngine final : public Engine {
         lane.operation = std::array{ncclSum, ncclProd, ncclMax, ncclMin, ncclAvg}.at(static_cast<int>(call.reduction));
         continue;
       }
-      // NCCL reads as many of its first bytes as the type has, which are the low ones on every CUDA host.
+      // NCCL reads only as many bytes as the type has. CUDA hosts are little-endian, so those are the low ones.
       std::uint64_t scalar = payload::encoded(format_of(call.datatype), mulsum_scalar);
       check_nccl(
           ncclRedOpCreatePreMulSum(&lane.operation, &scalar, type_, ncclScalarHostImmediate, lane.place.communicator));
@@ -143,7 +143,7 @@ class NcclEngine final : public Engine {
   }
 
  private:
-  /// The lane of the call with this index, with its GPU current.
+  /// The GPU of the call with this index, made the current device.
   Lane& selected(std::size_t index) {
     Lane& lane = lanes_[index % lanes_.size()];
     if (lanes_.size() > 1) check_cuda(cudaSetDevice(lane.place.device));
@@ -180,7 +180,7 @@ class NcclEngine final : public Engine {
     }
   }
 
-  /// NCCL's own calls for these, new in 2.28, are the same sends and receives.
+  /// ncclAlltoAll, ncclScatter and ncclGather, new in 2.28, expand into these same sends and receives.
   void exchange(const Lane& lane, Buffers buffers) const {
     const Collective collective = call_.collective;
     const int rank = lane.place.rank;
@@ -211,7 +211,7 @@ class NcclEngine final : public Engine {
     return state == cudaSuccess;
   }
 
-  /// A failure of the network leaves the stream stuck, and shows only here.
+  /// A network failure leaves the stream stuck, and shows only as an asynchronous error.
   void check_progress(Seconds waited) const {
     for (const Lane& lane : lanes_) {
       ncclResult_t result = ncclSuccess;

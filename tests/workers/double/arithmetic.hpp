@@ -1,5 +1,7 @@
 #pragma once
 
+// The reductions of the NCCL test double, on the CPU.
+
 #include <nccl.h>
 
 #include <string>

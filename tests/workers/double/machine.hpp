@@ -1,5 +1,8 @@
 #pragma once
 
+// A test double of the CUDA runtime, of NCCL and of the workers' kernels, in host memory. It really moves and reduces
+// the data, on streams that run by themselves, and ends the process where a rule of the real API is broken.
+
 #include <cuda_runtime_api.h>
 
 #include <atomic>
@@ -12,9 +15,7 @@
 #include <thread>
 #include <vector>
 
-// A double of the CUDA runtime, of NCCL and of the workers' kernels, in host memory. It really moves and reduces the
-// data, on streams that run by themselves, and ends the process where a rule of the real API is broken.
-//
+// Its environment variables:
 //   DOUBLE_GPUS   the GPUs of the host (8), of which each has 64 MiB to spare
 //   DOUBLE_FAULT  corrupt, hang or async_error, which strike rank 1 at messages of 4 KiB; or init_hang
 //   TMPDIR        where ranks leave their messages for each other
