@@ -1,5 +1,7 @@
 #pragma once
 
+// The entry point for reading measurements: finds the files, detects each one's format, and returns their runs.
+
 #include <iosfwd>
 #include <span>
 #include <string>
@@ -9,7 +11,7 @@
 
 namespace ringside {
 
-/// What the user says about the runs that do not say it themselves.
+/// --collective, --ranks and --nodes, for the runs whose logs do not state them.
 struct Hints {
   std::optional<Collective> collective;
   std::optional<int> ranks;
@@ -19,7 +21,7 @@ struct Hints {
 struct SkippedFile {
   std::string name;
   std::string reason;
-  bool may_be_lost_run = false;  ///< it is empty or tells of an error, and is named like files that hold runs
+  bool may_be_lost_run = false;  ///< possibly a failed launch: empty or with an error, and named like files with runs
 };
 
 struct Data {
@@ -33,7 +35,7 @@ struct Data {
 [[nodiscard]] Data read_data(std::span<const std::string> paths, const Hints& hints, std::istream& standard_input,
                              Warnings& warnings);
 
-/// What a run lacks before it can be set against a job, with the option that gives it.
+/// What a run lacks before it can be compared with a prediction, and the option that supplies it.
 [[nodiscard]] std::optional<std::string> missing_fact(const Observation& run);
 
 }  // namespace ringside

@@ -17,6 +17,7 @@ bool fills_hosts_in_turn(const std::vector<std::string>& host_of_rank, const std
   return true;
 }
 
+/// The distance between a group's ranks, if it is the same for all groups: 8 for "MOD 8", and 1 for "DIV 8".
 std::optional<int> common_stride(const std::vector<int>& group_of_rank, int size, int groups) {
   if (size == 1 || std::ssize(group_of_rank) != std::int64_t{size} * groups) return std::nullopt;
   const auto first = group_of_rank.begin();

@@ -1,5 +1,7 @@
 #pragma once
 
+// One benchmark run as Ringside holds it, whichever tool or log it came from: its job, its status and its times.
+
 #include <cstdint>
 #include <optional>
 #include <set>
@@ -16,7 +18,7 @@ namespace ringside {
 
 inline constexpr int most_ranks = 1 << 24;
 inline constexpr int most_ranks_in_process = 1024;
-/// Beyond these a figure is no time of a call.
+/// Input limits: a number outside them cannot be the time of a call.
 inline constexpr Seconds shortest_time = microseconds(1e-6);
 inline constexpr Seconds longest_time = Seconds{1e6};
 
@@ -48,7 +50,7 @@ struct LaunchReport {
   std::string command;
   std::optional<int> exit_status;
   std::optional<int> signal;
-  std::string error_output;  ///< its end, where the launch failed
+  std::string error_output;  ///< its last lines, if the launch failed
 };
 
 /// The mean time of a call, with the size as nccl-tests means it.
@@ -75,7 +77,7 @@ struct Observation {
   bool backend_is_known = true;  ///< a CSV need not say
 
   std::optional<Collective> collective;
-  std::vector<Collective> could_be;  ///< without a collective: those that fit. None fits a barrier, for example
+  std::vector<Collective> could_be;  ///< if the log names none: those that fit its rows. Empty for a barrier, say
   std::optional<int> nodes;          ///< with `ranks`, of one communicator
   std::optional<int> ranks;
   int groups = 1;                   ///< communicators that ran at once
@@ -107,7 +109,7 @@ struct Observation {
   void mark(std::string_view word, std::string_view cause);
   /// Repeats are dropped.
   void note(std::string text);
-  /// Also completes the sizes that depend on it.
+  /// Also multiplies per-rank sizes by the count.
   void set_ranks(int count);
   /// Takes `hosts` and `nodes` from the host of each rank.
   void place(const std::vector<std::string>& host_of_rank);

@@ -1,5 +1,7 @@
 #pragma once
 
+// The results of `--collective overhead`: microbenchmarks of launches, barriers, allocation and local reduction.
+
 #include <cstdint>
 
 #include "core/names.hpp"
@@ -7,7 +9,7 @@
 
 namespace ringside {
 
-/// What costs time besides the network.
+/// The operation that is timed; the EPCC benchmarks call it a construct.
 enum class Construct : std::uint8_t {
   clock,
   barrier,

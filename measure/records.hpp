@@ -1,5 +1,9 @@
 #pragma once
 
+// How a worker sends results to `predict-cli measure`: through standard output, so the two need no shared folder. A
+// record is a JSON document with one run and its new points. It is cut into marked lines, which launchers pass on
+// whole, whatever else the job prints.
+
 #include <algorithm>
 #include <optional>
 #include <string>
@@ -7,13 +11,9 @@
 
 namespace ringside {
 
-// A worker hands its results to `predict-cli measure` through standard output, so the two need no shared folder. A
-// record is a JSON document with one run, which holds the points that are new. It is cut into marked lines that
-// launchers pass on whole, whatever else the job prints.
-
 inline constexpr std::string_view record_marker = "@ringside";
 
-// What stands between a worker's name and its reason for not starting. Only the second is a fact about the cluster.
+// The text between a worker's name and its reason for not starting: a usage error, or a problem of the host.
 inline constexpr std::string_view usage_refusal = ": error: ";
 inline constexpr std::string_view host_refusal = ": cannot run on ";
 

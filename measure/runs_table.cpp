@@ -13,7 +13,7 @@ Cell name_of(std::optional<Enum> value, const Names<Enum, Count>& names) {
   return value ? Cell{std::string{names[*value]}} : Cell{};
 }
 
-/// Twelve digits, so that a time prints as it was read and not as its way through seconds left it.
+/// Rounds to twelve digits, which hides the floating-point error of converting to seconds and back.
 double printed_microseconds(Seconds time) { return std::stod(fmt::format("{:.12g}", in_microseconds(time))); }
 
 Cell backend_of(const Observation& run) {
@@ -202,7 +202,7 @@ Table measurements_table(std::span<const Observation> runs) {
     table.columns.push_back({key});
   }
   for (const Observation& run : runs) {
-    // It would come back as a run that is cut short.
+    // An overheads run has no points, so its CSV row would read back as a truncated run.
     if (run.status == Status::ok && !run.overheads.empty()) continue;
     const auto add = [&](Cell size, Cell time) {
       table.rows.push_back({run_name(run), or_unknown(name_of(run.collective, collective_names)),

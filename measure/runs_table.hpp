@@ -1,5 +1,7 @@
 #pragma once
 
+// Turns runs into the result tables from which their text, CSV and JSON are printed.
+
 #include <span>
 
 #include "core/document.hpp"
@@ -7,7 +9,7 @@
 
 namespace ringside {
 
-/// `runs[]` of JSON, with the points inside each run. It reads back whole.
+/// The JSON's `runs[]`, with the points inside each run. `read_data` reads it back without loss.
 [[nodiscard]] Table runs_table(std::span<const Observation> runs);
 
 /// A row for each point, as the CSV that `read_data` takes. A run without points has one row.

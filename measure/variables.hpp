@@ -1,5 +1,7 @@
 #pragma once
 
+// The environment variables that are recorded with a run: those that tune NCCL, MPI or UCX, and never secrets.
+
 #include <map>
 #include <string>
 #include <string_view>

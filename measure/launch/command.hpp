@@ -1,5 +1,7 @@
 #pragma once
 
+// Command lines of the programs that Ringside starts, and the search of PATH.
+
 #include <span>
 #include <string>
 #include <vector>

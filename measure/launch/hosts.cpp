@@ -26,7 +26,7 @@ class HostReader {
     for (const std::string& entry : list_entries(line.substr(0, line.find('#')))) {
       if (entry.starts_with("max_slots=") || entry.starts_with("max-slots=")) continue;
       if (entry.starts_with("slots=")) {
-        // Each already got one when it was named.
+        // Naming a host has already given it one slot.
         for (const std::string& name : last) slots_[name] += slots_in(entry.substr(entry.find('=') + 1), place) - 1;
         counted_ = true;
         continue;

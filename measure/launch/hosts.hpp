@@ -1,5 +1,7 @@
 #pragma once
 
+// Parses --hosts: host lists and hostfiles in the syntax of Slurm and mpirun.
+
 #include <optional>
 #include <string>
 #include <vector>

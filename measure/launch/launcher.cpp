@@ -14,13 +14,14 @@
 namespace ringside {
 namespace {
 
+/// A judgement: enough to load a launcher from a slow shared file system.
 constexpr Seconds longest_version_query{10};
 
 class Options {
  public:
   explicit Options(const Launcher& launcher) : words{launcher.program}, users_{launcher.arguments} {}
 
-  /// Adds an option unless the user gave it, or one of its rivals.
+  /// Adds an option unless the user gave it, or one of the `rivals` that set the same thing.
   void offer(std::vector<std::string> option, std::vector<std::string_view> rivals = {}) {
     rivals.emplace_back(option.front());
     const auto bare = [](std::string_view word) {
@@ -60,7 +61,7 @@ void add_open_mpi(const Test& test, Options& options) {
   }
   if (placement.nodes > 1)
     options.offer({"--map-by", fmt::format("ppr:{}:node", placement.per_node())}, {"N", "npernode"});
-  // It counts cores, not their hardware threads, and would refuse two processes on a small virtual machine.
+  // Open MPI counts cores, not hardware threads, and would refuse two processes on a small virtual machine.
   if (placement.hosts.empty() && placement.nodes.value_or(1) == 1) options.offer({"--oversubscribe"}, {"map-by"});
   // NCCL's helper threads and OpenMP need more than the one core that Open MPI binds a process to.
   if (test.benchmark.backend == Backend::nccl || !test.benchmark.collective) options.offer({"--bind-to", "none"});

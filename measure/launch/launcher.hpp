@@ -1,11 +1,13 @@
 #pragma once
 
+// Builds the mpirun, mpiexec or srun command line that starts a worker.
+
 #include "measure/launch/command.hpp"
 #include "measure/launch/plan.hpp"
 
 namespace ringside {
 
-/// Hydra is the launcher of MPICH and Intel MPI.
+/// Which options a launcher takes. Hydra is the launcher of MPICH and Intel MPI.
 enum class Dialect : std::uint8_t { open_mpi, hydra, srun };
 
 /// How workers are started.
@@ -16,7 +18,7 @@ struct Launcher {
   std::string worker;
 };
 
-/// Asks the program. One that cannot be run is taken to be Open MPI's.
+/// Runs `program --version`. A program that cannot be run is assumed to be Open MPI's.
 [[nodiscard]] Dialect dialect_of(const std::string& program);
 
 [[nodiscard]] CommandLine command_for(const Test& test, const Launcher& launcher);

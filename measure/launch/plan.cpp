@@ -14,16 +14,17 @@ namespace {
 using CommandWords = std::vector<std::string>;
 
 constexpr std::size_t most_launches = 100'000;
-/// Three of these, with their starts, stay under a minute.
+/// In seconds. The quick plan's three sweeps, with their start-up, should take under a minute.
 constexpr std::string_view quick_sweep_time = "8";
 
-/// The sizes and the effort that a plan uses unless told otherwise.
+/// A plan's default sizes and time limit. All are judgements that trade coverage against time; MPI's sizes are smaller
+/// because its buffers are in host memory by default.
 CommandWords default_arguments(Plan plan, Backend backend) {
   const bool mpi = backend == Backend::mpi;
   switch (plan) {
     case Plan::quick:
       return {"-b", "8", "-e", mpi ? "8M" : "512M", "-f", "4", "--time-limit", std::string{quick_sweep_time}};
-    // Only sizes at which the network's rate rules.
+    // Only sizes that are bound by bandwidth.
     case Plan::pairs: return {"-b", mpi ? "4M" : "256M", "-e", mpi ? "16M" : "1G", "-f", "2", "--time-limit", "20"};
     case Plan::calibration: return {"-b", "8", "-e", mpi ? "16M" : "8G", "-f", "2", "--time-limit", "60"};
     default: return {"-b", "8", "-e", mpi ? "16M" : "8G", "-f", "2"};
@@ -65,7 +66,7 @@ class Planner {
       case Plan::pairs: add_pairs(); break;
       default: add_each({"all_reduce"}, request_.placement);
     }
-    // The worker's parser says why it has no such algorithm.
+    // No test has this algorithm: let the worker's parser throw the error that explains it.
     if (!request_.algorithm.empty() && !forced_any_)
       std::ignore = parsed({"--collective", rounds_.back().back().benchmark.test(), "--algorithm", request_.algorithm});
     return std::move(rounds_);
@@ -170,7 +171,7 @@ std::string Test::label() const {
 }
 
 std::vector<std::pair<int, int>> pairs_of_round(int hosts, int round) {
-  // All but one seat turn round a circle. With an odd number of hosts the fixed seat is empty.
+  // The circle method: one host stays fixed and the others rotate. With an odd number of hosts, one sits out.
   const int turning = hosts - 1 + hosts % 2;
   std::vector<std::pair<int, int>> pairs;
   if (turning < hosts) pairs.emplace_back(round, turning);

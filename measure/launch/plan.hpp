@@ -1,5 +1,7 @@
 #pragma once
 
+// Expands a `--plan` into the launches to make: which collectives, at which sizes, on which hosts.
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,7 +26,7 @@ struct Placement {
 struct Test {
   Placement placement;
   std::vector<std::string> arguments;
-  Benchmark benchmark;  ///< what they mean
+  Benchmark benchmark;  ///< the arguments, parsed
   Variables env;
 
   /// "all_reduce, 2 processes on a and b".
@@ -46,8 +48,9 @@ struct Request {
   std::string algorithm;               ///< of MPI, for the collectives that have it
   Variables env;
   int repeats = 1;
-  /// With four partners each, a slow host is told from a slow partner.
+  /// A judgement: four partners each are enough to tell a slow host from a slow partner.
   int pair_rounds = 4;
+  /// Concurrent launches. A judgement: each is a launcher process on this host.
   int most_at_once = 64;
 };
 

@@ -9,6 +9,7 @@
 namespace ringside {
 namespace {
 
+// Judgements: often enough to look live on a terminal, and rarely enough to keep a batch job's log short.
 constexpr Seconds pause_on_terminal{0.2};
 constexpr Seconds pause_in_log{10};
 constexpr std::string_view clear_line = "\r\x1b[K";
@@ -32,7 +33,7 @@ std::optional<Seconds> sweep_time_left(const Benchmark& benchmark, std::span<con
     quickest = std::min(quickest, arrivals[point] - arrivals[point - 1]);
   const std::size_t last = arrivals.size() - 1;
   const Seconds growth = arrivals[last] - arrivals[last - 1] - quickest;
-  // Among small sizes, the differences are noise.
+  // A judgement: below 1 MiB the differences between points are noise, so they are not scaled up from there.
   const Bytes telling_size = std::max(size_of(last), mebibytes(1));
   Seconds left;
   for (std::size_t point = arrivals.size(); point < points_of(benchmark); ++point)

@@ -1,5 +1,7 @@
 #pragma once
 
+// The progress line of `predict-cli measure`, with its estimate of the time left.
+
 #include <iosfwd>
 #include <optional>
 #include <span>
@@ -11,8 +13,8 @@
 
 namespace ringside {
 
-/// The time that the rest of a sweep will take, given when each of its points so far came. A point takes as long as
-/// the quickest did, plus a time for each byte that the last one shows. Nothing is known before two points.
+/// Estimates a sweep's remaining time from when its points arrived: each further point takes the time of the quickest
+/// so far, plus a time per byte that is taken from the last. Needs two points.
 [[nodiscard]] std::optional<Seconds> sweep_time_left(const Benchmark& benchmark, std::span<const Seconds> arrivals);
 
 /// Tells how far a plan has come: on a terminal in one line that changes, and otherwise in a line now and then.

@@ -14,6 +14,7 @@
 namespace ringside {
 namespace {
 
+// Judgements: enough output to show why a launch failed, and little enough to store with every run.
 constexpr std::size_t lines_kept = 40;
 constexpr std::size_t longest_line_kept = 300;
 
@@ -102,7 +103,7 @@ void Transcript::remember(std::string_view line) {
 void Transcript::judge_failure(const Ending& ending) {
   if (ending.exit_status > signalled && ending.exit_status < signalled + SIGRTMIN)
     run_.launch.signal = ending.exit_status.value_or(0) - signalled;
-  // The worker's own verdict is the better one.
+  // A failure that the worker reported itself is more precise than its exit status.
   if (run_.status > Status::truncated) return;
   if (!refusal_.empty()) {
     run_.mark(Status::failed, refusal_);

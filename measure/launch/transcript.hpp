@@ -1,5 +1,7 @@
 #pragma once
 
+// Builds a run from what one launch prints and how it exits, and finds the cause if it failed.
+
 #include <deque>
 
 #include "measure/launch/plan.hpp"
@@ -9,13 +11,12 @@
 
 namespace ringside {
 
-/// Why a launch was ended from outside.
+/// Why Ringside ended a launch: a timeout or a signal.
 struct Stop {
   Status status = Status::timeout;
   std::string cause;
 };
 
-/// Makes a run of what one launch prints, and of how it ends.
 class Transcript {
  public:
   Transcript(const Test& test, std::string command);
@@ -24,11 +25,11 @@ class Transcript {
   bool read(std::string_view line);
   void finish(const Ending& ending, const std::optional<Stop>& stop);
 
-  /// Until it is finished, what was asked for stands in for what the worker has not said.
+  /// Until `finish`, the requested job fills in what the worker has not reported.
   [[nodiscard]] const Observation& run() const { return run_; }
   /// The worker's reason for not starting, if it gave one.
   [[nodiscard]] const std::string& refusal() const { return refusal_; }
-  /// Whether that lay in the request, and says nothing about the cluster.
+  /// Whether that reason was a usage error, and so says nothing about the cluster.
   [[nodiscard]] bool was_misused() const { return misused_; }
 
  private:

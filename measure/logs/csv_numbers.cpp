@@ -12,7 +12,7 @@
 namespace ringside {
 namespace {
 
-/// Spaces, no-break spaces and apostrophes can only part thousands.
+/// Removes spaces, no-break spaces and apostrophes that separate thousands.
 std::string without_spacing(std::string_view text) {
   std::string plain{text.substr(text.starts_with('+') ? 1 : 0)};
   for (const std::string_view mark : {" ", "'", "_", "\xC2\xA0", "\xE2\x80\xAF", "\xE2\x80\x99"}) {
@@ -49,7 +49,7 @@ std::optional<double> with_decimal_mark(std::string text, char mark) {
 std::int64_t read_whole(std::string_view text, std::string_view column, const Place& place) {
   const std::string plain = without_spacing(text);
   std::optional<double> number;
-  // Of "1.024" only one reading is whole. "2.000" has two, and 2 with three decimals is the rarer.
+  // "1.024" is an integer only as 1024. "2.000" could be 2 or 2000; the larger is the more likely.
   for (const char mark : {'.', ','}) {
     const auto reading = with_decimal_mark(plain, mark);
     if (reading && *reading == std::floor(*reading) && reading > number) number = reading;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Numbers in CSV cells, as spreadsheets of any locale save them: with thousands separators and decimal commas.
+
 #include <cstdint>
 #include <optional>
 #include <string>

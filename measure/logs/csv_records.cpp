@@ -7,7 +7,7 @@ namespace {
 
 constexpr int most_lines_of_a_record = 100;
 
-/// Also drops no-break spaces at the ends, and the apostrophe that keeps a spreadsheet from running text.
+/// Trims a field, no-break spaces included, and drops the apostrophe that stops a spreadsheet from evaluating it.
 std::string tidied(std::string_view field) {
   constexpr std::string_view no_break_space = "\xC2\xA0";
   field = trimmed(field);

@@ -1,5 +1,7 @@
 #pragma once
 
+// Splits CSV text into records and fields, with quoting.
+
 #include <optional>
 #include <string>
 #include <string_view>

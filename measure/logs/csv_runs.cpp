@@ -1,3 +1,5 @@
+// Reads measurements from a CSV with one row for each message size, and groups the rows into launches.
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -33,7 +35,8 @@ constexpr Names<Field, 16> field_names{
     {"collective", "nodes", "ranks", "size_bytes", "time_us", "status", "run", "backend", "date", "gpus_per_thread",
      "nccl", "hosts", "env", "groups", "pacing", "sizes_per_rank"}};
 constexpr std::size_t required_fields = 5;
-/// A row with this many of the required names is meant as the header.
+/// A row with this many of the required names is taken for the header. A judgement: most of the five, so that a header
+/// that lacks one is still found, and its error can name the column.
 constexpr std::size_t fields_of_a_header = 3;
 constexpr int most_lines_before_the_header = 100;
 constexpr int most_rows = 2'000'000;
@@ -42,7 +45,7 @@ constexpr int most_rows = 2'000'000;
   throw InputError{place, fmt::format("there are more rows than the limit of {}; split the file", most_rows)};
 }
 
-/// Comments, repeated headers and empty rows do not.
+/// False for comments, repeated headers and empty rows.
 bool looks_like_a_row(std::string_view line) {
   return !trimmed(line).starts_with('#') && line.find_first_of("0123456789") != std::string_view::npos;
 }
@@ -176,7 +179,7 @@ class CsvRuns {
     made.sizes_per_rank = !made.ranks && folded(text(sizes_per_rank)) == "true";
     made.gpus_per_thread = count(gpus_per_thread, text(gpus_per_thread));
     made.nccl = text(nccl);
-    // A spreadsheet takes 2.21 for a number.
+    // A spreadsheet with decimal commas saves version 2.21 as "2,21".
     std::ranges::replace(made.nccl, ',', '.');
     for (const std::string_view host : split(text(hosts), ";, \n")) made.hosts.emplace_back(host);
     made.env = parse_variables(text(env));

@@ -22,7 +22,7 @@ std::string_view after(std::string_view text, std::string_view marker) {
 
 std::string_view first_word(std::string_view text) { return text.substr(0, std::min(text.find(' '), longest_name)); }
 
-/// Releases 2.20 to 2.23 print numbers.
+/// The name of an algorithm or a protocol. NCCL 2.20 to 2.23 print its index instead.
 template <std::size_t Count>
 std::string known_spelling(std::string_view word, const std::array<std::string_view, Count>& names) {
   const auto number = to_whole(word);

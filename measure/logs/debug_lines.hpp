@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads the lines of NCCL_DEBUG=INFO: NCCL's version, ranks, channels, transports, settings and chosen algorithms.
+
 #include <map>
 #include <optional>
 #include <set>
@@ -12,12 +14,12 @@ namespace ringside {
 
 inline constexpr std::string_view info_marker = " NCCL INFO ";
 
-/// What NCCL_DEBUG's lines say about a launch. Its size is bounded, however many lines there are.
+/// The facts of one launch. Its size is bounded, however many lines there are.
 class DebugFacts {
  public:
   /// Takes the text after "NCCL INFO ".
   void read(std::string_view message);
-  /// Fills in what the run lacks. NCCL's word on a setting wins over a command line's. Requires the run's points.
+  /// Fills in what the run lacks; a setting that NCCL logged overrides the command line's. Call it after adding points.
   void describe(Observation& run) const;
   /// "NCCL 2.21.5 on 16 ranks over NET/IB"; empty if no line was read.
   [[nodiscard]] std::string summary() const;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Recognises crashes, timeouts and cancellations in the lines of a log.
+
 #include <optional>
 #include <string>
 
@@ -11,7 +13,7 @@ namespace ringside {
 struct Failure {
   Status status = Status::crashed;
   std::string cause;
-  bool from_nccl_tests = false;  ///< its own report of a failed call, which never follows its footer
+  bool from_nccl_tests = false;  ///< nccl-tests' own report of a failed call, which never follows its footer
 };
 
 /// `line 7 says "..."`, shortened around `start`.
@@ -20,7 +22,7 @@ struct Failure {
 /// Recognises what a benchmark, a launcher, a scheduler or a shell prints when a job dies.
 [[nodiscard]] std::optional<Failure> failure_in(const Line& line);
 
-/// Far looser, for a file without a run: whether a line reads like any program's complaint.
+/// A much looser test, for a file without runs: whether a line reads like any program's error message.
 [[nodiscard]] bool tells_of_error(const Line& line);
 
 }  // namespace ringside

@@ -1,5 +1,7 @@
 #pragma once
 
+// The reader of each file format, and the tests that detect a format from a file's first bytes.
+
 #include <string>
 #include <vector>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads the output of the Intel MPI Benchmarks (IMB).
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,7 +11,7 @@
 
 namespace ringside {
 
-/// Finds the tables of the Intel MPI Benchmarks in a log, line by line. Each table is a run.
+/// Finds IMB's tables in a log, line by line. Each table is a run.
 class ImbReader {
  public:
   explicit ImbReader(Shell& shell) : shell_{shell} {}

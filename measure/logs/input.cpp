@@ -73,7 +73,7 @@ bool Input::has_more_lines_than(std::size_t count, bool (*counts)(std::string_vi
   if (length_ahead() < count) return false;
   const std::streampos here = stream_.tellg();
   Input ahead{stream_, name_};
-  // The buffer's last line may go on.
+  // The buffer's last line may continue in the stream, where it is counted.
   std::size_t lines = std::max<std::size_t>(1, std::ranges::count_if(split(unread(), "\r\n"), counts)) - 1;
   for (auto line = ahead.next_line(); line && lines <= count; line = ahead.next_line()) lines += counts(*line) ? 1 : 0;
   stream_.clear();

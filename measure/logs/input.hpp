@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads a file or a pipe line by line, in one pass and with a buffer of fixed size.
+
 #include <iosfwd>
 #include <optional>
 #include <string>
@@ -10,7 +12,6 @@
 
 namespace ringside {
 
-/// A file or a pipe, read once through a buffer of fixed size.
 class Input {
  public:
   Input(std::istream& stream, std::string name);
@@ -22,7 +23,7 @@ class Input {
   /// All that is unread. Throws an InputError past the limit.
   [[nodiscard]] std::string rest(Bytes limit);
 
-  /// Looks ahead where the input is a file, so that a limit can be told at once. A pipe gives false.
+  /// Counts the lines that `counts` accepts, without consuming them, to refuse a huge file early. False for a pipe.
   [[nodiscard]] bool has_more_lines_than(std::size_t count, bool (*counts)(std::string_view line));
 
   /// Of the last line taken.

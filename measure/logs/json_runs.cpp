@@ -1,3 +1,5 @@
+// Reads JSON files of measurements: Ringside's own here, and those of nccl-tests through nccl_json.hpp.
+
 #include <fmt/core.h>
 
 #include <algorithm>

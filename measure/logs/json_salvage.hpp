@@ -1,5 +1,7 @@
 #pragma once
 
+// Parses JSON that may be cut short, as it is when nccl-tests crashes, and keeps the parts that are complete.
+
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string_view>

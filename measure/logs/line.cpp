@@ -17,7 +17,7 @@ std::optional<int> to_index(std::string_view word, int most) {
   return number && *number <= most ? std::optional{static_cast<int>(*number)} : std::nullopt;
 }
 
-/// Colours go. Tabs, the no-break spaces of web pages and the NULs that a crash leaves on NFS become spaces.
+/// Drops ANSI colour codes. Tabs, no-break spaces and the NULs that a crash leaves on NFS become spaces.
 void copy_plain(std::string_view raw, std::string& text) {
   text.clear();
   for (std::size_t index = 0; index < raw.size(); ++index) {

@@ -1,5 +1,7 @@
 #pragma once
 
+// One line of a log, cleaned and split into words, and the parsing of numbers in it.
+
 #include <cstdint>
 #include <optional>
 #include <span>

@@ -8,7 +8,8 @@ namespace {
 
 using enum Collective;
 
-/// The v forms are run with equal counts, and the non-blocking ones give their pure communication time.
+/// Allgatherv and the like run with equal counts, and Ibcast and the like report their pure communication time, so both
+/// count as the plain collective.
 std::optional<Collective> collective_of(std::string name) {
   if (name.starts_with('i')) name.erase(0, 1);
   if (name.ends_with("gatherv") || name.ends_with("scatterv") || name == "alltoallv" || name == "alltoallw")

@@ -1,5 +1,7 @@
 #pragma once
 
+// What the readers of OSU and Intel MPI Benchmarks share: names of collectives, the meaning of sizes, and ranks.
+
 #include <string>
 
 #include "measure/logs/shell.hpp"

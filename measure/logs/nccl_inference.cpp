@@ -32,7 +32,7 @@ Range ratio(Figure above, Figure below) {
           (above.value + above.rounding) / (below.value - below.rounding)};
 }
 
-/// The shares that make up the size.
+/// size / (count x element size): the number of ranks if the collective splits its buffer by rank, and else 1.
 std::optional<std::int64_t> shares(const NcclRow& row) {
   if (row.count == 0 || !row.datatype) return std::nullopt;
   return whole_bytes(row.size) / row.count / whole_bytes(element_size(*row.datatype));
@@ -53,7 +53,7 @@ bool columns_fit(Collective collective, const NcclRow& row, const NcclColumns& c
 bool figures_fit(Collective collective, const NcclRow& row, const NcclColumns& columns, int ranks) {
   if (const auto parts = shares(row); parts && *parts != (splits_by_rank(collective) ? ranks : 1)) return false;
   const Range factor = ratio(row.halves.front().busbw, row.halves.front().algbw);
-  // Until 2021 these two took the factor off algbw instead.
+  // Old releases printed busbw in both bandwidth columns for these two.
   const bool old_convention = !columns.counts_wrong && (collective == all_gather || collective == reduce_scatter);
   return factor.holds(bus_factor(collective, ranks)) || (old_convention && factor.holds(1));
 }

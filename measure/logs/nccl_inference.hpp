@@ -1,5 +1,8 @@
 #pragma once
 
+// Infers the collective and the number of ranks of an nccl-tests log that does not state them, from its columns, from
+// size / count, and from busbw / algbw.
+
 #include <optional>
 #include <span>
 #include <vector>

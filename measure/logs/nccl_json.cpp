@@ -13,6 +13,7 @@ namespace {
 
 using Json = nlohmann::json;
 
+/// Half of the last digit: nccl-tests writes its JSON numbers with six decimals.
 constexpr double six_decimals = 5e-7;
 const Json& member(const Json& object, const char* key) {
   static const Json absent;

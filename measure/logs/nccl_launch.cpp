@@ -10,9 +10,9 @@
 namespace ringside {
 namespace {
 
-/// A time is taken from algbw only if that is known this closely.
+/// A time can be recovered as size / algbw. That is done only if algbw's rounding is within this share, and the printed
+/// time's is beyond the next. Both are judgements: about two digits, and about three.
 constexpr double coarsest_rounding = 0.02;
-/// Times with fewer than about three digits gain from algbw.
 constexpr double finest_rounding = 0.002;
 
 void place_devices(const std::vector<ListedDevice>& devices, Observation& run) {
@@ -92,7 +92,7 @@ std::optional<Seconds> time_of(const NcclRow& row, const Half& half, const NcclC
     run.note("times that were printed with few digits are taken from algbw");
     return implied;
   }
-  // Old conventions take up to half off algbw.
+  // size / algbw may be up to twice the time, since old releases included the bus factor in algbw.
   if (implied / printed < 1 - 2 * slack - finest_rounding || implied / printed > 2 * (1 + slack)) {
     run.note("its times and its algbw disagree, as if it was edited; the times are used");
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+// Turns what one launch of nccl-tests printed, as text or as JSON, into a run.
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,7 +20,6 @@ struct ListedDevice {
   std::string gpu;
 };
 
-/// What one launch of nccl-tests printed, as text or as JSON.
 struct NcclLaunch {
   Observation run;  ///< what needs no interpreting; `test` is the program's name, where the output gives it
   Launch command;
@@ -30,7 +31,7 @@ struct NcclLaunch {
   std::vector<NcclRow> rows;
 };
 
-/// Works out the job and the points. The caller has judged whether the output is whole.
+/// Works out the job and the points. The caller has already marked a truncated output.
 [[nodiscard]] Observation interpret(NcclLaunch launch);
 
 }  // namespace ringside

@@ -14,7 +14,7 @@ namespace {
 /// The processes of one launch are looked for among this many outputs.
 constexpr std::size_t most_twins = 4096;
 
-/// Gathers consecutive outputs that could come from lone processes of one launch.
+/// Gathers consecutive outputs that could come from the singleton processes of one launch.
 class Twins {
  public:
   explicit Twins(const NcclOutput& first) : processes_{first.launch.command.processes.value_or(1)} {}
@@ -36,9 +36,9 @@ class Twins {
     if (has_header) parameters_ = output.parameters;
     if (output.label) labels_.insert(*output.label);
     const auto listings = std::ranges::count(output.launch.devices, 0, &ListedDevice::rank);
-    // A launch that was cut short leaves a header too many, but only twins make up for it with footers.
+    // A truncated launch also leaves an extra header, but only singletons print a footer for each header.
     const bool all_ended = headers_ > 1 && footers_ >= headers_;
-    // Under a command for several processes, one that lists only itself is alone, unless its figures say otherwise.
+    // The command asked for several processes, but the output lists one, and its bandwidths imply no more.
     const bool lists_too_few = processes_ > 1 && listings > 0 && !output.launch.rows.empty() &&
                                ranks_implied(output.launch.rows, output.launch.columns) <= ranks_per_process_;
     proven_ = proven_ || output.label > 0 || listings > 1 || all_ended || lists_too_few;

@@ -1,5 +1,8 @@
 #pragma once
 
+// Sorts the nccl-tests outputs of one log into runs. A test that was built without MPI prints one output for each
+// process, all as rank 0 (MPI singletons); those are joined into one run with the status no_mpi.
+
 #include <cstdint>
 #include <vector>
 
@@ -7,7 +10,7 @@
 
 namespace ringside {
 
-/// A stretch of a log that looks like the output of one launch of nccl-tests.
+/// A part of a log that looks like the output of one launch of nccl-tests.
 struct NcclOutput {
   /// In the order of printing. A part that comes out of order starts another output.
   enum class Part : std::uint8_t { version, name, parameters, device_list, devices, heading, rows, footer, end };
@@ -16,13 +19,13 @@ struct NcclOutput {
   RowAssembler table;
   Part began = Part::version;
   Part reached = Part::version;
-  std::string parameters;    ///< the line of them, which is the same in all processes of a launch
-  std::optional<int> label;  ///< the launcher's, on that line
+  std::string parameters;    ///< the "nThread ... minBytes ..." line, the same in all processes of a launch
+  std::optional<int> label;  ///< the rank label that the launcher put on that line
   int footers = 0;
   std::string last_warning;
 };
 
-/// Joins the outputs of processes that each took themselves for rank 0, and marks those that are cut short or mixed up.
+/// Also marks the outputs that are truncated, or interleaved with another launch's.
 [[nodiscard]] std::vector<Observation> sort_into_runs(std::vector<NcclOutput> outputs);
 
 }  // namespace ringside

@@ -52,7 +52,7 @@ std::optional<Half> to_half(Words words, const NcclColumns& columns) {
   const bool checked = is_digit(check.front()) || check.starts_with("inf") || check.starts_with("nan");
   if (!time || !algbw || !busbw || (!checked && !check.starts_with("N/A"))) return std::nullopt;
   Half half{*time, *algbw, *busbw};
-  // A count never has a leading zero, so what follows one is other text. rccl-tests stars a deviation past its limit.
+  // #wrong has no leading zero, so whatever follows a 0 is other output. rccl-tests marks too large an error with *.
   if (checked) half.wrong = columns.counts_wrong ? check.front() != '0' : check.ends_with('*');
   return half;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+// Parses the heading and the rows of an nccl-tests table, in the layouts of all releases.
+
 #include <optional>
 #include <vector>
 
@@ -20,7 +22,7 @@ struct NcclColumns {
   [[nodiscard]] static std::optional<NcclColumns> of_heading(const Line& line);
 };
 
-/// A printed number, and half of its last digit.
+/// A printed number, and its rounding error: 0.005 for "1.25".
 struct Figure {
   double value = 0;
   double rounding = 0;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads the text output of nccl-tests, rccl-tests and Ringside's workers.
+
 #include <vector>
 
 #include "measure/logs/failure.hpp"
@@ -7,7 +9,7 @@
 
 namespace ringside {
 
-/// Finds the launches of nccl-tests and rccl-tests in a log, line by line.
+/// Finds their launches in a log, line by line.
 class NcclTextReader {
  public:
   explicit NcclTextReader(Shell& shell) : shell_{shell} {}

@@ -10,6 +10,7 @@
 namespace ringside {
 namespace {
 
+/// Where OSU's collective tests end without -m.
 constexpr Bytes default_largest_size = mebibytes(1);
 constexpr double bytes_per_megabyte = 1e6;
 /// A row's numbers always have two decimals or more.
@@ -58,7 +59,7 @@ void OsuReader::open(const Line& line, std::string_view title) {
 }
 
 void OsuReader::read_heading(const Line& line, Test& test) {
-  // Every column but these two ends in its unit.
+  // Every column's heading ends in its unit, except Size and Iterations.
   test.has_size = line.has("Size");
   test.last_size = -1;
   test.columns = test.has_size ? 1 : 0;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads the output of the OSU Micro-Benchmarks.
+
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -9,7 +11,7 @@
 
 namespace ringside {
 
-/// Finds the tests of the OSU Micro-Benchmarks in a log, line by line.
+/// Finds OSU's tests in a log, line by line.
 class OsuReader {
  public:
   explicit OsuReader(Shell& shell) : shell_{shell} {}

@@ -1,5 +1,7 @@
 #pragma once
 
+// Recovers how a benchmark was started from the shell commands in its log: the mpirun or srun line, and exports.
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,7 +23,7 @@ struct Launch {
   Bytes largest_size;  ///< of OSU's -m MIN:MAX; 0 if not given
 };
 
-/// Follows the commands that a terminal session or a traced script echoes, and Intel MPI's table of ranks.
+/// Follows the commands that a terminal session or `set -x` echoes, and Intel MPI's table of ranks.
 class Shell {
  public:
   void read(const Line& line);

@@ -1,3 +1,5 @@
+// Reads a text log by offering each line to the readers of nccl-tests, OSU and IMB.
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -14,6 +16,7 @@ namespace {
 /// Whether the text before an INFO message can hold more than prefixes and "host:pid:tid [device]": a comment, the two
 /// numbers that start any piece of a row, or a sentence.
 bool holds_other_output(std::string_view prefix) {
+  // A judgement: room for a time stamp, a launcher's label and NCCL's own prefix.
   constexpr int most_words_of_prefixes = 8;
   int words = 0;
   int numbers = 0;
