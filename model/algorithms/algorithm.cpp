@@ -12,7 +12,8 @@ using enum Collective;
 struct Description {
   void (*build)(Schedule&, const Layout&) = nullptr;
   unsigned collectives = 0;
-  /// Different schedules for each distinct channel of the layout; 0 where all channels share every transfer.
+  /// How many different schedules each distinct channel of the layout has: 2 for the double binary tree, and 0 if all
+  /// channels use the same transfers.
   int variants = 0;
 };
 

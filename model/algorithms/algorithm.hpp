@@ -1,5 +1,7 @@
 #pragma once
 
+// The collective algorithms and NCCL's protocols: their names, what each implements, and how to get its schedule.
+
 #include <cstdint>
 
 #include "core/backend.hpp"
@@ -9,7 +11,7 @@
 
 namespace ringside {
 
-/// NCCL's seven come first, in the order of its ids, which breaks its ties.
+/// NCCL's seven come first, in the order of its ids, since NCCL breaks a tie in cost by the lower id.
 enum class Algorithm : std::uint8_t {
   tree,
   ring,
@@ -51,10 +53,10 @@ struct Option {
 
 [[nodiscard]] bool implements(Algorithm algorithm, Collective collective);
 
-/// The fewest channels whose schedule loads the links as `channels` of them do.
+/// The fewest channels that load the links in the same proportions as `channels` do, and so are quicker to compile.
 [[nodiscard]] int representative_channels(Algorithm algorithm, const Layout& layout, int channels);
 
-/// Into how many stripes a schedule on so many channels cuts its shares.
+/// The stripes of a schedule: one for each channel, or 1 if all channels use the same transfers.
 [[nodiscard]] int stripes_of(Algorithm algorithm, int channels);
 
 /// Requires `implements`. Across islands, NVLS and CollNetDirect gather and scatter only where every rank is a head.

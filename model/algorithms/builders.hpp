@@ -1,11 +1,12 @@
 #pragma once
 
+// The schedule builder of each algorithm, for the table in algorithm.cpp. A builder gets a schedule with its
+// collective, ranks and stripes set, and adds the phases.
+
 #include "model/algorithms/layout.hpp"
 #include "model/schedule/schedule.hpp"
 
 namespace ringside {
-
-// Each builder gets a schedule with its collective, ranks and stripes, and adds the rest.
 
 void build_ring(Schedule& schedule, const Layout& layout);
 void build_tree(Schedule& schedule, const Layout& layout);

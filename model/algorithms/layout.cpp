@@ -40,8 +40,8 @@ std::vector<std::pair<int, int>> binary_tree(int islands, bool second) {
   };
   std::vector<std::pair<int, int>> edges{{relabel(0), relabel(0)}};
   edges.reserve(islands);
-  // An index's level is its lowest set bit. Going depth first keeps neighbours together, which large clusters' caches
-  // need.
+  // An index's level is its lowest set bit. Depth-first order keeps neighbours close in memory, which makes compiling a
+  // large cluster faster.
   std::vector<std::pair<int, int>> pending{{static_cast<int>(std::bit_floor(static_cast<unsigned>(islands))), 0}};
   while (!pending.empty()) {
     const auto [index, parent] = pending.back();

@@ -1,5 +1,8 @@
 #pragma once
 
+// Where a communicator's ranks are, as algorithms need it: the islands, the order of GPUs in each channel, and the
+// heads, which are the GPUs that carry an island's traffic to and from its NICs.
+
 #include <vector>
 
 #include "model/schedule/patterns.hpp"
@@ -21,7 +24,6 @@ struct IslandDesign {
   std::vector<int> heads;
 };
 
-/// What algorithms need to know about where the ranks are.
 struct Layout {
   std::vector<Island> islands;
   std::vector<IslandDesign> designs;

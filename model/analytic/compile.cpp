@@ -106,7 +106,7 @@ std::vector<Stage> compile_stages(const Compilation& what, int channels, const S
 
 CompiledSchedule compile(const Compilation& what, const StageVisitor& visit) {
   const Layout& layout = *what.groups.front().layout;
-  // Like channels can stand for each other, unless their connections hash apart or compete one by one.
+  // Identical channels need compiling only once, unless ECMP hashes them apart or their connections are counted.
   const bool alike =
       !what.hashing && what.others.empty() && !visit && std::ranges::all_of(what.groups, [&](const Group& group) {
         return group.layout->distinct_channels() == layout.distinct_channels();

@@ -1,5 +1,8 @@
 #pragma once
 
+// Compiles a schedule on a topology into what the analytic engine needs: for each stage, the load on the busiest link
+// of each class, and the longest chain of hops. The result holds for any message size and parameters.
+
 #include <vector>
 
 #include "model/analytic/link_loads.hpp"
@@ -7,7 +10,8 @@
 
 namespace ringside {
 
-/// The busiest link of a class; links that a fault slows are classes of their own. Shares are of the collective's size.
+/// The busiest link of a class; links that a fault slows form classes of their own. A share is a fraction of the
+/// collective's size: a link with a share of 1.5 carries 1.5 GB in a call of 1 GB.
 struct ClassLoad {
   LinkClass link_class = LinkClass::pcie;
   LinkId link = 0;
@@ -51,6 +55,7 @@ struct OtherTraffic {
   double utilisation = 0;  ///< if nothing held them up
 };
 
+/// The inputs of `compile`.
 struct Compilation {
   Algorithm algorithm = Algorithm::ring;
   Collective collective = Collective::all_reduce;
@@ -61,7 +66,7 @@ struct Compilation {
   std::span<const OtherTraffic> others;  ///< by link, or empty
 };
 
-/// Gets each stage with the loads of all links, and the share of the size that a block of those is.
+/// Gets each stage, the loads of all links in blocks, and one block's fraction of the collective's size.
 using StageVisitor = std::function<void(const Stage&, const LinkLoads&, double)>;
 
 /// Takes time about linear in ranks.

@@ -1,5 +1,7 @@
 #pragma once
 
+// The analytic engine: the time of one call in closed form, from a compiled schedule, a size and the parameters.
+
 #include "core/job.hpp"
 #include "model/analytic/stage_costs.hpp"
 #include "model/nccl/channels.hpp"
@@ -7,7 +9,7 @@
 
 namespace ringside {
 
-/// The hardware classes and habits of a job: all that the engine needs besides a compiled schedule.
+/// The hardware, and how the calls are issued: all that the engine needs besides a compiled schedule.
 struct Conditions {
   ChannelRules channels;
   Generation generation = Generation::volta;
@@ -15,7 +17,7 @@ struct Conditions {
   NetworkKind network = NetworkKind::ib;
   Bandwidth memory_bandwidth;
   bool domain_spans_hosts = false;
-  bool fetches_work_from_host = false;  ///< each channel does, before NCCL 2.13
+  bool fetches_work_from_host = false;  ///< before NCCL 2.13, each channel reads its work from host memory
   int gpus_per_thread = 1;
   bool back_to_back = true;
   Backend backend = Backend::nccl;

@@ -7,8 +7,10 @@
 namespace ringside {
 namespace {
 
-/// Up to here, hashed all-pairs traffic is routed pair by pair: one communicator of 512 ranks.
+/// Up to here, all-to-all traffic under ECMP is routed pair by pair; beyond, it is estimated. A judgement: the exact
+/// way costs ranks squared, and is still quick for one communicator of 512 ranks.
 constexpr double most_hashed_pairs = 512.0 * 512;
+/// A judgement, which affects only speed: enough pending loads for their prefetches to overlap.
 constexpr std::size_t batch_size = 256;
 
 }  // namespace

@@ -1,5 +1,7 @@
 #pragma once
 
+// Routes a schedule's traffic and sums it on each link, in blocks.
+
 #include <vector>
 
 #include "model/routing/router.hpp"
@@ -7,7 +9,7 @@
 
 namespace ringside {
 
-/// Sums the traffic of patterns, in blocks, on the links of their routes. Several communicators may add theirs.
+/// Several communicators may add their traffic to the same links.
 class LinkLoads final : public DemandSink {
  public:
   struct LinkTotal {
@@ -41,7 +43,7 @@ class LinkLoads final : public DemandSink {
   LinkLoads(const Router& router, Options options);
   explicit LinkLoads(const Router& router) : LinkLoads{router, Options{}} {}
 
-  /// Goes on with another communicator, whose ranks start from nothing, and whose blocks are `block` of those summed.
+  /// Switches to another communicator, and resets the totals by rank. One of its blocks counts as `block` blocks.
   void use(const Router& router, double block);
   /// Whether the flows that follow use connections that were already counted.
   void reuse_connections(bool reuse) { reusing_ = reuse; }
@@ -62,7 +64,7 @@ class LinkLoads final : public DemandSink {
 
  private:
   [[nodiscard]] Chain add_pairs(Rank first, int count, NicChoice nic);
-  /// Most hops stay in a host, and need no route of their own. Returns nothing for any other.
+  /// The fast path for a hop within a host, which needs no route traced. Returns nothing for any other hop.
   [[nodiscard]] std::optional<Transport> load_within_host(const Flow& flow, LinkTotal load);
   [[nodiscard]] Chain load_route(const Flow& flow, LinkTotal load);
   void defer(LinkId link, LinkTotal load) {

@@ -9,9 +9,9 @@
 namespace ringside {
 namespace {
 
-/// Up to here, routing each pair of hosts is quicker than a pass over the whole fabric.
+/// A judgement of speed: up to here, routing each pair of hosts is quicker than a pass over the whole fabric.
 constexpr int most_hosts_by_pair = 32;
-/// What is left of a load from which as much was taken.
+/// A load below this many blocks is the rounding error of a subtraction, and counts as 0.
 constexpr double residue = 1e-6;
 
 /// Box and Muller's draw from the standard normal distribution.
@@ -27,7 +27,7 @@ using NicMatrix = std::map<std::pair<int, int>, double>;
 struct HostClass {
   const HostRoutes* routes = nullptr;
   std::vector<int> members;
-  // The blocks on each of a member's links, for each other host that it reaches so.
+  // The blocks on each link of a member, for each host that it reaches over NVLink, and over the network.
   std::vector<double> over_nvlink;
   std::vector<double> over_network;
   std::vector<NicMatrix> to_class;
@@ -129,7 +129,8 @@ class RemoteLoader {
     }
   }
 
-  /// All hosts to all, those of their own domain too: a product of senders and receivers for each class and NIC.
+  /// Loads the fabric with all hosts sending to all, as a product of senders and receivers for each class and NIC. That
+  /// includes the pairs within an NVLink domain, which the caller subtracts.
   void load_products(std::span<double> loads) const {
     const std::vector<double> nothing(topology_.wiring().switches.size());
     for (const HostClass& senders : classes_) {

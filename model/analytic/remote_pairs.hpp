@@ -1,17 +1,19 @@
 #pragma once
 
+// The link loads of all-to-all traffic between hosts, without routing every pair of ranks.
+
 #include "model/routing/router.hpp"
 
 namespace ringside {
 
 struct RemotePairs {
-  std::vector<int> hosts_across_network;  ///< seen from each of the communicator's
+  std::vector<int> hosts_across_network;  ///< for each host, how many others it reaches over the network
   Chain slowest;
   bool staged = false;
 };
 
 /// Gives `add` the load of one block from every rank to every rank of every other host, in time about linear in ranks.
-/// Under hashing, each cable gets its even share plus a draw of the scatter that so many hashed paths have.
+/// Under ECMP, each cable gets its mean load plus normal noise with the variance that random hashing would give.
 [[nodiscard]] RemotePairs load_remote_pairs(const Router& router, NicChoice nic, Spread spread,
                                             const std::function<void(LinkId, double)>& add);
 

@@ -1,30 +1,31 @@
 #pragma once
 
+// A stage's latencies and rates before any sharing of links. The analytic engine hands them to the flow engine, so that
+// both use the same fitted parameters.
+
 #include "model/analytic/compile.hpp"
 #include "model/analytic/timing.hpp"
 
 namespace ringside {
 
-/// What the hardware and the library charge for a stage, before any sharing of links. It lets the flow engine work
-/// with the same fitted parameters as the analytic one.
 struct StageCosts {
   Timing timing;    ///< the analytic engine's
   Seconds startup;  ///< before the first transfer
   /// From a message's last byte until its receiver can pass it on.
   PerTransport<Seconds> hop;
-  /// Whether a ring's connection also waits that long itself, before its next message.
+  /// Whether a ring's sender also waits out that latency before its next message.
   bool stalls = false;
   /// The share of a healthy link's line rate that payload gets.
   PerLinkClass<double> efficiency;
-  /// The least time in which a GPU's channels, or a process, send their part.
+  /// The least time that a GPU's channels, or an MPI process, need to send their part, however fast the links are.
   Seconds pace;
-  /// The parts in which a pipeline passes a message on.
+  /// Into how many pieces a pipeline cuts a message.
   double pieces = 1;
   /// The share of a pipeline's filling that the next call does not hide.
   double exposed_fill = 1;
 };
 
-/// The load that stands for a class of link: the first that the stage has of it, or else one that goes one way.
+/// The stage's first load on a class of link or, if it has none, a nominal one-way load.
 [[nodiscard]] inline ClassLoad typical_load(const Stage& stage, LinkClass link) {
   const auto load = std::ranges::find(stage.loads, link, &ClassLoad::link_class);
   if (load != stage.loads.end()) return *load;

@@ -6,7 +6,7 @@
 namespace ringside {
 namespace {
 
-/// How long something takes to pass all of a stage's data.
+/// The time that one resource (links, the proxy thread, or the kernel) needs for all of a stage's data.
 struct Limit {
   Seconds time;
   Seconds reducing;  ///< the part of it that is owed to reduction
@@ -67,7 +67,7 @@ class StageModel {
     const Seconds wires = std::max(limits.links.time, limits.messages.time);
     const Seconds kernel = kernel_limit().time;
     const Seconds stream = stream_time(wires, kernel);
-    // Limits that are close together, and skew, slow everything alike.
+    // The soft maximum and the skew add time beyond the tightest limit. Spread it evenly over all rates.
     const double slowdown = stream / std::max(wires, kernel);
     StageCosts costs{.timing = timing(),
                      .startup = startup(),
@@ -113,7 +113,7 @@ class StageModel {
     return std::max(1.0, size_ * stage_.kernel_share / (slicing_.slice * slicing_.channels * slicing_.heads));
   }
 
-  /// PCIe belongs to the network hops unless GPUs use it among themselves.
+  /// Whether a link class counts towards the network hops. PCIe does, unless GPUs also use it among themselves.
   [[nodiscard]] bool serves_network(LinkClass link) const {
     return link >= LinkClass::network ||
            (!joins_gpus(link) && hops(Transport::pcie) + hops(Transport::shared_memory) == 0);

@@ -1,14 +1,16 @@
 #pragma once
 
+// The equations for the time of one stage of an NCCL call. docs/model.md explains them.
+
 #include "model/analytic/engine.hpp"
 
 namespace ringside {
 
-/// The p-norm: the sum for a sharpness of 1, tending to the larger of the two.
+/// A smooth maximum, (a^p + b^p)^(1/p) with p = `sharpness`: the sum for p = 1, and the larger as p grows.
 [[nodiscard]] Seconds soft_max(Seconds a, Seconds b, double sharpness);
 
-/// A stage's time on the GPUs: its start, a stream of slices through the tightest limit, and one slice's way along the
-/// longest chain as far as the stream does not hide it.
+/// A stage's time on the GPUs = start-up + the time to stream all slices through the bottleneck + the part of one
+/// slice's latency along the longest chain that the streaming does not hide.
 [[nodiscard]] Timing time_stage(const CompiledSchedule& schedule, const Stage& stage, Protocol protocol, Bytes size,
                                 const Conditions& conditions, const Parameters& parameters);
 

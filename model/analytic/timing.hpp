@@ -1,5 +1,7 @@
 #pragma once
 
+// The predicted time of one call, split into launch, latency, transfer and reduction, with its bottleneck.
+
 #include <optional>
 
 #include "model/algorithms/algorithm.hpp"
@@ -34,7 +36,7 @@ struct Timing {
   [[nodiscard]] Seconds total() const { return launch + latency + transfer + reduction; }
 };
 
-/// Adds up stages that run one after another. The longest describes the whole.
+/// Adds up stages that run one after another. Protocol, channels and limit are those of the longest stage.
 class StageSum {
  public:
   void add(const Timing& stage) {

@@ -1,12 +1,14 @@
 #pragma once
 
+// The lower bound that one class of link puts on a call's time.
+
 #include <algorithm>
 
 #include "model/analytic/compile.hpp"
 
 namespace ringside {
 
-/// The time that a schedule keeps the busiest links of a class at their line rate.
+/// The sum over stages of bytes / line rate on the class's busiest link, faults included.
 [[nodiscard]] inline Seconds wire_time(const CompiledSchedule& schedule, LinkClass link, Bytes size) {
   Seconds total;
   for (const Stage& stage : schedule.stages) {

@@ -1,5 +1,8 @@
 #pragma once
 
+// The flow engine's event queue, a calendar queue: time is cut into short slots, and the events of a slot come out as
+// one batch, in the order that they went in.
+
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -8,7 +11,6 @@
 
 namespace ringside {
 
-/// A queue of events in which those of one short slot of time come out together, in the order that they went in.
 class Calendar {
  public:
   using Event = std::uint32_t;
@@ -35,7 +37,7 @@ class Calendar {
     ++size_;
   }
 
-  /// The batch holds until the next one is taken.
+  /// The batch is valid until the next `pop`.
   const Batch& pop() {
     if (current_ && current_.mapped().events.capacity() <= largest_spare) spares_.push_back(std::move(current_));
     current_ = batches_.extract(batches_.begin());
@@ -61,8 +63,10 @@ class Calendar {
     Batch* batch = nullptr;
   };
 
+  /// Just below the largest int64.
   static constexpr double last_slot = 9e18;
-  /// Batches are used again, so that small ones cost no allocation.
+  /// Batches up to this capacity are reused, to save allocations. This and the size of `recent_`, a cache of lookups by
+  /// slot, are judgements that affect only speed.
   static constexpr std::size_t largest_spare = 1 << 16;
 
   Batch& open(std::int64_t slot) {

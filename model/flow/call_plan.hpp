@@ -1,10 +1,12 @@
 #pragma once
 
+// Plans the flow simulation of a call: its pipelining, its time resolution, and how much work it will be.
+
 #include "model/background.hpp"
 
 namespace ringside {
 
-/// How a call will be simulated, and how much work that is. Working it out takes no time to speak of.
+/// Cheap to construct, so a run that is too large can be refused before it starts.
 struct CallPlan {
   struct StagePlan {
     StageCosts costs;

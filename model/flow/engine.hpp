@@ -1,5 +1,7 @@
 #pragma once
 
+// The flow engine (`--engine flow`): times a call by simulating every transfer under max-min fair sharing of links.
+
 #include "model/flow/streams.hpp"
 
 namespace ringside {
@@ -27,7 +29,7 @@ struct FlowResult {
   std::vector<StreamLabel> labels;    ///< by stream, for the trace
 };
 
-/// One call beside the scenario's other jobs. The arguments must outlive it. Runs share nothing that they change.
+/// Simulates one call beside the scenario's other jobs. The arguments must outlive it. Runs may be concurrent.
 class FlowRun {
  public:
   FlowRun(const JobCall& call, const Background& background, const Parameters& parameters);
@@ -35,7 +37,7 @@ class FlowRun {
   /// Exact for a job that is alone; the other jobs' part is estimated from the analytic times.
   [[nodiscard]] double transfers() const { return transfers_; }
   [[nodiscard]] double connections() const { return connections_; }
-  /// The measure of work that budgets go by.
+  /// The amount of work, as --max-events counts it.
   [[nodiscard]] double events() const;
 
   /// `on_progress` gets the number of transfers since its last call.

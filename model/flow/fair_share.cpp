@@ -8,7 +8,8 @@ namespace {
 
 /// Rates that differ by less are equal. It is far above the rounding that builds up in a resource's free capacity.
 constexpr double tolerance = 1e-9;
-/// A change that has spread this often is followed to its end at once, and not a step for each solution.
+/// After this many widenings, all streams that the change can reach are reopened at once. A judgement that affects only
+/// speed: most changes stay local.
 constexpr int most_small_steps = 2;
 
 }  // namespace

@@ -1,14 +1,15 @@
 #pragma once
 
+// An incremental solver for max-min fair rates, by progressive filling.
+
 #include "model/flow/flow_set.hpp"
 
 namespace ringside {
 
-/// The max-min fair rates of the streams that are sending, in bytes a second. They are fair when each stream has a
-/// bottleneck: a full resource on which no other is faster.
-///
-/// A solution starts from the streams that began, holding all others at their rates, and takes in only those that lose
-/// their bottleneck by it, or are faster than a stream whose bottleneck they cross.
+/// The rates of the streams that are sending, in bytes a second. They are max-min fair when each stream has a
+/// bottleneck: a saturated resource on which no other stream is faster.
+/// `solve` starts with the new streams and holds all others at their rates. It reopens only those that lose their
+/// bottleneck, or that are faster than a stream whose bottleneck they cross.
 class FairShare {
  public:
   /// The set must outlive it.
@@ -17,7 +18,7 @@ class FairShare {
   /// Requires a route. A stream may change once between two solutions.
   void start(StreamId stream);
   void stop(StreamId stream);
-  /// Returns the streams whose rates may have changed. The list holds until the next change.
+  /// Returns the streams whose rates may have changed. The list is valid until the next change.
   std::span<const StreamId> solve();
   [[nodiscard]] double rate(StreamId stream) const { return rates_[stream]; }
 

@@ -12,9 +12,9 @@
 namespace ringside {
 namespace {
 
-/// Kinds and weights are looked for among the last few only; one that is stored twice costs nothing but memory.
+/// Duplicate kinds and weights are looked for among the last few only. A judgement: a miss costs only memory.
 constexpr int look_back = 8;
-/// A GPU's pace, NVLink and PCIe on both hosts, and two cables.
+/// The resources of a typical route, to reserve memory: the sending GPU, NVLink and PCIe on both hosts, and two cables.
 constexpr std::size_t usual_route = 10;
 
 /// Counting sort of the (row, item) pairs that `for_each` gives to its argument.

@@ -1,5 +1,8 @@
 #pragma once
 
+// The input of the flow simulation: streams of messages, the resources (links) that they share, and what each waits
+// for. It knows nothing of collectives.
+
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -22,7 +25,7 @@ struct Stream {
   bool operator==(const Stream&) const = default;
 };
 
-/// Rows of items, stored end to end. Rows past the last are empty.
+/// A jagged array in compressed sparse row (CSR) form. Rows past the last are empty.
 template <class Item>
 struct Rows {
   std::vector<std::uint32_t> starts{0};
@@ -60,7 +63,8 @@ struct FlowSet {
   class Builder;
 
   std::vector<Bandwidth> capacities;
-  /// Of resources that carry the same streams alike, only the tightest is in the routes. This names it for each.
+  /// Resources that carry the same streams with the same weights are twins. Only the one with the least capacity can be
+  /// a bottleneck, so only it is kept in the routes. This names it, for each resource.
   std::vector<ResourceId> tightest_twin;
   std::vector<Use> uses;
   Rows<std::uint32_t> routes;  ///< indices into `uses`, by stream
@@ -87,7 +91,7 @@ class FlowSet::Builder {
   void begin_stage(Seconds startup);
   /// The route names resources in place of links. A stream without one only passes on what its inputs deliver.
   StreamId add_stream(const Stream& stream, std::span<const LinkShare> route);
-  /// Both are of one stage.
+  /// `stream` waits for `input`. Both must be in one stage.
   void add_dependency(StreamId stream, StreamId input);
   [[nodiscard]] FlowSet finish() &&;
 

@@ -9,8 +9,10 @@
 namespace ringside {
 namespace {
 
+/// A judgement: rare enough that reporting progress costs nothing.
 constexpr std::int64_t messages_between_reports = 1 << 16;
-/// A stream's end is moved by leaving its old event behind. They are cleared out beyond this many for each stream.
+/// When a stream's rate changes, its old end event stays in the queue. Stale events are purged beyond this many for
+/// each stream: a judgement, which trades memory against the time of purging.
 constexpr std::size_t most_events_per_stream = 3;
 
 enum class EventKind : std::uint8_t { sent, delivered, stage_starts };
@@ -181,7 +183,7 @@ class Simulation {
     const bool plain = id >= set_.first_plain;
     flags.done = plain || progress_[id].started == stream.messages;
     if (!plain) {
-      // A connection that is kept busy loses nothing by the resolution.
+      // The next message starts at the exact end, not at the batch's time, so batching does not slow a busy stream.
       start_if_ready(id, end);
       if (stream.latency > Seconds{} || stream.message == Bytes{}) {
         calendar_.push(std::max(end + stream.latency.value(), now_), event_of(EventKind::delivered, id));

@@ -1,5 +1,7 @@
 #pragma once
 
+// The flow engine's event loop: a discrete-event simulation of a FlowSet.
+
 #include <functional>
 
 #include "model/flow/flow_set.hpp"

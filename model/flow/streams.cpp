@@ -7,7 +7,8 @@ namespace ringside {
 namespace {
 
 constexpr ResourceId no_resource = -1;
-/// Beyond this, streams that wait for the same inputs wait through one junction, as those out of a switch do.
+/// Streams with more inputs than this, as those out of a switch have, wait through one shared junction, which needs n +
+/// m dependencies in place of n x m. The number is a judgement.
 constexpr std::size_t most_direct_inputs = 8;
 
 bool overlap(const Blocks& a, const Blocks& b, int shares) {
@@ -24,7 +25,8 @@ class Resources {
  public:
   explicit Resources(const Topology& topology) : topology_{topology}, of_link_(topology.links().size()) {}
 
-  /// Turns links into resources. A link's capacity is what its first user gets out of it; others weigh more or less.
+  /// Replaces a route's links by resources. A resource's capacity includes the efficiency of its first user; a user
+  /// with another efficiency gets a weight that makes up the difference.
   void translate(std::vector<LinkShare>& route, const PerLinkClass<double>& efficiency) {
     for (LinkShare& share : route) {
       Entry& entry = of_link_[share.link];
@@ -110,7 +112,7 @@ class StageWriter {
     return builder_.add_stream(stream, route_.links);
   }
 
-  /// A stage's later passes go on round the rings of its first.
+  /// A stage's later phases use the same rings as its first, so they only add rounds.
   void write_rings(std::span<const Phase> phases) {
     int rounds = 0;
     for (const Phase& phase : phases) rounds += phase.patterns.front()->rounds();

@@ -1,5 +1,7 @@
 #pragma once
 
+// Turns the schedules of calls into the flow simulation's streams, with their routes and dependencies.
+
 #include "model/flow/call_plan.hpp"
 #include "model/flow/flow_set.hpp"
 
@@ -17,7 +19,7 @@ struct StreamLabel {
 /// The transfers of some calls as streams over their routes.
 struct CallStreams {
   FlowSet set;  ///< with a job for each group of each call; those of all but the first call repeat
-  std::vector<std::optional<LinkId>> links;  ///< by resource; the others are the paces of ranks
+  std::vector<std::optional<LinkId>> links;  ///< by resource; none for a resource that limits a rank's sending
   std::vector<StreamLabel> labels;           ///< by stream, if they were asked for
 };
 

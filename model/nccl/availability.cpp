@@ -50,6 +50,7 @@ NcclVersion Availability::first_release(Algorithm algorithm) const {
 }
 
 Availability::Obstacle Availability::withheld(Algorithm algorithm) const {
+  // NCCL's limit for CollNetDirect.
   constexpr int most_direct_peers = 8;
   const Layout& layout = graphs_.layout;
   const bool multicasts = algorithm == nvls || algorithm == nvls_tree;

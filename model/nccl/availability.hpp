@@ -1,5 +1,7 @@
 #pragma once
 
+// Which algorithms and protocols NCCL considers for a job, given the hardware, its release and its settings.
+
 #include <optional>
 #include <string_view>
 
@@ -8,7 +10,7 @@
 
 namespace ringside {
 
-/// Says why an option cannot run, or why NCCL would not consider it. The arguments must outlive it.
+/// An Obstacle is the reason why an algorithm is ruled out, if it is. The arguments must outlive this object.
 class Availability {
  public:
   using Obstacle = std::optional<std::string_view>;

@@ -7,7 +7,8 @@
 namespace ringside {
 namespace {
 
-// Constants of NCCL 2.28.9.
+// Unless it says otherwise, every number in this file is that of NCCL 2.28.9: see its src/enqueue.cc,
+// src/graph/connect.cc, src/graph/paths.cc and src/transport/nvls.cc.
 constexpr int slots_per_buffer = 8;
 constexpr Bytes ll_slot = kibibytes(32);
 constexpr Bytes ll128_slot = kibibytes(562.5);
@@ -16,7 +17,8 @@ constexpr Bytes ll_threshold = kibibytes(4);
 constexpr Bytes ll128_threshold = kibibytes(5);
 constexpr Bytes simple_threshold = kibibytes(32);
 constexpr Bytes largest_ll_send = kibibytes(16);
-/// NCCL halves the chunk of a pipelined algorithm until a channel has about this many.
+/// NCCL halves the chunk of a pipelined algorithm for shorter messages, until a channel has enough to fill the
+/// pipeline. A judgement: this one count stands for its rules, which differ by algorithm.
 constexpr double chunks_to_fill_a_pipeline = 8;
 
 int power_of_two_from(int count) { return static_cast<int>(std::bit_ceil(static_cast<unsigned>(count))); }
@@ -41,7 +43,7 @@ int nvls_channels(const NcclGraphs& graphs, const NcclSettings& settings, Genera
 
 int channels_per_peer(const NcclGraphs& graphs, const NcclSettings& settings, Generation generation,
                       int send_channels) {
-  // An xGMI link is as fast as several NVLinks.
+  // NCCL runs 2 channels on each NVLink. The 8 is a judgement: an xGMI link is as fast as several NVLinks.
   int channels =
       (generation == Generation::cdna && graphs.local_type == PathType::nvl ? 8 : 2) * graphs.links_to_farthest_peer;
   if (graphs.layout.island_count() > 1) {

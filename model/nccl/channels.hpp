@@ -1,5 +1,7 @@
 #pragma once
 
+// NCCL's rules for how many channels a communicator has, how many a call uses, and the slices that they send.
+
 #include "model/algorithms/algorithm.hpp"
 #include "model/nccl/graphs.hpp"
 
@@ -15,7 +17,6 @@ struct Slicing {
 
 [[nodiscard]] constexpr int most_channels(NcclVersion version) { return version.since(25) ? 64 : 32; }
 
-/// NCCL's rules for how many channels a communicator has, and how many of them a call uses.
 class ChannelRules {
  public:
   ChannelRules(const NcclGraphs& graphs, const NcclSettings& settings, Generation generation);

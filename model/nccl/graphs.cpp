@@ -10,6 +10,7 @@
 namespace ringside {
 namespace {
 
+/// NCCL's limit.
 constexpr int most_nvls_heads = 32;
 
 std::vector<int> find_heads(const Router& router, const Island& island, bool crosses_network) {
@@ -39,7 +40,8 @@ void note_path_types(const Router& router, const Island& island, const RingSet& 
   }
 }
 
-/// NCCL splits fast channels in two, because one CUDA block cannot fill them.
+/// NCCL splits fast channels in two, because one CUDA block cannot fill them. The thresholds are those of its
+/// src/graph/search.cc.
 SearchedGraph split_fast_channels(SearchedGraph graph, Generation generation) {
   const bool fast = graph.local >= gigabytes_per_second(25);
   const bool plenty = generation > Generation::ampere && graph.local < gigabytes_per_second(50) && graph.channels > 4;

@@ -1,5 +1,8 @@
 #pragma once
 
+// What NCCL's topology search finds when a communicator starts: the channels and assumed rates of its ring, tree and
+// NVLS graphs, as NCCL_DEBUG_SUBSYS=GRAPH prints them.
+
 #include "model/algorithms/layout.hpp"
 #include "model/nccl/settings.hpp"
 #include "model/routing/router.hpp"
@@ -13,7 +16,6 @@ struct SearchedGraph {
   Bandwidth network;
 };
 
-/// What NCCL learns about a communicator when it starts.
 struct NcclGraphs {
   Layout layout;
   SearchedGraph ring;
@@ -22,7 +24,7 @@ struct NcclGraphs {
   PathType local_type = PathType::loc;    ///< the worst between neighbours of a ring
   PathType network_type = PathType::loc;  ///< the worst between a ring and its NICs
   bool through_shared_memory = false;     ///< some hop of a ring lacks P2P
-  bool staged = false;                    ///< or GPUDirect RDMA
+  bool staged = false;                    ///< some hop of a ring lacks GPUDirect RDMA
   bool same_order = true;                 ///< all rings visit the GPUs alike
   int links_to_farthest_peer = 1;         ///< NVLinks; 1 where some peer has none
 };

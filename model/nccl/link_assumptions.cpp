@@ -6,7 +6,8 @@
 namespace ringside {
 namespace {
 
-// The constants of NCCL's topology search. The lower rungs matter only on slow links.
+// All rates in this file are NCCL's, in GB/s: the ladders are from src/graph/search.cc, and the link rates from its
+// topology code. The lower rungs matter only on slow links.
 constexpr auto older_local = std::to_array<double>({40, 30, 20, 18, 15, 12, 10, 9, 7, 6, 5, 4, 3});
 constexpr auto older_network =
     std::to_array<double>({48, 30, 28, 24, 20, 18, 15, 12, 10, 9, 7, 6, 5, 4, 3, 2.4, 1.2, 0.24, 0.12});

@@ -1,5 +1,8 @@
 #pragma once
 
+// The link rates that NCCL's search assumes, and its ladder: the fixed list of per-channel rates that it tries. These
+// are NCCL's constants, not measurements: they decide the channels and the algorithm, never the predicted time.
+
 #include <span>
 
 #include "model/nccl/version.hpp"
@@ -8,8 +11,6 @@
 
 namespace ringside {
 
-/// The link rates that NCCL's search assumes, and the rates for one channel that it tries. These are constants of NCCL,
-/// not measurements: they decide how many channels there are and which algorithm runs, never what it costs.
 class LinkAssumptions {
  public:
   LinkAssumptions(const GpuPreset& host, NcclVersion version) : host_{host}, version_{version} {}

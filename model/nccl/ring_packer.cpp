@@ -6,10 +6,12 @@
 namespace ringside {
 namespace {
 
-/// Enough to split an 8-GPU full mesh into its seven rings. Behind an NVSwitch there is little to gain by backtracking.
+/// Search budgets, both judgements. The first is enough to split an 8-GPU full mesh into its seven rings; behind an
+/// NVSwitch, backtracking gains little.
 constexpr int most_steps = 30'000;
 constexpr int most_steps_when_switched = 600;
-/// In an NVLink domain of many hosts, a ring's two ends are looked for this many GPUs apart at most.
+/// A ring's first and last GPU are fewer than this many ranks apart. A judgement, to bound the search in an NVLink
+/// domain of many hosts.
 constexpr int farthest_exit = 16;
 
 }  // namespace

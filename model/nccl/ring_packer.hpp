@@ -1,5 +1,8 @@
 #pragma once
 
+// The inner step of the ring search: fits as many rings of one rate as it can into an island's links, by depth-first
+// search with backtracking.
+
 #include <cstdint>
 #include <vector>
 
@@ -9,12 +12,13 @@
 
 namespace ringside {
 
-/// Packs as many rings of one rate as it can into an island, by depth-first search with backtracking.
 class RingPacker {
  public:
-  /// Which GPU may end a ring's way through the island.
+  /// From which GPU a ring may leave the island: it does not leave; one near any NIC; one near the NIC by which it
+  /// entered; also one that reaches that NIC by PXN; or any.
   enum class Exit : std::uint8_t { none, near_any_nic, near_same_nic, relay_to_same_nic, anywhere };
 
+  /// Half of the 32 channels that NCCL had before 2.25, since it runs each ring that it finds twice.
   static constexpr int most_rings = 16;
   static constexpr double rounding = 1e-6;
 

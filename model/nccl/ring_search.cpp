@@ -9,7 +9,7 @@
 namespace ringside {
 namespace {
 
-/// NCCL does not trade more than half of a channel's rate for more channels.
+/// As in NCCL's src/graph/search.cc, a lower rate is tried only while it is at least about half of the best so far.
 constexpr double least_rate_kept = 0.49;
 /// NCCL's last resort is one ring in rank order at this rate.
 constexpr Bandwidth last_resort_rate = gigabytes_per_second(0.1);

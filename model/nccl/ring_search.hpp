@@ -1,5 +1,7 @@
 #pragma once
 
+// Finds the rings that NCCL would build through an island, and their rate.
+
 #include <vector>
 
 #include "model/algorithms/layout.hpp"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-// A restatement of NCCL's heuristics, in its own units (us, GB/s) and with its own bare factors. The tests hold it
-// against tables that NCCL printed.
+// A restatement of NCCL's src/graph/tuning.cc, in its units (us, GB/s). Every bare factor here is NCCL's. The tests
+// compare the result with tables that NCCL printed.
 
 namespace ringside {
 namespace {
@@ -51,7 +51,7 @@ Seconds Tuning::cost(const TuningEntry& entry, Bytes size, int channels) const {
                           collective_ == Collective::all_reduce && size >= bytes(64) * channels * ranks_;
   const Seconds time =
       entry.latency * (on_plateau ? constants_.ring_plateau : 1) + size / (entry.bandwidth * correction);
-  // A long ring rounds FP8 too often.
+  // NCCL's penalty: a long ring would round an FP8 sum at every hop.
   return fp8_ && algorithm == ring && ranks_ > 8 ? time * 1024 : time;
 }
 

@@ -1,5 +1,8 @@
 #pragma once
 
+// NCCL's cost model, by which it picks an algorithm and a protocol: cost = latency + size / bandwidth, and the lowest
+// wins. It predicts only the choice; the analytic engine predicts the time.
+
 #include "core/job.hpp"
 #include "model/nccl/graphs.hpp"
 #include "model/nccl/tuning_constants.hpp"
@@ -13,8 +16,6 @@ struct TuningEntry {
   Bandwidth bandwidth;
 };
 
-/// NCCL's cost model: cost = latency + size / bandwidth, and the lowest wins. It says what NCCL picks; what that costs
-/// is the analytic engine's question.
 class Tuning {
  public:
   Tuning(const NcclGraphs& graphs, const NcclSettings& settings, const GpuPreset& host, const Job& job,

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-// The figures are those of NCCL 2.28.9, with the changes known from 2.12, 2.18, 2.21, 2.23, 2.27 and 2.30. A release
-// between two of these is treated as the later one.
+// The figures are those of src/graph/tuning.cc in NCCL 2.28.9, with the changes known from 2.12, 2.18, 2.21, 2.23, 2.27
+// and 2.30. A release between two of these is treated as the later one.
 
 namespace ringside {
 namespace {

@@ -1,5 +1,7 @@
 #pragma once
 
+// The tables of NCCL's cost model, by release and GPU generation.
+
 #include "model/algorithms/algorithm.hpp"
 #include "model/nccl/version.hpp"
 #include "topology/hardware.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+// Verifies that a schedule computes its collective, by executing it symbolically.
+
 #include <optional>
 #include <string>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The vocabulary of schedules: endpoints, blocks of a buffer, transfers, chains of hops, and the Pattern interface.
+
 #include <compare>
 #include <cstdint>
 #include <functional>
@@ -80,7 +82,7 @@ struct Chain {
     return {single_hops[transport], delay};
   }
   [[nodiscard]] int length() const { return std::reduce(hops.items.begin(), hops.items.end()); }
-  /// At NCCL's latencies for LL; shared memory counts as PCIe there and back.
+  /// With the Tree/LL hop latencies of NCCL's cost model: 0.6, 1 and 5 us. Shared memory counts as two PCIe hops.
   [[nodiscard]] Seconds typical_time() const {
     constexpr std::array tenths_of_us{6, 10, 20, 50};
     return microseconds(0.1) * std::inner_product(hops.items.begin(), hops.items.end(), tenths_of_us.begin(), 0) +
@@ -102,7 +104,7 @@ struct Chain {
   return b.typical_time() > a.typical_time() ? b : a;
 }
 
-/// Receives a pattern's traffic and says what carries it.
+/// Receives a pattern's traffic summed by pair, and routes it.
 class DemandSink {
  public:
   virtual ~DemandSink() = default;
@@ -114,7 +116,8 @@ class DemandSink {
 
 using TransferSink = std::function<void(const Transfer&)>;
 
-/// A building block of schedules, with two views that a property test holds equal.
+/// A building block of schedules. `transfers` serves the checker and the flow engine, and `demand` the analytic engine;
+/// a property test checks that they agree.
 class Pattern {
  public:
   virtual ~Pattern() = default;

@@ -78,7 +78,7 @@ Chain TreePass::demand(DemandSink& sink) const {
   for (std::size_t child = 1; child < vertices.size(); ++child) {
     const Rank above = vertices[vertices[child].parent].rank;
     const Rank below = vertices[child].rank;
-    // Not through a Transfer, whose copying would take a tenth of a large cluster's time.
+    // Builds the Flow directly: going through a Transfer would add a tenth to a large cluster's compile time.
     const Chain hop = sink.add(
         {{reduces_ ? below : above}, {reduces_ ? above : below}, blocks_.count, 1, reduces_, nic_, blocks_.stripe});
     const Seconds time = from_root.emplace_back(from_root[vertices[child].parent] + hop).typical_time();

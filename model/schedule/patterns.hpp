@@ -1,5 +1,8 @@
 #pragma once
 
+// The communication patterns from which algorithms are built: a pass round a ring, along a tree or through a switch, a
+// pairwise exchange, and all-to-all.
+
 #include <memory>
 #include <vector>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// A schedule: one algorithm for one collective, written as phases of patterns. Both engines and the checker read it.
+
 #include <algorithm>
 #include <memory>
 #include <span>
@@ -27,7 +29,7 @@ struct Phase {
   }
 };
 
-/// An algorithm as data. Rank 0 is the root, and share r belongs to rank r where the collective has shares.
+/// Rank 0 is the root. Where the collective splits its buffer by rank, share r belongs to rank r.
 struct Schedule {
   Collective collective = Collective::all_reduce;
   int ranks = 1;

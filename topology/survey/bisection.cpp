@@ -45,7 +45,7 @@ class Cut {
   std::map<std::pair<std::size_t, std::size_t>, std::int64_t> capacities_;
 };
 
-/// Of an odd number, the middle one takes no part.
+/// The source for the first half, and the sink for the second. Of an odd number, the middle one is in neither.
 DeviceId side_of(int index, int count, DeviceId own) {
   if (index < count / 2) return Cut::source;
   return index >= count - count / 2 ? Cut::sink : own;

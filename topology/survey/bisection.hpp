@@ -1,12 +1,12 @@
 #pragma once
 
+// Bisection bandwidth: the maximum flow one way between two fixed halves, at line rates reduced by any faults.
+
 #include <optional>
 
 #include "topology/topology.hpp"
 
 namespace ringside {
-
-// The most that can flow one way between two halves, at the links' line rates less their faults.
 
 /// Between the first half of the hosts and the second, over the network. Nothing without one, or for one host.
 [[nodiscard]] std::optional<Bandwidth> network_bisection(const Topology& topology);

@@ -1,5 +1,7 @@
 #pragma once
 
+// Condenses a fabric for display, by merging the hosts and the switches that are wired alike into one node each.
+
 #include "topology/topology.hpp"
 
 namespace ringside {
@@ -11,7 +13,7 @@ struct Fold {
   std::string name;          ///< "gpu[01-16]"
 };
 
-/// Like cables between two folds.
+/// Cables of one rate between two folds.
 struct FoldedCables {
   std::size_t lower = 0;
   std::size_t upper = 0;

@@ -14,9 +14,9 @@
 namespace ringside {
 namespace {
 
-/// Line codes and rounding alone make rates differ by this much.
+/// Rates above this ratio count as equal. A judgement: line codes and rounding alone make a few percent of difference.
 constexpr double same_rate = 0.95;
-/// A leaf belongs to a rail if this share of its NICs do.
+/// A leaf belongs to a rail if this share of its NICs do. A judgement: a clear majority, which one stray in four keeps.
 constexpr double rail_majority = 0.75;
 
 class OddityFinder {
@@ -200,7 +200,7 @@ std::vector<std::vector<int>> connected_hosts(const Cluster& cluster, const Topo
     ++nics_in_part[routes.part_of(fabric.socket(port / cluster.nics_per_node(), port % cluster.nics_per_node()).edge)];
   std::map<int, std::vector<int>> parts;
   for (int host = 0; host < cluster.nodes; ++host) {
-    // A host counts to the largest part that it is plugged into.
+    // A host belongs to the largest component that it is plugged into.
     std::pair<int, int> best;
     for (int nic = 0; nic < cluster.nics_per_node(); ++nic) {
       const int part = routes.part_of(fabric.socket(host, nic).edge);

@@ -1,11 +1,13 @@
 #pragma once
 
+// Finds likely mistakes in how a cluster is built: narrow PCIe links, far NICs, slow cables, NICs on the wrong rail,
+// oversubscription, and a partitioned network.
+
 #include "topology/cluster.hpp"
 #include "topology/topology.hpp"
 
 namespace ringside {
 
-/// Something in a cluster's build that is worth a second look.
 struct Oddity {
   std::string kind;
   std::string text;
@@ -13,7 +15,7 @@ struct Oddity {
 
 [[nodiscard]] std::vector<Oddity> find_oddities(const Cluster& cluster, const Topology& topology);
 
-/// The sets of hosts that the network joins; none without a network.
+/// The connected components of the network, as sets of hosts; none without a network.
 [[nodiscard]] std::vector<std::vector<int>> connected_hosts(const Cluster& cluster, const Topology& topology);
 
 }  // namespace ringside
