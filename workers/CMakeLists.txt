@@ -1,6 +1,7 @@
 ringside_library(worker
-  common/agenda.cpp common/call.cpp common/census.cpp common/host.cpp common/host_memory.cpp common/openmp_probes.cpp
-  common/overheads.cpp common/recorder.cpp common/sampler.cpp common/seat.cpp common/table.cpp common/team.cpp
+  common/call.cpp common/host.cpp common/host_memory.cpp common/launch_info.cpp common/openmp_probes.cpp
+  common/overheads.cpp common/process_placement.cpp common/recorder.cpp common/sampler.cpp common/sweep_plan.cpp
+  common/table.cpp common/thread_collectives.cpp
   common/worker.cpp)
 target_link_libraries(ringside_worker
   PUBLIC ringside_measure ringside_render Threads::Threads PRIVATE nlohmann_json::nlohmann_json)

@@ -4,7 +4,7 @@
 
 #include "tests/support/case.hpp"
 #include "workers/common/call.hpp"
-#include "workers/common/seat.hpp"
+#include "workers/common/process_placement.hpp"
 
 namespace ringside {
 namespace {
@@ -25,7 +25,7 @@ TEST(Payload, ASumOfThousandsOfRanksIsExactAndMissesNone) {
   const Call call{.ranks = 4096, .count = 16};
   std::vector<float> sums(call.count);
   std::vector<float> input(call.count);
-  const Stretch expected = output_of(call, 0, 7).front();
+  const PayloadRange expected = output_of(call, 0, 7).front();
   for (int rank = 0; rank < call.ranks; ++rank) {
     for (int offset = 0; offset < call.count; ++offset) {
       ASSERT_TRUE(is_wrong(sums.data(), expected, offset));
@@ -38,12 +38,12 @@ TEST(Payload, ASumOfThousandsOfRanksIsExactAndMissesNone) {
 
 TEST(Payload, DataOfAnotherPlaceOrCheckIsWrong) {
   for (const Collective collective : {Collective::all_reduce, Collective::broadcast}) {
-    const Stretch right = output_of({.collective = collective, .ranks = 8, .count = 1000}, 1, 7).front();
-    Stretch shifted = right;
+    const PayloadRange right = output_of({.collective = collective, .ranks = 8, .count = 1000}, 1, 7).front();
+    PayloadRange shifted = right;
     ++shifted.first;
-    Stretch stale = right;
+    PayloadRange stale = right;
     ++stale.seed;
-    for (const Stretch& other : {shifted, stale}) {
+    for (const PayloadRange& other : {shifted, stale}) {
       std::vector<float> buffer(right.count);
       int wrong = 0;
       for (int offset = 0; offset < right.count; ++offset) {
@@ -68,7 +68,7 @@ TEST(Split, FollowsTheRulesOfNcclTests) {
 }
 
 TEST(Seats, CountWithinHostsAndGroups) {
-  const Seat last = seat_all({"a", "a", "b", "b", "b"}, {0, 1, 0, 0, 1}).back();
+  const ProcessPlacement last = place_processes({"a", "a", "b", "b", "b"}, {0, 1, 0, 0, 1}).back();
   EXPECT_THAT(last, testing::FieldsAre("b", 2, 3, 1, 1, 2, 1));
 }
 

@@ -44,7 +44,7 @@ Buffers buffers_of(const Call& call, int rank, Buffers areas) {
   return {whole, keeps_share ? own_share : whole};
 }
 
-Stretch input_of(const Call& call, int rank, std::uint64_t seed) {
+PayloadRange input_of(const Call& call, int rank, std::uint64_t seed) {
   return {.format = format_of(call.datatype),
           .reducing = reduces(call.collective),
           .reduction = call.reduction,
@@ -54,22 +54,22 @@ Stretch input_of(const Call& call, int rank, std::uint64_t seed) {
           .count = call.count * (deals_shares(call.collective) ? call.ranks : 1)};
 }
 
-std::vector<Stretch> output_of(const Call& call, int rank, std::uint64_t seed) {
+std::vector<PayloadRange> output_of(const Call& call, int rank, std::uint64_t seed) {
   const Collective collective = call.collective;
   const bool is_root = rank == call.root;
   if ((collective == reduce || collective == gather) && !is_root) return {};
   // MPI's broadcast has one buffer, and its root only reads that.
   if (collective == broadcast && is_root && call.backend == Backend::mpi && !call.in_place) return {};
   const auto from = [&](int source) {
-    Stretch stretch = input_of(call, source, seed);
-    stretch.first = deals_shares(collective) ? rank * call.count : 0;
-    stretch.count = call.count;
-    return stretch;
+    PayloadRange range = input_of(call, source, seed);
+    range.first = deals_shares(collective) ? rank * call.count : 0;
+    range.count = call.count;
+    return range;
   };
-  if (reduces(collective)) return {from(Stretch::all_ranks)};
+  if (reduces(collective)) return {from(PayloadRange::all_ranks)};
   if (collective == broadcast || collective == scatter) return {from(call.root)};
   if (collective == sendrecv) return {from((rank + call.ranks - 1) % call.ranks)};
-  std::vector<Stretch> shares;
+  std::vector<PayloadRange> shares;
   shares.reserve(call.ranks);
   for (int source = 0; source < call.ranks; ++source) shares.push_back(from(source));
   return shares;

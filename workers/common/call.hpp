@@ -41,9 +41,9 @@ struct Buffers {
 [[nodiscard]] Buffers buffers_of(const Call& call, int rank, Buffers areas);
 
 /// What a rank's send buffer starts with.
-[[nodiscard]] Stretch input_of(const Call& call, int rank, std::uint64_t seed);
+[[nodiscard]] PayloadRange input_of(const Call& call, int rank, std::uint64_t seed);
 /// What its receive buffer must hold after the call, as consecutive ranges.
-[[nodiscard]] std::vector<Stretch> output_of(const Call& call, int rank, std::uint64_t seed);
+[[nodiscard]] std::vector<PayloadRange> output_of(const Call& call, int rank, std::uint64_t seed);
 
 /// A swap of `distance` shares in the hypercube test, in bytes from the start of the receive buffer.
 struct HypercubeRound {

@@ -26,15 +26,15 @@ class HostMemory final : public Memory {
   void set(std::byte* buffer, int value, std::int64_t bytes) override { std::memset(buffer, value, bytes); }
   void copy(std::byte* to, const std::byte* from, std::int64_t bytes) override { std::memcpy(to, from, bytes); }
 
-  void fill(std::byte* buffer, const Stretch& stretch) override {
+  void fill(std::byte* buffer, const PayloadRange& range) override {
     // A local copy cannot alias the buffer, so the compiler need not reload it after each store.
-    const Stretch own = stretch;
+    const PayloadRange own = range;
     for (std::int64_t offset = 0; offset < own.count; ++offset) fill_element(buffer, own, offset);
   }
 
-  [[nodiscard]] std::int64_t count_wrong(const std::byte* buffer, const Stretch& stretch) override {
+  [[nodiscard]] std::int64_t count_wrong(const std::byte* buffer, const PayloadRange& range) override {
     std::int64_t wrong = 0;
-    for (std::int64_t offset = 0; offset < stretch.count; ++offset) wrong += is_wrong(buffer, stretch, offset) ? 1 : 0;
+    for (std::int64_t offset = 0; offset < range.count; ++offset) wrong += is_wrong(buffer, range, offset) ? 1 : 0;
     return wrong;
   }
 

@@ -10,7 +10,7 @@
 #include "measure/benchmark.hpp"
 #include "workers/common/call.hpp"
 #include "workers/common/memory.hpp"
-#include "workers/common/seat.hpp"
+#include "workers/common/process_placement.hpp"
 
 namespace ringside {
 
@@ -39,7 +39,7 @@ class Library {
   [[nodiscard]] virtual std::span<const std::unique_ptr<Memory>> memories() const = 0;
   [[nodiscard]] virtual Variables stack() const = 0;
   /// Why it cannot run a type of the benchmark; empty if it can.
-  [[nodiscard]] virtual std::string obstacle_to(Datatype type) const = 0;
+  [[nodiscard]] virtual std::string why_unsupported(Datatype type) const = 0;
 
   /// Creates the communicators, unless each thread makes its own. Every process calls this from its main thread.
   virtual void connect() = 0;
@@ -52,7 +52,7 @@ struct Worker {
   Backend backend = Backend::nccl;
   /// Runs before MPI starts, and may change the environment.
   std::function<void(const Benchmark&)> configure = [](const Benchmark&) {};
-  std::function<std::unique_ptr<Library>(const Benchmark&, const Seat&)> open;
+  std::function<std::unique_ptr<Library>(const Benchmark&, const ProcessPlacement&)> open;
 };
 
 /// A worker's `main`; `words` lacks the program's name. Returns 0 when done, 1 for wrong results, and 2 if it cannot

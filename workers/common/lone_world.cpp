@@ -17,7 +17,7 @@ std::vector<std::string> all_gather(const std::string& own) { return {own}; }
 
 Variables stack() { return {}; }
 
-std::string remedy_for_isolation() {
+std::string remedy_for_singletons() {
   return "this build has no MPI, so run one process with -g for its GPUs, or build with -DRINGSIDE_MPI=ON";
 }
 

@@ -34,8 +34,8 @@ class Memory {
 
   virtual void set(std::byte* buffer, int value, std::int64_t bytes) = 0;
   virtual void copy(std::byte* to, const std::byte* from, std::int64_t bytes) = 0;
-  virtual void fill(std::byte* buffer, const Stretch& stretch) = 0;
-  [[nodiscard]] virtual std::int64_t count_wrong(const std::byte* buffer, const Stretch& stretch) = 0;
+  virtual void fill(std::byte* buffer, const PayloadRange& range) = 0;
+  [[nodiscard]] virtual std::int64_t count_wrong(const std::byte* buffer, const PayloadRange& range) = 0;
 
   /// The overheads of the device that holds it.
   [[nodiscard]] virtual std::vector<Probe> probes() = 0;

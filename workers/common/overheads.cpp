@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "core/statistics.hpp"
-#include "workers/common/crew.hpp"
 #include "workers/common/host.hpp"
 #include "workers/common/openmp_probes.hpp"
+#include "workers/common/thread_context.hpp"
 
 namespace ringside {
 namespace {
@@ -12,8 +12,8 @@ namespace {
 constexpr int trials = 20;
 constexpr Seconds least_trial_time = microseconds(1000);
 
-Seconds time_of(const Crew& crew, const Probe& probe, const Loop& loop, int repeats) {
-  crew.team.barrier(crew.thread);
+Seconds time_of(const ThreadContext& context, const Probe& probe, const Loop& loop, int repeats) {
+  context.all_threads.barrier(context.thread);
   const Stopwatch watch;
   loop(repeats);
   const Seconds time = watch.elapsed();
@@ -21,27 +21,29 @@ Seconds time_of(const Crew& crew, const Probe& probe, const Loop& loop, int repe
   return time;
 }
 
-void sample(const Crew& crew, const Probe& probe) {
-  time_of(crew, probe, probe.with, 1);
+void sample(const ThreadContext& context, const Probe& probe) {
+  time_of(context, probe, probe.with, 1);
   int repeats = 1;
   while (repeats < probe.most_repeats &&
-         crew.team.maximum(crew.thread, time_of(crew, probe, probe.with, repeats).value()) < least_trial_time.value()) {
+         context.all_threads.maximum(context.thread, time_of(context, probe, probe.with, repeats).value()) <
+             least_trial_time.value()) {
     repeats *= 2;
   }
   std::vector<double> own;
   for (int trial = 0; trial < trials; ++trial) {
-    const Seconds reference = time_of(crew, probe, probe.without, repeats);
-    own.push_back(((time_of(crew, probe, probe.with, repeats) - reference) / repeats).value());
+    const Seconds reference = time_of(context, probe, probe.without, repeats);
+    own.push_back(((time_of(context, probe, probe.with, repeats) - reference) / repeats).value());
   }
   std::vector<double> all;
-  for (const auto& row : crew.team.gather(crew.thread, std::move(own))) all.insert(all.end(), row.begin(), row.end());
-  if (crew.recorder == nullptr) return;
+  for (const auto& row : context.all_threads.gather(context.thread, std::move(own)))
+    all.insert(all.end(), row.begin(), row.end());
+  if (context.recorder == nullptr) return;
   const double middle = median(all);
   for (double& time : all) time -= middle;
   // A thread makes a call on each of its ranks.
-  const double calls = probe.construct == Construct::call ? static_cast<double>(crew.memories.size()) : 1;
-  crew.recorder->add(Overhead{probe.construct, probe.size, probe.threads, Seconds{middle / calls},
-                              Seconds{robust_deviation(std::move(all)) / calls}});
+  const double calls = probe.construct == Construct::call ? static_cast<double>(context.memories.size()) : 1;
+  context.recorder->add(Overhead{probe.construct, probe.size, probe.threads, Seconds{middle / calls},
+                                 Seconds{robust_deviation(std::move(all)) / calls}});
 }
 
 }  // namespace
@@ -65,19 +67,19 @@ Probe probe_of(Construct construct, std::function<void()> action) {
   return {construct, loop_of(std::move(action)), loop_of([] {})};
 }
 
-void sample_overheads(const Crew& crew) {
-  sample(crew, probe_of(Construct::clock, [] { std::ignore = std::chrono::steady_clock::now(); }));
-  if (crew.census.members.size() > crew.memories.size())
-    sample(crew, probe_of(Construct::barrier, [&] { crew.team.barrier(crew.thread); }));
-  sample(crew, crew.engine.call_probe(crew.allocate(sizeof(float))));
+void sample_overheads(const ThreadContext& context) {
+  sample(context, probe_of(Construct::clock, [] { std::ignore = std::chrono::steady_clock::now(); }));
+  if (context.launch.ranks.size() > context.memories.size())
+    sample(context, probe_of(Construct::barrier, [&] { context.all_threads.barrier(context.thread); }));
+  sample(context, context.engine.call_probe(context.allocate(sizeof(float))));
 
   // Every thread must run the same probes, so all use the lowest CPU count and free memory of any.
-  const auto least = [&](double own) { return -crew.team.maximum(crew.thread, -own); };
-  const int sharers = crew.seat.host_processes * crew.benchmark.threads;
+  const auto least = [&](double own) { return -context.all_threads.maximum(context.thread, -own); };
+  const int sharers = context.placement.host_processes * context.benchmark.threads;
   const int threads = static_cast<int>(least(own_cpus(sharers)));
   const Bytes room{least(open_host_memory(sharers)->largest_buffer().value())};
-  for (const Probe& probe : openmp_probes(threads, room)) sample(crew, probe);
-  for (const Probe& probe : crew.memories.front()->probes()) sample(crew, probe);
+  for (const Probe& probe : openmp_probes(threads, room)) sample(context, probe);
+  for (const Probe& probe : context.memories.front()->probes()) sample(context, probe);
 }
 
 }  // namespace ringside

@@ -31,7 +31,7 @@ struct NumberFormat {
 inline constexpr std::uint32_t mulsum_scalar = 2;
 
 /// Consecutive elements of one rank's input, or of the reduction of all ranks' inputs.
-struct Stretch {
+struct PayloadRange {
   NumberFormat format;
   bool reducing = false;  ///< otherwise any bit pattern will do
   Reduction reduction = Reduction::sum;
@@ -53,8 +53,8 @@ RINGSIDE_ANYWHERE std::uint64_t mixed(std::uint64_t bits) {
   return bits ^ (bits >> 31U);
 }
 
-RINGSIDE_ANYWHERE std::uint64_t noise(const Stretch& stretch, std::int64_t offset, int rank) {
-  return mixed(mixed(stretch.seed << 32U | static_cast<std::uint32_t>(rank)) + (stretch.first + offset));
+RINGSIDE_ANYWHERE std::uint64_t noise(const PayloadRange& range, std::int64_t offset, int rank) {
+  return mixed(mixed(range.seed << 32U | static_cast<std::uint32_t>(rank)) + (range.first + offset));
 }
 
 RINGSIDE_ANYWHERE std::uint32_t lesser(std::uint32_t a, std::uint32_t b) { return a < b ? a : b; }
@@ -88,55 +88,57 @@ RINGSIDE_ANYWHERE double decoded(NumberFormat format, std::uint64_t bits) {
 }
 
 /// Defines all ranks' inputs for one element of a reduction. A rank's input depends on its distance after `leader`.
-struct Draw {
+struct ReductionInputs {
   std::uint32_t base = 0;
   std::uint32_t leader = 0;
   std::uint32_t addends = 0;  ///< how many ranks add something other than 0 to a sum
 };
 
-RINGSIDE_ANYWHERE bool is_rounded(const Stretch& stretch) {
-  return stretch.reducing && stretch.reduction == Reduction::avg && stretch.format.mantissa_bits > 0;
+RINGSIDE_ANYWHERE bool is_rounded(const PayloadRange& range) {
+  return range.reducing && range.reduction == Reduction::avg && range.format.mantissa_bits > 0;
 }
 
-RINGSIDE_ANYWHERE Draw draw(const Stretch& stretch, std::int64_t offset) {
+RINGSIDE_ANYWHERE ReductionInputs draw(const PayloadRange& range, std::int64_t offset) {
   // A judgement: large enough that two elements rarely agree, and small enough that many ranks can add it exactly.
   constexpr std::uint32_t largest_base = 61;
-  const std::uint64_t bits = noise(stretch, offset, Stretch::all_ranks);
-  const std::uint32_t limit = stretch.format.exact_limit / (stretch.reduction == Reduction::mulsum ? mulsum_scalar : 1);
+  const std::uint64_t bits = noise(range, offset, PayloadRange::all_ranks);
+  const std::uint32_t limit = range.format.exact_limit / (range.reduction == Reduction::mulsum ? mulsum_scalar : 1);
   const std::uint32_t base = 1 + below(bits, lesser(limit - 1, largest_base));
   // A floating-point average is rounded, and over more than two addends the errors would exceed the tolerance.
-  const std::uint32_t addends = lesser(limit / (base + 1), is_rounded(stretch) ? 2 : limit);
-  return {base, below(bits >> 32U, stretch.ranks), lesser(addends, stretch.ranks)};
+  const std::uint32_t addends = lesser(limit / (base + 1), is_rounded(range) ? 2 : limit);
+  return {base, below(bits >> 32U, range.ranks), lesser(addends, range.ranks)};
 }
 
-RINGSIDE_ANYWHERE std::uint32_t contribution(const Stretch& stretch, Draw element) {
-  const auto rank = static_cast<std::uint32_t>(stretch.rank);
-  const std::uint32_t turn = rank - element.leader + (rank < element.leader ? stretch.ranks : 0);
-  if (stretch.reduction == Reduction::max) return turn == 0 ? element.base + 1 : turn % (element.base + 1);
-  if (stretch.reduction == Reduction::min) return turn == 0 ? element.base : element.base + 1;
-  if (stretch.reduction != Reduction::prod) return turn < element.addends ? element.base + turn % 2 : 0;
+RINGSIDE_ANYWHERE std::uint32_t contribution(const PayloadRange& range, ReductionInputs element) {
+  const auto rank = static_cast<std::uint32_t>(range.rank);
+  const std::uint32_t turn = rank - element.leader + (rank < element.leader ? range.ranks : 0);
+  if (range.reduction == Reduction::max) return turn == 0 ? element.base + 1 : turn % (element.base + 1);
+  if (range.reduction == Reduction::min) return turn == 0 ? element.base : element.base + 1;
+  if (range.reduction != Reduction::prod) return turn < element.addends ? element.base + turn % 2 : 0;
   if (turn == 0) return (element.base + 1) / 2;
   return turn == 1 ? 2 : 1;
 }
 
-RINGSIDE_ANYWHERE std::uint32_t sum_of(Draw element) { return element.addends * element.base + element.addends / 2; }
+RINGSIDE_ANYWHERE std::uint32_t sum_of(ReductionInputs element) {
+  return element.addends * element.base + element.addends / 2;
+}
 
-RINGSIDE_ANYWHERE std::uint32_t reduced(const Stretch& stretch, Draw element) {
-  switch (stretch.reduction) {
+RINGSIDE_ANYWHERE std::uint32_t reduced(const PayloadRange& range, ReductionInputs element) {
+  switch (range.reduction) {
     case Reduction::max: return element.base + 1;
     case Reduction::min: return element.base;
-    case Reduction::prod: return (element.base + 1) / 2 * lesser(stretch.ranks, 2);
-    case Reduction::avg: return sum_of(element) / stretch.ranks;
+    case Reduction::prod: return (element.base + 1) / 2 * lesser(range.ranks, 2);
+    case Reduction::avg: return sum_of(element) / range.ranks;
     case Reduction::mulsum: return sum_of(element) * mulsum_scalar;
     default: return sum_of(element);
   }
 }
 
-RINGSIDE_ANYWHERE std::uint64_t element(const Stretch& stretch, std::int64_t offset) {
-  if (!stretch.reducing) return noise(stretch, offset, stretch.rank) >> (64 - 8 * stretch.format.bytes);
-  const Draw drawn = draw(stretch, offset);
-  return encoded(stretch.format,
-                 stretch.rank == Stretch::all_ranks ? reduced(stretch, drawn) : contribution(stretch, drawn));
+RINGSIDE_ANYWHERE std::uint64_t element(const PayloadRange& range, std::int64_t offset) {
+  if (!range.reducing) return noise(range, offset, range.rank) >> (64 - 8 * range.format.bytes);
+  const ReductionInputs drawn = draw(range, offset);
+  return encoded(range.format,
+                 range.rank == PayloadRange::all_ranks ? reduced(range, drawn) : contribution(range, drawn));
 }
 
 RINGSIDE_ANYWHERE std::uint64_t load(const void* buffer, int bytes, std::int64_t offset) {
@@ -148,9 +150,9 @@ RINGSIDE_ANYWHERE std::uint64_t load(const void* buffer, int bytes, std::int64_t
 
 }  // namespace payload
 
-RINGSIDE_ANYWHERE void fill_element(void* buffer, const Stretch& stretch, std::int64_t offset) {
-  const std::uint64_t bits = payload::element(stretch, offset);
-  switch (stretch.format.bytes) {
+RINGSIDE_ANYWHERE void fill_element(void* buffer, const PayloadRange& range, std::int64_t offset) {
+  const std::uint64_t bits = payload::element(range, offset);
+  switch (range.format.bytes) {
     case 1: static_cast<std::uint8_t*>(buffer)[offset] = static_cast<std::uint8_t>(bits); break;
     case 2: static_cast<std::uint16_t*>(buffer)[offset] = static_cast<std::uint16_t>(bits); break;
     case 4: static_cast<std::uint32_t*>(buffer)[offset] = static_cast<std::uint32_t>(bits); break;
@@ -159,12 +161,12 @@ RINGSIDE_ANYWHERE void fill_element(void* buffer, const Stretch& stretch, std::i
 }
 
 /// Bit patterns must be equal, but a floating-point average may be off by two units in the last place.
-RINGSIDE_ANYWHERE bool is_wrong(const void* buffer, const Stretch& stretch, std::int64_t offset) {
-  const NumberFormat format = stretch.format;
+RINGSIDE_ANYWHERE bool is_wrong(const void* buffer, const PayloadRange& range, std::int64_t offset) {
+  const NumberFormat format = range.format;
   const std::uint64_t bits = payload::load(buffer, format.bytes, offset);
-  if (!payload::is_rounded(stretch)) return bits != payload::element(stretch, offset);
-  const double sum = payload::sum_of(payload::draw(stretch, offset));
-  const double mean = sum / stretch.ranks;
+  if (!payload::is_rounded(range)) return bits != payload::element(range, offset);
+  const double sum = payload::sum_of(payload::draw(range, offset));
+  const double mean = sum / range.ranks;
   // In a narrow format, 1 / ranks can be subnormal.
   const double tolerance = ldexp(mean, 1 - format.mantissa_bits) + sum * payload::decoded(format, 1);
   return fabs(payload::decoded(format, bits) - mean) > tolerance;

@@ -13,7 +13,7 @@ namespace ringside {
 class Recorder {
  public:
   /// Throws an InputError if the output file cannot be written.
-  Recorder(const Benchmark& benchmark, const Census& census, Observation run);
+  Recorder(const Benchmark& benchmark, const LaunchInfo& launch, Observation run);
 
   void add(const Row& row);
   void add(const Overhead& overhead);

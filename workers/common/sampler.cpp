@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "core/statistics.hpp"
-#include "workers/common/breakdown.hpp"
-#include "workers/common/crew.hpp"
+#include "workers/common/fatal_error.hpp"
+#include "workers/common/thread_context.hpp"
 
 namespace ringside {
 namespace {
@@ -16,7 +16,7 @@ constexpr int poison = 0xff;
 /// A size takes at least a warm-up call, an untimed one and a timed one, besides its checks.
 constexpr int fewest_calls = 3;
 
-struct Effort {
+struct BatchCounts {
   int batches = 1;
   int iterations = 1;
 };
@@ -32,27 +32,27 @@ double combined(const std::vector<double>& times, Average average) {
 
 class Sampler {
  public:
-  Sampler(const Crew& crew, const Agenda& agenda)
-      : crew_{crew},
-        benchmark_{crew.benchmark},
-        agenda_{agenda},
-        capacity_{whole_bytes(std::max(element_size(Datatype::float64), std::ranges::max(agenda.sizes)))},
-        areas_{crew.allocate(capacity_)},
+  Sampler(const ThreadContext& context, const SweepPlan& plan)
+      : context_{context},
+        benchmark_{context.benchmark},
+        plan_{plan},
+        capacity_{whole_bytes(std::max(element_size(Datatype::float64), std::ranges::max(plan.sizes)))},
+        areas_{context.allocate(capacity_)},
         calls_(areas_.size() * benchmark_.aggregated),
-        points_left_{static_cast<double>(agenda.sizes.size() * agenda.datatypes.size() * agenda.roots.size() *
+        points_left_{static_cast<double>(plan.sizes.size() * plan.datatypes.size() * plan.roots.size() *
                                          benchmark_.reductions.size() * benchmark_.cycles)} {}
 
   void run() {
     if (benchmark_.checks > 0) test_checker();
     // Connections are made on first use, and an idle GPU has to raise its clock.
-    const Bytes size = benchmark_.time_limit ? agenda_.sizes.front() : bytes(capacity_);
-    prepare(call_of(size, agenda_.datatypes.front(), benchmark_.reductions.front(), agenda_.roots.front()));
+    const Bytes size = benchmark_.time_limit ? plan_.sizes.front() : bytes(capacity_);
+    prepare(call_of(size, plan_.datatypes.front(), benchmark_.reductions.front(), plan_.roots.front()));
     run_untimed(benchmark_.warmups);
     since_start_ = {};
     for (int cycle = 0; cycle < benchmark_.cycles; ++cycle) {
-      for (const Datatype type : agenda_.datatypes) {
+      for (const Datatype type : plan_.datatypes) {
         for (const Reduction reduction : benchmark_.reductions) {
-          for (const int root : agenda_.roots) sweep(type, reduction, root);
+          for (const int root : plan_.roots) sweep(type, reduction, root);
         }
       }
     }
@@ -61,8 +61,8 @@ class Sampler {
  private:
   [[nodiscard]] Call call_of(Bytes size, Datatype type, Reduction reduction, int root) const {
     const Collective collective = benchmark_.collective.value_or(Collective::all_reduce);
-    const int ranks = crew_.census.group_ranks(crew_.seat);
-    if (benchmark_.sweep.range.has_value()) size = rounded_size(collective, size, element_size(type), ranks);
+    const int ranks = context_.launch.group_ranks(context_.placement);
+    if (!benchmark_.sweep.exact) size = rounded_size(collective, size, element_size(type), ranks);
     return {benchmark_.backend,
             collective,
             type,
@@ -74,22 +74,22 @@ class Sampler {
 
   /// Checks that validation notices poisoned data, since a kernel that did nothing would pass every result.
   void test_checker() {
-    const Stretch one = input_of({.count = 1}, 0, 0);
+    const PayloadRange one = input_of({.count = 1}, 0, 0);
     for (std::size_t slot = 0; slot < areas_.size(); ++slot) {
-      Memory& memory = *crew_.memories[slot];
+      Memory& memory = *context_.memories[slot];
       memory.set(areas_[slot].receive, poison, one.format.bytes);
       if (memory.count_wrong(areas_[slot].receive, one) != 1)
-        throw Breakdown{Status::failed, "failure", "the validation does not notice wrong data"};
+        throw FatalError{Status::failed, "failure", "the validation does not notice wrong data"};
     }
   }
 
   void sweep(Datatype type, Reduction reduction, int root) {
     // The last size and its time, from which the next size's time is extrapolated in proportion.
     std::optional<std::pair<Bytes, Seconds>> last;
-    for (const Bytes size : agenda_.sizes) {
+    for (const Bytes size : plan_.sizes) {
       if (last && !has_time_for(last->second * (size / std::max(bytes(1), last->first)))) {
-        if (crew_.recorder != nullptr) {
-          crew_.recorder->note(
+        if (context_.recorder != nullptr) {
+          context_.recorder->note(
               fmt::format("sizes from {} on are left out, to end within the time limit", format_size(size)));
         }
         return;
@@ -100,7 +100,9 @@ class Sampler {
   }
 
   /// The maximum over all threads, so that they all decide alike.
-  [[nodiscard]] Seconds slowest(Seconds own) const { return Seconds{crew_.team.maximum(crew_.thread, own.value())}; }
+  [[nodiscard]] Seconds slowest(Seconds own) const {
+    return Seconds{context_.all_threads.maximum(context_.thread, own.value())};
+  }
 
   /// The factor 2, here and below, is for the out-of-place and the in-place measurement.
   [[nodiscard]] bool has_time_for(Seconds one_iteration) const {
@@ -109,8 +111,8 @@ class Sampler {
                *benchmark_.time_limit;
   }
 
-  [[nodiscard]] Effort effort_for(Seconds one_iteration) const {
-    const Effort full{benchmark_.batches, benchmark_.iterations};
+  [[nodiscard]] BatchCounts counts_within_limit(Seconds one_iteration) const {
+    const BatchCounts full{benchmark_.batches, benchmark_.iterations};
     if (!benchmark_.time_limit) return full;
     const Seconds share = (*benchmark_.time_limit - slowest(since_start_.elapsed())) / points_left_ / 2;
     const double affordable = share / one_iteration / std::max(1, benchmark_.graph_launches);
@@ -122,26 +124,26 @@ class Sampler {
   Seconds measure(Call call) {
     Row row{call};
     Seconds alone;
-    Effort effort;
+    BatchCounts counts;
     for (Row::Half& half : row.halves) {
       prepare(call);
       run_untimed(benchmark_.time_limit ? std::min(1, benchmark_.warmups) : benchmark_.warmups);
-      crew_.team.barrier(crew_.thread);
+      context_.all_threads.barrier(context_.thread);
       const Stopwatch watch;
       run_untimed(1);
       if (!call.in_place) {
         alone = slowest(watch.elapsed());
-        effort = effort_for(alone);
+        counts = counts_within_limit(alone);
       }
-      std::vector<double> figures = time_batches(effort);
+      std::vector<double> figures = time_batches(counts);
       figures.push_back(static_cast<double>(count_wrong()));
-      const auto rows = crew_.team.gather(crew_.thread, std::move(figures));
-      if (crew_.recorder != nullptr) half = summarise(rows, effort);
+      const auto rows = context_.all_threads.gather(context_.thread, std::move(figures));
+      if (context_.recorder != nullptr) half = summarise(rows, counts);
       call.in_place = true;
     }
-    if (crew_.recorder != nullptr) crew_.recorder->add(row);
+    if (context_.recorder != nullptr) context_.recorder->add(row);
     // A rank that ran ahead and crashed would have the launcher end this process before the point is saved.
-    crew_.team.barrier(crew_.thread);
+    context_.all_threads.barrier(context_.thread);
     return alone;
   }
 
@@ -151,8 +153,8 @@ class Sampler {
     offset_ = 0;
     placed_.clear();
     for (std::size_t slot = 0; slot < areas_.size(); ++slot)
-      placed_.push_back(buffers_of(call, crew_.rank(slot), areas_[slot]));
-    crew_.engine.prepare(call);
+      placed_.push_back(buffers_of(call, context_.rank(slot), areas_[slot]));
+    context_.engine.prepare(call);
   }
 
   /// Successive calls move through the areas, as in nccl-tests, so that they do not find their data in a cache.
@@ -162,30 +164,30 @@ class Sampler {
         for (const Buffers& first : placed_) *next++ = {first.send + offset_, first.receive + offset_};
         offset_ = offset_ + 2 * span_ <= capacity_ ? offset_ + span_ : 0;
       }
-      crew_.engine.enqueue(calls_);
-      if (benchmark_.blocking != Blocking::nothing) crew_.engine.wait();
-      if (benchmark_.blocking == Blocking::wait_and_barrier) crew_.team.barrier(crew_.thread);
+      context_.engine.enqueue(calls_);
+      if (benchmark_.blocking != Blocking::nothing) context_.engine.wait();
+      if (benchmark_.blocking == Blocking::wait_and_barrier) context_.all_threads.barrier(context_.thread);
     }
   }
 
   void run_untimed(int iterations) {
     enqueue(iterations);
-    crew_.engine.wait();
+    context_.engine.wait();
   }
 
   /// The seconds of one call in each batch.
-  std::vector<double> time_batches(Effort effort) {
-    const std::function<void()> loop = [&] { enqueue(effort.iterations); };
-    const std::function<void()> start = benchmark_.graph_launches > 0 ? crew_.engine.capture(loop) : loop;
+  std::vector<double> time_batches(BatchCounts counts) {
+    const std::function<void()> loop = [&] { enqueue(counts.iterations); };
+    const std::function<void()> start = benchmark_.graph_launches > 0 ? context_.engine.capture(loop) : loop;
     const int starts = std::max(1, benchmark_.graph_launches);
     std::vector<double> times;
-    for (int batch = 0; batch < effort.batches; ++batch) {
-      crew_.team.barrier(crew_.thread);
+    for (int batch = 0; batch < counts.batches; ++batch) {
+      context_.all_threads.barrier(context_.thread);
       const Stopwatch watch;
       for (int count = 0; count < starts; ++count) start();
-      crew_.engine.wait();
+      context_.engine.wait();
       times.push_back(
-          std::max(shortest_time, watch.elapsed() / starts / effort.iterations / benchmark_.aggregated).value());
+          std::max(shortest_time, watch.elapsed() / starts / counts.iterations / benchmark_.aggregated).value());
     }
     return times;
   }
@@ -197,60 +199,60 @@ class Sampler {
     for (int check = 0; check < checks(); ++check) {
       ++seed_;
       // Groups get different data, so that a mix-up between them shows.
-      const std::uint64_t seed = seed_ + payload::mixed(crew_.seat.group);
+      const std::uint64_t seed = seed_ + payload::mixed(context_.placement.group);
       for (std::size_t slot = 0; slot < areas_.size(); ++slot) {
-        crew_.memories[slot]->set(areas_[slot].receive, poison, span_);
-        crew_.memories[slot]->fill(placed_[slot].send, input_of(call_, crew_.rank(slot), seed));
+        context_.memories[slot]->set(areas_[slot].receive, poison, span_);
+        context_.memories[slot]->fill(placed_[slot].send, input_of(call_, context_.rank(slot), seed));
       }
-      crew_.team.barrier(crew_.thread);
-      const std::function<void()> once = [&] { crew_.engine.enqueue(placed_); };
-      (benchmark_.graph_launches > 0 ? crew_.engine.capture(once) : once)();
-      crew_.engine.wait();
+      context_.all_threads.barrier(context_.thread);
+      const std::function<void()> once = [&] { context_.engine.enqueue(placed_); };
+      (benchmark_.graph_launches > 0 ? context_.engine.capture(once) : once)();
+      context_.engine.wait();
       for (std::size_t slot = 0; slot < areas_.size(); ++slot) wrong += wrong_at(slot, seed);
     }
     return wrong;
   }
 
   std::int64_t wrong_at(std::size_t slot, std::uint64_t seed) {
-    Memory& memory = *crew_.memories[slot];
+    Memory& memory = *context_.memories[slot];
     std::int64_t wrong = 0;
     const std::byte* next = placed_[slot].receive;
-    for (const Stretch& stretch : output_of(call_, crew_.rank(slot), seed)) {
-      wrong += memory.count_wrong(next, stretch);
+    for (const PayloadRange& range : output_of(call_, context_.rank(slot), seed)) {
+      wrong += memory.count_wrong(next, range);
       next += call_.share();
     }
     return wrong;
   }
 
   /// `rows` has a row for each thread: the time of each batch, then its count of wrong elements.
-  [[nodiscard]] Row::Half summarise(const std::vector<std::vector<double>>& rows, Effort effort) const {
+  [[nodiscard]] Row::Half summarise(const std::vector<std::vector<double>>& rows, BatchCounts counts) const {
     std::vector<double> batches;
-    for (int batch = 0; batch < effort.batches; ++batch) {
+    for (int batch = 0; batch < counts.batches; ++batch) {
       std::vector<double> times;
       times.reserve(rows.size());
       for (const auto& row : rows) times.push_back(row[batch]);
       batches.push_back(combined(times, benchmark_.average));
     }
-    const auto own_mean = [&](const std::vector<double>& row) { return mean(std::span{row}.first(effort.batches)); };
+    const auto own_mean = [&](const std::vector<double>& row) { return mean(std::span{row}.first(counts.batches)); };
     const auto slowest_thread = std::ranges::max_element(rows, {}, own_mean);
     const int slowest_rank = static_cast<int>((slowest_thread - rows.begin()) * areas_.size());
     std::int64_t wrong = 0;
     for (const auto& row : rows) wrong += static_cast<std::int64_t>(row.back());
     return {.time = Seconds{mean(batches)},
             .wrong = checks() > 0 ? std::optional{wrong} : std::nullopt,
-            .batches = {.count = effort.batches,
-                        .iterations = effort.iterations,
+            .batches = {.count = counts.batches,
+                        .iterations = counts.iterations,
                         .median = Seconds{median(batches)},
                         .fastest = Seconds{std::ranges::min(batches)},
                         .slowest = Seconds{std::ranges::max(batches)},
                         .slowest_rank = slowest_rank,
-                        .slowest_host = crew_.census.members[slowest_rank].seat.host,
+                        .slowest_host = context_.launch.ranks[slowest_rank].placement.host,
                         .slowest_rank_time = Seconds{own_mean(*slowest_thread)}}};
   }
 
-  const Crew& crew_;
+  const ThreadContext& context_;
   const Benchmark& benchmark_;
-  const Agenda& agenda_;
+  const SweepPlan& plan_;
   std::int64_t capacity_;
   std::vector<Buffers> areas_;
   std::vector<Buffers> calls_;
@@ -266,6 +268,6 @@ class Sampler {
 
 }  // namespace
 
-void sample_collective(const Crew& crew, const Agenda& agenda) { Sampler{crew, agenda}.run(); }
+void sample_collective(const ThreadContext& context, const SweepPlan& plan) { Sampler{context, plan}.run(); }
 
 }  // namespace ringside

@@ -62,7 +62,7 @@ std::string batches_text(const Observation& run) {
 
 }  // namespace
 
-std::string table_head(const Benchmark& benchmark, const Census& census, const Observation& run) {
+std::string table_head(const Benchmark& benchmark, const LaunchInfo& launch, const Observation& run) {
   std::vector<std::string> lines{run.tool + ", a worker of Ringside"};
   if (benchmark.collective) {
     lines.push_back(fmt::format("Collective test starting: {}_perf", run.test));
@@ -75,10 +75,10 @@ std::string table_head(const Benchmark& benchmark, const Census& census, const O
   if (!benchmark.collective) return comments(std::move(lines));
   lines.insert(lines.end(), {"", "Using devices"});
   int rank = 0;
-  for (const auto& [seat, process_id, hardware] : census.members) {
-    lines.push_back(fmt::format(" Rank {:2} Group {:2} Pid {:6} on {:>10} device {:2} [{}] {}", rank++, seat.group,
-                                process_id, seat.host, hardware.index, hardware.bus.empty() ? "host" : hardware.bus,
-                                hardware.name));
+  for (const auto& [placement, process_id, hardware] : launch.ranks) {
+    lines.push_back(fmt::format(" Rank {:2} Group {:2} Pid {:6} on {:>10} device {:2} [{}] {}", rank++, placement.group,
+                                process_id, placement.host, hardware.index,
+                                hardware.bus.empty() ? "host" : hardware.bus, hardware.name));
   }
   return comments(std::move(lines)).append(heading);
 }

@@ -6,12 +6,12 @@
 #include <span>
 #include <string>
 
-#include "workers/common/census.hpp"
+#include "workers/common/launch_info.hpp"
 #include "workers/common/row.hpp"
 
 namespace ringside {
 
-[[nodiscard]] std::string table_head(const Benchmark& benchmark, const Census& census, const Observation& run);
+[[nodiscard]] std::string table_head(const Benchmark& benchmark, const LaunchInfo& launch, const Observation& run);
 [[nodiscard]] std::string table_row(const Row& row);
 
 struct Totals {

@@ -13,18 +13,18 @@
 
 namespace ringside {
 
-/// Calls `on_hang` from its own thread once `beat` has not been called for `patience`.
+/// Calls `on_hang` from its own thread once `beat` has not been called for `timeout`.
 class Watchdog {
  public:
-  Watchdog(std::optional<Seconds> patience, std::function<void()> on_hang) {
-    if (!patience) return;
+  Watchdog(std::optional<Seconds> timeout, std::function<void()> on_hang) {
+    if (!timeout) return;
     // Checks in each timeout. A judgement: few, so as not to disturb the timing; it fires up to one check late.
-    constexpr int looks = 8;
-    thread_ = std::jthread{[this, pause = *patience / looks, act = std::move(on_hang)](const std::stop_token& stop) {
+    constexpr int checks = 8;
+    thread_ = std::jthread{[this, pause = *timeout / checks, act = std::move(on_hang)](const std::stop_token& stop) {
       std::mutex mutex;
       std::unique_lock lock{mutex};
       std::condition_variable_any sleeper;
-      for (int silent = 0; silent < looks; silent = alive_.exchange(false) ? 0 : silent + 1) {
+      for (int silent = 0; silent < checks; silent = alive_.exchange(false) ? 0 : silent + 1) {
         sleeper.wait_for(lock, stop, std::chrono::duration<double>{pause.value()}, [] { return false; });
         if (stop.stop_requested()) return;
       }

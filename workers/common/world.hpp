@@ -27,6 +27,6 @@ void barrier();
 /// The versions of MPI and UCX.
 [[nodiscard]] Variables stack();
 /// Advice for a launch in which every process is a singleton: rank 0 of 1.
-[[nodiscard]] std::string remedy_for_isolation();
+[[nodiscard]] std::string remedy_for_singletons();
 
 }  // namespace ringside::world

@@ -89,17 +89,17 @@ class Device final : public Memory {
     synchronise();
   }
 
-  void fill(std::byte* buffer, const Stretch& stretch) override {
+  void fill(std::byte* buffer, const PayloadRange& range) override {
     select();
-    check_cuda(launch_fill(buffer, stretch));
+    check_cuda(launch_fill(buffer, range));
     synchronise();
   }
 
-  [[nodiscard]] std::int64_t count_wrong(const std::byte* buffer, const Stretch& stretch) override {
+  [[nodiscard]] std::int64_t count_wrong(const std::byte* buffer, const PayloadRange& range) override {
     select();
     unsigned long long wrong = 0;
     check_cuda(cudaMemset(wrong_, 0, sizeof wrong));
-    check_cuda(launch_count_wrong(buffer, stretch, wrong_));
+    check_cuda(launch_count_wrong(buffer, range, wrong_));
     check_cuda(cudaMemcpy(&wrong, wrong_, sizeof wrong, cudaMemcpyDeviceToHost));
     return static_cast<std::int64_t>(wrong);
   }

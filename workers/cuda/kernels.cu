@@ -10,22 +10,22 @@ namespace {
 constexpr int block_threads = 256;
 constexpr std::int64_t most_blocks = 4096;
 
-unsigned blocks_for(const Stretch& stretch) {
-  return static_cast<unsigned>(std::min(stretch.count / block_threads + 1, most_blocks));
+unsigned blocks_for(const PayloadRange& range) {
+  return static_cast<unsigned>(std::min(range.count / block_threads + 1, most_blocks));
 }
 
 __device__ std::int64_t first_offset() { return std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x; }
 __device__ std::int64_t stride() { return std::int64_t{gridDim.x} * blockDim.x; }
 
-__global__ void fill(void* buffer, Stretch stretch) {
-  for (std::int64_t offset = first_offset(); offset < stretch.count; offset += stride())
-    fill_element(buffer, stretch, offset);
+__global__ void fill(void* buffer, PayloadRange range) {
+  for (std::int64_t offset = first_offset(); offset < range.count; offset += stride())
+    fill_element(buffer, range, offset);
 }
 
-__global__ void count_wrong(const void* buffer, Stretch stretch, unsigned long long* wrong) {
+__global__ void count_wrong(const void* buffer, PayloadRange range, unsigned long long* wrong) {
   unsigned long long own = 0;
-  for (std::int64_t offset = first_offset(); offset < stretch.count; offset += stride())
-    own += is_wrong(buffer, stretch, offset) ? 1 : 0;
+  for (std::int64_t offset = first_offset(); offset < range.count; offset += stride())
+    own += is_wrong(buffer, range, offset) ? 1 : 0;
   if (own > 0) atomicAdd(wrong, own);
 }
 
@@ -33,13 +33,13 @@ __global__ void nothing() {}
 
 }  // namespace
 
-cudaError_t launch_fill(void* buffer, const Stretch& stretch) {
-  fill<<<blocks_for(stretch), block_threads>>>(buffer, stretch);
+cudaError_t launch_fill(void* buffer, const PayloadRange& range) {
+  fill<<<blocks_for(range), block_threads>>>(buffer, range);
   return cudaGetLastError();
 }
 
-cudaError_t launch_count_wrong(const void* buffer, const Stretch& stretch, unsigned long long* wrong) {
-  count_wrong<<<blocks_for(stretch), block_threads>>>(buffer, stretch, wrong);
+cudaError_t launch_count_wrong(const void* buffer, const PayloadRange& range, unsigned long long* wrong) {
+  count_wrong<<<blocks_for(range), block_threads>>>(buffer, range, wrong);
   return cudaGetLastError();
 }
 

@@ -8,9 +8,9 @@
 
 namespace ringside {
 
-[[nodiscard]] cudaError_t launch_fill(void* buffer, const Stretch& stretch);
+[[nodiscard]] cudaError_t launch_fill(void* buffer, const PayloadRange& range);
 /// Adds to `wrong`, which is on the device.
-[[nodiscard]] cudaError_t launch_count_wrong(const void* buffer, const Stretch& stretch, unsigned long long* wrong);
+[[nodiscard]] cudaError_t launch_count_wrong(const void* buffer, const PayloadRange& range, unsigned long long* wrong);
 [[nodiscard]] cudaError_t launch_nothing();
 /// CUB's sum. Without scratch memory it only says how much it needs.
 [[nodiscard]] cudaError_t launch_sum(void* scratch, std::size_t& scratch_bytes, const float* numbers, int count,

@@ -6,7 +6,7 @@
 
 #include <array>
 
-#include "workers/common/breakdown.hpp"
+#include "workers/common/fatal_error.hpp"
 
 namespace ringside {
 
@@ -15,7 +15,7 @@ inline void check_mpi(int result, std::source_location where = std::source_locat
   std::array<char, MPI_MAX_ERROR_STRING> text{};
   int length = 0;
   MPI_Error_string(result, text.data(), &length);
-  throw Breakdown{Status::crashed, "failure", std::string{"MPI: "} + text.data(), where};
+  throw FatalError{Status::crashed, "failure", std::string{"MPI: "} + text.data(), where};
 }
 
 /// What MPI_Get_library_version says, which may be asked before MPI starts.

@@ -31,8 +31,8 @@ MPI_Op operation_of(Reduction reduction) {
 
 class MpiEngine final : public Engine {
  public:
-  MpiEngine(const Seat& seat, Memory& memory) : rank_{seat.in_group}, memory_{memory} {
-    check_mpi(MPI_Comm_split(MPI_COMM_WORLD, seat.group, rank_, &communicator_));
+  MpiEngine(const ProcessPlacement& placement, Memory& memory) : rank_{placement.in_group}, memory_{memory} {
+    check_mpi(MPI_Comm_split(MPI_COMM_WORLD, placement.group, rank_, &communicator_));
   }
   MpiEngine(const MpiEngine&) = delete;
   MpiEngine& operator=(const MpiEngine&) = delete;
@@ -115,8 +115,8 @@ class MpiEngine final : public Engine {
 
 }  // namespace
 
-std::unique_ptr<Engine> make_mpi_engine(const Seat& seat, Memory& memory) {
-  return std::make_unique<MpiEngine>(seat, memory);
+std::unique_ptr<Engine> make_mpi_engine(const ProcessPlacement& placement, Memory& memory) {
+  return std::make_unique<MpiEngine>(placement, memory);
 }
 
 }  // namespace ringside

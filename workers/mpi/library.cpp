@@ -15,34 +15,37 @@ bool is_cuda_aware() {
   return query != nullptr && reinterpret_cast<int (*)()>(query)() != 0;
 }
 
-std::unique_ptr<Memory> open_memory(const Benchmark& benchmark, const Seat& seat) {
-  if (!benchmark.device_buffers) return open_host_memory(seat.host_processes);
+std::unique_ptr<Memory> open_memory(const Benchmark& benchmark, const ProcessPlacement& placement) {
+  if (!benchmark.device_buffers) return open_host_memory(placement.host_processes);
   if (!is_cuda_aware()) {
-    throw InputError{{seat.host}, "its MPI library is not CUDA-aware; use one that is, or --buffers host"};
+    throw InputError{{placement.host}, "its MPI library is not CUDA-aware; use one that is, or --buffers host"};
   }
   const int devices = count_devices();
-  return open_device(seat.on_host % devices, {.sharers = (seat.host_processes + devices - 1) / devices});
+  return open_device(placement.on_host % devices, {.sharers = (placement.host_processes + devices - 1) / devices});
 }
 
 class MpiLibrary final : public Library {
  public:
-  MpiLibrary(const Benchmark& benchmark, Seat seat) : seat_{std::move(seat)}, memory_{open_memory(benchmark, seat_)} {}
+  MpiLibrary(const Benchmark& benchmark, ProcessPlacement placement)
+      : placement_{std::move(placement)}, memory_{open_memory(benchmark, placement_)} {}
 
   [[nodiscard]] std::span<const std::unique_ptr<Memory>> memories() const override { return {&memory_, 1}; }
   [[nodiscard]] Variables stack() const override { return {}; }
-  [[nodiscard]] std::string obstacle_to(Datatype /*type*/) const override { return ""; }
+  [[nodiscard]] std::string why_unsupported(Datatype /*type*/) const override { return ""; }
   void connect() override {}
-  [[nodiscard]] std::unique_ptr<Engine> engine(int /*thread*/) override { return make_mpi_engine(seat_, *memory_); }
+  [[nodiscard]] std::unique_ptr<Engine> engine(int /*thread*/) override {
+    return make_mpi_engine(placement_, *memory_);
+  }
 
  private:
-  Seat seat_;
+  ProcessPlacement placement_;
   std::unique_ptr<Memory> memory_;
 };
 
 }  // namespace
 
-std::unique_ptr<Library> open_mpi_library(const Benchmark& benchmark, const Seat& seat) {
-  return std::make_unique<MpiLibrary>(benchmark, seat);
+std::unique_ptr<Library> open_mpi_library(const Benchmark& benchmark, const ProcessPlacement& placement) {
+  return std::make_unique<MpiLibrary>(benchmark, placement);
 }
 
 }  // namespace ringside

@@ -94,7 +94,7 @@ std::vector<std::string> all_gather(const std::string& own) {
 
 Variables stack() { return {{"mpi", mpi_version()}, {"ucx", ucx_version()}}; }
 
-std::string remedy_for_isolation() {
+std::string remedy_for_singletons() {
   return fmt::format("use the launcher of {}, or give srun the right --mpi", mpi_version());
 }
 

@@ -15,7 +15,7 @@ struct NcclRank {
   ncclComm_t communicator = nullptr;
 };
 
-[[nodiscard]] std::unique_ptr<Library> open_nccl_library(const Benchmark& benchmark, const Seat& seat);
+[[nodiscard]] std::unique_ptr<Library> open_nccl_library(const Benchmark& benchmark, const ProcessPlacement& placement);
 
 /// The ranks must outlive the engine. After an error, or a wait beyond `timeout`, it aborts their communicators.
 [[nodiscard]] std::unique_ptr<Engine> make_nccl_engine(std::span<const NcclRank> ranks, int communicator_ranks,

@@ -11,8 +11,8 @@ namespace ringside {
 inline void check_nccl(ncclResult_t result, std::source_location where = std::source_location::current()) {
   if (result == ncclSuccess) return;
   const std::string detail = ncclGetLastError(nullptr);
-  throw Breakdown{Status::crashed, "NCCL failure", ncclGetErrorString(result) + (detail.empty() ? "" : " / " + detail),
-                  where};
+  throw FatalError{Status::crashed, "NCCL failure", ncclGetErrorString(result) + (detail.empty() ? "" : " / " + detail),
+                   where};
 }
 
 }  // namespace ringside

@@ -27,20 +27,20 @@ void* nccl_allocate(std::size_t bytes) {
 void nccl_release(void* block) { ncclMemFree(block); }
 
 /// The indices of this process's GPUs.
-std::vector<int> choose_devices(const Benchmark& benchmark, const Seat& seat) {
+std::vector<int> choose_devices(const Benchmark& benchmark, const ProcessPlacement& placement) {
   const int visible = count_devices();
   const int threads = benchmark.threads;
   const int count =
-      threads * benchmark.gpus_per_thread.value_or(std::max(1, visible / (threads * seat.host_processes)));
+      threads * benchmark.gpus_per_thread.value_or(std::max(1, visible / (threads * placement.host_processes)));
   // A scheduler may show each process only its own.
-  int first = visible == count ? 0 : seat.on_host * count;
+  int first = visible == count ? 0 : placement.on_host * count;
   if (const std::string given = environment_variable("NCCL_TESTS_DEVICE"); !given.empty()) {
     first = Spelled{given, {{}, "NCCL_TESTS_DEVICE"}}.integer(0, visible - 1);
   }
   if (first + count > visible) {
-    throw InputError{{seat.host},
+    throw InputError{{placement.host},
                      fmt::format("it has {}, too few for {} x {} ranks; start fewer processes, or lower -g or -t",
-                                 counted(visible, "GPU"), seat.host_processes, count)};
+                                 counted(visible, "GPU"), placement.host_processes, count)};
   }
   std::vector<int> devices;
   devices.reserve(count);
@@ -50,15 +50,16 @@ std::vector<int> choose_devices(const Benchmark& benchmark, const Seat& seat) {
 
 class NcclLibrary final : public Library {
  public:
-  NcclLibrary(const Benchmark& benchmark, const Seat& seat) : benchmark_{benchmark}, leader_{seat.group_leader} {
-    const std::vector<int> devices = choose_devices(benchmark, seat);
+  NcclLibrary(const Benchmark& benchmark, const ProcessPlacement& placement)
+      : benchmark_{benchmark}, leader_{placement.group_leader} {
+    const std::vector<int> devices = choose_devices(benchmark, placement);
     check_nccl(ncclGetVersion(&version_));
     if (version_ < first_with_allocator) {
-      throw InputError{{seat.host},
+      throw InputError{{placement.host},
                        fmt::format("it has NCCL {}; put 2.19 or later on LD_LIBRARY_PATH", version_of_code(version_))};
     }
-    int rank = seat.in_group * static_cast<int>(devices.size());
-    communicator_ranks_ = seat.group_processes * static_cast<int>(devices.size());
+    int rank = placement.in_group * static_cast<int>(devices.size());
+    communicator_ranks_ = placement.group_processes * static_cast<int>(devices.size());
     for (const int device : devices) {
       memories_.push_back(open_device(device, {.allocate = nccl_allocate, .release = nccl_release}));
       ranks_.push_back({device, rank++});
@@ -77,7 +78,7 @@ class NcclLibrary final : public Library {
   [[nodiscard]] std::span<const std::unique_ptr<Memory>> memories() const override { return memories_; }
   [[nodiscard]] Variables stack() const override { return {{"nccl", version_of_code(version_)}}; }
 
-  [[nodiscard]] std::string obstacle_to(Datatype type) const override {
+  [[nodiscard]] std::string why_unsupported(Datatype type) const override {
     if (type != Datatype::f8e4m3 && type != Datatype::f8e5m2) return "";
     if (version_ < first_with_fp8) return "FP8 needs NCCL 2.24";
     const bool reducing = benchmark_.collective && reduces(*benchmark_.collective);
@@ -129,8 +130,8 @@ class NcclLibrary final : public Library {
 
 }  // namespace
 
-std::unique_ptr<Library> open_nccl_library(const Benchmark& benchmark, const Seat& seat) {
-  return std::make_unique<NcclLibrary>(benchmark, seat);
+std::unique_ptr<Library> open_nccl_library(const Benchmark& benchmark, const ProcessPlacement& placement) {
+  return std::make_unique<NcclLibrary>(benchmark, placement);
 }
 
 }  // namespace ringside

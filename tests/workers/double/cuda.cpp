@@ -223,16 +223,16 @@ extern "C" int MPIX_Query_cuda_support() { return 1; }
 
 namespace ringside {
 
-cudaError_t launch_fill(void* buffer, const Stretch& stretch) {
-  require_on_device(buffer, stretch.count * stretch.format.bytes, current_device());
-  for (std::int64_t offset = 0; offset < stretch.count; ++offset) fill_element(buffer, stretch, offset);
+cudaError_t launch_fill(void* buffer, const PayloadRange& range) {
+  require_on_device(buffer, range.count * range.format.bytes, current_device());
+  for (std::int64_t offset = 0; offset < range.count; ++offset) fill_element(buffer, range, offset);
   return cudaSuccess;
 }
 
-cudaError_t launch_count_wrong(const void* buffer, const Stretch& stretch, unsigned long long* wrong) {
-  require_on_device(buffer, stretch.count * stretch.format.bytes, current_device());
+cudaError_t launch_count_wrong(const void* buffer, const PayloadRange& range, unsigned long long* wrong) {
+  require_on_device(buffer, range.count * range.format.bytes, current_device());
   require_on_device(wrong, sizeof *wrong, current_device());
-  for (std::int64_t offset = 0; offset < stretch.count; ++offset) *wrong += is_wrong(buffer, stretch, offset) ? 1 : 0;
+  for (std::int64_t offset = 0; offset < range.count; ++offset) *wrong += is_wrong(buffer, range, offset) ? 1 : 0;
   return cudaSuccess;
 }
 

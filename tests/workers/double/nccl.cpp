@@ -178,11 +178,11 @@ ncclResult_t ncclCommInitRankConfig(ncclComm_t* result, int ranks, ncclUniqueId 
   const auto greet = [=] {
     for (int peer = 0; peer < ranks; ++peer) comm->post(peer, {static_cast<char>(comm->device)});
   };
-  const auto meet = [=] {
+  const auto on_main_thread = [=] {
     for (int peer = 0; peer < ranks; ++peer)
       require((comm->take(peer, 1).front() == comm->device) == (peer == rank), "each rank has a GPU of its own");
   };
-  return submit({nullptr, greet, meet});
+  return submit({nullptr, greet, on_main_thread});
 }
 
 ncclResult_t ncclCommDestroy(ncclComm_t comm) {

@@ -10,11 +10,11 @@
 
 namespace ringside {
 
-class Breakdown : public std::runtime_error {
+class FatalError : public std::runtime_error {
  public:
   /// `what` is "NCCL failure", "timeout" or the like; the message is worded as nccl-tests words its own.
-  Breakdown(Status outcome, const std::string& what, const std::string& cause,
-            std::source_location where = std::source_location::current())
+  FatalError(Status outcome, const std::string& what, const std::string& cause,
+             std::source_location where = std::source_location::current())
       : std::runtime_error{"Test " + what + " " + base_name(where.file_name()) + ":" + std::to_string(where.line()) +
                            " '" + cause + "'"},
         status{outcome} {}

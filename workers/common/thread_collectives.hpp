@@ -10,10 +10,10 @@
 namespace ringside {
 
 /// Every thread must make the same calls. Thread 0 is the main thread.
-class Team {
+class ThreadCollectives {
  public:
-  /// `on_meeting` is called after each operation, as the watchdog's heartbeat.
-  Team(int threads, std::function<void()> on_meeting);
+  /// `heartbeat` is called after each operation, as the watchdog's heartbeat.
+  ThreadCollectives(int threads, std::function<void()> heartbeat);
 
   void barrier(int thread);
   [[nodiscard]] double maximum(int thread, double own);
@@ -23,10 +23,10 @@ class Team {
  private:
   /// Thread 0 runs `action` while the others wait, since only the main thread may call MPI.
   template <class Action>
-  void meet(int thread, Action action);
+  void on_main_thread(int thread, Action action);
 
   std::barrier<> gate_;
-  std::function<void()> on_meeting_;
+  std::function<void()> heartbeat_;
   std::vector<std::vector<double>> rows_;
   double maximum_ = 0;
 };

@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "workers/common/census.hpp"
+#include "workers/common/launch_info.hpp"
 
 namespace ringside {
 
 /// What will be measured. It is the same in every process.
-struct Agenda {
+struct SweepPlan {
   std::vector<Bytes> sizes;  ///< as requested, before nccl-tests' rounding to whole elements
   std::vector<Datatype> datatypes;
   std::vector<int> roots;
@@ -18,6 +18,6 @@ struct Agenda {
 };
 
 /// Throws an InputError where nothing is left.
-[[nodiscard]] Agenda settle_agenda(const Benchmark& benchmark, const Census& census, const Library& library);
+[[nodiscard]] SweepPlan plan_sweep(const Benchmark& benchmark, const LaunchInfo& launch, const Library& library);
 
 }  // namespace ringside

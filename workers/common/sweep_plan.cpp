@@ -1,4 +1,4 @@
-#include "workers/common/agenda.hpp"
+#include "workers/common/sweep_plan.hpp"
 
 #include <fmt/core.h>
 
@@ -10,32 +10,32 @@
 namespace ringside {
 namespace {
 
-void limit_sizes(Bytes largest, std::string_view reason, Agenda& agenda) {
-  if (std::erase_if(agenda.sizes, [=](Bytes size) { return size > largest; }) == 0) return;
-  if (agenda.sizes.empty()) {
+void limit_sizes(Bytes largest, std::string_view reason, SweepPlan& plan) {
+  if (std::erase_if(plan.sizes, [=](Bytes size) { return size > largest; }) == 0) return;
+  if (plan.sizes.empty()) {
     throw InputError{{}, fmt::format("no size can run, as {} at most {}; lower -b", reason, format_size(largest))};
   }
-  agenda.notes.push_back(fmt::format("sizes above {} are left out, as {} at most {}",
-                                     format_size(std::ranges::max(agenda.sizes)), reason, format_size(largest)));
+  plan.notes.push_back(fmt::format("sizes above {} are left out, as {} at most {}",
+                                   format_size(std::ranges::max(plan.sizes)), reason, format_size(largest)));
 }
 
-void choose_datatypes(const Benchmark& benchmark, const Library& library, Agenda& agenda) {
+void choose_datatypes(const Benchmark& benchmark, const Library& library, SweepPlan& plan) {
   for (const Datatype type : benchmark.datatypes) {
-    const std::string obstacle = library.obstacle_to(type);
+    const std::string obstacle = library.why_unsupported(type);
     if (obstacle.empty()) {
-      agenda.datatypes.push_back(type);
+      plan.datatypes.push_back(type);
     } else if (benchmark.datatypes.size() == 1) {
       throw InputError{{fmt::format("-d {}", datatype_names[type])}, obstacle + "; use another type"};
     } else {
-      agenda.notes.push_back(fmt::format("{} is left out, as {}", datatype_names[type], obstacle));
+      plan.notes.push_back(fmt::format("{} is left out, as {}", datatype_names[type], obstacle));
     }
   }
 }
 
-std::vector<int> choose_roots(const Benchmark& benchmark, Collective collective, const Census& census) {
+std::vector<int> choose_roots(const Benchmark& benchmark, Collective collective, const LaunchInfo& launch) {
   int fewest = most_ranks;
-  for (const Member& member : census.members) {
-    const int ranks = census.group_ranks(member.seat);
+  for (const RankInfo& info : launch.ranks) {
+    const int ranks = launch.group_ranks(info.placement);
     fewest = std::min(fewest, ranks);
     if (collective != Collective::hypercube || std::has_single_bit(static_cast<unsigned>(ranks))) continue;
     throw InputError{{},
@@ -52,21 +52,21 @@ std::vector<int> choose_roots(const Benchmark& benchmark, Collective collective,
 
 }  // namespace
 
-Agenda settle_agenda(const Benchmark& benchmark, const Census& census, const Library& library) {
+SweepPlan plan_sweep(const Benchmark& benchmark, const LaunchInfo& launch, const Library& library) {
   if (!benchmark.collective) return {};
-  Agenda agenda{.sizes = benchmark.sweep.sizes, .roots = choose_roots(benchmark, *benchmark.collective, census)};
-  choose_datatypes(benchmark, library, agenda);
-  Bytes largest = census.largest_buffer;
+  SweepPlan plan{.sizes = benchmark.sweep.sizes, .roots = choose_roots(benchmark, *benchmark.collective, launch)};
+  choose_datatypes(benchmark, library, plan);
+  Bytes largest = launch.largest_buffer;
   std::string reason = "the memory holds buffers of";
-  for (const Datatype type : agenda.datatypes) {
+  for (const Datatype type : plan.datatypes) {
     // MPI's counts are ints, and libraries also sum the ranks' counts in an int, so the whole size must fit.
     const Bytes countable = element_size(type) * std::numeric_limits<int>::max();
     if (benchmark.backend != Backend::mpi || countable >= largest) continue;
     largest = countable;
     reason = fmt::format("MPI's int counts of {} reach", datatype_names[type]);
   }
-  limit_sizes(largest, reason, agenda);
-  return agenda;
+  limit_sizes(largest, reason, plan);
+  return plan;
 }
 
 }  // namespace ringside

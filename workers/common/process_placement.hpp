@@ -8,7 +8,7 @@
 namespace ringside {
 
 /// Each group has a communicator of its own, and all groups run at once.
-struct Seat {
+struct ProcessPlacement {
   std::string host;
   int on_host = 0;  ///< its local rank: its number among the processes of its host
   int host_processes = 1;
@@ -22,6 +22,7 @@ struct Seat {
 [[nodiscard]] int group_of(int process, const std::string& split, const std::string& mask);
 
 /// Given the host and the group of each process.
-[[nodiscard]] std::vector<Seat> seat_all(const std::vector<std::string>& hosts, const std::vector<int>& groups);
+[[nodiscard]] std::vector<ProcessPlacement> place_processes(const std::vector<std::string>& hosts,
+                                                            const std::vector<int>& groups);
 
 }  // namespace ringside

@@ -2,17 +2,17 @@
 
 // What a measuring thread works with, and the two measurements that it can run.
 
-#include "workers/common/agenda.hpp"
 #include "workers/common/recorder.hpp"
-#include "workers/common/team.hpp"
+#include "workers/common/sweep_plan.hpp"
+#include "workers/common/thread_collectives.hpp"
 
 namespace ringside {
 
-struct Crew {
+struct ThreadContext {
   const Benchmark& benchmark;
-  const Census& census;
-  const Seat& seat;
-  Team& team;
+  const LaunchInfo& launch;
+  const ProcessPlacement& placement;
+  ThreadCollectives& all_threads;
   int thread = 0;
   Engine& engine;
   std::span<const std::unique_ptr<Memory>> memories;  ///< of its ranks
@@ -20,7 +20,7 @@ struct Crew {
 
   /// The rank in its communicator of the owner of `memories[slot]`.
   [[nodiscard]] int rank(std::size_t slot) const {
-    return seat.in_group * census.ranks_per_process + static_cast<int>(thread * memories.size() + slot);
+    return placement.in_group * launch.ranks_per_process + static_cast<int>(thread * memories.size() + slot);
   }
 
   /// A zeroed send and receive allocation for each of this thread's ranks.
@@ -35,8 +35,8 @@ struct Crew {
 };
 
 /// Times and validates every call of the plan. docs/measuring.md gives the method.
-void sample_collective(const Crew& crew, const Agenda& agenda);
+void sample_collective(const ThreadContext& context, const SweepPlan& plan);
 
-void sample_overheads(const Crew& crew);
+void sample_overheads(const ThreadContext& context);
 
 }  // namespace ringside

@@ -1,4 +1,4 @@
-#include "workers/common/census.hpp"
+#include "workers/common/launch_info.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -61,11 +61,11 @@ class StackMerger {
   std::map<std::string, std::map<std::string, std::set<std::string>>> hosts_;
 };
 
-void refuse_shared_gpus(const Census& census) {
+void refuse_shared_gpus(const LaunchInfo& launch) {
   std::set<std::tuple<int, std::string, std::string>> taken;
-  for (const auto& [seat, process_id, hardware] : census.members) {
-    if (taken.emplace(seat.group, seat.host, hardware.bus).second) continue;
-    throw InputError{{seat.host},
+  for (const auto& [placement, process_id, hardware] : launch.ranks) {
+    if (taken.emplace(placement.group, placement.host, hardware.bus).second) continue;
+    throw InputError{{placement.host},
                      fmt::format("two ranks have the GPU {}, which NCCL forbids; start at most one rank for each GPU",
                                  hardware.bus)};
   }
@@ -73,59 +73,60 @@ void refuse_shared_gpus(const Census& census) {
 
 }  // namespace
 
-Census take_census(const std::vector<Seat>& seats, const Library& library) {
+LaunchInfo gather_launch_info(const std::vector<ProcessPlacement>& placements, const Library& library) {
   const std::vector<std::string> entries = world::all_gather(own_entry(library));
-  Census census{.largest_buffer = largest_size};
+  LaunchInfo launch{.largest_buffer = largest_size};
   StackMerger merger;
   std::map<std::string, std::vector<std::string>> bindings;
   for (std::size_t process = 0; process < entries.size(); ++process) {
     const Json entry = Json::parse(entries[process]);
-    const Seat& seat = seats[process];
+    const ProcessPlacement& placement = placements[process];
     const int ranks = static_cast<int>(entry["devices"].size());
-    if (process == 0) census.ranks_per_process = ranks;
-    if (ranks != census.ranks_per_process) {
-      throw InputError{{seat.host},
+    if (process == 0) launch.ranks_per_process = ranks;
+    if (ranks != launch.ranks_per_process) {
+      throw InputError{{placement.host},
                        fmt::format("it has {} for a process, and {} has {}; check its GPUs, or give -g",
-                                   counted(ranks, "GPU"), seats.front().host, census.ranks_per_process)};
+                                   counted(ranks, "GPU"), placements.front().host, launch.ranks_per_process)};
     }
     auto stack = entry["stack"].get<Variables>();
-    bindings[seat.host].push_back(stack.extract("binding").mapped());
-    merger.add(stack, seat.host);
+    bindings[placement.host].push_back(stack.extract("binding").mapped());
+    merger.add(stack, placement.host);
     for (const Json& device : entry["devices"]) {
-      const Member& member = census.members.emplace_back(Member{seat, entry["pid"], {device[0], device[1], device[2]}});
-      if (!member.hardware.bus.empty()) merger.add({{"gpu", member.hardware.name}}, seat.host);
+      const RankInfo& info =
+          launch.ranks.emplace_back(RankInfo{placement, entry["pid"], {device[0], device[1], device[2]}});
+      if (!info.hardware.bus.empty()) merger.add({{"gpu", info.hardware.name}}, placement.host);
     }
-    census.largest_buffer = std::min(census.largest_buffer, Bytes{entry["largest"].get<double>()});
+    launch.largest_buffer = std::min(launch.largest_buffer, Bytes{entry["largest"].get<double>()});
   }
   for (const auto& [host, cpus] : bindings) {
     std::vector<std::string> sets;
     std::ranges::transform(cpus, std::back_inserter(sets), [](const std::string& list) { return "[" + list + "]"; });
     merger.add({{"binding", abridged(sets, most_bindings_shown)}}, host);
   }
-  census.stack = merger.merged();
-  if (census.stack.contains("nccl")) refuse_shared_gpus(census);
-  return census;
+  launch.stack = merger.merged();
+  if (launch.stack.contains("nccl")) refuse_shared_gpus(launch);
+  return launch;
 }
 
-Observation describe_run(const Benchmark& benchmark, const Census& census) {
+Observation describe_run(const Benchmark& benchmark, const LaunchInfo& launch) {
   Observation run{.tool = std::string{worker_names[benchmark.backend]},
                   .test = benchmark.test(),
                   .date = date_now(),
                   .backend = benchmark.backend,
                   .collective = benchmark.collective,
-                  .stack = census.stack};
-  const Member& first = census.members.front();
+                  .stack = launch.stack};
+  const RankInfo& first = launch.ranks.front();
   std::vector<std::string> hosts;
   std::vector<int> groups;
-  for (const Member& member : census.members) {
-    hosts.push_back(member.seat.host);
-    groups.push_back(member.seat.group);
+  for (const RankInfo& info : launch.ranks) {
+    hosts.push_back(info.placement.host);
+    groups.push_back(info.placement.group);
   }
   run.place(hosts, groups);
-  run.name = fmt::format("{} from {}:{} at {}", run.test, first.seat.host, first.process_id, run.date);
+  run.name = fmt::format("{} from {}:{} at {}", run.test, first.placement.host, first.process_id, run.date);
   if (benchmark.device_buffers) run.gpu = first.hardware.name;
   if (benchmark.backend == Backend::nccl) {
-    run.gpus_per_thread = census.ranks_per_process / benchmark.threads;
+    run.gpus_per_thread = launch.ranks_per_process / benchmark.threads;
     run.nccl = run.stack["nccl"].substr(0, run.stack["nccl"].find(' '));
   } else {
     run.device_buffers = benchmark.device_buffers;

@@ -11,29 +11,31 @@
 namespace ringside {
 
 /// One rank, as nccl-tests lists it.
-struct Member {
-  Seat seat;  ///< of its process
+struct RankInfo {
+  ProcessPlacement placement;  ///< of its process
   int process_id = 0;
   Hardware hardware;
 };
 
 /// What every process knows of the whole launch.
-struct Census {
-  std::vector<Member> members;  ///< by process, then by rank
+struct LaunchInfo {
+  std::vector<RankInfo> ranks;  ///< by process, then by rank
   int ranks_per_process = 1;
   Bytes largest_buffer;  ///< that every rank can hold
   /// Software and hardware versions. Where hosts disagree, each value is followed by the hosts that have it.
   Variables stack;
 
   /// The size of the communicator that a process is in.
-  [[nodiscard]] int group_ranks(const Seat& seat) const { return seat.group_processes * ranks_per_process; }
+  [[nodiscard]] int group_ranks(const ProcessPlacement& placement) const {
+    return placement.group_processes * ranks_per_process;
+  }
 };
 
 /// Collective: every process calls it. Throws the same InputError in all of them if two NCCL ranks share a GPU, or if
 /// the processes have different numbers of GPUs.
-[[nodiscard]] Census take_census(const std::vector<Seat>& seats, const Library& library);
+[[nodiscard]] LaunchInfo gather_launch_info(const std::vector<ProcessPlacement>& placements, const Library& library);
 
 /// The run as it stands before its first point.
-[[nodiscard]] Observation describe_run(const Benchmark& benchmark, const Census& census);
+[[nodiscard]] Observation describe_run(const Benchmark& benchmark, const LaunchInfo& launch);
 
 }  // namespace ringside

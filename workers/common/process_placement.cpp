@@ -1,4 +1,4 @@
-#include "workers/common/seat.hpp"
+#include "workers/common/process_placement.hpp"
 
 #include <algorithm>
 #include <array>
@@ -57,25 +57,25 @@ int group_of(int process, const std::string& split, const std::string& mask) {
   throw InputError{{"NCCL_TESTS_SPLIT=" + split}, "write AND, OR, MOD or DIV and a number, such as 'MOD 8'"};
 }
 
-std::vector<Seat> seat_all(const std::vector<std::string>& hosts, const std::vector<int>& groups) {
+std::vector<ProcessPlacement> place_processes(const std::vector<std::string>& hosts, const std::vector<int>& groups) {
   std::map<std::string_view, int> on_host;
   std::map<int, int> in_group;
   std::map<int, int> leaders;
-  std::vector<Seat> seats;
-  seats.reserve(hosts.size());
+  std::vector<ProcessPlacement> placements;
+  placements.reserve(hosts.size());
   for (int process = 0; process < std::ssize(hosts); ++process) {
     const int group = groups[process];
-    seats.push_back({.host = hosts[process],
-                     .on_host = on_host[hosts[process]]++,
-                     .group = group,
-                     .in_group = in_group[group]++,
-                     .group_leader = leaders.try_emplace(group, process).first->second});
+    placements.push_back({.host = hosts[process],
+                          .on_host = on_host[hosts[process]]++,
+                          .group = group,
+                          .in_group = in_group[group]++,
+                          .group_leader = leaders.try_emplace(group, process).first->second});
   }
-  for (Seat& seat : seats) {
-    seat.host_processes = on_host[seat.host];
-    seat.group_processes = in_group[seat.group];
+  for (ProcessPlacement& placement : placements) {
+    placement.host_processes = on_host[placement.host];
+    placement.group_processes = in_group[placement.group];
   }
-  return seats;
+  return placements;
 }
 
 }  // namespace ringside
