@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Reading read_any(Input& input, Warnings& warnings) {
+FileContents read_any(Input& input, Warnings& warnings) {
   const std::string_view head = input.head();
   if (head.empty()) return {.why_none = "it is empty", .may_be_lost_run = true};
   if (contains(head.substr(0, 16), {"\0", 1})) {
@@ -27,7 +27,7 @@ Reading read_any(Input& input, Warnings& warnings) {
   if (is_json_of_runs(head)) return read_json(input);
   if (is_csv_of_runs(head)) return read_csv(input, warnings);
   const bool holds_json = is_json_of_runs(head.substr(std::min(head.find('{'), head.size())));
-  Reading log = read_text_log(input);
+  FileContents log = read_text_log(input);
   if (!log.runs.empty() || !holds_json) return log;
   return {.why_none = "other text stands before its JSON; remove all before the first '{'", .may_be_lost_run = true};
 }
@@ -68,9 +68,9 @@ class Collector {
 
   void add_stream(std::istream& stream, const std::string& name) {
     Input input{stream, name};
-    Reading reading = read_any(input, warnings_);
-    if (reading.runs.empty()) data_.skipped.push_back({name, std::move(reading.why_none), reading.may_be_lost_run});
-    std::ranges::move(reading.runs, std::back_inserter(data_.runs));
+    FileContents contents = read_any(input, warnings_);
+    if (contents.runs.empty()) data_.skipped.push_back({name, std::move(contents.why_none), contents.may_be_lost_run});
+    std::ranges::move(contents.runs, std::back_inserter(data_.runs));
   }
 
   void add_path(const fs::path& path) {

@@ -62,16 +62,16 @@ bool Transcript::read(std::string_view line) {
 bool Transcript::take_record(const std::string& json) {
   std::istringstream stream{json};
   Input input{stream, "a record"};
-  Reading reading;
+  FileContents contents;
   try {
-    reading = read_json(input);
+    contents = read_json(input);
   } catch (const InputError&) {
-    reading = {};
+    contents = {};
   }
-  lost_record_ = lost_record_ || reading.runs.size() != 1;
-  if (reading.runs.size() != 1) return false;
+  lost_record_ = lost_record_ || contents.runs.size() != 1;
+  if (contents.runs.size() != 1) return false;
 
-  Observation& next = reading.runs.front();
+  Observation& next = contents.runs.front();
   run_.points.insert(run_.points.end(), next.points.begin(), next.points.end());
   next.points = std::move(run_.points);
   next.launch = std::move(run_.launch);

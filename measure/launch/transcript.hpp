@@ -42,7 +42,7 @@ class Transcript {
   bool has_record_ = false;
   bool lost_record_ = false;
   RecordAssembler assembler_;
-  DebugFacts debug_;
+  NcclDebugInfo debug_;
   std::deque<std::string> last_lines_;
   std::optional<Stop> first_failure_;
   std::string refusal_;

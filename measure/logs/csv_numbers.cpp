@@ -46,7 +46,7 @@ std::optional<double> with_decimal_mark(std::string text, char mark) {
 
 }  // namespace
 
-std::int64_t read_whole(std::string_view text, std::string_view column, const Place& place) {
+std::int64_t read_integer(std::string_view text, std::string_view column, const Place& place) {
   const std::string plain = without_spacing(text);
   std::optional<double> number;
   // "1.024" is an integer only as 1024. "2.000" could be 2 or 2000; the larger is the more likely.

@@ -13,7 +13,7 @@ namespace ringside {
 
 /// A whole number as spreadsheets save it: "1024", "1,024", "1 024", "1024.0", "1.024E+03". Throws an InputError for
 /// anything else, and for an exponent form that has lost digits.
-[[nodiscard]] std::int64_t read_whole(std::string_view text, std::string_view column, const Place& place);
+[[nodiscard]] std::int64_t read_integer(std::string_view text, std::string_view column, const Place& place);
 
 /// Reads a column of decimal numbers, whose decimal mark may be a point or a comma. "1,234" alone does not say which,
 /// so every cell is shown to `learn` before any is read.

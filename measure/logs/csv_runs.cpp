@@ -151,7 +151,7 @@ class CsvRuns {
 
   [[nodiscard]] std::optional<int> count(Field field, std::string_view cell) const {
     if (cell.empty()) return std::nullopt;
-    const std::int64_t number = read_whole(cell, field_names[field], place_);
+    const std::int64_t number = read_integer(cell, field_names[field], place_);
     if (number >= 1 && number <= most_ranks) return static_cast<int>(number);
     throw InputError{place_,
                      fmt::format("{} is '{}'; give a number from 1 to {}", field_names[field], cell, most_ranks)};
@@ -206,7 +206,7 @@ class CsvRuns {
     const bool has_point =
         verdict.status == Status::ok ||
         (!text(Field::size_bytes).empty() && text(Field::time_us).find_first_of("0123456789") != std::string::npos);
-    const std::int64_t size = has_point ? read_whole(required(Field::size_bytes), "size_bytes", place_) : -1;
+    const std::int64_t size = has_point ? read_integer(required(Field::size_bytes), "size_bytes", place_) : -1;
 
     // Without a name for the launch, a size that comes again belongs to the next one.
     Launches& launches = launches_[launch_key()];
@@ -242,7 +242,7 @@ bool is_csv_of_runs(std::string_view head) {
   return false;
 }
 
-Reading read_csv(Input& input, Warnings& warnings) {
+FileContents read_csv(Input& input, Warnings& warnings) {
   std::optional<Header> header;
   while (!header) {
     const auto line = input.next_line();

@@ -45,7 +45,7 @@ std::string transport_of(std::string_view route) {
 
 }  // namespace
 
-void DebugFacts::read(std::string_view message) {
+void NcclDebugInfo::read(std::string_view message) {
   seen_ = true;
   // Where two processes wrote over each other, neither half can be trusted.
   if (contains(message, "] NCCL INFO")) return;
@@ -75,7 +75,7 @@ void DebugFacts::read(std::string_view message) {
   }
 }
 
-void DebugFacts::read_channel(std::string_view message) {
+void NcclDebugInfo::read_channel(std::string_view message) {
   if (const std::string_view route = after(message, " via "); !route.empty()) {
     add_transport(transport_of(route));
   } else if (!contains(message, "->")) {
@@ -83,11 +83,11 @@ void DebugFacts::read_channel(std::string_view message) {
   }
 }
 
-void DebugFacts::add_transport(std::string name) {
+void NcclDebugInfo::add_transport(std::string name) {
   if (transports_.size() < most_transports) transports_.insert(std::move(name));
 }
 
-void DebugFacts::read_setting(std::string_view message, std::size_t verb) {
+void NcclDebugInfo::read_setting(std::string_view message, std::size_t verb) {
   if (verb == npos) return;
   for (const std::string_view marker : {" set by environment to ", " set to "}) {
     if (!message.substr(verb).starts_with(marker)) continue;
@@ -97,7 +97,7 @@ void DebugFacts::read_setting(std::string_view message, std::size_t verb) {
   }
 }
 
-void DebugFacts::read_choice(std::string_view message, std::size_t arrow) {
+void NcclDebugInfo::read_choice(std::string_view message, std::size_t arrow) {
   constexpr auto algorithms =
       std::to_array<std::string_view>({"Tree", "Ring", "CollNetDirect", "CollNetChain", "NVLS", "NVLSTree", "PAT"});
   constexpr auto protocols = std::to_array<std::string_view>({"LL", "LL128", "Simple"});
@@ -110,7 +110,7 @@ void DebugFacts::read_choice(std::string_view message, std::size_t arrow) {
   if (!choice.algorithm.empty() && !choice.protocol.empty()) choices_.emplace(*size, std::move(choice));
 }
 
-void DebugFacts::describe(Observation& run) const {
+void NcclDebugInfo::describe(Observation& run) const {
   if (run.nccl.empty()) run.nccl = version_;
   if (!run.nodes && run.ranks == ranks_) run.nodes = nodes_;
   for (const auto& [name, value] : settings_) run.env[name] = value;
@@ -139,7 +139,7 @@ bool shows_sockets(const Observation& run) {
          (shows_routes ? std::ranges::any_of(run.transports, over_sockets) : run.transports.contains("network Socket"));
 }
 
-std::string DebugFacts::summary() const {
+std::string NcclDebugInfo::summary() const {
   if (!seen_) return "";
   std::string text = version_.empty() ? "NCCL" : "NCCL " + version_;
   if (ranks_) text += " on " + counted(*ranks_, "rank");

@@ -15,7 +15,7 @@ namespace ringside {
 inline constexpr std::string_view info_marker = " NCCL INFO ";
 
 /// The facts of one launch. Its size is bounded, however many lines there are.
-class DebugFacts {
+class NcclDebugInfo {
  public:
   /// Takes the text after "NCCL INFO ".
   void read(std::string_view message);

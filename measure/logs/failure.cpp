@@ -10,12 +10,12 @@ namespace {
 
 constexpr std::size_t longest_quote = 160;
 
-struct Sign {
+struct FailurePattern {
   std::string_view text;
   Status status = Status::crashed;
 };
 
-constexpr auto signs = std::to_array<Sign>({
+constexpr auto failure_patterns = std::to_array<FailurePattern>({
     {"Test timeout", Status::timeout},
     {"Test NCCL failure"},
     {"Test RCCL failure"},
@@ -61,7 +61,7 @@ std::optional<Failure> failure_in(const Line& line) {
   if (contains(line.text(), "NCCL WARN") || line.has("grep")) return std::nullopt;
   if (trimmed(line.text()) == "Aborted" || trimmed(line.text()) == "Killed")
     return Failure{Status::crashed, "it crashed, and " + quoted_line(line)};
-  for (const auto& [text, status] : signs) {
+  for (const auto& [text, status] : failure_patterns) {
     const std::size_t start = line.text().find(text);
     if (start == std::string_view::npos) continue;
     return Failure{status,
@@ -72,7 +72,7 @@ std::optional<Failure> failure_in(const Line& line) {
   return std::nullopt;
 }
 
-bool tells_of_error(const Line& line) {
+bool looks_like_error(const Line& line) {
   constexpr auto words =
       std::to_array<std::string_view>({"error", "fail", "not found", "no such", "no route", "cannot", "could not",
                                        "unable", "denied", "refused", "timed out", "not enough"});

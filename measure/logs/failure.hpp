@@ -23,6 +23,6 @@ struct Failure {
 [[nodiscard]] std::optional<Failure> failure_in(const Line& line);
 
 /// A much looser test, for a file without runs: whether a line reads like any program's error message.
-[[nodiscard]] bool tells_of_error(const Line& line);
+[[nodiscard]] bool looks_like_error(const Line& line);
 
 }  // namespace ringside

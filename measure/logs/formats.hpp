@@ -11,7 +11,7 @@
 namespace ringside {
 
 /// What one file holds.
-struct Reading {
+struct FileContents {
   std::vector<Observation> runs;
   std::string why_none;  ///< completes "skipped, because ..."
   bool may_be_lost_run = false;
@@ -19,12 +19,12 @@ struct Reading {
 
 /// nccl-tests' JSON, or Ringside's.
 [[nodiscard]] bool is_json_of_runs(std::string_view head);
-[[nodiscard]] Reading read_json(Input& input);
+[[nodiscard]] FileContents read_json(Input& input);
 
 [[nodiscard]] bool is_csv_of_runs(std::string_view head);
-[[nodiscard]] Reading read_csv(Input& input, Warnings& warnings);
+[[nodiscard]] FileContents read_csv(Input& input, Warnings& warnings);
 
 /// The tables of nccl-tests, rccl-tests, OSU and Intel MPI Benchmarks, among any other text.
-[[nodiscard]] Reading read_text_log(Input& input);
+[[nodiscard]] FileContents read_text_log(Input& input);
 
 }  // namespace ringside

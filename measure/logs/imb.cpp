@@ -10,7 +10,7 @@ namespace ringside {
 
 void ImbReader::open(const Line& line, std::string_view name) {
   close(true);
-  if (!launch_) launch_ = shell_.take();
+  if (!launch_) launch_ = commands_.take();
   constexpr std::string_view several_groups = "Multi-";
   std::string_view operation = name.substr(name.starts_with(several_groups) ? several_groups.size() : 0);
   const bool ping_pong = operation.starts_with("PingPong");
@@ -34,7 +34,7 @@ void ImbReader::close(bool whole) {
 }
 
 bool ImbReader::read_row(const Line& line, Benchmark& benchmark) {
-  const std::vector<double> figures = line.figures(benchmark.prefix_words);
+  const std::vector<double> figures = line.leading_numbers(benchmark.prefix_words);
   const std::vector<std::string>& columns = benchmark.columns;
   if (figures.empty() || columns.empty() || line.cut) return false;
   if (line.text_after("out-of-mem") || line.text_after("time-out") || line.text_after("int-overflow")) {

@@ -14,7 +14,7 @@ namespace ringside {
 /// Finds IMB's tables in a log, line by line. Each table is a run.
 class ImbReader {
  public:
-  explicit ImbReader(Shell& shell) : shell_{shell} {}
+  explicit ImbReader(CommandTracker& commands) : commands_{commands} {}
 
   /// Returns whether the line belongs to such a table.
   bool read(const Line& line);
@@ -34,7 +34,7 @@ class ImbReader {
   void close(bool whole);
   static bool read_row(const Line& line, Benchmark& benchmark);
 
-  Shell& shell_;
+  CommandTracker& commands_;
   std::optional<Launch> launch_;
   std::string date_;
   std::optional<Benchmark> benchmark_;

@@ -121,23 +121,23 @@ Observation read_run(const Json& json, const Place& place) {
   return run;
 }
 
-Reading read_own(const Salvage& file, const std::string& name) {
+FileContents read_own(const Salvage& file, const std::string& name) {
   if (file.broken_at) {
     throw InputError{{name},
                      fmt::format("is not whole, valid JSON (see byte {}); copy or write it again", *file.broken_at)};
   }
-  Reading reading{.why_none = "its list of runs is empty"};
+  FileContents contents{.why_none = "its list of runs is empty"};
   for (const Json& json : file.root.at("runs")) {
-    const std::string label = fmt::format("{}: runs[{}]", name, reading.runs.size());
+    const std::string label = fmt::format("{}: runs[{}]", name, contents.runs.size());
     try {
-      Observation& run = reading.runs.emplace_back(read_run(json, {label}));
+      Observation& run = contents.runs.emplace_back(read_run(json, {label}));
       run.source = {name};
       if (run.name.empty()) run.name = label;
     } catch (const Json::exception& error) {
       throw InputError{{label}, fmt::format("is not a run as 'predict-cli read' writes it ({})", error.what())};
     }
   }
-  return reading;
+  return contents;
 }
 
 void refuse_newer(const Json& root, const Place& place) {
@@ -146,7 +146,7 @@ void refuse_newer(const Json& root, const Place& place) {
                                       root["schema"].dump(), ringside_version, schema)};
 }
 
-Reading read_object(const Salvage& file, std::string_view text, const Place& place) {
+FileContents read_object(const Salvage& file, std::string_view text, const Place& place) {
   const Json& root = file.root;
   if (root.value("kind", Json{}) == "prediction") return {.why_none = "it is a prediction, not a measurement"};
   const bool of_nccl_tests =
@@ -175,18 +175,18 @@ bool is_json_of_runs(std::string_view head) {
          (has(R"("start_time")") && has(R"("args")")) || has(R"("out_of_place")");
 }
 
-Reading read_json(Input& input) {
+FileContents read_json(Input& input) {
   const Place place{input.name()};
   const std::string text = input.rest(largest_file);
   if (std::ranges::count(text, ',') > most_values)
     throw InputError{place, fmt::format("holds more values than the limit of {}; split it", most_values)};
-  Reading all;
+  FileContents all;
   for (std::string_view rest = text; !rest.empty();) {
     const Salvage file = salvage_json(rest, place);
     try {
-      Reading reading = read_object(file, rest, place);
-      std::ranges::move(reading.runs, std::back_inserter(all.runs));
-      all.why_none = std::move(reading.why_none);
+      FileContents contents = read_object(file, rest, place);
+      std::ranges::move(contents.runs, std::back_inserter(all.runs));
+      all.why_none = std::move(contents.why_none);
     } catch (const Json::exception& error) {
       throw InputError{place,
                        fmt::format("has a value of the wrong type ({}); use the file as it was written", error.what())};

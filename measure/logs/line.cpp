@@ -99,7 +99,7 @@ std::optional<int> Line::count_after(std::string_view marker, int most) const {
 
 bool Line::has(std::string_view word) const { return std::ranges::find(words_, word) != words_.end(); }
 
-std::vector<double> Line::figures(std::size_t prefix_words) const {
+std::vector<double> Line::leading_numbers(std::size_t prefix_words) const {
   std::vector<double> numbers;
   for (const std::string_view word : words().subspan(std::min(prefix_words, words_.size()))) {
     const auto number = to_number(word);

@@ -32,7 +32,7 @@ class Line {
   [[nodiscard]] std::optional<int> count_after(std::string_view marker, int most) const;
   [[nodiscard]] bool has(std::string_view word) const;
   /// The run of numbers that starts the line, after `prefix_words` other words.
-  [[nodiscard]] std::vector<double> figures(std::size_t prefix_words) const;
+  [[nodiscard]] std::vector<double> leading_numbers(std::size_t prefix_words) const;
 
   Place place;
   std::optional<int> rank;  ///< from the launcher's label

@@ -26,7 +26,7 @@ const NcclRow* clearest(std::span<const NcclRow> rows) {
   return best == rows.end() || best->halves.empty() ? nullptr : &*best;
 }
 
-Range ratio(Figure above, Figure below) {
+Range ratio(PrintedNumber above, PrintedNumber below) {
   if (below.value <= below.rounding) return {0, HUGE_VAL};
   return {(above.value - above.rounding) / (below.value + below.rounding),
           (above.value + above.rounding) / (below.value - below.rounding)};

@@ -66,7 +66,7 @@ void read_result(const Json& result, NcclLaunch& launch) {
     const Json& half = member(result, key);
     if (!half.is_object()) return;
     launch.columns.host_time = half.contains("cpu_time");
-    const auto figure = [&](const char* name) { return Figure{number(half, name), six_decimals}; };
+    const auto figure = [&](const char* name) { return PrintedNumber{number(half, name), six_decimals}; };
     row.halves.push_back({figure(launch.columns.host_time ? "cpu_time" : "time"), figure("alg_bw"), figure("bus_bw")});
     if (member(half, "nwrong").is_number()) row.halves.back().wrong = number(half, "nwrong") > 0;
   }
@@ -96,7 +96,7 @@ Observation nccl_json_run(const Json& root, const Place& place) {
       run.mark(Status::crashed, fmt::format("it crashed, and says \"{}\"", trimmed(message)));
   }
   if (verdict.is_null()) run.mark(Status::truncated, "it is truncated: it ends before its out_of_bounds");
-  return interpret(std::move(launch));
+  return to_observation(std::move(launch));
 }
 
 }  // namespace ringside

@@ -78,7 +78,8 @@ void infer_collective(const NcclLaunch& launch, Observation& run) {
   }
 }
 
-std::optional<Seconds> time_of(const NcclRow& row, const Half& half, const NcclColumns& columns, Observation& run) {
+std::optional<Seconds> time_of(const NcclRow& row, const NcclRowHalf& half, const NcclColumns& columns,
+                               Observation& run) {
   const Seconds printed = microseconds(half.time.value * (columns.in_milliseconds ? 1000 : 1));
   const bool algbw_is_fine = half.algbw.value > 0 && half.algbw.relative_rounding() <= coarsest_rounding;
   if (!algbw_is_fine) return columns.host_time ? std::nullopt : std::optional{printed};
@@ -106,7 +107,7 @@ void add_points(const NcclLaunch& launch, Observation& run) {
         "out");
   }
   for (const NcclRow& row : launch.rows) {
-    if (std::ranges::any_of(row.halves, [](const Half& half) { return half.wrong.value_or(false); })) {
+    if (std::ranges::any_of(row.halves, [](const NcclRowHalf& half) { return half.wrong.value_or(false); })) {
       run.mark(Status::wrong_results, fmt::format("it returned wrong data, first at {}", format_size(row.size)));
     }
     const auto time = time_of(row, row.halves.front(), launch.columns, run);
@@ -124,7 +125,7 @@ void add_points(const NcclLaunch& launch, Observation& run) {
 
 }  // namespace
 
-Observation interpret(NcclLaunch launch) {
+Observation to_observation(NcclLaunch launch) {
   Observation run = std::move(launch.run);
   if (std::erase_if(launch.rows, [](const NcclRow& row) { return row.halves.empty(); }) > 0) {
     run.mark(Status::truncated, "a row lacks its time");

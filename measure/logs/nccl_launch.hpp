@@ -23,7 +23,7 @@ struct ListedDevice {
 struct NcclLaunch {
   Observation run;  ///< what needs no interpreting; `test` is the program's name, where the output gives it
   Launch command;
-  DebugFacts debug;
+  NcclDebugInfo debug;
   int ranks_per_process = 1;
   std::string forced_algorithm;
   std::vector<ListedDevice> devices;
@@ -32,6 +32,6 @@ struct NcclLaunch {
 };
 
 /// Works out the job and the points. The caller has already marked a truncated output.
-[[nodiscard]] Observation interpret(NcclLaunch launch);
+[[nodiscard]] Observation to_observation(NcclLaunch launch);
 
 }  // namespace ringside

@@ -12,12 +12,12 @@ namespace ringside {
 namespace {
 
 /// The processes of one launch are looked for among this many outputs.
-constexpr std::size_t most_twins = 4096;
+constexpr std::size_t most_singletons = 4096;
 
 /// Gathers consecutive outputs that could come from the singleton processes of one launch.
-class Twins {
+class SingletonOutputs {
  public:
-  explicit Twins(const NcclOutput& first) : processes_{first.launch.command.processes.value_or(1)} {}
+  explicit SingletonOutputs(const NcclOutput& first) : processes_{first.launch.command.processes.value_or(1)} {}
 
   /// Returns whether the output belongs to them.
   bool add(const NcclOutput& output) {
@@ -60,21 +60,21 @@ class Twins {
 };
 
 std::size_t count_without_mpi(std::span<const NcclOutput> outputs) {
-  Twins twins{outputs.front()};
-  for (const NcclOutput& output : outputs.first(std::min(outputs.size(), most_twins))) {
-    if (!twins.add(output)) break;
+  SingletonOutputs singletons{outputs.front()};
+  for (const NcclOutput& output : outputs.first(std::min(outputs.size(), most_singletons))) {
+    if (!singletons.add(output)) break;
   }
-  return twins.count();
+  return singletons.count();
 }
 
-NcclLaunch joined(std::span<NcclOutput> twins) {
-  NcclLaunch launch = std::move(twins.front().launch);
-  for (const NcclOutput& twin : twins.subspan(1)) {
-    launch.devices.insert(launch.devices.end(), twin.launch.devices.begin(), twin.launch.devices.end());
-    launch.rows.insert(launch.rows.end(), twin.launch.rows.begin(), twin.launch.rows.end());
-    launch.ranks_per_process = std::max(launch.ranks_per_process, twin.launch.ranks_per_process);
-    if (!twin.launch.rows.empty()) launch.columns = twin.launch.columns;
-    if (launch.run.test.empty()) launch.run.test = twin.launch.run.test;
+NcclLaunch joined(std::span<NcclOutput> singletons) {
+  NcclLaunch launch = std::move(singletons.front().launch);
+  for (const NcclOutput& singleton : singletons.subspan(1)) {
+    launch.devices.insert(launch.devices.end(), singleton.launch.devices.begin(), singleton.launch.devices.end());
+    launch.rows.insert(launch.rows.end(), singleton.launch.rows.begin(), singleton.launch.rows.end());
+    launch.ranks_per_process = std::max(launch.ranks_per_process, singleton.launch.ranks_per_process);
+    if (!singleton.launch.rows.empty()) launch.columns = singleton.launch.columns;
+    if (launch.run.test.empty()) launch.run.test = singleton.launch.run.test;
   }
   launch.run.mark(Status::no_mpi,
                   "each process ran alone as rank 0, so nothing crossed between them; rebuild the test with MPI=1, and "
@@ -82,7 +82,7 @@ NcclLaunch joined(std::span<NcclOutput> twins) {
   return launch;
 }
 
-NcclLaunch judged(NcclOutput& output, bool rows_run_on) {
+NcclLaunch with_status(NcclOutput& output, bool rows_run_on) {
   NcclLaunch launch = std::move(output.launch);
   if (output.footers > 1 || rows_run_on) {
     launch.run.mark(Status::failed,
@@ -106,13 +106,14 @@ std::vector<Observation> sort_into_runs(std::vector<NcclOutput> outputs) {
   std::vector<Observation> runs;
   bool after_unfinished = false;
   for (std::span<NcclOutput> rest = outputs; !rest.empty();) {
-    const std::size_t twins = count_without_mpi(rest);
+    const std::size_t singletons = count_without_mpi(rest);
     // Rows after a footer are the rest of an earlier launch, whose first rows are then in this table.
     const bool rows_run_on = after_unfinished && (rest.front().began == NcclOutput::Part::rows ||
                                                   (rest.size() > 1 && rest[1].began == NcclOutput::Part::rows));
-    after_unfinished = twins == 0 && (rest.front().footers == 0 || rows_run_on);
-    runs.push_back(interpret(twins > 0 ? joined(rest.first(twins)) : judged(rest.front(), rows_run_on)));
-    rest = rest.subspan(std::max<std::size_t>(1, twins));
+    after_unfinished = singletons == 0 && (rest.front().footers == 0 || rows_run_on);
+    runs.push_back(
+        to_observation(singletons > 0 ? joined(rest.first(singletons)) : with_status(rest.front(), rows_run_on)));
+    rest = rest.subspan(std::max<std::size_t>(1, singletons));
   }
   return runs;
 }

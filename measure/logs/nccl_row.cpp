@@ -31,27 +31,29 @@ Words row_words(const Line& line) {
   return {};
 }
 
-std::optional<Figure> to_figure(std::string_view word) {
+std::optional<PrintedNumber> to_printed_number(std::string_view word) {
   const auto value = to_number(word);
   if (!value || *value < 0) return std::nullopt;
   const std::size_t letter = std::min(word.find('e'), word.size());
   const std::size_t point = word.find('.');
   const double decimals = point == std::string_view::npos ? 0 : static_cast<double>(letter - point - 1);
   const double exponent = letter < word.size() ? std::strtod(std::string{word.substr(letter + 1)}.c_str(), nullptr) : 0;
-  return Figure{*value, 0.5 * std::pow(10, exponent - decimals)};
+  return PrintedNumber{*value, 0.5 * std::pow(10, exponent - decimals)};
 }
 
-std::optional<Half> to_half(Words words, const NcclColumns& columns) {
+std::optional<NcclRowHalf> to_half(Words words, const NcclColumns& columns) {
   if (words.size() < 4) return std::nullopt;
-  const auto time = to_figure(words[0]);
+  const auto time = to_printed_number(words[0]);
   // A call of size 0 on one rank divides 0 by 0.
-  const auto bandwidth = [](std::string_view word) { return word.ends_with("nan") ? Figure{} : to_figure(word); };
+  const auto bandwidth = [](std::string_view word) {
+    return word.ends_with("nan") ? PrintedNumber{} : to_printed_number(word);
+  };
   const auto algbw = bandwidth(words[1]);
   const auto busbw = bandwidth(words[2]);
   const std::string_view check = words[3];
   const bool checked = is_digit(check.front()) || check.starts_with("inf") || check.starts_with("nan");
   if (!time || !algbw || !busbw || (!checked && !check.starts_with("N/A"))) return std::nullopt;
-  Half half{*time, *algbw, *busbw};
+  NcclRowHalf half{*time, *algbw, *busbw};
   // #wrong has no leading zero, so whatever follows a 0 is other output. rccl-tests marks too large an error with *.
   if (checked) half.wrong = columns.counts_wrong ? check.front() != '0' : check.ends_with('*');
   return half;
@@ -100,7 +102,7 @@ bool RowAssembler::resume(const Line& line, const NcclColumns& columns) {
 }
 
 void RowAssembler::add_halves(Words words, const NcclColumns& columns) {
-  std::vector<Half>& halves = rows.back().halves;
+  std::vector<NcclRowHalf>& halves = rows.back().halves;
   while (halves.size() < 2) {
     const auto half = to_half(words, columns);
     if (!half) return;

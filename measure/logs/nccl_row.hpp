@@ -23,7 +23,7 @@ struct NcclColumns {
 };
 
 /// A printed number, and its rounding error: 0.005 for "1.25".
-struct Figure {
+struct PrintedNumber {
   double value = 0;
   double rounding = 0;
 
@@ -31,10 +31,10 @@ struct Figure {
 };
 
 /// The out-of-place or the in-place half of a row.
-struct Half {
-  Figure time;
-  Figure algbw;
-  Figure busbw;
+struct NcclRowHalf {
+  PrintedNumber time;
+  PrintedNumber algbw;
+  PrintedNumber busbw;
   std::optional<bool> wrong;  ///< empty for N/A
 };
 
@@ -44,7 +44,7 @@ struct NcclRow {
   std::optional<Datatype> datatype;
   std::optional<Reduction> reduction;
   bool rooted = false;
-  std::vector<Half> halves;
+  std::vector<NcclRowHalf> halves;
 };
 
 /// Collects rows. nccl-tests writes a row in three pieces, between which other text may land, even without a space.

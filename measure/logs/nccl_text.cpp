@@ -25,7 +25,7 @@ NcclOutput& NcclTextReader::enter(Part part, const Place& place) {
     continues = part > last.reached || (part == last.reached && repeats) || next_table || part >= Part::footer;
   }
   if (!continues) {
-    Output next{.launch = {.run = {.source = place, .tool = "nccl-tests"}, .command = shell_.take()}};
+    Output next{.launch = {.run = {.source = place, .tool = "nccl-tests"}, .command = commands_.take()}};
     if (outputs_.empty()) next.launch.debug = std::move(early_debug_);
     if (!outputs_.empty() && part == Part::rows) next.launch.columns = outputs_.back().launch.columns;
     next.began = part;
@@ -161,7 +161,7 @@ bool NcclTextReader::read_footer(const Line& line) {
 void NcclTextReader::fail(const Failure& failure, const Place& place) {
   const bool open = !outputs_.empty() && outputs_.back().footers == 0;
   const bool last_is_good = outputs_.empty() || outputs_.back().launch.run.status == Status::ok;
-  if (!open && (shell_.has_command() || (failure.from_nccl_tests && last_is_good))) {
+  if (!open && (commands_.has_command() || (failure.from_nccl_tests && last_is_good))) {
     // A launch that died before its first line. Whatever header comes next is another's.
     enter(Part::version, place).reached = Part::heading;
   } else if (!open) {

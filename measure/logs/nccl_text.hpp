@@ -12,13 +12,13 @@ namespace ringside {
 /// Finds their launches in a log, line by line.
 class NcclTextReader {
  public:
-  explicit NcclTextReader(Shell& shell) : shell_{shell} {}
+  explicit NcclTextReader(CommandTracker& commands) : commands_{commands} {}
 
   /// Returns whether the line belongs to such a launch.
   bool read(const Line& line);
   void fail(const Failure& failure, const Place& place);
   /// Where NCCL's own lines go: to the last launch, or else to the first to come.
-  [[nodiscard]] DebugFacts& debug() { return outputs_.empty() ? early_debug_ : outputs_.back().launch.debug; }
+  [[nodiscard]] NcclDebugInfo& debug() { return outputs_.empty() ? early_debug_ : outputs_.back().launch.debug; }
   [[nodiscard]] std::vector<Observation> finish() &&;
 
  private:
@@ -33,8 +33,8 @@ class NcclTextReader {
   bool read_table(const Line& line);
   bool read_footer(const Line& line);
 
-  Shell& shell_;
-  DebugFacts early_debug_;
+  CommandTracker& commands_;
+  NcclDebugInfo early_debug_;
   std::vector<Output> outputs_;
 };
 

@@ -36,7 +36,7 @@ void OsuReader::open(const Line& line, std::string_view title) {
   const bool between_two = streams || operation == "Latency";
   Test test{start_mpi_run("osu", std::string{trimmed(title.substr(0, title.rfind(" Test")))},
                           between_two ? "sendrecv" : operation, line.place),
-            shell_.take()};
+            commands_.take()};
   Observation& run = test.run;
   if (words.front().starts_with("NCCL") || words.front().starts_with("RCCL")) {
     run.backend = Backend::nccl;
@@ -72,7 +72,7 @@ void OsuReader::read_heading(const Line& line, Test& test) {
 }
 
 bool OsuReader::read_row(const Line& line, Test& test) {
-  const std::vector<double> figures = line.figures(test.prefix_words);
+  const std::vector<double> figures = line.leading_numbers(test.prefix_words);
   if (test.columns <= test.value_column || figures.empty()) return false;
   const std::string_view last = line.words().back();
   const bool lost_digits =

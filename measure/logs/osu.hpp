@@ -14,7 +14,7 @@ namespace ringside {
 /// Finds OSU's tests in a log, line by line.
 class OsuReader {
  public:
-  explicit OsuReader(Shell& shell) : shell_{shell} {}
+  explicit OsuReader(CommandTracker& commands) : commands_{commands} {}
 
   /// Returns whether the line belongs to such a test.
   bool read(const Line& line);
@@ -40,7 +40,7 @@ class OsuReader {
   static void read_heading(const Line& line, Test& test);
   static bool read_row(const Line& line, Test& test);
 
-  Shell& shell_;
+  CommandTracker& commands_;
   std::optional<Test> test_;
   std::vector<Observation> runs_;
 };

@@ -95,7 +95,7 @@ std::vector<std::string> shell_words(std::string_view command) {
   return words;
 }
 
-void Shell::read(const Line& line) {
+void CommandTracker::read(const Line& line) {
   if (const Words rank = line.after("startup():"); rank.size() >= 3 && to_whole(rank[0]) && to_whole(rank[1])) {
     if (rank[0] == "0") next_.host_of_rank.clear();
     if (to_whole(rank[0]) == next_.host_of_rank.size()) next_.host_of_rank.emplace_back(rank[2]);
@@ -115,7 +115,7 @@ void Shell::read(const Line& line) {
   }
 }
 
-void Shell::read_command(const std::vector<std::string>& words) {
+void CommandTracker::read_command(const std::vector<std::string>& words) {
   const auto program = std::ranges::find_if(words, is_benchmark);
   const auto verb =
       std::find_if(words.begin(), program, [](const auto& word) { return is_one_of(word, {"export", "unset"}); });
@@ -139,7 +139,7 @@ void Shell::read_command(const std::vector<std::string>& words) {
   }
 }
 
-Launch Shell::take() {
+Launch CommandTracker::take() {
   Launch launch = std::exchange(next_, {});
   launch.env.insert(exported_.begin(), exported_.end());
   return launch;

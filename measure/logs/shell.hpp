@@ -24,7 +24,7 @@ struct Launch {
 };
 
 /// Follows the commands that a terminal session or `set -x` echoes, and Intel MPI's table of ranks.
-class Shell {
+class CommandTracker {
  public:
   void read(const Line& line);
   /// Whether a command has started a benchmark that no run has claimed.

@@ -46,15 +46,16 @@ class TextLog {
     }
   }
 
-  [[nodiscard]] Reading finish() && {
-    Reading reading{.why_none = why_none(),
-                    .may_be_lost_run = !first_failure_.empty() || tells_of_error_ || !nccl_.debug().summary().empty()};
-    reading.runs = std::move(nccl_).finish();
-    std::ranges::move(std::move(osu_).finish(), std::back_inserter(reading.runs));
-    std::ranges::move(std::move(imb_).finish(), std::back_inserter(reading.runs));
-    std::ranges::sort(reading.runs, {}, [](const Observation& run) { return run.source.line; });
-    if (!own_report_.empty()) reading = {.why_none = own_report_};
-    return reading;
+  [[nodiscard]] FileContents finish() && {
+    FileContents contents{
+        .why_none = why_none(),
+        .may_be_lost_run = !first_failure_.empty() || has_error_line_ || !nccl_.debug().summary().empty()};
+    contents.runs = std::move(nccl_).finish();
+    std::ranges::move(std::move(osu_).finish(), std::back_inserter(contents.runs));
+    std::ranges::move(std::move(imb_).finish(), std::back_inserter(contents.runs));
+    std::ranges::sort(contents.runs, {}, [](const Observation& run) { return run.source.line; });
+    if (!own_report_.empty()) contents = {.why_none = own_report_};
+    return contents;
   }
 
  private:
@@ -70,10 +71,10 @@ class TextLog {
       if (!osu_.fail(*failure) && !imb_.fail(*failure)) nccl_.fail(*failure, line_.place);
       if (first_failure_.empty()) first_failure_ = failure->cause;
     } else if (!taken) {
-      shell_.read(line_);
-      tells_of_error_ = tells_of_error_ || tells_of_error(line_);
+      commands_.read(line_);
+      has_error_line_ = has_error_line_ || looks_like_error(line_);
     }
-    if (taken || shell_.has_command()) osu_.close();
+    if (taken || commands_.has_command()) osu_.close();
   }
 
   [[nodiscard]] std::string why_none() {
@@ -84,18 +85,18 @@ class TextLog {
   }
 
   Line line_;
-  Shell shell_;
-  NcclTextReader nccl_{shell_};
-  OsuReader osu_{shell_};
-  ImbReader imb_{shell_};
+  CommandTracker commands_;
+  NcclTextReader nccl_{commands_};
+  OsuReader osu_{commands_};
+  ImbReader imb_{commands_};
   std::string first_failure_;
-  bool tells_of_error_ = false;
+  bool has_error_line_ = false;
   std::string own_report_;
 };
 
 }  // namespace
 
-Reading read_text_log(Input& input) {
+FileContents read_text_log(Input& input) {
   TextLog log;
   log.read(input);
   return std::move(log).finish();

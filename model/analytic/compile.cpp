@@ -122,7 +122,7 @@ CompiledSchedule compile(const Compilation& what, const StageVisitor& visit) {
   for (std::size_t index = 0; index < narrow.size(); ++index) {
     for (ClassLoad& load : compiled.stages[index].loads) {
       const auto twin = std::ranges::find(narrow[index].loads, class_of(load), class_of);
-      if (twin != narrow[index].loads.end()) load.crowding = slowness(*twin, load);
+      if (twin != narrow[index].loads.end()) load.one_channel_slowdown = slowness(*twin, load);
     }
   }
   return compiled;

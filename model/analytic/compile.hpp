@@ -17,11 +17,11 @@ struct ClassLoad {
   LinkId link = 0;
   Bandwidth line_rate;
   double health = 1;
-  double available = 1;      ///< the share of it that other jobs leave
-  double share = 0;          ///< what crosses it
-  double reverse_share = 0;  ///< what crosses it the other way
-  double reduced_share = 0;  ///< what crosses it and is reduced on arrival
-  double crowding = 1;       ///< how much slower the class is when one channel carries everything
+  double available = 1;             ///< the share of it that other jobs leave
+  double share = 0;                 ///< what crosses it
+  double reverse_share = 0;         ///< what crosses it the other way
+  double reduced_share = 0;         ///< what crosses it and is reduced on arrival
+  double one_channel_slowdown = 1;  ///< how much slower the class is when one channel carries everything
 };
 
 /// Phases that are pipelined into each other, reduced to a few numbers.

@@ -145,7 +145,7 @@ class StageModel {
     LinkLimits limits;
     for (const ClassLoad& load : stage_.loads) {
       const LinkParameters link = link_ids(load.link_class);
-      const Bytes carried = size_ * load.share * std::max(1.0, load.crowding / slicing_.channels);
+      const Bytes carried = size_ * load.share * std::max(1.0, load.one_channel_slowdown / slicing_.channels);
       const Bandwidth usable = healthy_payload_rate(load, link) * load.health * load.available;
       const Seconds reducing = carried / usable * (values_[link.reduce_cost] * load.reduced_share / load.share);
       const Seconds time = carried / usable + reducing;

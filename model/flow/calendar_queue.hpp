@@ -11,7 +11,7 @@
 
 namespace ringside {
 
-class Calendar {
+class CalendarQueue {
  public:
   using Event = std::uint32_t;
 
@@ -20,7 +20,7 @@ class Calendar {
     std::vector<Event> events;
   };
 
-  explicit Calendar(double slot_seconds) : slots_per_second_{1 / slot_seconds} {}
+  explicit CalendarQueue(double slot_seconds) : slots_per_second_{1 / slot_seconds} {}
 
   [[nodiscard]] std::int64_t slot_of(double time) const {
     return static_cast<std::int64_t>(std::min(time * slots_per_second_, last_slot));

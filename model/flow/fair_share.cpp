@@ -47,17 +47,17 @@ void FairShare::stop(StreamId stream) {
     touch(set_.uses[use].resource).free += set_.uses[use].weight * rates_[stream];
 }
 
-void FairShare::take_in(StreamId stream) {
+void FairShare::reopen(StreamId stream) {
   if (states_[stream] != State::held) return;
   states_[stream] = State::rising;
   --resources_[bottlenecks_[stream]].held;
   open_.push_back(stream);
 }
 
-void FairShare::take_in_held_by(ResourceId id) {
+void FairShare::reopen_held_by(ResourceId id) {
   for (const StreamId stream : set_.users[id]) {
     if (resources_[id].held == 0) return;
-    if (bottlenecks_[stream] == id) take_in(stream);
+    if (bottlenecks_[stream] == id) reopen(stream);
   }
 }
 
@@ -115,17 +115,17 @@ void FairShare::raise_rates() {
 
 bool FairShare::widen(bool all_the_way) {
   const std::size_t before = open_.size();
-  for (const StreamId stream : too_fast_) take_in(stream);
+  for (const StreamId stream : too_fast_) reopen(stream);
   too_fast_.clear();
   for (const ResourceId id : touched_) {
     const Resource& resource = resources_[id];
     if (resource.held > 0 && (resource.free > tolerance * set_.capacities[id].value() ||
                               resource.fastest > resource.held_rate * (1 + tolerance))) {
-      take_in_held_by(id);
+      reopen_held_by(id);
     }
   }
   for (std::size_t next = before; all_the_way && next < open_.size(); ++next) {
-    for (const std::uint32_t use : set_.routes[open_[next]]) take_in_held_by(set_.uses[use].resource);
+    for (const std::uint32_t use : set_.routes[open_[next]]) reopen_held_by(set_.uses[use].resource);
   }
   return open_.size() > before;
 }

@@ -42,8 +42,8 @@ class FairShare {
 
   void forget_last_solution();
   Resource& touch(ResourceId id);
-  void take_in(StreamId stream);
-  void take_in_held_by(ResourceId id);
+  void reopen(StreamId stream);
+  void reopen_held_by(ResourceId id);
   void raise_rates();
   void limit_users(ResourceId id, double level);
   [[nodiscard]] bool widen(bool all_the_way);

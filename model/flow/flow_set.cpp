@@ -19,8 +19,8 @@ constexpr std::size_t usual_route = 10;
 
 /// Counting sort of the (row, item) pairs that `for_each` gives to its argument.
 template <class ForEach>
-Rows<StreamId> sorted_into_rows(std::size_t count, ForEach for_each) {
-  Rows<StreamId> rows{std::vector<std::uint32_t>(count + 1)};
+JaggedArray<StreamId> sorted_into_rows(std::size_t count, ForEach for_each) {
+  JaggedArray<StreamId> rows{std::vector<std::uint32_t>(count + 1)};
   for_each([&](std::size_t row, StreamId /*item*/) { ++rows.starts[row + 1]; });
   std::partial_sum(rows.starts.begin(), rows.starts.end(), rows.starts.begin());
   rows.items.resize(rows.starts.back());
@@ -91,13 +91,13 @@ StreamId FlowSet::Builder::add_stream(const Stream& stream, std::span<const Link
   set_.routes.starts.push_back(static_cast<std::uint32_t>(set_.routes.items.size()));
   set_.kind_of.push_back(kind_for(stream));
   set_.stages.back().end = id + 1;
-  if (stream.messages > 1) set_.first_plain = id + 1;
+  if (stream.messages > 1) set_.first_independent = id + 1;
   return id;
 }
 
 void FlowSet::Builder::add_dependency(StreamId stream, StreamId input) {
   dependencies_.emplace_back(stream, input);
-  set_.first_plain = std::max({set_.first_plain, stream + 1, input + 1});
+  set_.first_independent = std::max({set_.first_independent, stream + 1, input + 1});
 }
 
 void FlowSet::Builder::drop_twins() {
@@ -136,10 +136,10 @@ void FlowSet::Builder::list_users() {
 FlowSet FlowSet::Builder::finish() && {
   drop_twins();
   list_users();
-  set_.inputs = sorted_into_rows(set_.first_plain, [&](const auto& put) {
+  set_.inputs = sorted_into_rows(set_.first_independent, [&](const auto& put) {
     for (const auto& [stream, input] : dependencies_) put(stream, input);
   });
-  set_.dependents = sorted_into_rows(set_.first_plain, [&](const auto& put) {
+  set_.dependents = sorted_into_rows(set_.first_independent, [&](const auto& put) {
     for (const auto& [stream, input] : dependencies_) put(input, stream);
   });
   return std::move(set_);

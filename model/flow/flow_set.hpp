@@ -27,7 +27,7 @@ struct Stream {
 
 /// A jagged array in compressed sparse row (CSR) form. Rows past the last are empty.
 template <class Item>
-struct Rows {
+struct JaggedArray {
   std::vector<std::uint32_t> starts{0};
   std::vector<Item> items;
 
@@ -67,14 +67,14 @@ struct FlowSet {
   /// a bottleneck, so only it is kept in the routes. This names it, for each resource.
   std::vector<ResourceId> tightest_twin;
   std::vector<Use> uses;
-  Rows<std::uint32_t> routes;  ///< indices into `uses`, by stream
-  Rows<StreamId> users;        ///< by resource
+  JaggedArray<std::uint32_t> routes;  ///< indices into `uses`, by stream
+  JaggedArray<StreamId> users;        ///< by resource
   std::vector<Kind> kinds;
   std::vector<std::uint32_t> kind_of;
-  Rows<StreamId> inputs;
-  Rows<StreamId> dependents;
+  JaggedArray<StreamId> inputs;
+  JaggedArray<StreamId> dependents;
   /// From this stream on, each has one message, and neither waits for another nor is waited for.
-  StreamId first_plain = 0;
+  StreamId first_independent = 0;
   std::vector<Stage> stages;
   std::vector<Job> jobs;
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "model/flow/calendar.hpp"
+#include "model/flow/calendar_queue.hpp"
 #include "model/flow/fair_share.hpp"
 
 namespace ringside {
@@ -18,11 +18,11 @@ constexpr std::size_t most_events_per_stream = 3;
 enum class EventKind : std::uint8_t { sent, delivered, stage_starts };
 constexpr unsigned kind_bits = 2;
 
-constexpr Calendar::Event event_of(EventKind kind, std::uint32_t subject) {
+constexpr CalendarQueue::Event event_of(EventKind kind, std::uint32_t subject) {
   return subject << kind_bits | static_cast<unsigned>(kind);
 }
-constexpr EventKind kind_of(Calendar::Event event) { return static_cast<EventKind>(event % (1U << kind_bits)); }
-constexpr std::uint32_t subject_of(Calendar::Event event) { return event >> kind_bits; }
+constexpr EventKind kind_of(CalendarQueue::Event event) { return static_cast<EventKind>(event % (1U << kind_bits)); }
+constexpr std::uint32_t subject_of(CalendarQueue::Event event) { return event >> kind_bits; }
 
 /// Times are in seconds and rates in bytes a second.
 class Simulation {
@@ -35,7 +35,7 @@ class Simulation {
         flags_(set.size()),
         rates_(set.size()),
         ends_(set.size()),
-        progress_(set.first_plain),
+        progress_(set.first_independent),
         message_starts_(options.on_message ? set.size() : 0),
         stages_(set.stages.size()) {
     result_.ends.resize(set.jobs.size());
@@ -51,9 +51,9 @@ class Simulation {
   Simulated run() && {
     while (jobs_left_ > 0) {
       if (calendar_.empty()) throw std::logic_error{"the transfers wait for each other in a circle"};
-      const Calendar::Batch& batch = calendar_.pop();
+      const CalendarQueue::Batch& batch = calendar_.pop();
       now_ = std::max(now_, batch.time);
-      for (const Calendar::Event event : batch.events) handle(event);
+      for (const CalendarQueue::Event event : batch.events) handle(event);
       if (shares_changed_) share_again();
       if (result_.messages - reported_ >= messages_between_reports) report();
     }
@@ -105,7 +105,7 @@ class Simulation {
     calendar_.push(time + set_.stages[stage].startup.value(), event_of(EventKind::stage_starts, stage));
   }
 
-  void handle(Calendar::Event event) {
+  void handle(CalendarQueue::Event event) {
     const std::uint32_t subject = subject_of(event);
     switch (kind_of(event)) {
       case EventKind::sent:
@@ -121,7 +121,7 @@ class Simulation {
     stages_[index] = {stage.end - stage.first, stages_[index].runs_done, now_, now_};
     for (StreamId id = stage.first; id < stage.end; ++id) {
       flags_[id].done = false;
-      if (id < set_.first_plain) progress_[id] = {};
+      if (id < set_.first_independent) progress_[id] = {};
     }
     for (StreamId id = stage.first; id < stage.end; ++id) start_if_ready(id, now_);
     if (stage.first == stage.end) end_stage(static_cast<int>(index));
@@ -145,7 +145,7 @@ class Simulation {
     Flags& flags = flags_[id];
     if (flags.sending || flags.done) return;
     const Stream& stream = set_.kind(id).stream;
-    if (id < set_.first_plain) {
+    if (id < set_.first_independent) {
       Progress& progress = progress_[id];
       const auto inputs = set_.inputs[id];
       for (; progress.ready_inputs < inputs.size(); ++progress.ready_inputs) {
@@ -180,9 +180,9 @@ class Simulation {
       ++result_.messages;
       if (options_.on_message) options_.on_message(id, Seconds{message_starts_[id]}, Seconds{end});
     }
-    const bool plain = id >= set_.first_plain;
-    flags.done = plain || progress_[id].started == stream.messages;
-    if (!plain) {
+    const bool independent = id >= set_.first_independent;
+    flags.done = independent || progress_[id].started == stream.messages;
+    if (!independent) {
       // The next message starts at the exact end, not at the batch's time, so batching does not slow a busy stream.
       start_if_ready(id, end);
       if (stream.latency > Seconds{} || stream.message == Bytes{}) {
@@ -195,7 +195,8 @@ class Simulation {
     if (!flags.done) return;
     StageState& state = stages_[stage];
     state.end = std::max(state.end, end + stream.latency.value());
-    state.longest_stream = std::max(state.longest_stream, end - (plain ? state.start : progress_[id].first_start));
+    state.longest_stream =
+        std::max(state.longest_stream, end - (independent ? state.start : progress_[id].first_start));
     if (--state.streams_left == 0) end_stage(stage);
   }
 
@@ -235,7 +236,7 @@ class Simulation {
       if (end > before || calendar_.slot_of(end) != calendar_.slot_of(before)) expect_end(id, end);
     }
     if (calendar_.size() <= most_events_per_stream * set_.size() + kept_events_) return;
-    calendar_.drop([&](std::int64_t slot, Calendar::Event event) {
+    calendar_.drop([&](std::int64_t slot, CalendarQueue::Event event) {
       return kind_of(event) == EventKind::sent && calendar_.slot_of(std::max(now_, ends_[subject_of(event)])) != slot;
     });
     kept_events_ = calendar_.size();
@@ -253,7 +254,7 @@ class Simulation {
       const auto& [stream, stage] = set_.kind(id);
       Bytes sent = stream.message * stream.messages * stages_[stage].runs_done;
       if (stages_[stage].streams_left > 0) {
-        sent += stream.message * (id < set_.first_plain ? progress_[id].started : 1) -
+        sent += stream.message * (id < set_.first_independent ? progress_[id].started : 1) -
                 Bytes{flags_[id].sending ? unsent(id) : 0};
       }
       for (const std::uint32_t use : set_.routes[id]) carried[set_.uses[use].resource] += sent * set_.uses[use].weight;
@@ -263,7 +264,7 @@ class Simulation {
 
   const FlowSet& set_;
   const SimulationOptions& options_;
-  Calendar calendar_;
+  CalendarQueue calendar_;
   FairShare sharing_;
   std::vector<Flags> flags_;
   std::vector<float> rates_;  ///< at which `ends_` were worked out

@@ -74,7 +74,7 @@ SearchedGraph tree_graph(const NcclGraphs& graphs, const Router& router, const L
     const Bandwidth per_channel = std::max(ring.local, capacity_of(route, router, assumptions) / ring.channels);
     room = std::min(room, per_channel * island.size / (island.size - 1));
   }
-  const Bandwidth local = std::max(ring.local, std::min(room, assumptions.rung_within(room, crosses_network)));
+  const Bandwidth local = std::max(ring.local, std::min(room, assumptions.round_down_to_ladder(room, crosses_network)));
   return {ring.channels, local, crosses_network ? ring.network : local};
 }
 
@@ -87,10 +87,11 @@ SearchedGraph nvls_graph(const Layout& layout, const Router& router, const LinkA
   Route route;
   router.trace({0}, {1}, NicChoice::own, route);
   // Each GPU's link carries every head's channel once, and its own once more.
-  const Bandwidth local = assumptions.rung_within(capacity_of(route, router, assumptions) / (heads + 1), false);
-  if (layout.island_count() == 1) return {heads, local, assumptions.rung_within(2 * local, false)};
+  const Bandwidth local =
+      assumptions.round_down_to_ladder(capacity_of(route, router, assumptions) / (heads + 1), false);
+  if (layout.island_count() == 1) return {heads, local, assumptions.round_down_to_ladder(2 * local, false)};
   router.trace_entry(layout.head(layout.islands.front(), 0), route);
-  return {heads, local, assumptions.rung_within(capacity_of(route, router, assumptions), true)};
+  return {heads, local, assumptions.round_down_to_ladder(capacity_of(route, router, assumptions), true)};
 }
 
 int links_to_farthest_peer(const Router& router, const GpuPreset& host) {

@@ -54,7 +54,7 @@ std::span<const double> LinkAssumptions::ladder(bool network) const {
   return network || host_.generation == Generation::cdna ? Rates{older_network} : Rates{older_local};
 }
 
-Bandwidth LinkAssumptions::rung_within(Bandwidth limit, bool network) const {
+Bandwidth LinkAssumptions::round_down_to_ladder(Bandwidth limit, bool network) const {
   constexpr double slack = 1e-9;
   const auto rates = ladder(network);
   const auto rung =

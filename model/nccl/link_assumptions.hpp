@@ -20,7 +20,7 @@ class LinkAssumptions {
   /// In GB/s, from the highest down.
   [[nodiscard]] std::span<const double> ladder(bool network) const;
   /// The highest rate of the ladder that is at most `limit`, or else the lowest.
-  [[nodiscard]] Bandwidth rung_within(Bandwidth limit, bool network) const;
+  [[nodiscard]] Bandwidth round_down_to_ladder(Bandwidth limit, bool network) const;
 
  private:
   [[nodiscard]] double gpu_link_share() const;
