@@ -44,8 +44,9 @@ class HostReader {
     const int slots = slots_[names_.front()];
     for (const std::string& name : names_) {
       if (slots_[name] == slots) continue;
-      throw InputError{place, fmt::format("gives {} {} and {} {}; name each host once, or give all as many",
-                                          names_.front(), counted(slots, "slot"), name, slots_[name])};
+      throw InputError{
+          place, fmt::format("gives {} {} and {} {}; name each host once, or give every host the same number of slots",
+                             names_.front(), counted(slots, "slot"), name, slots_[name])};
     }
     return {std::move(names_), counted_ || slots > 1 ? std::optional{slots} : std::nullopt};
   }
@@ -53,14 +54,14 @@ class HostReader {
  private:
   static int slots_in(const std::string& text, const Place& place) {
     if (const auto slots = to_count(text, most_processes_per_node)) return *slots;
-    throw InputError{place,
-                     fmt::format("'{}' is no number of slots; give one from 1 to {}", text, most_processes_per_node)};
+    throw InputError{
+        place, fmt::format("'{}' is not a number of slots; give one from 1 to {}", text, most_processes_per_node)};
   }
 
   void add(const std::string& name, int slots, const Place& place) {
     // A launcher hands the name to ssh, and that to a shell.
     if (!is_plain_name(name) || name.starts_with('-')) {
-      throw InputError{place, fmt::format("'{}' is no host's name; use letters, digits, '.', '-' and '_', and @FILE "
+      throw InputError{place, fmt::format("'{}' is not a host name; use letters, digits, '.', '-' and '_', and @FILE "
                                           "for a file of names in UTF-8",
                                           name)};
     }

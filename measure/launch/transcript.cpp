@@ -130,7 +130,8 @@ void Transcript::finish(const Ending& ending, const std::optional<Stop>& stop) {
     judge_failure(ending);
   }
   if (lost_record_)
-    run_.mark(Status::failed, "other output cut through its results; send that to a file, as NCCL_DEBUG_FILE does");
+    run_.mark(Status::failed,
+              "other output was mixed into its results; send that to a file, for example with NCCL_DEBUG_FILE");
   if (!has_record_ && !stop) run_.mark(Status::failed, "it printed no result; check --launcher and --worker");
   const int processes = test_.placement.processes;
   if (has_record_ && run_.groups == 1 && run_.ranks == test_.benchmark.threads * run_.gpus_per_thread.value_or(1) &&

@@ -65,7 +65,7 @@ TEST(Hosts, AreReadAsSlurmAndMpirunWriteThem) {
 TEST(Hosts, MistakesAreNamed) {
   const auto refusal = [](const char* list) { return error_of([=] { std::ignore = parse_hosts(list, {}); }); };
   for (const char* list : {"a;b", "-oProxyCommand", "$(x)", "a[1-2"})
-    EXPECT_THAT(refusal(list), HasSubstr("is no host's name"));
+    EXPECT_THAT(refusal(list), HasSubstr("is not a host name"));
   EXPECT_THAT(refusal("a[4-1]"), HasSubstr("'4-1' is no range"));
   EXPECT_THAT(refusal("a[0-99999999999]"), HasSubstr("over 65536 names"));
   EXPECT_THAT(refusal("a:2,b:4"), HasSubstr("gives a 2 slots and b 4"));
@@ -132,7 +132,7 @@ Observation outcome_of(const std::string& script, Seconds timeout) {
 
 TEST(Session, NeverTakesSilenceOrAMangledRecordForSuccess) {
   EXPECT_THAT(outcome_of("true", Seconds{60}).problem, HasSubstr("printed no result"));
-  EXPECT_THAT(outcome_of("echo '@ringside.{\"runs\": [{\"points'", Seconds{60}).problem, HasSubstr("cut through"));
+  EXPECT_THAT(outcome_of("echo '@ringside.{\"runs\": [{\"points'", Seconds{60}).problem, HasSubstr("mixed into"));
 }
 
 TEST(Session, KeepsTheSignalAndTheEndOfTheErrorOutput) {

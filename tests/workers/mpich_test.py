@@ -28,11 +28,12 @@ class Mpich(LaunchTest):
             self.measure("--np", 2, "--collective", "all", "--algorithm", algorithm)
         self.measure("--np", 2, "--collective", "all_gather", "--algorithm", "ring")
         self.assertEqual(self.run_saved()["points"][0]["algorithm"], "Ring")
-        self.assertIn("MPICH has none for all_reduce", self.measure("--np", 2, "--algorithm", "ring", status=2).stderr)
+        refused = self.measure("--np", 2, "--algorithm", "ring", status=2)
+        self.assertIn("MPICH has no such algorithm for all_reduce", refused.stderr)
 
     def test_the_launcher_of_another_library_is_refused(self):
         done = self.measure("--np", 2, launcher="mpirun.openmpi", status=2)
-        self.assertIn("2 processes were started, but each is alone", done.stderr)
+        self.assertIn("2 processes were started, but each is rank 0 of 1", done.stderr)
 
 
 unittest.main()

@@ -85,7 +85,7 @@ LaunchInfo gather_launch_info(const std::vector<ProcessPlacement>& placements, c
     if (process == 0) launch.ranks_per_process = ranks;
     if (ranks != launch.ranks_per_process) {
       throw InputError{{placement.host},
-                       fmt::format("it has {} for a process, and {} has {}; check its GPUs, or give -g",
+                       fmt::format("each of its processes has {}, but on {} each has {}; check its GPUs, or give -g",
                                    counted(ranks, "GPU"), placements.front().host, launch.ranks_per_process)};
     }
     auto stack = entry["stack"].get<Variables>();

@@ -44,7 +44,8 @@ std::vector<int> choose_roots(const Benchmark& benchmark, Collective collective,
                                  ranks)};
   }
   if (!is_rooted(collective)) return {0};
-  if (benchmark.root >= fewest) throw InputError{{"-r"}, fmt::format("is no rank; give one from 0 to {}", fewest - 1)};
+  if (benchmark.root >= fewest)
+    throw InputError{{"-r"}, fmt::format("is not a rank of this job; give one from 0 to {}", fewest - 1)};
   std::vector<int> roots(benchmark.root ? 1 : fewest);
   std::iota(roots.begin(), roots.end(), benchmark.root.value_or(0));
   return roots;

@@ -30,7 +30,8 @@ void refuse_singletons() {
     if (started.empty()) continue;
     if (started == "1" || world::processes() > 1) return;
     throw InputError{
-        {}, fmt::format("{} processes were started, but each is alone; {}", started, world::remedy_for_singletons())};
+        {},
+        fmt::format("{} processes were started, but each is rank 0 of 1; {}", started, world::remedy_for_singletons())};
   }
 }
 

@@ -55,8 +55,8 @@ void force_mpich(Collective collective, std::string_view algorithm, const Place&
     set_variable("MPIR_CVAR_DEVICE_COLLECTIVES", "none");
     return;
   }
-  throw InputError{place, fmt::format("MPICH has none for {}; use one of: {}", collective_names[collective],
-                                      fmt::join(known, ", "))};
+  throw InputError{place, fmt::format("MPICH has no such algorithm for {}; use one of: {}",
+                                      collective_names[collective], fmt::join(known, ", "))};
 }
 
 }  // namespace
