@@ -66,14 +66,14 @@ Launcher launcher_of(const api::MeasureRequest& given, const api::Caller& caller
                      fmt::format("the launcher '{}' is not on PATH; load your MPI, or give --launcher srun or a path",
                                  launcher.program)};
   }
-  launcher.dialect = dialect_of(launcher.program);
+  launcher.dialect = launcher_kind_of(launcher.program);
   return launcher;
 }
 
 /// Whether the launcher can know of other hosts than this one.
 bool reaches_others(const Launcher& launcher, const Placement& placement) {
   const Variables variables = environment();
-  return !placement.hosts.empty() || launcher.dialect == Dialect::srun || !launcher.arguments.empty() ||
+  return !placement.hosts.empty() || launcher.dialect == LauncherKind::srun || !launcher.arguments.empty() ||
          std::ranges::any_of(std::array{"SLURM_JOB_ID", "PBS_NODEFILE", "LSB_JOBID", "PE_HOSTFILE"},
                              [&](const char* name) { return variables.contains(name); });
 }

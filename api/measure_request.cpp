@@ -54,7 +54,7 @@ void take_selection(const Scenario& scenario, Request& request) {
   if (selection.protocol && request.backend == Backend::nccl)
     request.env["NCCL_PROTO"] = protocol_names[*selection.protocol];
   if (selection.mode == Selection::Mode::nccl || (selection.named.empty() && request.backend == Backend::mpi)) return;
-  if (selection.named.size() != 1 || (request.backend == Backend::nccl && !is_native(selection.named.front()))) {
+  if (selection.named.size() != 1 || (request.backend == Backend::nccl && !has_nccl_kernel(selection.named.front()))) {
     throw InputError{scenario.place_of(scenario.asked.job.algorithm),
                      "the library cannot be made to run this; name one of its algorithms, or --set job.algorithm=auto"};
   }
@@ -198,7 +198,7 @@ Request request_of(const api::MeasureRequest& given, Warnings& warnings) {
                   .arguments = worker_arguments(given),
                   .repeats = given.repeat.value_or(1)};
   request.pair_rounds = given.rounds.value_or(request.pair_rounds);
-  request.most_at_once = given.parallel.value_or(request.most_at_once);
+  request.max_parallel_launches = given.parallel.value_or(request.max_parallel_launches);
   if (!given.backend.empty()) request.backend = parse_backend(given.backend, {"--backend"});
 
   Shape job;

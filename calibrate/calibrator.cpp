@@ -31,7 +31,7 @@ CalibrationResult calibrate(const Scenario& scenario, std::span<const Observatio
   Measurements measurements = sort_into_series(scenario, runs, assumed, warnings);
   if (measurements.series.empty()) refuse_all(measurements.left_out);
   const auto prospective = possible_jobs(scenario, assumed, measurements);
-  std::vector<Measured> measured = measured_parameters(scenario, runs, warnings);
+  std::vector<MeasuredParameter> measured = measured_parameters(scenario, runs, warnings);
   Estimation estimation = estimate(scenario.parameters, pinned_parameters(scenario), curves_of(measurements.series),
                                    curves_of(prospective), measured);
 

@@ -17,7 +17,7 @@ struct CalibrationResult {
   Measurements measurements;
   Estimation estimation;  ///< its errors follow the series and their points
   std::optional<NextMeasurement> next;
-  std::vector<Measured> measured;  ///< by runs of overheads
+  std::vector<MeasuredParameter> measured;  ///< by runs of overheads
 };
 
 /// Fits the model of a scenario's cluster to runs on it. The scenario's [parameters] are held fixed. Throws an

@@ -48,10 +48,10 @@ Estimate estimate_of(const FitPrior& prior, const Parameters& values, double sta
 }  // namespace
 
 Estimation estimate(const Parameters& usual, std::span<const std::size_t> pinned, std::span<const JobCurves> jobs,
-                    std::span<const JobCurves> prospective, std::span<const Measured> measured) {
+                    std::span<const JobCurves> prospective, std::span<const MeasuredParameter> measured) {
   Parameters start = usual;
   std::vector<FitPrior> priors = priors_for(usual, pinned);
-  for (const Measured& each : measured) {
+  for (const MeasuredParameter& each : measured) {
     start.set(each.index, each.value);
     std::erase_if(priors, [&](const FitPrior& prior) { return prior.index == each.index; });
     priors.push_back({each.index, each.value, each.spread, prior_degrees_of_freedom});
@@ -70,7 +70,7 @@ Estimation estimate(const Parameters& usual, std::span<const std::size_t> pinned
     const double move = std::abs(std::log(values.at(prior.index) / prior.centre));
     determined.push_back(fitting_standard_errors(std::ssize(determined)) < determined_error_ratio * prior.spread ||
                          move > determined_move_ratio * prior.spread ||
-                         std::ranges::count(measured, prior.index, &Measured::index) > 0);
+                         std::ranges::count(measured, prior.index, &MeasuredParameter::index) > 0);
     if (!determined.back()) values.set(prior.index, prior.centre);
   }
   const Problem narrowed = problem.restricted_to(determined);
@@ -88,7 +88,7 @@ Estimation estimate(const Parameters& usual, std::span<const std::size_t> pinned
     result.estimates.push_back(
         estimate_of(problem.priors()[column], values, standard_errors(column), determined[column]));
   }
-  for (const Measured& each : measured) {
+  for (const MeasuredParameter& each : measured) {
     if (std::ranges::count(result.estimates, each.index, &Estimate::index) == 0)
       result.estimates.push_back(estimate_of({each.index}, values, each.spread, true));
   }

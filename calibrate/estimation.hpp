@@ -22,13 +22,13 @@ struct SampleErrors {
 };
 
 /// What one more job would add to a fit.
-struct Prospect {
-  double information = 0;              ///< in nats
-  std::vector<std::size_t> sharpened;  ///< the parameters that it would narrow, the most first
+struct InformationGain {
+  double information = 0;                        ///< in nats
+  std::vector<std::size_t> narrowed_parameters;  ///< the parameters that it would narrow, the most first
 };
 
 /// A parameter that was measured directly, in base units.
-struct Measured {
+struct MeasuredParameter {
   std::size_t index = 0;
   double value = 0;
   double spread = 0;  ///< the standard deviation of its logarithm
@@ -39,7 +39,7 @@ struct Estimation {
   std::vector<Estimate> estimates;  ///< of the parameters that were measured, or on which a sample depends
   std::vector<std::vector<SampleErrors>> errors;  ///< for each job
   double scatter = 0;                             ///< the robust standard deviation of the fitted errors
-  std::vector<Prospect> prospects;
+  std::vector<InformationGain> prospects;
   StopReason stop_reason = StopReason::converged;  ///< of the final refinement
 };
 
@@ -48,7 +48,7 @@ struct Estimation {
 /// A `measured` parameter gets its measurement as its prior, and counts as determined.
 [[nodiscard]] Estimation estimate(const Parameters& usual, std::span<const std::size_t> pinned,
                                   std::span<const JobCurves> jobs, std::span<const JobCurves> prospective = {},
-                                  std::span<const Measured> measured = {});
+                                  std::span<const MeasuredParameter> measured = {});
 
 /// About -2 log posterior after a rough fit, comparable between models of the same samples.
 [[nodiscard]] double misfit_of(const Parameters& start, std::span<const std::size_t> pinned,

@@ -72,12 +72,12 @@ std::vector<std::unique_ptr<Series>> possible_jobs(const Scenario& scenario, con
 }
 
 std::optional<NextMeasurement> best_prospect(std::span<const std::unique_ptr<Series>> jobs,
-                                             std::span<const Prospect> prospects) {
+                                             std::span<const InformationGain> prospects) {
   if (prospects.empty()) return std::nullopt;
-  const auto best = std::ranges::max_element(prospects, {}, &Prospect::information);
+  const auto best = std::ranges::max_element(prospects, {}, &InformationGain::information);
   const Series& series = *jobs[best - prospects.begin()];
   NextMeasurement next{series.collective, series.scenario.job.nodes, series.scenario.job.ranks(), command_for(series)};
-  for (const std::size_t index : best->sharpened) next.sharpens.push_back(catalog().registry[index].name);
+  for (const std::size_t index : best->narrowed_parameters) next.sharpens.push_back(catalog().registry[index].name);
   return next;
 }
 

@@ -21,6 +21,6 @@ struct NextMeasurement {
                                                                  const Measurements& measured);
 
 [[nodiscard]] std::optional<NextMeasurement> best_prospect(std::span<const std::unique_ptr<Series>> jobs,
-                                                           std::span<const Prospect> prospects);
+                                                           std::span<const InformationGain> prospects);
 
 }  // namespace ringside

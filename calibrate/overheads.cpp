@@ -44,8 +44,8 @@ void add_launch(const Observation& run, Parameter<Seconds> parameter, Findings& 
 
 }  // namespace
 
-std::vector<Measured> measured_parameters(const Scenario& scenario, std::span<const Observation> runs,
-                                          Warnings& warnings) {
+std::vector<MeasuredParameter> measured_parameters(const Scenario& scenario, std::span<const Observation> runs,
+                                                   Warnings& warnings) {
   const Catalog& ids = catalog();
   const GpuCatalog& gpus = *scenario.asked.cluster->description().presets;
   const Generation generation = scenario.cluster().host.generation;
@@ -65,7 +65,7 @@ std::vector<Measured> measured_parameters(const Scenario& scenario, std::span<co
     }
   }
   for (const std::size_t index : pinned_parameters(scenario)) findings.erase(index);
-  std::vector<Measured> measured;
+  std::vector<MeasuredParameter> measured;
   for (auto& [index, values] : findings) {
     const ParameterSpec& spec = ids.registry[index];
     measured.push_back({index, std::clamp(median(std::move(values)), spec.least, spec.most), probe_spread});

@@ -16,7 +16,7 @@ namespace ringside {
 
 /// The costs of launching and of reducing, as the runs measured them apart from any collective: the median of each.
 /// Those of the scenario's [parameters] are left out.
-[[nodiscard]] std::vector<Measured> measured_parameters(const Scenario& scenario, std::span<const Observation> runs,
-                                                        Warnings& warnings);
+[[nodiscard]] std::vector<MeasuredParameter> measured_parameters(const Scenario& scenario,
+                                                                 std::span<const Observation> runs, Warnings& warnings);
 
 }  // namespace ringside

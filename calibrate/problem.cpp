@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "calibrate/fit_settings.hpp"
+#include "core/interruption.hpp"
 
 namespace ringside {
 namespace {
@@ -181,6 +182,7 @@ Solution Problem::minimise(Parameters start, Loss loss, int most_iterations, dou
   double lowest = cost(best, loss);
   double damping = initial_fit_damping;
   for (int iteration = 0; iteration < most_iterations; ++iteration) {
+    stop_if_asked();
     const Linearisation here = linearise(best, loss);
     const double before = lowest;
     while (lowest == before && damping < most_fit_damping) {

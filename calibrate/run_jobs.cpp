@@ -136,8 +136,7 @@ std::vector<int> RunJobs::hosts_that_matter(const Observation& run, int nodes) {
   for (const std::string& name : run.hosts) {
     if (hosts.emplace_back(cluster.names.find(name).value_or(cluster.nodes)) >= cluster.nodes) return {};
   }
-  std::optional<PlacementClass> alike = placement_class(*scenario_.asked.cluster, hosts);
-  return alike ? first_hosts_.try_emplace(*std::move(alike), hosts).first->second : hosts;
+  return alike_.first_like(std::move(hosts));
 }
 
 RunJob RunJobs::describe(const Observation& run, Warnings& warnings) {

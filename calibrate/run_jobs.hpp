@@ -6,7 +6,7 @@
 #include <string>
 
 #include "calibrate/run_curve.hpp"
-#include "model/placement_class.hpp"
+#include "model/alike_hosts.hpp"
 #include "model/scenario.hpp"
 
 namespace ringside {
@@ -59,7 +59,7 @@ class RunJobs {
 
   Scenario scenario_;
   Assumptions assumed_;
-  std::map<PlacementClass, std::vector<int>> first_hosts_;
+  AlikeHosts alike_{scenario_.asked.cluster};
   std::map<int, SharedCluster> resized_;  ///< by nodes
 };
 

@@ -9,8 +9,8 @@
 namespace ringside {
 namespace {
 
-Prospect information_gain(const JobCurves& job, const Problem& problem, const Eigen::MatrixXd& covariance,
-                          std::span<const FitPrior> priors, const Parameters& values, Loss loss) {
+InformationGain information_gain(const JobCurves& job, const Problem& problem, const Eigen::MatrixXd& covariance,
+                                 std::span<const FitPrior> priors, const Parameters& values, Loss loss) {
   JobCurves expected = job;
   for (Curve& curve : expected) {
     for (Sample& sample : curve) sample.measured = sample.predict(values);
@@ -39,14 +39,14 @@ Prospect information_gain(const JobCurves& job, const Problem& problem, const Ei
   const auto half_log_determinant = [](const Eigen::MatrixXd& matrix) {
     return matrix.llt().matrixLLT().diagonal().array().log().sum();
   };
-  Prospect prospect{half_log_determinant(before) - half_log_determinant(after)};
+  InformationGain prospect{half_log_determinant(before) - half_log_determinant(after)};
   std::vector<std::pair<double, std::size_t>> shares;
   shares.reserve(count);
   for (Eigen::Index column = 0; column < count; ++column)
     shares.emplace_back(std::sqrt(after(column, column) / before(column, column)), own.priors()[column].index);
   std::ranges::sort(shares);
   for (const auto& [share, index] : shares) {
-    if (share <= narrowed_error_ratio) prospect.sharpened.push_back(index);
+    if (share <= narrowed_error_ratio) prospect.narrowed_parameters.push_back(index);
   }
   return prospect;
 }
@@ -92,11 +92,11 @@ std::vector<std::vector<SampleErrors>> cross_validate(const Linearisation& fit, 
   return errors;
 }
 
-std::vector<Prospect> information_gains(const Problem& problem, const Linearisation& fit,
-                                        std::span<const FitPrior> priors, const Parameters& values, Loss loss,
-                                        std::span<const JobCurves> prospective) {
+std::vector<InformationGain> information_gains(const Problem& problem, const Linearisation& fit,
+                                               std::span<const FitPrior> priors, const Parameters& values, Loss loss,
+                                               std::span<const JobCurves> prospective) {
   const Eigen::MatrixXd covariance = covariance_of(fit.hessian);
-  std::vector<Prospect> prospects;
+  std::vector<InformationGain> prospects;
   for (const JobCurves& job : prospective)
     prospects.push_back(information_gain(job, problem, covariance, priors, values, loss));
   return prospects;

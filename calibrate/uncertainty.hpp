@@ -17,8 +17,8 @@ namespace ringside {
 
 /// What each prospective job would add to a fit that ended at `values`. `priors` covers every free parameter.
 ///   information = log(det(covariance before) / det(covariance after)) / 2
-[[nodiscard]] std::vector<Prospect> information_gains(const Problem& problem, const Linearisation& fit,
-                                                      std::span<const FitPrior> priors, const Parameters& values,
-                                                      Loss loss, std::span<const JobCurves> prospective);
+[[nodiscard]] std::vector<InformationGain> information_gains(const Problem& problem, const Linearisation& fit,
+                                                             std::span<const FitPrior> priors, const Parameters& values,
+                                                             Loss loss, std::span<const JobCurves> prospective);
 
 }  // namespace ringside

@@ -10,10 +10,6 @@
 namespace ringside {
 namespace {
 
-constexpr auto command_names =
-    std::to_array<std::string_view>({"predict", "presets", "parameters", "read", "calibrate", "measure", "check",
-                                     "compare", "locate", "capacity", "init", "topology"});
-
 /// The examples of the help name files of a checkout, which an installation keeps elsewhere.
 std::string where_examples_are() {
   std::error_code absent;

@@ -2,6 +2,7 @@
 
 // Turns the words of a command line into a command's request.
 
+#include <array>
 #include <iosfwd>
 #include <ringside/commands.hpp>
 #include <variant>
@@ -11,6 +12,10 @@ namespace ringside {
 using AnyRequest = std::variant<api::PredictRequest, api::InitRequest, api::TopologyRequest, api::MeasureRequest,
                                 api::ReadRequest, api::CalibrateRequest, api::CheckRequest, api::CompareRequest,
                                 api::LocateRequest, api::CapacityRequest, api::PresetsRequest, api::ParametersRequest>;
+
+inline constexpr auto command_names =
+    std::to_array<std::string_view>({"predict", "presets", "parameters", "read", "calibrate", "measure", "check",
+                                     "compare", "locate", "capacity", "init", "topology"});
 
 struct Arguments {
   AnyRequest request;

@@ -9,7 +9,7 @@ namespace ringside {
 
 /// "42%", "3.1%".
 [[nodiscard]] inline std::string percent(double share) {
-  return fmt::format("{:.{}f}%", 100 * share, std::abs(share) < 0.1 ? 1 : 0);
+  return fmt::format("{:.{}f}%", 100 * share, std::abs(share) < 0.0995 ? 1 : 0);
 }
 
 }  // namespace ringside

@@ -23,9 +23,9 @@ struct Effect {
   double noise_limit = 0;
   double threshold = 0;  ///< the least slowness that matters in practice
 
-  [[nodiscard]] double smallest_seen() const { return std::max(noise_limit, threshold); }
-  [[nodiscard]] bool is_slower() const { return slowness >= smallest_seen(); }
-  [[nodiscard]] bool is_faster() const { return -slowness >= smallest_seen(); }
+  [[nodiscard]] double smallest_failing() const { return std::max(noise_limit, threshold); }
+  [[nodiscard]] bool is_slower() const { return slowness >= smallest_failing(); }
+  [[nodiscard]] bool is_faster() const { return -slowness >= smallest_failing(); }
 };
 
 /// One job, after against before.

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t most_causes = 4;
 
-struct FaultDescription {
+struct FaultWording {
   std::string_view name;
   /// The share of the healthy rate that is left at large sizes: in 30 public reports, or by the hardware's arithmetic.
   double least_rate_left;
@@ -22,7 +22,7 @@ struct FaultDescription {
   std::string_view next;  ///< {} is the back end
 };
 
-constexpr EnumArray<Fault, FaultDescription, 7> fault_descriptions{{{
+constexpr EnumArray<Fault, FaultWording, 7> fault_wordings{{{
     {"GPUDirect RDMA off", 0.2, 0.65,
      "run with NCCL_DEBUG=INFO and look for /GDRDMA on the 'via NET' lines; check 'lsmod | grep peermem' and "
      "NCCL_NET_GDR_LEVEL"},
@@ -107,7 +107,7 @@ class CauseRanker {
       : symptom_{symptom}, run_{*symptom.runs.front()}, network_{symptom.crosses_network.value_or(run_.nodes != 1)} {}
 
   [[nodiscard]] std::vector<Cause> causes() && {
-    for (std::size_t index = 0; index < fault_descriptions.items.size(); ++index) consider(static_cast<Fault>(index));
+    for (std::size_t index = 0; index < fault_wordings.items.size(); ++index) consider(static_cast<Fault>(index));
     std::ranges::move(causes_among(symptom_.changes), std::back_inserter(ranked_));
     if (!symptom_.at_large_sizes) add_small_size_causes();
     // One curve cannot tell apart the faults that fit it, so those stay in the order of how common they are.
@@ -149,13 +149,13 @@ class CauseRanker {
   [[nodiscard]] LogEvidence log_evidence(Fault fault) const {
     for (const Difference& change : symptom_.changes) {
       if (fault == Fault::fewer_nics && change.name == "nics" &&
-          to_whole(leading_digits(change.after)) < to_whole(leading_digits(change.before)))
+          to_integer(leading_digits(change.after)) < to_integer(leading_digits(change.before)))
         return {fmt::format("NCCL's log lists {} NICs, where it listed {}", change.after, change.before)};
     }
     const std::string nics = stack_entry(run_, "nics");
     if (fault == Fault::fewer_nics && !nics.empty() && !symptom_.nics) return {"", symptom_.baseline.has_value()};
     if (fault == Fault::fewer_nics && !nics.empty()) {
-      const bool fewer = to_whole(nics) < symptom_.nics;
+      const bool fewer = to_integer(nics) < symptom_.nics;
       return {
           fewer ? fmt::format("NCCL's log lists {} of the scenario's {} NICs", nics, symptom_.nics.value_or(0)) : "",
           true};
@@ -168,7 +168,7 @@ class CauseRanker {
     const bool is_modelled = symptom_.what_ifs && fault != Fault::acs;
     if (!can_apply(fault) || (is_modelled && (what_if == nullptr || what_if->slowness < least_what_if_slowness)))
       return;
-    const FaultDescription& description = fault_descriptions[fault];
+    const FaultWording& description = fault_wordings[fault];
     const LogEvidence logged = log_evidence(fault);
     const double rate_left = std::exp(-symptom_.slowness);
     const auto add = [&](Basis basis, std::string evidence) {

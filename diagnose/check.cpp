@@ -103,7 +103,7 @@ class JobChecker {
   }
 
   [[nodiscard]] std::vector<Cause> causes_of(const RunJob& spec, const CheckedBand& band) const {
-    Symptom symptom{job_.runs, band.slowness(), shows_links(band.expected) && band.is_plateau};
+    Symptom symptom{job_.runs, band.slowness(), measures_bandwidth(band.expected) && band.is_plateau};
     if (const CheckedBand& smallest = job_.bands.front(); band_of(smallest.size) == 0)
       symptom.small_slowness = smallest.slowness();
     expectations_.inform(symptom, spec, band.size);
@@ -133,7 +133,7 @@ class JobChecker {
                                                "on hosts that are known to be good";
     }
     const char* kind = worst.is_plateau ? "bandwidth" : "notch";
-    add(worst.verdict(), shows_links(worst.expected) ? kind : "latency", std::move(summary)).causes =
+    add(worst.verdict(), measures_bandwidth(worst.expected) ? kind : "latency", std::move(summary)).causes =
         causes_of(spec_, worst);
     return worst.verdict();
   }
@@ -238,7 +238,7 @@ CheckResult check(std::span<const Observation> runs, Expectations& expectations,
       std::vector<int> hosts = std::exchange(spec.hosts, {});
       groups[{std::move(spec), hosts_of(run), std::move(hosts)}].push_back(std::move(curve));
     } catch (const InputError& error) {
-      const bool is_beside_the_point = run.ranks == 1 || (!run.collective && run.could_be.empty());
+      const bool is_beside_the_point = run.ranks == 1 || (!run.collective && run.possible_collectives.empty());
       unjudged[{error.what(), is_beside_the_point ? Verdict::pass : Verdict::inconclusive}].push_back(run_name(run));
     }
   }

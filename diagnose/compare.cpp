@@ -51,16 +51,16 @@ std::vector<Effect> effects_to_show(const std::vector<Effect>& effects) {
   return shown;
 }
 
-void add_job(const Match& match, double chance, const Strictness& strictness, Expectations* expectations,
+void add_job(const Match& match, double significance, const Strictness& strictness, Expectations* expectations,
              Comparison& result) {
-  const BeforeAfterDiff common = diff_before_after(match, chance, strictness.threshold);
-  std::vector<Finding> findings = findings_of(match, common, expectations);
+  const BeforeAfterDiff diff = diff_before_after(match, significance, strictness.threshold);
+  std::vector<Finding> findings = findings_of(match, diff, expectations);
   if (match.is_host_subset)
     std::erase_if(findings, [](const Finding& finding) { return finding.verdict != Verdict::fail; });
   if (match.is_host_subset && findings.empty()) return;
   if (!match.is_host_subset) note_hosts_left_out(match, findings);
   result.jobs.push_back({match.name, static_cast<int>(match.before.size()), static_cast<int>(match.after.size()),
-                         effects_to_show(common.effects), verdict_of(findings)});
+                         effects_to_show(diff.effects), verdict_of(findings)});
   for (const RunCurve* curve : match.before) result.jobs.back().before.push_back(*curve);
   for (const RunCurve* curve : match.after) result.jobs.back().after.push_back(*curve);
   std::ranges::move(findings, std::back_inserter(result.findings));

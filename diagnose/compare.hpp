@@ -28,7 +28,7 @@ struct Comparison {
                                  const Strictness& strictness, Expectations* expectations);
 
 /// The findings for one job: each range of sizes that got slower or faster, and what is inconclusive.
-[[nodiscard]] std::vector<Finding> findings_of(const Match& match, const BeforeAfterDiff& contrast,
+[[nodiscard]] std::vector<Finding> findings_of(const Match& match, const BeforeAfterDiff& diff,
                                                Expectations* expectations);
 
 }  // namespace ringside

@@ -21,7 +21,7 @@ constexpr EnumArray<Status, std::string_view, status_names.words.size()> status_
 
 bool is_damaged(const Observation& run) {
   const auto has_bytes = [](const Point& point) { return point.size > Bytes{}; };
-  const bool is_no_collective = !run.collective && run.could_be.empty();
+  const bool is_no_collective = !run.collective && run.possible_collectives.empty();
   return run.status != Status::ok || (!is_no_collective && std::ranges::none_of(run.points, has_bytes));
 }
 
@@ -83,21 +83,21 @@ std::vector<Finding> damage_findings(std::span<const Observation> before, std::s
   return findings;
 }
 
-std::vector<Finding> damage_findings(std::span<const Observation> runs, const Moments& moments) {
+std::vector<Finding> damage_findings(std::span<const Observation> runs, const RunTimestamps& timestamps) {
   struct Tally {
     int runs = 0;
     int failed = 0;
     bool damaged = false;
   };
-  std::map<Moment, Tally> days;
+  std::map<Timestamp, Tally> days;
   Tally later;
   for (const Observation& run : runs) {
-    for (Tally* tally : {&days[day_of(moments.at(&run))], &later}) {
+    for (Tally* tally : {&days[day_of(timestamps.at(&run))], &later}) {
       *tally = {tally->runs + 1, tally->failed + (is_failure(run.status) ? 1 : 0),
                 tally->damaged || run.status != Status::ok};
     }
   }
-  Moment since = days.rbegin()->first;
+  Timestamp since = days.rbegin()->first;
   double least_p_value = failure_rate_significance / static_cast<double>(days.size());
   Tally earlier;
   for (const auto& [day, tally] : days) {
@@ -111,7 +111,7 @@ std::vector<Finding> damage_findings(std::span<const Observation> runs, const Mo
   }
   std::vector<Observation> before;
   std::vector<Observation> after;
-  for (const Observation& run : runs) (moments.at(&run) >= since ? after : before).push_back(run);
+  for (const Observation& run : runs) (timestamps.at(&run) >= since ? after : before).push_back(run);
 
   const auto last_damage =
       std::ranges::find_if(days.rbegin(), days.rend(), [](const auto& day) { return day.second.damaged; });

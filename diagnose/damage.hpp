@@ -26,6 +26,6 @@ namespace ringside {
 
 /// The same for a time series. It is split at the day on which the failure rate rose most significantly, or else at
 /// the latest day.
-[[nodiscard]] std::vector<Finding> damage_findings(std::span<const Observation> runs, const Moments& moments);
+[[nodiscard]] std::vector<Finding> damage_findings(std::span<const Observation> runs, const RunTimestamps& timestamps);
 
 }  // namespace ringside

@@ -12,11 +12,11 @@ namespace {
 using namespace std::chrono;
 
 /// The last date in a text that starts with its year, with the time and the zone that may follow it.
-std::optional<Moment> year_first_in(const std::string& text) {
+std::optional<Timestamp> year_first_in(const std::string& text) {
   static const std::regex pattern{
       R"((?:^|\D)((?:19|20)\d\d)(?:[-/._](\d\d?)[-/._](\d\d?)|(\d\d)(\d\d)))"
       R"((?:[T _-](\d\d?)[:._-]?(\d\d)(?:[:._-]?(\d\d))?(?:\.\d+)?\s?(?:([AP])M|([+-]\d\d):?(\d\d))?)?(?!\d))"};
-  std::optional<Moment> found;
+  std::optional<Timestamp> found;
   for (std::sregex_iterator match{text.begin(), text.end(), pattern}; match != std::sregex_iterator{}; ++match) {
     const auto number = [&](int group) { return (*match)[group].matched ? std::stoi(match->str(group)) : 0; };
     const year_month_day date = year{number(1)} / (number(2) + number(4)) / (number(3) + number(5));
@@ -32,10 +32,10 @@ std::optional<Moment> year_first_in(const std::string& text) {
 
 }  // namespace
 
-Moment timestamp_of(const Observation& run) {
+Timestamp timestamp_of(const Observation& run) {
   constexpr std::size_t longest_text = 1024;
   const std::string& text = run.date.empty() ? run.source.source : run.date;
-  if (const auto moment = text.size() <= longest_text ? year_first_in(text) : std::nullopt) return *moment;
+  if (const auto timestamp = text.size() <= longest_text ? year_first_in(text) : std::nullopt) return *timestamp;
   throw InputError{
       {run_name(run)},
       run.date.empty()
@@ -44,13 +44,13 @@ Moment timestamp_of(const Observation& run) {
           : fmt::format("has the date '{}'; write the year first, as in 2026-03-01 or 2026-03-01 14:05", run.date)};
 }
 
-std::string timestamp_text(Moment moment) {
-  const sys_days day = floor<days>(moment);
+std::string timestamp_text(Timestamp timestamp) {
+  const sys_days day = floor<days>(timestamp);
   const year_month_day date{day};
-  const hh_mm_ss time{moment - day};
+  const hh_mm_ss time{timestamp - day};
   return fmt::format("{}-{:02}-{:02}", static_cast<int>(date.year()), static_cast<unsigned>(date.month()),
                      static_cast<unsigned>(date.day())) +
-         (moment == day ? "" : fmt::format(" {:02}:{:02}", time.hours().count(), time.minutes().count()));
+         (timestamp == day ? "" : fmt::format(" {:02}:{:02}", time.hours().count(), time.minutes().count()));
 }
 
 }  // namespace ringside

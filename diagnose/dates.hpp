@@ -10,16 +10,16 @@
 
 namespace ringside {
 
-using Moment = std::chrono::sys_seconds;
-using Moments = std::map<const Observation*, Moment>;
+using Timestamp = std::chrono::sys_seconds;
+using RunTimestamps = std::map<const Observation*, Timestamp>;
 
-[[nodiscard]] inline Moment day_of(Moment moment) { return std::chrono::floor<std::chrono::days>(moment); }
+[[nodiscard]] inline Timestamp day_of(Timestamp timestamp) { return std::chrono::floor<std::chrono::days>(timestamp); }
 
 /// When a run was made: by its own date, or else by one such as 2026-03-01 or 20260301 in the path of its file. Throws
 /// an InputError where there is none, or it could mean two days.
-[[nodiscard]] Moment timestamp_of(const Observation& run);
+[[nodiscard]] Timestamp timestamp_of(const Observation& run);
 
 /// "2026-03-01", and " 14:05" unless it is midnight.
-[[nodiscard]] std::string timestamp_text(Moment moment);
+[[nodiscard]] std::string timestamp_text(Timestamp timestamp);
 
 }  // namespace ringside

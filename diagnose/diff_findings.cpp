@@ -21,10 +21,10 @@ struct MovedRange {
   const Effect* main_effect = nullptr;  ///< the one to report: the plateau's, or else the largest
 };
 
-class Reader {
+class DiffInterpreter {
  public:
-  Reader(const Match& match, const BeforeAfterDiff& contrast, Expectations* expectations)
-      : match_{match}, contrast_{contrast}, sizes_{contrast.sizes}, expectations_{expectations} {}
+  DiffInterpreter(const Match& match, const BeforeAfterDiff& diff, Expectations* expectations)
+      : match_{match}, diff_{diff}, sizes_{diff.sizes}, expectations_{expectations} {}
 
   [[nodiscard]] std::vector<Finding> findings() && {
     for (const MovedRange& range : moved_ranges(1)) add_regression(range);
@@ -46,12 +46,10 @@ class Reader {
   /// `sign` is 1 for slower and -1 for faster.
   [[nodiscard]] std::vector<MovedRange> moved_ranges(double sign) const {
     std::vector<MovedRange> all;
-    for (const Effect& effect : contrast_.effects) {
-      if (sign * effect.slowness < effect.smallest_seen()) continue;
+    for (const Effect& effect : diff_.effects) {
+      if (sign * effect.slowness < effect.smallest_failing()) continue;
       // Shrink or extend the effect's range to the sizes that changed at least half as much as it did.
-      const auto moved = [&](std::size_t index) {
-        return sign * contrast_.slowness[index] >= sign * effect.slowness / 2;
-      };
+      const auto moved = [&](std::size_t index) { return sign * diff_.slowness[index] >= sign * effect.slowness / 2; };
       MovedRange range{index_of(effect.first), index_of(effect.last), &effect};
       while (range.first < range.last && !moved(range.first)) ++range.first;
       while (range.last > range.first && !moved(range.last)) --range.last;
@@ -106,7 +104,7 @@ class Reader {
                     .at_large_sizes = at_large_sizes,
                     .baseline = runs_of(match_.before)};
     symptom.changes = changes_between(*symptom.baseline, symptom.runs);
-    if (band_of(sizes_.front()) == 0) symptom.small_slowness = contrast_.effects.front().slowness;
+    if (band_of(sizes_.front()) == 0) symptom.small_slowness = diff_.effects.front().slowness;
     if (expectations_ != nullptr) expectations_->inform(symptom, *match_.before.front(), effect.last);
     return rank_causes(symptom);
   }
@@ -118,7 +116,7 @@ class Reader {
         fmt::format("{} got worse {}: {}", what_moved(range), range_text(range), effect_text(*range.main_effect));
     if (bandwidth && !moves_latency(range) && band_of(sizes_.front()) == 0) {
       summary += fmt::format("; the time of the smallest messages changed by {:+.0f}%",
-                             100 * std::expm1(contrast_.effects.front().slowness));
+                             100 * std::expm1(diff_.effects.front().slowness));
     }
     add(Verdict::fail, bandwidth ? "bandwidth" : std::move(kind), std::move(summary)).causes =
         causes_of(*range.main_effect, bandwidth);
@@ -128,7 +126,7 @@ class Reader {
   void add_unproven_loss() {
     const Effect* doubtful = nullptr;
     const Effect* noted = nullptr;
-    for (const Effect& effect : contrast_.effects) {
+    for (const Effect& effect : diff_.effects) {
       const bool is_largest =
           effect.last == sizes_.back() && effect.first >= large && effect.kind != Effect::Kind::notch;
       const bool is_serious = effect.slowness >= std::max(effect.threshold, slowness_of(least_loss_of_one_launch));
@@ -145,16 +143,17 @@ class Reader {
           .causes = causes_of(*doubtful, true);
     } else if (noted != nullptr) {
       add(Verdict::pass, "small_loss",
-          fmt::format(
-              "{}; it fails only from {} more time{}", effect_text(*noted), percent(std::expm1(noted->smallest_seen())),
-              std::min(match_.before.size(), match_.after.size()) == 1 ? " with one launch, so repeat it to be sure"
-                                                                       : ""));
+          fmt::format("{}; it fails only from {} more time{}", effect_text(*noted),
+                      percent(std::expm1(noted->smallest_failing())),
+                      std::min(match_.before.size(), match_.after.size()) == 1
+                          ? " with one launch, so repeat it to be sure"
+                          : ""));
     }
   }
 
   /// Reports what the robust tests ignore by design: a few very slow launches, or a spike at one size.
   void add_outliers() {
-    const Effect& plateau = *std::ranges::find(contrast_.effects, Effect::Kind::plateau, &Effect::kind);
+    const Effect& plateau = *std::ranges::find(diff_.effects, Effect::Kind::plateau, &Effect::kind);
     if (plateau.first >= large && match_.after.size() > 1 &&
         plateau.worst_slowness >= std::max(plateau.threshold, slowness_of(least_loss_of_outlier_launch))) {
       const RunCurve* slowest = std::ranges::max(match_.after, {}, [&](const RunCurve* curve) {
@@ -168,7 +167,7 @@ class Reader {
                       percent(loss_of(plateau.worst_slowness))));
     }
     for (std::size_t index = sizes_.size(); index-- > 0;) {
-      const double factor = std::exp(contrast_.slowness[index]);
+      const double factor = std::exp(diff_.slowness[index]);
       if (factor < least_spike_time_ratio) continue;
       add(sizes_[index] >= least_size_of_inconclusive_spike ? Verdict::inconclusive : Verdict::pass, "spike",
           fmt::format("{} takes {:.3g} times as long; one size alone may be a transient spike, so repeat with three "
@@ -191,7 +190,7 @@ class Reader {
   }
 
   const Match& match_;
-  const BeforeAfterDiff& contrast_;
+  const BeforeAfterDiff& diff_;
   const std::vector<Bytes>& sizes_;
   Expectations* expectations_;
   std::vector<Finding> findings_;
@@ -199,8 +198,8 @@ class Reader {
 
 }  // namespace
 
-std::vector<Finding> findings_of(const Match& match, const BeforeAfterDiff& contrast, Expectations* expectations) {
-  if (!contrast.sizes.empty()) return Reader{match, contrast, expectations}.findings();
+std::vector<Finding> findings_of(const Match& match, const BeforeAfterDiff& diff, Expectations* expectations) {
+  if (!diff.sizes.empty()) return DiffInterpreter{match, diff, expectations}.findings();
   return {
       {Verdict::inconclusive, "sizes", match.name, "the two sides have no sizes in common; measure the same range"}};
 }

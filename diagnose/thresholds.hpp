@@ -36,7 +36,7 @@ inline constexpr double least_loss_of_one_launch = 0.10;
 // `check`: measured against predicted times.
 
 /// Fails when measured / predicted > max((high / predicted)^power, exp(floor)), where high is the upper end of the
-/// model's 90% interval. With high 22% above the prediction, usual_rule gives max(1.22^1.8, 1.28) = 1.43.
+/// model's 90% interval. With high 22% above the prediction, default_tolerance_rule gives max(1.22^1.8, 1.28) = 1.43.
 struct ToleranceRule {
   double power;
   double uncalibrated_floor;  ///< a slowness
@@ -44,19 +44,19 @@ struct ToleranceRule {
 };
 
 // These rules were set on the systems of docs/accuracy.md.
-inline constexpr ToleranceRule usual_rule{1.8, 0.25, 0.06};
+inline constexpr ToleranceRule default_tolerance_rule{1.8, 0.25, 0.06};
 /// Point-to-point and rooted collectives differ more between releases and sites.
-inline constexpr ToleranceRule sends_rule{1.8, 0.42, 0.06};
+inline constexpr ToleranceRule point_to_point_tolerance_rule{1.8, 0.42, 0.06};
 /// NCCL's search does worse on odd numbers of GPUs, and all-to-all congests a fabric; the model captures neither.
-inline constexpr ToleranceRule erratic_rule{2.2, 0.68, 0.10};
+inline constexpr ToleranceRule erratic_tolerance_rule{2.2, 0.68, 0.10};
 /// For medium sizes, where latency still matters, and for sends staged through host memory, on which data is scarce.
-inline constexpr ToleranceRule loose_rule{2.6, 0.85, 0.12};
+inline constexpr ToleranceRule medium_size_tolerance_rule{2.6, 0.85, 0.12};
 /// Small sizes depend on the site's CPUs and software, and are noisier.
-inline constexpr ToleranceRule latency_rule{3, 1.4, 0.4};
+inline constexpr ToleranceRule latency_tolerance_rule{3, 1.4, 0.4};
 /// For a single size, which is at worst inconclusive.
-inline constexpr ToleranceRule spike_rule{3, 0.9, 0.7};
+inline constexpr ToleranceRule spike_tolerance_rule{3, 0.9, 0.7};
 
-/// Smaller sizes get loose_rule. A judgement: below it, NCCL has often not reached its peak bandwidth.
+/// Smaller sizes get medium_size_tolerance_rule. A judgement: below it, NCCL has often not reached its peak bandwidth.
 inline constexpr Bytes least_size_at_peak_bandwidth = mebibytes(64);
 /// A plateau is inconclusive from this share of the slowness that fails. A judgement: a near miss should not pass.
 inline constexpr double inconclusive_share_of_tolerance = 0.8;

@@ -15,7 +15,7 @@ struct Tolerance {
 };
 
 /// Whether this size is large and not bound by latency, so that its time measures the links.
-[[nodiscard]] bool shows_links(const Prediction& expected);
+[[nodiscard]] bool measures_bandwidth(const Prediction& expected);
 
 /// The slowness above which a single size is inconclusive, even if its neighbours pass.
 [[nodiscard]] double spike_limit(const Prediction& expected);

@@ -25,19 +25,19 @@ struct Period {
 /// significant. The resulting periods are the series' levels.
 class Segmenter {
  public:
-  Segmenter(Match job, const Moments& moments, double chance, std::optional<double> threshold,
+  Segmenter(Match job, const RunTimestamps& timestamps, double significance, std::optional<double> threshold,
             Expectations* expectations)
       : name_{std::move(job.name)},
         series_{std::move(job.after)},
-        moments_{moments},
-        chance_{chance},
+        timestamps_{timestamps},
+        significance_{significance},
         threshold_{threshold},
         expectations_{expectations} {
-    std::ranges::stable_sort(series_, {}, [&](const RunCurve* curve) { return moments.at(curve->run); });
+    std::ranges::stable_sort(series_, {}, [&](const RunCurve* curve) { return timestamps.at(curve->run); });
   }
 
   void add_to(Trend& trend) {
-    if (moment(0) == moment(series_.size() - 1)) {
+    if (timestamp(0) == timestamp(series_.size() - 1)) {
       trend.findings.push_back({Verdict::pass, "unmatched", name_, "has runs of only one date, and is not compared"});
       return;
     }
@@ -47,7 +47,7 @@ class Segmenter {
   }
 
  private:
-  [[nodiscard]] Moment moment(std::size_t index) const { return moments_.at(series_[index]->run); }
+  [[nodiscard]] Timestamp timestamp(std::size_t index) const { return timestamps_.at(series_[index]->run); }
 
   [[nodiscard]] Match match_of(Period before, Period after) const {
     const auto part = [&](Period period) {
@@ -58,8 +58,8 @@ class Segmenter {
   }
 
   /// Bonferroni: a change could lie between any two launches, so each test gets 1 / (launches - 1) of the false alarms.
-  [[nodiscard]] BeforeAfterDiff contrast_of(const Match& match) const {
-    return diff_before_after(match, chance_ / static_cast<double>(series_.size() - 1), threshold_);
+  [[nodiscard]] BeforeAfterDiff diff_of(const Match& match) const {
+    return diff_before_after(match, significance_ / static_cast<double>(series_.size() - 1), threshold_);
   }
 
   /// The split between two dates that most reduces the squared residuals of the log times, in units of the noise:
@@ -85,14 +85,14 @@ class Segmenter {
     }
     std::optional<std::size_t> best;
     for (std::size_t index = period.first + 1; index < period.end; ++index) {
-      if (moment(index) == moment(index - 1)) continue;
+      if (timestamp(index) == timestamp(index - 1)) continue;
       if (!best || gains[index - period.first] > gains[*best - period.first]) best = index;
     }
     return best;
   }
 
   [[nodiscard]] bool differ(Period before, Period after) const {
-    const BeforeAfterDiff seen = contrast_of(match_of(before, after));
+    const BeforeAfterDiff seen = diff_of(match_of(before, after));
     return std::ranges::any_of(seen.effects,
                                [](const Effect& effect) { return effect.is_slower() || effect.is_faster(); });
   }
@@ -129,13 +129,13 @@ class Segmenter {
       for (std::size_t index = level.first; index < level.end; ++index) {
         const RunCurve& curve = *series_[index];
         TrendPoint point{.job = name_,
-                         .date = timestamp_text(moment(index)),
+                         .date = timestamp_text(timestamp(index)),
                          .run = run_name(*curve.run),
                          .largest = curve.sizes.back(),
                          .largest_time = curve.times.back(),
                          .is_change = index == level.first && index > 0,
-                         .moment = moment(index)};
-        for (const Effect& effect : contrast_of(match_of(reference, {index, index + 1})).effects) {
+                         .timestamp = timestamp(index)};
+        for (const Effect& effect : diff_of(match_of(reference, {index, index + 1})).effects) {
           if (effect.kind == Effect::Kind::plateau) point.large_slowness = effect.slowness;
           if (effect.kind == Effect::Kind::band && !point.small_slowness && band_of(effect.first) < 2)
             point.small_slowness = effect.slowness;
@@ -152,12 +152,12 @@ class Segmenter {
       // A level of one launch, other than the first, may be a fast outlier, so the level before it is the baseline.
       const bool is_blip = index > 1 && step.before.size() == 1;
       const Match since = match_of(levels_[index - (is_blip ? 2 : 1)], levels_.back());
-      const bool lasts = verdict_of(findings_of(since, contrast_of(since), nullptr)) == Verdict::fail;
-      for (Finding& finding : findings_of(step, contrast_of(step), expectations_)) {
+      const bool lasts = verdict_of(findings_of(since, diff_of(since), nullptr)) == Verdict::fail;
+      for (Finding& finding : findings_of(step, diff_of(step), expectations_)) {
         if ((finding.verdict != Verdict::fail && finding.kind != "improvement") ||
             (is_blip && !lasts && finding.verdict == Verdict::fail))
           continue;
-        finding.summary = fmt::format("on {}, starting with run {}, {}", timestamp_text(moment(level.first)),
+        finding.summary = fmt::format("on {}, starting with run {}, {}", timestamp_text(timestamp(level.first)),
                                       run_name(*series_[level.first]->run), finding.summary);
         if (finding.verdict == Verdict::fail && !lasts)
           finding = {Verdict::pass, "recovered", name_, finding.summary + "; it has since recovered"};
@@ -167,28 +167,28 @@ class Segmenter {
     // Judge the latest date by itself too: its launches may be much slower, yet too few to form a level.
     const Period last = levels_.back();
     std::size_t latest = last.end - 1;
-    while (latest > last.first && moment(latest - 1) == moment(latest)) --latest;
+    while (latest > last.first && timestamp(latest - 1) == timestamp(latest)) --latest;
     if (latest == last.first) return;
     const Match newest = match_of({last.first, latest}, {latest, last.end});
-    for (Finding& finding : findings_of(newest, contrast_of(newest), expectations_)) {
-      finding.summary = fmt::format("on {}, the latest date, {}", timestamp_text(moment(latest)), finding.summary);
+    for (Finding& finding : findings_of(newest, diff_of(newest), expectations_)) {
+      finding.summary = fmt::format("on {}, the latest date, {}", timestamp_text(timestamp(latest)), finding.summary);
       if (finding.kind != "improvement") trend.findings.push_back(std::move(finding));
     }
   }
 
   std::string name_;
   RunCurves series_;
-  const Moments& moments_;
-  double chance_;
+  const RunTimestamps& timestamps_;
+  double significance_;
   std::optional<double> threshold_;
   Expectations* expectations_;
   std::vector<Period> levels_;
 };
 
 /// A job's variants, which are the settings that differ within a day. Their launches are all in `after`.
-std::vector<Match> dated_variants(const RunCurves& job, const Moments& moments) {
-  std::map<Moment, RunCurves> days;
-  for (const RunCurve* curve : job) days[day_of(moments.at(curve->run))].push_back(curve);
+std::vector<Match> dated_variants(const RunCurves& job, const RunTimestamps& timestamps) {
+  std::map<Timestamp, RunCurves> days;
+  for (const RunCurve* curve : job) days[day_of(timestamps.at(curve->run))].push_back(curve);
   std::map<std::string, int> days_varying;
   for (const auto& [day, curves] : days) {
     for (const std::string& name : varying_settings(curves)) ++days_varying[name];
@@ -213,17 +213,17 @@ std::vector<Match> dated_variants(const RunCurves& job, const Moments& moments) 
 }  // namespace
 
 Trend find_trend(std::span<const Observation> runs, const Strictness& strictness, Expectations* expectations) {
-  Moments moments;
-  for (const Observation& run : runs) moments[&run] = timestamp_of(run);
-  Trend trend{.findings = damage_findings(runs, moments)};
+  RunTimestamps timestamps;
+  for (const Observation& run : runs) timestamps[&run] = timestamp_of(run);
+  Trend trend{.findings = damage_findings(runs, timestamps)};
   const std::vector<RunCurve> curves = run_curves(runs);
   std::vector<Match> jobs;
   for (const RunCurves& job : sort_into_jobs(pointers_to(curves)))
-    std::ranges::move(dated_variants(job, moments), std::back_inserter(jobs));
+    std::ranges::move(dated_variants(job, timestamps), std::back_inserter(jobs));
   std::erase_if(jobs, [](const Match& job) { return job.is_host_subset && job.after.size() == 1; });
   for (const Match& job : jobs) {
     Trend own;
-    Segmenter{job, moments, strictness.false_alarms / static_cast<double>(jobs.size()), strictness.threshold,
+    Segmenter{job, timestamps, strictness.false_alarms / static_cast<double>(jobs.size()), strictness.threshold,
               expectations}
         .add_to(own);
     if (job.is_host_subset && verdict_of(own.findings) != Verdict::fail) continue;

@@ -18,7 +18,7 @@ struct TrendPoint {
   Bytes largest;
   Seconds largest_time;
   bool is_change = false;  ///< the first launch at a new level
-  Moment moment;
+  Timestamp timestamp;
 };
 
 struct Trend {

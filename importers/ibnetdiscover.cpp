@@ -53,7 +53,7 @@ class SubnetReader {
       return true;
     }
     const std::vector<std::string_view> pieces = pieces_of(line.text, '"');
-    if ((words[0] != "Switch" && words[0] != "Ca" && words[0] != "Rt") || !to_whole(words[1]) || pieces.size() < 3)
+    if ((words[0] != "Switch" && words[0] != "Ca" && words[0] != "Rt") || !to_integer(words[1]) || pieces.size() < 3)
       return false;
     current_ = guid_of(pieces[1]);
     subnet_.members[current_] = {words[0] == "Switch", std::string{pieces.size() > 3 ? pieces[3] : ""}, true};

@@ -100,10 +100,11 @@ NodeFacts read_sysfs(const fs::path& sysfs, ImportNotes& notes) {
 }
 
 std::string output_of(const CommandLine& command) {
-  const Supervision supervision;
+  Supervision supervision{false};
   std::string output;
   Process query{command, [&](std::string_view line) { output.append(line).append("\n"); }};
-  for (const Stopwatch watch; !query.ending() && watch.elapsed() < longest_query && Supervision::interruption() == 0;)
+  supervision.watch(query);
+  for (const Stopwatch watch; !query.ending() && watch.elapsed() < longest_query && supervision.interruption() == 0;)
     Process::attend(std::array{&query});
   return output;
 }

@@ -33,7 +33,7 @@ struct NamedFiles {
   std::vector<WrittenFile> written;
 };
 
-struct api::Result::State {
+struct [[gnu::visibility("hidden")]] api::Result::State {
   std::string command;
   SpecialFormats special = SpecialFormats::none;
   NamedFiles files;

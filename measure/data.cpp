@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "core/file.hpp"
+#include "core/interruption.hpp"
 #include "measure/logs/formats.hpp"
 #include "measure/logs/nccl_inference.hpp"
 
@@ -35,7 +36,7 @@ FileContents read_any(Input& input, Warnings& warnings) {
 void settle_collective(Observation& run, std::optional<Collective> given) {
   if (run.collective) return;
   const auto fits = [&](std::optional<Collective> guess) {
-    return guess && std::ranges::count(run.could_be, *guess) > 0;
+    return guess && std::ranges::count(run.possible_collectives, *guess) > 0;
   };
   const fs::path file = run.source.source;
   auto named = collective_mentioned(file.filename().string());
@@ -46,7 +47,7 @@ void settle_collective(Observation& run, std::optional<Collective> given) {
     run.collective = named;
     run.note("the collective is taken from the name of the file or its folder");
   }
-  if (run.collective) run.could_be.clear();
+  if (run.collective) run.possible_collectives.clear();
 }
 
 void apply(const Hints& hints, Observation& run, Warnings& warnings) {
@@ -105,6 +106,7 @@ class Collector {
       throw InputError{{folder.string()}, fmt::format("cannot be listed ({}); check the path", failure.message())};
     std::ranges::sort(paths);
     for (const fs::path& path : paths) {
+      stop_if_asked();
       if (path.filename().string().starts_with('.')) {
         data_.skipped.push_back({path.string(), "it is hidden"});
       } else if (fs::is_regular_file(path, failure) || fs::is_directory(path, failure)) {
@@ -138,6 +140,7 @@ Data read_data(std::span<const std::string> paths, const Hints& hints, std::istr
                Warnings& warnings) {
   Collector collector{warnings};
   for (const std::string& path : paths) {
+    stop_if_asked();
     if (path == "-") {
       collector.add_stream(standard_input, "standard input");
     } else {
@@ -158,14 +161,14 @@ Data read_data(std::span<const std::string> paths, const Hints& hints, std::istr
 
 std::optional<std::string> missing_fact(const Observation& run) {
   if (!run.overheads.empty()) return std::nullopt;
-  if (!run.collective && run.could_be.empty()) {
+  if (!run.collective && run.possible_collectives.empty()) {
     return fmt::format("{} is not one of the collectives that Ringside knows",
                        run.test.empty() ? "its test" : run.test);
   }
   if (!run.collective) {
     std::vector<std::string> names;
-    names.reserve(run.could_be.size());
-    for (const Collective collective : run.could_be) names.emplace_back(collective_names[collective]);
+    names.reserve(run.possible_collectives.size());
+    for (const Collective collective : run.possible_collectives) names.emplace_back(collective_names[collective]);
     return fmt::format("it does not name its collective, and its figures fit {}; say which with --collective",
                        abridged(names, 4));
   }

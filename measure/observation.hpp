@@ -77,8 +77,9 @@ struct Observation {
   bool backend_is_known = true;  ///< a CSV need not say
 
   std::optional<Collective> collective;
-  std::vector<Collective> could_be;  ///< if the log names none: those that fit its rows. Empty for a barrier, say
-  std::optional<int> nodes;          ///< with `ranks`, of one communicator
+  std::vector<Collective>
+      possible_collectives;  ///< if the log names none: those that fit its rows. Empty for a barrier, say
+  std::optional<int> nodes;  ///< with `ranks`, of one communicator
   std::optional<int> ranks;
   int groups = 1;                   ///< communicators that ran at once
   std::optional<int> group_stride;  ///< between the ranks of a group, where several tile the hosts evenly

@@ -152,16 +152,17 @@ Table runs_table(std::span<const Observation> runs) {
     table.columns.push_back({key});
   }
   for (const Observation& run : runs) {
-    std::vector<std::string> could_be;
-    could_be.reserve(run.could_be.size());
-    for (const Collective collective : run.could_be) could_be.emplace_back(collective_names[collective]);
+    std::vector<std::string> possible_collectives;
+    possible_collectives.reserve(run.possible_collectives.size());
+    for (const Collective collective : run.possible_collectives)
+      possible_collectives.emplace_back(collective_names[collective]);
     table.rows.push_back({run_name(run),
                           run.tool,
                           unless_empty(run.test),
                           unless_empty(run.date),
                           backend_of(run),
                           name_of(run.collective, collective_names),
-                          std::move(could_be),
+                          std::move(possible_collectives),
                           cell_of(run.nodes),
                           cell_of(run.ranks),
                           run.groups,

@@ -1,6 +1,6 @@
 ringside_library(model
   alternatives.cpp background.cpp candidates.cpp cluster_model.cpp idle_settings.cpp interval.cpp job_model.cpp
-  placement.cpp placement_class.cpp predictor.cpp scenario.cpp sweep.cpp algorithms/algorithm.cpp
+  placement.cpp alike_hosts.cpp predictor.cpp scenario.cpp sweep.cpp algorithms/algorithm.cpp
   algorithms/binomial.cpp algorithms/direct.cpp algorithms/hypercube.cpp algorithms/in_switch.cpp
   algorithms/layout.cpp algorithms/pat.cpp algorithms/ring.cpp algorithms/tree.cpp analytic/compile.cpp
   analytic/engine.cpp analytic/link_loads.cpp analytic/remote_pairs.cpp analytic/stage_timing.cpp

@@ -27,7 +27,7 @@ class CandidateList {
         const Option option{algorithm, protocol};
         if (!has_kernel(option)) continue;
         Candidate& candidate = candidates_.emplace_back(Candidate{option, in_nccl(option), eligible(option)});
-        if (is_native(algorithm)) candidate.tuning = tuning.entry(option);
+        if (has_nccl_kernel(algorithm)) candidate.tuning = tuning.entry(option);
       }
     }
     if (std::ranges::none_of(candidates_, &Candidate::eligible)) resolve_dead_end();
@@ -40,18 +40,18 @@ class CandidateList {
   }
 
   [[nodiscard]] bool nccl_has(Algorithm algorithm) const {
-    if (!is_point_to_point(collective_)) return !availability_.withheld(algorithm) && listed(algorithm);
+    if (!is_point_to_point(collective_)) return !availability_.excluded_by_nccl(algorithm) && listed(algorithm);
     return algorithm == (collective_ == Collective::hypercube ? Algorithm::recursive_doubling : Algorithm::direct);
   }
 
   [[nodiscard]] bool in_nccl(Option option) const {
-    return nccl_has(option.algorithm) && (!is_native(option.algorithm) || availability_.allows(option.protocol));
+    return nccl_has(option.algorithm) && (!has_nccl_kernel(option.algorithm) || availability_.allows(option.protocol));
   }
 
   [[nodiscard]] bool eligible(Option option) const {
     if (selection_.mode == Mode::nccl && !nccl_has(option.algorithm)) return false;
     if (selection_.mode == Mode::named && std::ranges::count(selection_.named, option.algorithm) == 0) return false;
-    return !is_native(option.algorithm) || allows(option.protocol);
+    return !has_nccl_kernel(option.algorithm) || allows(option.protocol);
   }
 
   [[nodiscard]] bool allows(Protocol protocol) const {
@@ -60,7 +60,7 @@ class CandidateList {
 
   [[nodiscard]] std::string why_not(Algorithm algorithm) const {
     auto obstacle = availability_.impossible(algorithm);
-    if (!obstacle && selection_.mode == Mode::nccl) obstacle = availability_.withheld(algorithm);
+    if (!obstacle && selection_.mode == Mode::nccl) obstacle = availability_.excluded_by_nccl(algorithm);
     return fmt::format("{}: {}", algorithm_names[algorithm],
                        obstacle.value_or("it has no kernel for the protocols allowed"));
   }
@@ -69,8 +69,8 @@ class CandidateList {
     std::vector<std::string_view> names;
     for (const Candidate& candidate : candidates_) {
       const Algorithm algorithm = candidate.option.algorithm;
-      const bool usable = selection_.mode != Mode::nccl || !availability_.withheld(algorithm);
-      const bool has_protocol = !is_native(algorithm) || allows(candidate.option.protocol);
+      const bool usable = selection_.mode != Mode::nccl || !availability_.excluded_by_nccl(algorithm);
+      const bool has_protocol = !has_nccl_kernel(algorithm) || allows(candidate.option.protocol);
       const std::string_view name = algorithm_names[algorithm];
       if (usable && has_protocol && std::ranges::count(names, name) == 0) names.push_back(name);
     }
@@ -83,7 +83,7 @@ class CandidateList {
     std::vector<std::string> reasons;
     for (const Algorithm algorithm : algorithm_names.values()) {
       const bool wanted =
-          named ? std::ranges::count(selection_.named, algorithm) > 0 : is_native(algorithm) && listed(algorithm);
+          named ? std::ranges::count(selection_.named, algorithm) > 0 : has_nccl_kernel(algorithm) && listed(algorithm);
       if (wanted) reasons.push_back(why_not(algorithm));
     }
     const bool has_protocol =

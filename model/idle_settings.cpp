@@ -17,7 +17,7 @@ class Inspector {
   void inspect_choices() const {
     const Selection& selection = scenario_.selection;
     const bool only_sends = std::ranges::all_of(scenario_.job.collectives, is_point_to_point);
-    const bool named_sends = !selection.named.empty() && !is_native(selection.named.front());
+    const bool named_sends = !selection.named.empty() && !has_nccl_kernel(selection.named.front());
     for (const Origin* given : {variable("NCCL_ALGO"), variable("NCCL_PROTO"), key(job_.protocol)}) {
       warn_if(only_sends || named_sends, given,
               "has no effect on sends and receives, which are all that this job runs");

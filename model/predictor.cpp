@@ -44,7 +44,7 @@ Predictor::Predictor(const JobModel& model, Collective collective, Warnings& war
   }
 }
 
-Compilation Predictor::compilation(Algorithm algorithm, int trial) const {
+CompileInputs Predictor::compilation(Algorithm algorithm, int trial) const {
   return {algorithm,
           collective_,
           tuning_ ? model_.conditions().channels.channels(algorithm) : 1,

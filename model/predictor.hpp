@@ -57,7 +57,7 @@ class Predictor {
   /// What NCCL's own cost model says, for a native algorithm.
   [[nodiscard]] std::optional<Seconds> nccl_estimate(const Candidate& candidate, Bytes size) const;
   [[nodiscard]] const CompiledSchedule& compiled(Algorithm algorithm, int trial = 0);
-  [[nodiscard]] Compilation compilation(Algorithm algorithm, int trial) const;
+  [[nodiscard]] CompileInputs compilation(Algorithm algorithm, int trial) const;
   [[nodiscard]] const Background& background() const { return *background_; }
 
  private:

@@ -187,7 +187,7 @@ std::vector<std::string> summary(const CalibrationResult& result, const Errors& 
       calibration.jobs.front().correction.empty()
           ? "Correction: none"
           : "Correction: the measured jobs' quirks are stored apart, and apply only at and near those jobs");
-  for (const Measured& each : result.measured) {
+  for (const MeasuredParameter& each : result.measured) {
     const ParameterSpec& spec = catalog().registry[each.index];
     lines.push_back(
         fmt::format("From the overheads: {} starts at {}", spec.name, format_parameter(spec.unit, each.value)));
@@ -282,7 +282,11 @@ Report report_of(const CalibrateOutcome& outcome, Format format) {
   Document document = calibration_report(outcome.scenario, outcome.fit, outcome.previous);
   document.heading.insert(document.heading.begin(), {"Ringside calibration, written to " + outcome.file,
                                                      cluster_line(outcome.scenario.cluster())});
-  document.facts.emplace_back("file", outcome.file);
+  const StopReason stop = outcome.fit.estimation.stop_reason;
+  if (stop == StopReason::iteration_limit)
+    document.heading.emplace_back("The fit was still improving a little when it reached its limit of steps");
+  document.facts.insert(document.facts.end(),
+                        {{"file", outcome.file}, {"stop_reason", std::string{stop_reason_names[stop]}}});
   document.tables.push_back(skipped_table(outcome.data));
   document.page->conditions = document.heading;
   if (format == Format::html)

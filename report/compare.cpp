@@ -47,7 +47,7 @@ Table effects_table(const ComparedJob& job, bool in_text) {
                           is_plateau ? "the largest" : size_range(effect.first, effect.last), whole_bytes(effect.first),
                           whole_bytes(effect.last), is_plateau, time_change(effect.slowness),
                           time_change(effect.slowness - effect.margin), time_change(effect.slowness + effect.margin),
-                          time_change(-effect.slowness), time_change(effect.smallest_seen()), result_of(effect)});
+                          time_change(-effect.slowness), time_change(effect.smallest_failing()), result_of(effect)});
   }
   return table;
 }

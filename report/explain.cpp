@@ -79,7 +79,7 @@ std::string_view reason_for_less_traffic(Algorithm algorithm, bool on_network) {
   if (algorithm == Algorithm::tree || (algorithm == Algorithm::nvls_tree && on_network)) {
     return "a tree over few nodes sends less across the network than a ring";
   }
-  if (algorithm == Algorithm::ring || !is_native(algorithm)) return "part of the traffic takes other links";
+  if (algorithm == Algorithm::ring || !has_nccl_kernel(algorithm)) return "part of the traffic takes other links";
   return "the switch reduces and multicasts, so data crosses each link once instead of twice";
 }
 

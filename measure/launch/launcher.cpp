@@ -88,17 +88,18 @@ void add_srun(const Placement& placement, Options& options) {
 
 }  // namespace
 
-Dialect dialect_of(const std::string& program) {
-  if (std::filesystem::path{program}.filename() == "srun") return Dialect::srun;
-  if (find_program(program).empty()) return Dialect::open_mpi;
-  const Supervision supervision;
+LauncherKind launcher_kind_of(const std::string& program) {
+  if (std::filesystem::path{program}.filename() == "srun") return LauncherKind::srun;
+  if (find_program(program).empty()) return LauncherKind::open_mpi;
+  Supervision supervision{false};
   bool is_hydra = false;
   Process query{{{program, "--version"}}, [&](std::string_view line) {
                   is_hydra = is_hydra || contains(line, "HYDRA") || contains(line, "Intel(R) MPI");
                 }};
+  supervision.watch(query);
   for (const Stopwatch watch; !query.ending() && watch.elapsed() < longest_version_query;)
     Process::attend(std::array{&query});
-  return is_hydra ? Dialect::hydra : Dialect::open_mpi;
+  return is_hydra ? LauncherKind::hydra : LauncherKind::open_mpi;
 }
 
 CommandLine command_for(const Test& test, const Launcher& launcher) {
@@ -106,9 +107,9 @@ CommandLine command_for(const Test& test, const Launcher& launcher) {
   if (!launcher.program.empty()) {
     Options options{launcher};
     switch (launcher.dialect) {
-      case Dialect::open_mpi: add_open_mpi(test, options); break;
-      case Dialect::hydra: add_hydra(test.placement, options); break;
-      case Dialect::srun: add_srun(test.placement, options); break;
+      case LauncherKind::open_mpi: add_open_mpi(test, options); break;
+      case LauncherKind::hydra: add_hydra(test.placement, options); break;
+      case LauncherKind::srun: add_srun(test.placement, options); break;
     }
     command.words = std::move(options.words);
     command.words.insert(command.words.end(), launcher.arguments.begin(), launcher.arguments.end());

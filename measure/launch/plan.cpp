@@ -135,7 +135,7 @@ class Planner {
       for (int round = 0; round < rounds; ++round) {
         rounds_.emplace_back();
         for (const auto& [first, second] : pairs_of_round(count, round)) {
-          if (std::ssize(rounds_.back()) == request_.most_at_once) rounds_.emplace_back();
+          if (std::ssize(rounds_.back()) == request_.max_parallel_launches) rounds_.emplace_back();
           test.placement.hosts = {hosts[first], hosts[second]};
           rounds_.back().push_back(test);
         }

@@ -51,7 +51,7 @@ struct Request {
   /// A judgement: four partners each are enough to tell a slow host from a slow partner.
   int pair_rounds = 4;
   /// Concurrent launches. A judgement: each is a launcher process on this host.
-  int most_at_once = 64;
+  int max_parallel_launches = 64;
 };
 
 /// Throws an InputError where the request cannot be met, or a worker would refuse its arguments.

@@ -48,7 +48,7 @@ struct Running {
   bool lacked_folder = false;
   bool is_second_try = false;
   std::optional<Stop> stop;
-  Transcript transcript;
+  LaunchOutputReader transcript;
   Process process;
 };
 
@@ -123,10 +123,10 @@ class Session {
     const auto& ending = launch.process.ending();
     if (ending) launch.transcript.finish(*ending, launch.stop);
     if (!std::exchange(launch.changed, false) && !ending) return;
-    const Transcript& transcript = launch.transcript;
+    const LaunchOutputReader& transcript = launch.transcript;
     if (ending && started_ == 1 && !transcript.refusal().empty()) throw InputError{{}, transcript.refusal()};
     if (ending) progress_.launch_ended(launch.test, transcript.run());
-    if (ending && transcript.was_misused()) {
+    if (ending && transcript.is_usage_error()) {
       refused_.push_back(fmt::format("{}: {}", launch.test.label(), transcript.refusal()));
       runs_.erase(launch.index);
       return;

@@ -42,11 +42,11 @@ Observation as_requested(const Test& test) {
 
 }  // namespace
 
-Transcript::Transcript(const Test& test, std::string command) : test_{test}, run_{as_requested(test)} {
+LaunchOutputReader::LaunchOutputReader(const Test& test, std::string command) : test_{test}, run_{as_requested(test)} {
   run_.launch.command = std::move(command);
 }
 
-bool Transcript::read(std::string_view line) {
+bool LaunchOutputReader::read(std::string_view line) {
   if (const std::string plain = without_labels(line); contains(plain, record_marker)) {
     const auto record = assembler_.add(plain);
     return record && take_record(*record);
@@ -59,7 +59,7 @@ bool Transcript::read(std::string_view line) {
   return false;
 }
 
-bool Transcript::take_record(const std::string& json) {
+bool LaunchOutputReader::take_record(const std::string& json) {
   std::istringstream stream{json};
   Input input{stream, "a record"};
   FileContents contents;
@@ -83,7 +83,7 @@ bool Transcript::take_record(const std::string& json) {
   return true;
 }
 
-void Transcript::remember(std::string_view line) {
+void LaunchOutputReader::remember(std::string_view line) {
   line = trimmed(line).substr(0, longest_line_kept);
   last_lines_.emplace_back(line);
   if (last_lines_.size() > lines_kept) last_lines_.pop_front();
@@ -100,7 +100,7 @@ void Transcript::remember(std::string_view line) {
     first_failure_ = {failure->status == Status::timeout ? Status::timeout : Status::crashed, std::string{line}};
 }
 
-void Transcript::judge_failure(const Ending& ending) {
+void LaunchOutputReader::judge_failure(const Ending& ending) {
   if (ending.exit_status > signalled && ending.exit_status < signalled + SIGRTMIN)
     run_.launch.signal = ending.exit_status.value_or(0) - signalled;
   // A failure that the worker reported itself is more precise than its exit status.
@@ -119,7 +119,7 @@ void Transcript::judge_failure(const Ending& ending) {
   run_.mark(first_failure_ ? first_failure_->status : unexplained, cause);
 }
 
-void Transcript::finish(const Ending& ending, const std::optional<Stop>& stop) {
+void LaunchOutputReader::finish(const Ending& ending, const std::optional<Stop>& stop) {
   run_.launch.exit_status = ending.exit_status;
   run_.launch.signal = ending.signal;
   debug_.describe(run_);

@@ -17,9 +17,9 @@ struct Stop {
   std::string cause;
 };
 
-class Transcript {
+class LaunchOutputReader {
  public:
-  Transcript(const Test& test, std::string command);
+  LaunchOutputReader(const Test& test, std::string command);
 
   /// Returns whether the run changed.
   bool read(std::string_view line);
@@ -30,7 +30,7 @@ class Transcript {
   /// The worker's reason for not starting, if it gave one.
   [[nodiscard]] const std::string& refusal() const { return refusal_; }
   /// Whether that reason was a usage error, and so says nothing about the cluster.
-  [[nodiscard]] bool was_misused() const { return misused_; }
+  [[nodiscard]] bool is_usage_error() const { return misused_; }
 
  private:
   bool take_record(const std::string& json);

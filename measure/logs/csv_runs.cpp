@@ -165,7 +165,7 @@ class CsvRuns {
     if (!text(pacing).empty()) made.pacing = pacing_names.parse(text(pacing), place_);
     if (required(collective).empty()) {
       const auto all = collective_names.values();
-      made.could_be.assign(all.begin(), all.end());
+      made.possible_collectives.assign(all.begin(), all.end());
     } else {
       made.collective = parse_collective(lower_case(text(collective)), place_);
     }

@@ -25,7 +25,7 @@ std::string_view first_word(std::string_view text) { return text.substr(0, std::
 /// The name of an algorithm or a protocol. NCCL 2.20 to 2.23 print its index instead.
 template <std::size_t Count>
 std::string known_spelling(std::string_view word, const std::array<std::string_view, Count>& names) {
-  const auto number = to_whole(word);
+  const auto number = to_integer(word);
   for (std::size_t index = 0; index < Count; ++index) {
     if (number == index || folded(names.at(index)) == folded(word)) return std::string{names.at(index)};
   }
@@ -102,11 +102,11 @@ void NcclDebugInfo::read_choice(std::string_view message, std::size_t arrow) {
       std::to_array<std::string_view>({"Tree", "Ring", "CollNetDirect", "CollNetChain", "NVLS", "NVLSTree", "PAT"});
   constexpr auto protocols = std::to_array<std::string_view>({"LL", "LL128", "Simple"});
   const std::string_view lead = message.substr(0, arrow);
-  const auto size = to_whole(lead.substr(lead.rfind(' ') + 1));
+  const auto size = to_integer(lead.substr(lead.rfind(' ') + 1));
   if (!size || choices_.size() >= most_choices || choices_.contains(*size)) return;
   const std::string_view algorithm = first_word(after(message, " Algo "));
   Choice choice{known_spelling(algorithm, algorithms), known_spelling(first_word(after(message, " proto ")), protocols),
-                !to_whole(algorithm) && (lead.starts_with("AllGather") || lead.starts_with("ReduceScatter"))};
+                !to_integer(algorithm) && (lead.starts_with("AllGather") || lead.starts_with("ReduceScatter"))};
   if (!choice.algorithm.empty() && !choice.protocol.empty()) choices_.emplace(*size, std::move(choice));
 }
 

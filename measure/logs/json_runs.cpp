@@ -111,7 +111,7 @@ Observation read_run(const Json& json, const Place& place) {
   } else {
     for (const std::string& name :
          get(json, "could_be", Texts(collective_names.words.begin(), collective_names.words.end()))) {
-      run.could_be.push_back(parse_collective(name, place));
+      run.possible_collectives.push_back(parse_collective(name, place));
     }
   }
   for (const auto& [name, value] : get<Variables>(json, "env")) record_variable(name, value, run.env);

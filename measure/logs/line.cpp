@@ -13,7 +13,7 @@ namespace {
 constexpr int largest_label = 1 << 24;
 
 std::optional<int> to_index(std::string_view word, int most) {
-  const auto number = to_whole(word);
+  const auto number = to_integer(word);
   return number && *number <= most ? std::optional{static_cast<int>(*number)} : std::nullopt;
 }
 
@@ -115,7 +115,7 @@ std::optional<double> to_number(std::string_view word) {
   return failure == std::errc{} && end == word.end() && std::isfinite(number) ? std::optional{number} : std::nullopt;
 }
 
-std::optional<std::int64_t> to_whole(std::string_view word) { return number_after("", word); }
+std::optional<std::int64_t> to_integer(std::string_view word) { return number_after("", word); }
 
 std::optional<int> to_count(std::string_view word, int most) {
   const auto count = to_index(word, most);

@@ -49,7 +49,7 @@ class Line {
 /// Finite, and the whole of the word.
 [[nodiscard]] std::optional<double> to_number(std::string_view word);
 /// Digits only.
-[[nodiscard]] std::optional<std::int64_t> to_whole(std::string_view word);
+[[nodiscard]] std::optional<std::int64_t> to_integer(std::string_view word);
 /// From 1 to `most`.
 [[nodiscard]] std::optional<int> to_count(std::string_view word, int most);
 

@@ -61,7 +61,7 @@ void read_result(const Json& result, NcclLaunch& launch) {
   NcclRow& row = launch.rows.emplace_back(NcclRow{
       Bytes{std::clamp(number(result, "size"), 0.0, largest)},
       static_cast<std::int64_t>(std::clamp(number(result, "count"), 0.0, largest)), find_datatype(text(result, "type")),
-      reduction_names.find(text(result, "redop")), to_whole(text(result, "root")).has_value()});
+      reduction_names.find(text(result, "redop")), to_integer(text(result, "root")).has_value()});
   for (const char* key : {"out_of_place", "in_place"}) {
     const Json& half = member(result, key);
     if (!half.is_object()) return;

@@ -74,7 +74,7 @@ void infer_collective(const NcclLaunch& launch, Observation& run) {
     run.collective = fitting.front();
     run.note("the collective is inferred from the columns and the bandwidths");
   } else {
-    run.could_be = std::move(fitting);
+    run.possible_collectives = std::move(fitting);
   }
 }
 

@@ -25,8 +25,8 @@ std::optional<Datatype> type_starting(std::string_view word) {
 /// The words from the size on.
 Words row_words(const Line& line) {
   for (Words words = line.words(); words.size() >= 3; words = words.subspan(1)) {
-    const auto size = to_whole(words[0]);
-    if (size && bytes(*size) <= largest_size && to_whole(words[1]) && type_starting(words[2])) return words;
+    const auto size = to_integer(words[0]);
+    if (size && bytes(*size) <= largest_size && to_integer(words[1]) && type_starting(words[2])) return words;
   }
   return {};
 }
@@ -77,7 +77,7 @@ bool RowAssembler::starts_row(const Line& line) { return !row_words(line).empty(
 void RowAssembler::start(const Line& line, const NcclColumns& columns) {
   Words words = row_words(line);
   NcclRow& row = rows.emplace_back(
-      NcclRow{bytes(to_whole(words[0]).value_or(0)), to_whole(words[1]).value_or(0), type_starting(words[2])});
+      NcclRow{bytes(to_integer(words[0]).value_or(0)), to_integer(words[1]).value_or(0), type_starting(words[2])});
   words = words.subspan(3);
   if (columns.has_redop && !words.empty()) {
     row.reduction = name_starting(words.front(), reduction_names);
@@ -97,7 +97,7 @@ bool RowAssembler::resume(const Line& line, const NcclColumns& columns) {
   const Words figures{std::ranges::find_if(words, [](std::string_view word) { return to_number(word).has_value(); }),
                       words.end()};
   // Other programs print numbers too, but only bandwidths have a decimal point or an exponent.
-  if (figures.size() > 2 && !to_whole(figures[1]) && !to_whole(figures[2])) add_halves(figures, columns);
+  if (figures.size() > 2 && !to_integer(figures[1]) && !to_integer(figures[2])) add_halves(figures, columns);
   return rows.back().halves.size() > before;
 }
 

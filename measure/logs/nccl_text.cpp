@@ -75,7 +75,7 @@ bool NcclTextReader::read_worker_line(const Line& line) {
 bool NcclTextReader::read_header(const Line& line) {
   if (const auto code = line.text_after("ccl-library="); code && line.has("version")) {
     Observation& run = enter(Part::version, line.place).launch.run;
-    run.nccl = version_of_code(to_whole(leading_digits(*code)).value_or(0));
+    run.nccl = version_of_code(to_integer(leading_digits(*code)).value_or(0));
     if (line.has("rccl-tests")) run.tool = "rccl-tests";
   } else if (const auto name = line.text_after("Collective test starting:")) {
     enter(Part::name, line.place).launch.run.test = up_to_space(*name);
@@ -108,7 +108,7 @@ bool NcclTextReader::read_device(const Line& line) {
   const Words rank = line.after(oldest ? "Device" : "Rank");
   const Words host = line.after("on");
   const Words slot = line.after(oldest ? "->" : "device");
-  if (!line.has("#") || rank.empty() || !to_whole(rank[0]) || (host.empty() && !oldest)) return false;
+  if (!line.has("#") || rank.empty() || !to_integer(rank[0]) || (host.empty() && !oldest)) return false;
   if (slot.size() < 2 || !slot[1].starts_with('[')) return false;
   enter(Part::devices, line.place)
       .launch.devices.push_back({.rank = to_count(rank[0], most_ranks).value_or(0),

@@ -96,9 +96,9 @@ std::vector<std::string> shell_words(std::string_view command) {
 }
 
 void CommandTracker::read(const Line& line) {
-  if (const Words rank = line.after("startup():"); rank.size() >= 3 && to_whole(rank[0]) && to_whole(rank[1])) {
+  if (const Words rank = line.after("startup():"); rank.size() >= 3 && to_integer(rank[0]) && to_integer(rank[1])) {
     if (rank[0] == "0") next_.host_of_rank.clear();
-    if (to_whole(rank[0]) == next_.host_of_rank.size()) next_.host_of_rank.emplace_back(rank[2]);
+    if (to_integer(rank[0]) == next_.host_of_rank.size()) next_.host_of_rank.emplace_back(rank[2]);
     return;
   }
   std::string_view text = trimmed(line.text());
@@ -135,7 +135,7 @@ void CommandTracker::read_command(const std::vector<std::string>& words) {
   for (auto word = words.begin(); word != program; ++word) record_expanded(*word, next_.env);
   if (launcher != program) read_launcher({launcher, program}, next_);
   if (const auto option = std::find(program, words.end() - 1, "-m"); option != words.end() - 1) {
-    next_.largest_size = bytes(to_whole(std::string_view{option[1]}.substr(option[1].rfind(':') + 1)).value_or(0));
+    next_.largest_size = bytes(to_integer(std::string_view{option[1]}.substr(option[1].rfind(':') + 1)).value_or(0));
   }
 }
 

@@ -40,7 +40,8 @@ constexpr PerAlgorithm<Description> descriptions{{{
 
 std::string option_name(Option option, Backend backend) {
   std::string name{algorithm_names[option.algorithm]};
-  if (backend == Backend::nccl && is_native(option.algorithm)) name.append("/").append(protocol_names[option.protocol]);
+  if (backend == Backend::nccl && has_nccl_kernel(option.algorithm))
+    name.append("/").append(protocol_names[option.protocol]);
   return name;
 }
 

@@ -33,7 +33,7 @@ template <class Item>
 using PerAlgorithm = EnumArray<Algorithm, Item, algorithm_names.words.size()>;
 
 /// Whether NCCL has a kernel for it. The others are made of sends and receives.
-[[nodiscard]] constexpr bool is_native(Algorithm algorithm) { return algorithm <= Algorithm::pat; }
+[[nodiscard]] constexpr bool has_nccl_kernel(Algorithm algorithm) { return algorithm <= Algorithm::pat; }
 
 enum class Protocol : std::uint8_t { ll, ll128, simple };
 inline constexpr Names<Protocol, 3> protocol_names{"protocol", {"LL", "LL128", "Simple"}};

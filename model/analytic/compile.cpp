@@ -78,7 +78,7 @@ void summarise(const Schedule& schedule, const LinkLoads::Summary& summary, Stag
   stage.messages = summary.messages / schedule.stripes;
 }
 
-std::vector<Stage> compile_stages(const Compilation& what, int channels, const StageVisitor& visit,
+std::vector<Stage> compile_stages(const CompileInputs& what, int channels, const StageVisitor& visit,
                                   std::optional<LinkLoads>& memory) {
   GroupSchedules schedules{what.algorithm, what.collective, channels};
   const Schedule& first = schedules.of(what.groups.front());
@@ -104,7 +104,7 @@ std::vector<Stage> compile_stages(const Compilation& what, int channels, const S
 
 }  // namespace
 
-CompiledSchedule compile(const Compilation& what, const StageVisitor& visit) {
+CompiledSchedule compile(const CompileInputs& what, const StageVisitor& visit) {
   const Layout& layout = *what.groups.front().layout;
   // Identical channels need compiling only once, unless ECMP hashes them apart or their connections are counted.
   const bool alike =

@@ -56,7 +56,7 @@ struct OtherTraffic {
 };
 
 /// The inputs of `compile`.
-struct Compilation {
+struct CompileInputs {
   Algorithm algorithm = Algorithm::ring;
   Collective collective = Collective::all_reduce;
   int channels = 1;
@@ -70,6 +70,6 @@ struct Compilation {
 using StageVisitor = std::function<void(const Stage&, const LinkLoads&, double)>;
 
 /// Takes time about linear in ranks.
-[[nodiscard]] CompiledSchedule compile(const Compilation& what, const StageVisitor& visit = nullptr);
+[[nodiscard]] CompiledSchedule compile(const CompileInputs& what, const StageVisitor& visit = nullptr);
 
 }  // namespace ringside

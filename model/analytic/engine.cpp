@@ -49,7 +49,7 @@ void add_host_work(Timing& timing, const CompiledSchedule& schedule, Bytes size,
   Seconds launches;
   for (const Stage& stage : schedule.stages) {
     launches += parameters[ids.launch_per_gpu] +
-                parameters[ids.launch_per_peer] * (is_native(schedule.algorithm) ? 0 : stage.peers);
+                parameters[ids.launch_per_peer] * (has_nccl_kernel(schedule.algorithm) ? 0 : stage.peers);
   }
   // The hypercube test copies its own share into place before its first round.
   if (schedule.collective == Collective::hypercube)

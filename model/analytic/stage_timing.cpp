@@ -34,7 +34,7 @@ class StageModel {
         size_{size},
         conditions_{conditions},
         values_{parameters},
-        sends_{!is_native(schedule.algorithm)},
+        sends_{!has_nccl_kernel(schedule.algorithm)},
         slicing_{sends_ ? conditions.channels.slice_sends(size * stage.message_share, stage.peers)
                         : conditions.channels.slice_collective({schedule.algorithm, protocol}, schedule.collective,
                                                                size, size * stage.message_share)},

@@ -16,7 +16,7 @@ constexpr std::size_t links_listed = 5;
 constexpr double busy_resolution = 1e-6;
 
 /// When the slowest group is done, less the filling of pipelines that its next call would hide.
-Seconds device_time(const CallPlan& call, const FlowSet& set, const Simulated& simulated) {
+Seconds device_time(const CallPlan& call, const FlowSet& set, const SimulationResult& simulated) {
   Seconds slowest;
   for (std::size_t job = 0; job < call.call.model->groups().size(); ++job) {
     Seconds time = simulated.ends[job];
@@ -27,7 +27,7 @@ Seconds device_time(const CallPlan& call, const FlowSet& set, const Simulated& s
   return slowest;
 }
 
-std::vector<LinkActivity> link_activities(const CallStreams& streams, const Simulated& simulated, Seconds time) {
+std::vector<LinkActivity> link_activities(const CallStreams& streams, const SimulationResult& simulated, Seconds time) {
   const FlowSet& set = streams.set;
   // The other jobs' traffic only counts where it meets the first's.
   StreamId own_streams = 0;
@@ -89,7 +89,7 @@ FlowResult FlowRun::simulate(bool traced, const std::function<void(std::int64_t)
       result.trace.push_back({id, start, end, streams.set.kind(id).stream.message});
     };
   }
-  const Simulated simulated = ringside::simulate(streams.set, options);
+  const SimulationResult simulated = ringside::simulate(streams.set, options);
   const CallPlan& own = calls_.front();
   const Seconds time = device_time(own, streams.set, simulated);
   result.transfers = simulated.messages;

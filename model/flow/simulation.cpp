@@ -48,7 +48,7 @@ class Simulation {
     }
   }
 
-  Simulated run() && {
+  SimulationResult run() && {
     while (jobs_left_ > 0) {
       if (calendar_.empty()) throw std::logic_error{"the transfers wait for each other in a circle"};
       const CalendarQueue::Batch& batch = calendar_.pop();
@@ -278,11 +278,13 @@ class Simulation {
   bool shares_changed_ = false;
   std::int64_t reported_ = 0;
   std::size_t kept_events_ = 0;
-  Simulated result_;
+  SimulationResult result_;
 };
 
 }  // namespace
 
-Simulated simulate(const FlowSet& set, const SimulationOptions& options) { return Simulation{set, options}.run(); }
+SimulationResult simulate(const FlowSet& set, const SimulationOptions& options) {
+  return Simulation{set, options}.run();
+}
 
 }  // namespace ringside

@@ -17,7 +17,7 @@ struct SimulationOptions {
   std::function<void(std::int64_t)> on_progress;
 };
 
-struct Simulated {
+struct SimulationResult {
   Seconds time;               ///< when the last job that does not repeat is done
   std::vector<Seconds> ends;  ///< by job, for those that do not repeat
   /// By stage: how much longer it took than its busiest stream, which is the time that its pipeline took to fill.
@@ -27,6 +27,6 @@ struct Simulated {
 };
 
 /// Times every message under max-min fair sharing. It is deterministic. Throws a std::logic_error on a deadlock.
-[[nodiscard]] Simulated simulate(const FlowSet& set, const SimulationOptions& options);
+[[nodiscard]] SimulationResult simulate(const FlowSet& set, const SimulationOptions& options);
 
 }  // namespace ringside

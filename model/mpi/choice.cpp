@@ -36,7 +36,7 @@ std::vector<Candidate> list_mpi_candidates(const Scenario& scenario, Collective 
   std::vector<Candidate> candidates;
   std::vector<std::string_view> names;
   for (const Algorithm algorithm : algorithm_names.values()) {
-    if ((is_native(algorithm) && algorithm != Algorithm::ring) || !implements(algorithm, collective)) continue;
+    if ((has_nccl_kernel(algorithm) && algorithm != Algorithm::ring) || !implements(algorithm, collective)) continue;
     candidates.push_back(
         {.option = {algorithm}, .eligible = wanted.empty() || std::ranges::count(wanted, algorithm) > 0});
     names.push_back(algorithm_names[algorithm]);

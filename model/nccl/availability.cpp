@@ -49,14 +49,14 @@ NcclVersion Availability::first_release(Algorithm algorithm) const {
   }
 }
 
-Availability::Obstacle Availability::withheld(Algorithm algorithm) const {
+Availability::Obstacle Availability::excluded_by_nccl(Algorithm algorithm) const {
   // NCCL's limit for CollNetDirect.
   constexpr int most_direct_peers = 8;
   const Layout& layout = graphs_.layout;
   const bool multicasts = algorithm == nvls || algorithm == nvls_tree;
   const bool in_network =
       algorithm == collnet_direct || algorithm == collnet_chain || (algorithm == nvls && crosses_network());
-  if (!is_native(algorithm)) return "NCCL does not have it";
+  if (!has_nccl_kernel(algorithm)) return "NCCL does not have it";
   if (settings_.version < first_release(algorithm)) return "this release of NCCL lacks it for such a job";
   if (in_network && !settings_.collnet) return "it needs NCCL_COLLNET_ENABLE=1";
   if (multicasts && !settings_.nvls) return "NCCL_NVLS_ENABLE is 0";

@@ -22,7 +22,7 @@ class Availability {
   /// What the hardware or the collective rules out.
   [[nodiscard]] Obstacle impossible(Algorithm algorithm) const;
   /// What NCCL rules out besides, by its release or its settings other than NCCL_ALGO.
-  [[nodiscard]] Obstacle withheld(Algorithm algorithm) const;
+  [[nodiscard]] Obstacle excluded_by_nccl(Algorithm algorithm) const;
   /// Whether NCCL_PROTO, or else NCCL's own caution about LL128, allows a protocol.
   [[nodiscard]] bool allows(Protocol protocol) const;
 

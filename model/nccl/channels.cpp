@@ -75,7 +75,7 @@ ChannelRules::ChannelRules(const NcclGraphs& graphs, const NcclSettings& setting
 
 int ChannelRules::channels(Algorithm algorithm) const {
   if (algorithm == Algorithm::nvls || algorithm == Algorithm::nvls_tree) return nvls_channels_;
-  return is_native(algorithm) ? channels_ : send_channels_;
+  return has_nccl_kernel(algorithm) ? channels_ : send_channels_;
 }
 
 int ChannelRules::active_channels(Option option, Collective collective, Bytes size) const {

@@ -38,7 +38,7 @@ class GroupSchedules {
                                       int channels, int stripes) {
   if (!hashing) return {};
   // Where NCCL's channels share a transfer, each has a connection of its own.
-  const int connections = is_native(algorithm) ? channels / stripes : 1;
+  const int connections = has_nccl_kernel(algorithm) ? channels / stripes : 1;
   return {std::min(most_queue_pairs, hashing->queue_pairs * connections),
           static_cast<std::uint64_t>(hashing->seed + trial)};
 }

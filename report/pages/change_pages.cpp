@@ -78,7 +78,7 @@ void draw_trend(const Trend& trend, Page& page) {
                               {measured("largest sizes", vermilion, true), measured("small sizes", grey, true)}})
             .first->second;
     const double day =
-        std::chrono::duration<double, std::chrono::days::period>{point.moment.time_since_epoch()}.count();
+        std::chrono::duration<double, std::chrono::days::period>{point.timestamp.time_since_epoch()}.count();
     if (point.large_slowness) plot.traces[0].dots.push_back({day, time_change(*point.large_slowness), point.run});
     if (point.small_slowness) plot.traces[1].dots.push_back({day, time_change(*point.small_slowness), point.run});
     if (point.is_change) plot.marks.emplace_back(day, "changed " + point.date);

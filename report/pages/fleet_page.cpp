@@ -74,7 +74,7 @@ void draw_fleet(std::span<const Observation> runs, const Location& location, Pag
   for (const LocatedSuspect& suspect : location.suspects) suspects.push_back(suspect.part.text());
   if (!suspects.empty()) page.conclusion += fmt::format(" Look first at {}.", abridged(suspects, 2));
   const std::vector<RunCurve> curves = run_curves(runs);
-  std::vector<HostRunScore> scores = survey_fleet(runs, curves);
+  std::vector<HostRunScore> scores = score_host_runs(runs, curves);
   // Without peers, a launch would be its own yardstick and look healthy.
   std::erase_if(scores, [](const HostRunScore& score) { return !score.has_peers && score.curve != nullptr; });
   if (scores.empty()) return;

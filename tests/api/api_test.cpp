@@ -75,5 +75,69 @@ TEST(Api, BadInputIsAnErrorAndDoubtfulInputAWarning) {
   EXPECT_EQ(version(), "0.1.0");
 }
 
+TEST(Commands, PredictGivesTypedRowsAndEveryFormat) {
+  PredictRequest request;
+  request.scenario = example;
+  request.set = {{"cluster.nodes", "4"}};
+  request.minbytes = request.maxbytes = "1G";
+  const PredictResult result = run(request);
+  ASSERT_EQ(result.predictions.size(), 1);
+  // On 16 ranks, busbw is algbw x 2 x 15 / 16.
+  const Prediction& row = result.predictions.front();
+  EXPECT_NEAR(row.busbw_bytes_per_second * row.time.count() / gibibyte, 2 * 15.0 / 16, 1e-12);
+  EXPECT_THAT(result.render(), HasSubstr("16 ranks on 4 nodes"));
+  EXPECT_THAT(result.render("json"), HasSubstr(R"("size_bytes": 1073741824)"));
+  EXPECT_THAT([&] { return result.render("junit"); }, ThrowsMessage<Error>(HasSubstr("is for check")));
+}
+
+TEST(Commands, AVerdictIsAResultAndNoError) {
+  LocateRequest request;
+  request.data = {SOURCE_DIR "/scenarios/invented/slow-pairs.json"};
+  const LocateResult result = run(request);
+  EXPECT_EQ(result.verdict, Verdict::fail);
+  EXPECT_EQ(result.exit_status(), 1);
+  ASSERT_EQ(result.suspects.size(), 1);
+  EXPECT_EQ(result.suspects.front().kind, "host");
+}
+
+TEST(Commands, CapacityNamesEachDesignByItsValues) {
+  CapacityRequest request;
+  request.scenario = SOURCE_DIR "/scenarios/llama3_70b_plan.toml";
+  request.vary = {{"cluster.nodes", {"64", "128"}}};
+  const CapacityResult result = run(request);
+  ASSERT_EQ(result.designs.size(), 2);
+  EXPECT_THAT(result.designs.back().values, testing::ElementsAre("128"));
+  EXPECT_EQ(result.designs.back().gpus, 128 * 8);
+}
+
+TEST(Commands, WarningsReachTheCallerEvenBeforeAnError) {
+  CheckRequest request;
+  request.scenario = example;
+  request.set = {{"job.env.NCCL_NO_SUCH", "1"}};
+  request.data = {"no such file"};
+  std::vector<std::string> warnings;
+  const Caller caller{.warn = [&](const std::string& message) { warnings.push_back(message); }};
+  EXPECT_THROW(run(request, caller), Error);
+  EXPECT_THAT(warnings, testing::ElementsAre(HasSubstr("NCCL_NO_SUCH is not modelled")));
+}
+
+TEST(Commands, ARequestIsCheckedAsTheCommandLineIs) {
+  CompareRequest request;
+  request.data = {measurements, measurements};
+  request.threshold = 100;
+  EXPECT_THAT([&] { return run(request); }, ThrowsMessage<Error>(HasSubstr("from 0.1 to 99")));
+  request.threshold.reset();
+  request.report = measurements;
+  EXPECT_THAT([&] { return run(request); }, ThrowsMessage<Error>(HasSubstr("also named elsewhere")));
+}
+
+TEST(Commands, TheCallerCanStopOne) {
+  ReadRequest request;
+  request.data = {measurements};
+  std::atomic<bool> stop = true;
+  EXPECT_THROW(run(request, {.stop = &stop}), Stopped);
+  EXPECT_FALSE(run(request).runs.empty());
+}
+
 }  // namespace
 }  // namespace ringside::api

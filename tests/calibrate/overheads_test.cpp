@@ -15,7 +15,7 @@ using testing::UnorderedElementsAre;
 std::map<std::string, double> measured_by(const Observation& run, const std::string& scenario) {
   Case cluster{scenario};
   std::map<std::string, double> values;
-  for (const Measured& each : measured_parameters(cluster.scenario, {&run, 1}, cluster.warnings))
+  for (const MeasuredParameter& each : measured_parameters(cluster.scenario, {&run, 1}, cluster.warnings))
     values[catalog().registry[each.index].name] = each.value;
   return values;
 }

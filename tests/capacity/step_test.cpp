@@ -4,6 +4,8 @@
 #include "capacity/workload.hpp"
 #include "config/scenario.hpp"
 #include "config/toml.hpp"
+#include "config/training.hpp"
+#include "config/workload.hpp"
 #include "tests/support/case.hpp"
 
 namespace ringside {

@@ -83,7 +83,7 @@ TEST(Errors, BadUsageNamesTheOption) {
 
 TEST(Help, ShowsAnExample) {
   std::vector<std::vector<std::string>> all{{"--help"}, {"help"}, {"help", "check"}, {example, "-h"}};
-  for (const std::string_view command : command_names.words) all.push_back({std::string{command}, "--help"});
+  for (const std::string_view command : command_names) all.push_back({std::string{command}, "--help"});
   for (const auto& words : all) {
     const Outcome outcome = run_cli(words);
     EXPECT_EQ(outcome.status, 0);

@@ -97,7 +97,7 @@ TEST(Verdicts, JUnitKeepsOddNamesAsText) {
   const pugi::xml_node suite = xml.child("testsuites").child("testsuite");
   EXPECT_EQ(suite.attribute("failures").as_int(), 1);
   EXPECT_THAT(suite.child("testcase").child("failure").attribute("message").value(),
-              HasSubstr("host <x>& \xEF\xBF\xBD is in 3 runs at 50%"));
+              HasSubstr("host <x>& \xEF\xBF\xBD is slow: its 3 runs reach 50%"));
 }
 
 }  // namespace

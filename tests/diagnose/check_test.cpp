@@ -31,7 +31,7 @@ Side changed(Side runs, const TimeFactor& change) {
 CheckResult checked(const Side& runs, const std::string& scenario = cluster(),
                     std::optional<Calibration> fit = std::nullopt, Strictness strictness = {}) {
   Case known{scenario};
-  Expectations expectations{known.scenario, std::move(fit), known.warnings};
+  Expectations expectations{known.scenario, std::move(fit)};
   return check(runs, expectations, strictness);
 }
 

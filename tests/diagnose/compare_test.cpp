@@ -55,7 +55,7 @@ TEST(Compare, GivesTheEffectWithItsInterval) {
   EXPECT_NEAR(plateau.slowness, std::log(1.25), 1e-12);
   // Two launches of three sizes: t(6) x sqrt(2 x (0.0035^2 + 0.005^2 / 3)).
   EXPECT_NEAR(plateau.margin, 1.943 * 0.006416, 1e-5);
-  EXPECT_NEAR(loss_of(plateau.smallest_seen()), 0.10, 1e-12);
+  EXPECT_NEAR(loss_of(plateau.smallest_failing()), 0.10, 1e-12);
   EXPECT_THAT(result.findings.at(0).summary, HasSubstr("bandwidth got worse from 128 MiB to 8 GiB: rate -20.0%"));
 }
 

@@ -177,7 +177,7 @@ TEST(Locate, HostsThatNoRunCoveredAreNotTested) {
 
 TEST(Locate, AScenarioShowsAFleetThatIsSlowAsAWhole) {
   Case known{hosts(4, "H100", 8) + nics(8, 400)};
-  Expectations expectations{known.scenario, std::nullopt, known.warnings};
+  Expectations expectations{known.scenario, std::nullopt};
   Side runs(2, simulate(hosts(4, "H100", 8) + nics(8, 100), {2}).front());
   runs[0].hosts = {"a", "b"};
   runs[1].hosts = {"c", "d"};
@@ -190,7 +190,7 @@ TEST(Locate, AScenarioShowsAFleetThatIsSlowAsAWhole) {
 TEST(Locate, AScenarioTellsThatMostHostsAreSlow) {
   const std::string cluster = hosts(8, "H100", 8) + nics(8, 400);
   Case known{cluster};
-  Expectations expectations{known.scenario, std::nullopt, known.warnings};
+  Expectations expectations{known.scenario, std::nullopt};
   const Observation healthy = simulate(cluster, {2}).front();
   Side runs = rounds_of(8, 7, with_host(0, 1));
   for (Observation& run : runs) {

@@ -2,8 +2,10 @@
 
 #include <set>
 #include <sstream>
+#include <thread>
 
 #include "measure/launch/hosts.hpp"
+#include "measure/launch/process.hpp"
 #include "measure/launch/progress.hpp"
 #include "measure/launch/session.hpp"
 #include "measure/launch/transcript.hpp"
@@ -93,9 +95,9 @@ TEST(Progress, ExpectsLargerSizesToTakeLonger) {
   EXPECT_EQ(sweep_time_left(benchmark, std::array{Seconds{7}}), std::nullopt);
 }
 
-TEST(Transcript, TakesRecordsFromAmongOtherOutput) {
+TEST(LaunchOutputReader, TakesRecordsFromAmongOtherOutput) {
   const ringside::Test test{.placement = {2}};
-  Transcript transcript{test, ""};
+  LaunchOutputReader transcript{test, ""};
   const std::string run = R"({"schema": 1, "runs": [{"collective": "all_reduce", "ranks": 2, "nodes": 2, "run": ")" +
                           std::string(2000, ' ') + R"(", "points": [{"size_bytes": 8, "time_us": 5}]}]})";
   const std::string lines = record_lines(run) + record_lines(run);
@@ -109,13 +111,13 @@ TEST(Transcript, TakesRecordsFromAmongOtherOutput) {
   EXPECT_THAT(transcript.run().transports, ElementsAre("network Socket"));
 }
 
-TEST(Transcript, DropsOpenMpisLabelsFromTheMiddleOfARecord) {
+TEST(LaunchOutputReader, DropsOpenMpisLabelsFromTheMiddleOfARecord) {
   const ringside::Test test{.placement = {2}};
   const std::string line = record_lines(
       R"({"schema": 1, "runs": [{"collective": "reduce", "ranks": 2, "points": [{"size_bytes": 80, "time_us": 5}]}]})");
   for (const std::string label : {"[1,0]<stdout>:", "Fri Dec  4 20:53:50 2026[1,0]<stdout>:"}) {
     for (std::size_t cut = 0; cut < line.size(); ++cut) {
-      Transcript transcript{test, ""};
+      LaunchOutputReader transcript{test, ""};
       ASSERT_TRUE(transcript.read(label + std::string{trimmed(line)}.insert(cut, label))) << cut;
       EXPECT_EQ(transcript.run().points.at(0).size, bytes(80));
     }
@@ -123,11 +125,11 @@ TEST(Transcript, DropsOpenMpisLabelsFromTheMiddleOfARecord) {
 }
 
 /// Runs a shell script in the place of a worker.
-Observation outcome_of(const std::string& script, Seconds timeout) {
+Observation outcome_of(const std::string& script, Seconds timeout, bool owns_process = true) {
   const std::vector<Round> rounds{{{.arguments = {"-c", script}}}};
   std::ostringstream err;
   Progress progress{rounds, err, false};
-  return run_plan(rounds, {{.worker = "sh"}, timeout, [](auto) {}}, progress).runs.at(0);
+  return run_plan(rounds, {{.worker = "sh"}, timeout, [](auto) {}, owns_process}, progress).runs.at(0);
 }
 
 TEST(Session, NeverTakesSilenceOrAMangledRecordForSuccess) {
@@ -146,6 +148,26 @@ TEST(Session, EndsWhatDetachedItselfAndIgnoresRequests) {
   const Observation run = outcome_of("setsid sh -c 'trap \"\" TERM; echo $$; exec sleep 100' & sleep 100", Seconds{2});
   EXPECT_EQ(run.status, Status::timeout);
   EXPECT_FALSE(std::filesystem::exists("/proc/" + std::to_string(std::stoi(run.launch.error_output))));
+}
+
+TEST(Session, InSomeoneElsesProcessItEndsItsOwnLaunchAndNoOtherChild) {
+  std::optional<Process> other;
+  const auto handler = std::signal(SIGINT, SIG_IGN);
+  // The other child starts while the launch runs.
+  std::jthread starter{[&](const std::stop_token& stop) {
+    std::this_thread::sleep_for(std::chrono::milliseconds{200});
+    other.emplace(CommandLine{{"sleep", "100"}}, [](std::string_view) {});
+    EXPECT_EQ(std::signal(SIGINT, SIG_IGN), SIG_IGN);
+    while (!stop.stop_requested()) std::this_thread::sleep_for(std::chrono::milliseconds{10});
+    Process::attend(std::array{&*other});
+    EXPECT_FALSE(other->ending());
+  }};
+  const Observation run = outcome_of("sh -c 'trap \"\" TERM; echo $$; exec sleep 100' & sleep 100", Seconds{1}, false);
+  EXPECT_EQ(run.status, Status::timeout);
+  // Its new parent may not have collected it yet.
+  const std::string status = contents_of("/proc/" + std::to_string(std::stoi(run.launch.error_output)) + "/stat");
+  EXPECT_TRUE(status.empty() || contains(status, ") Z ")) << status;
+  std::signal(SIGINT, handler);
 }
 
 }  // namespace

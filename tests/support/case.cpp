@@ -34,12 +34,9 @@ std::string error_of(const std::function<void()>& action) {
 }
 
 Case::Case(const std::string& text)
-    : scenario{read_scenario(parse_toml(text, "case.toml"), warnings)}, model_{std::make_shared<JobModel>(scenario)} {}
+    : scenario{read_scenario(parse_toml(text, "case.toml"), warnings)}, model{scenario} {}
 
-const JobModel& Case::model() {
-  if (model_ == nullptr) model_ = std::make_shared<JobModel>(scenario);
-  return *model_;
-}
+const JobModel& Case::current_model() { return scenario.others.empty() ? model : remade_.emplace(scenario); }
 
 Case& Case::ideal() {
   constexpr double boundless = 1e30;
@@ -56,19 +53,19 @@ Case& Case::set(std::string_view parameter, double base_units) {
   const auto index = scenario.parameters.find(parameter);
   if (!index) throw std::invalid_argument{std::string{parameter}};
   scenario.parameters.set(*index, base_units);
-  model_.reset();
   return *this;
 }
 
 Prediction Case::predict(Bytes size, Collective collective) {
-  return model().predictor(collective, warnings).predict(size, scenario.parameters);
+  return current_model().predictor(collective, warnings).predict(size, scenario.parameters);
 }
 
 FlowResult Case::simulate(Bytes size, Collective collective) {
-  Predictor& predictor = model().predictor(collective, warnings);
+  const JobModel& current = current_model();
+  Predictor& predictor = current.predictor(collective, warnings);
   const auto [algorithm, protocol] = predictor.choose(size, scenario.parameters);
   return FlowRun{
-      {&model(), &predictor.compiled(algorithm), protocol, size}, predictor.background(), scenario.parameters}
+      {&current, &predictor.compiled(algorithm), protocol, size}, predictor.background(), scenario.parameters}
       .simulate();
 }
 

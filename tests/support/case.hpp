@@ -34,8 +34,6 @@ struct Case {
   Case& ideal();
   Case& set(std::string_view parameter, double base_units);
 
-  /// With the parameters as they are now.
-  [[nodiscard]] const JobModel& model();
   [[nodiscard]] Prediction predict(Bytes size, Collective collective = Collective::all_reduce);
   [[nodiscard]] FlowResult simulate(Bytes size, Collective collective = Collective::all_reduce);
   [[nodiscard]] double busbw(Bytes size, Collective collective = Collective::all_reduce);
@@ -44,9 +42,13 @@ struct Case {
 
   Warnings warnings;
   Scenario scenario;
+  JobModel model;  ///< it keeps the parameters as they were read
 
  private:
-  std::shared_ptr<const JobModel> model_;
+  /// Other jobs are timed when a model is made, so with them that must be done again.
+  [[nodiscard]] const JobModel& current_model();
+
+  std::optional<JobModel> remade_;
 };
 
 }  // namespace ringside

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "config/gpu_presets.hpp"
 #include "config/toml.hpp"
 #include "tests/support/case.hpp"
 
@@ -46,31 +47,31 @@ TEST(GpuCatalog, MatchesNamesAsPeopleAndNvidiaSmiWriteThem) {
       {"AMD Instinct MI300X", "MI300X"},
       {"mi350x", "MI350X"}};
   for (const auto& [written, preset] : names) {
-    const GpuPreset* found = GpuCatalog::built_in().find(written);
+    const GpuPreset* found = read_gpus({})->find(written);
     EXPECT_EQ(found != nullptr ? found->name : "nothing", preset) << written;
   }
 }
 
 TEST(GpuCatalog, DoesNotGuessAtSimilarNames) {
   for (const char* name : {"H1000", "A1000", "RTX 2080", "H100-OAM-X", "NVIDIA", ""})
-    EXPECT_EQ(GpuCatalog::built_in().find(name), nullptr) << name;
+    EXPECT_EQ(read_gpus({})->find(name), nullptr) << name;
 }
 
 TEST(GpuCatalog, AUsersPresetInheritsAndIsNotBackedByMeasurements) {
-  GpuCatalog catalog = GpuCatalog::built_in();
-  catalog.extend(parse_toml("[Mine]\nbase = 'H100'\nlinks = 4\n[A100]\npcie_gen = 3\n", "f.toml"));
-  const GpuPreset& mine = catalog.require(parse_toml_value("mine", {}));
+  GpuCatalog catalog = *read_gpus({});
+  add_presets(parse_toml("[Mine]\nbase = 'H100'\nlinks = 4\n[A100]\npcie_gen = 3\n", "f.toml"), catalog);
+  const GpuPreset& mine = catalog.require({"mine"});
   EXPECT_EQ(mine.links, 4);
   EXPECT_EQ(mine.generation, Generation::hopper);
   EXPECT_FALSE(mine.measured);
-  EXPECT_EQ(catalog.require(parse_toml_value("A100-SXM4-80GB", {})).pcie_gen, 3);
-  EXPECT_EQ(catalog.presets().size(), GpuCatalog::built_in().presets().size() + 1);
-  EXPECT_THAT(error_of([&] { catalog.extend(parse_toml("[Other]\nlinks = 4", "f.toml")); }),
+  EXPECT_EQ(catalog.require({"A100-SXM4-80GB"}).pcie_gen, 3);
+  EXPECT_EQ(catalog.presets().size(), read_gpus({})->presets().size() + 1);
+  EXPECT_THAT(error_of([&] { add_presets(parse_toml("[Other]\nlinks = 4", "f.toml"), catalog); }),
               testing::HasSubstr("give it a base"));
 }
 
 TEST(GpuCatalog, EveryPresetPredictsEveryCollective) {
-  for (const GpuPreset& gpu : GpuCatalog::built_in().presets()) {
+  for (const GpuPreset& gpu : read_gpus({})->presets()) {
     Case cluster{hosts(2, gpu.name, gpu.gpus_per_node) + nics(2, 200)};
     for (const Collective collective : collective_names.values()) {
       const Prediction prediction = cluster.predict(mebibytes(64), collective);

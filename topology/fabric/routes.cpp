@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/pending/disjoint_sets.hpp>
+#include <boost/property_map/property_map.hpp>
 #include <utility>
 
 #include "core/hashing.hpp"
@@ -17,14 +18,19 @@ constexpr int most_draws = 64;
 
 FabricRoutes::FabricRoutes(const Fabric& fabric, const Topology& topology)
     : fabric_{fabric}, topology_{topology}, parts_(fabric.wiring().switches.size()) {
-  boost::disjoint_sets_with_storage<> sets{parts_.size()};
+  std::vector<int> ranks(parts_.size());
+  std::vector<DeviceId> parents(parts_.size());
+  const boost::identity_property_map index;
+  boost::disjoint_sets sets{boost::make_iterator_property_map(ranks.begin(), index),
+                            boost::make_iterator_property_map(parents.begin(), index)};
+  for (DeviceId id = 0; id < std::ssize(parts_); ++id) sets.make_set(id);
   bool damaged = false;
   for (LinkId id = topology.first_fabric_link(); id < std::ssize(topology.links()); id += 2) {
     const Link& link = topology.link(id);
     damaged = damaged || link.is_dead();
     if (!link.is_dead() && !link.is_trunk) sets.union_set(link.from, link.to);
   }
-  for (DeviceId id = 0; id < std::ssize(parts_); ++id) parts_[id] = static_cast<int>(sets.find_set(id));
+  for (DeviceId id = 0; id < std::ssize(parts_); ++id) parts_[id] = sets.find_set(id);
   if (damaged || fabric.is_searched()) search_ = std::make_shared<FabricSearch>(topology);
 }
 

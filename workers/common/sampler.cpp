@@ -62,7 +62,7 @@ class Sampler {
   [[nodiscard]] Call call_of(Bytes size, Datatype type, Reduction reduction, int root) const {
     const Collective collective = benchmark_.collective.value_or(Collective::all_reduce);
     const int ranks = context_.launch.group_ranks(context_.placement);
-    if (!benchmark_.sweep.exact) size = rounded_size(collective, size, element_size(type), ranks);
+    if (benchmark_.sweep.range) size = rounded_size(collective, size, element_size(type), ranks);
     return {benchmark_.backend,
             collective,
             type,
