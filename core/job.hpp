@@ -24,8 +24,10 @@ struct Job {
   bool back_to_back = true;
   Sweep sweep;
   Backend backend = Backend::nccl;
+  /// Where hosts have different numbers of ranks, `ranks_per_node` is the largest, and so many of those are missing.
+  int missing_ranks = 0;
 
-  [[nodiscard]] int ranks() const { return nodes * ranks_per_node; }
+  [[nodiscard]] int ranks() const { return nodes * ranks_per_node - missing_ranks; }
   /// The `size` column of each row.
   [[nodiscard]] std::vector<Bytes> sizes(Collective collective) const;
 };

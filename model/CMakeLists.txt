@@ -9,7 +9,7 @@ ringside_library(model
   nccl/channels.cpp nccl/choice_lists.cpp nccl/environment.cpp nccl/graphs.cpp nccl/link_assumptions.cpp
   nccl/ring_packer.cpp nccl/ring_search.cpp nccl/settings.cpp nccl/tuning.cpp nccl/tuning_constants.cpp
   nccl/version.cpp parameters/catalog.cpp parameters/interval_catalog.cpp parameters/mpi_catalog.cpp
-  parameters/registrar.cpp parameters/training_catalog.cpp routing/host_routes.cpp routing/nic_access.cpp
+  parameters/registrar.cpp parameters/training_catalog.cpp routing/communicator.cpp routing/host_routes.cpp routing/nic_access.cpp
   routing/outages.cpp routing/router.cpp schedule/checker.cpp schedule/patterns.cpp)
 target_link_libraries(ringside_model PUBLIC ringside_topology)
 ringside_optimise(ringside_model -O3)

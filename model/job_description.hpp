@@ -9,6 +9,7 @@
 #include "model/algorithms/algorithm.hpp"
 #include "model/nccl/environment.hpp"
 #include "model/nccl/version.hpp"
+#include "model/routing/communicator.hpp"
 
 namespace ringside {
 
@@ -40,6 +41,8 @@ struct JobDescription {
   Stated<Packing> placement;
   Stated<int> group_size;
   Stated<int> group_stride;
+  /// Any list of GPUs for NCCL, in the place of all counts, hosts and groups above.
+  Stated<std::vector<GpuAddress>> members;
 
   Stated<Backend> backend;
   Stated<NcclVersion> nccl;

@@ -13,32 +13,32 @@ namespace {
 
 /// MPI searches for nothing: its one ring visits the ranks in order.
 NcclGraphs in_order_of_rank(const Router& router) {
-  const std::vector<int> order = Communicator::packed(1, router.communicator().slots()).gpus;
+  const std::vector<int> order = first_numbers(router.communicator().slots_of(0));
   return {.layout = {find_islands(router), {{{order}, {0}}}, NicChoice::rail}, .ring = {.channels = 1}};
 }
 
 NcclGraphs connected_graphs(const Scenario& scenario, const Router& router) {
   if (!router.has_network()) {
     const std::vector<Island> islands = find_islands(router);
-    if (islands.front().size < scenario.job.ranks_per_node) {
+    if (islands.front().size < router.communicator().slots_of(0)) {
       throw InputError{scenario.place_of_variable("NCCL_SHM_DISABLE"),
                        "without shared memory, the GPUs of a node cannot reach each other; remove NCCL_SHM_DISABLE or "
                        "add a [cluster.network] table"};
     }
     if (islands.size() > 1 && scenario.job.backend == Backend::nccl &&
-        router.communicator().hosts.front() / scenario.cluster().hosts_per_domain() ==
-            router.communicator().hosts.back() / scenario.cluster().hosts_per_domain()) {
+        router.communicator().hosts().front() / scenario.cluster().hosts_per_domain() ==
+            router.communicator().hosts().back() / scenario.cluster().hosts_per_domain()) {
       throw InputError{scenario.asked.job.origin.place,
                        "NCCL_MNNVL_ENABLE, NCCL_P2P_DISABLE or NCCL_P2P_LEVEL turns off NVLink between hosts; remove "
                        "it or add a [cluster.network] table"};
     }
     if (islands.size() > 1) {
-      throw InputError{
-          scenario.asked.job.nodes ? scenario.asked.job.nodes->origin.place
-                                   : scenario.asked.cluster->description().nodes_place,
-          fmt::format("a job on {} nodes needs a network; add a [cluster.network] table with kind, "
-                      "nics_per_node and nic_rate, or use {}",
-                      scenario.job.nodes, counted(islands.front().size / scenario.job.ranks_per_node, "node"))};
+      throw InputError{scenario.asked.job.nodes ? scenario.asked.job.nodes->origin.place
+                                                : scenario.asked.cluster->description().nodes_place,
+                       fmt::format("a job on {} nodes needs a network; add a [cluster.network] table with kind, "
+                                   "nics_per_node and nic_rate, or use {}",
+                                   scenario.job.nodes,
+                                   counted(router.communicator().index_of(islands.front().size - 1) + 1, "node"))};
     }
   }
   if (scenario.job.backend == Backend::mpi) return in_order_of_rank(router);
@@ -46,13 +46,16 @@ NcclGraphs connected_graphs(const Scenario& scenario, const Router& router) {
 }
 
 /// Groups with the same GPUs, and as many hosts in each NVLink domain, have the same layout.
-std::pair<std::vector<int>, std::vector<int>> shape_of(const Router& router) {
+using GroupShapeKey = std::pair<std::vector<std::vector<int>>, std::vector<int>>;
+
+GroupShapeKey shape_of(const Router& router) {
   const Communicator& communicator = router.communicator();
   std::vector<int> domain_starts;
-  for (Rank rank = communicator.slots(); rank < communicator.ranks(); rank += communicator.slots()) {
+  for (int host = 1; host < std::ssize(communicator.hosts()); ++host) {
+    const Rank rank = communicator.first_rank(host);
     if (router.domain_of(rank) != router.domain_of(rank - 1)) domain_starts.push_back(rank);
   }
-  return {communicator.gpus, domain_starts};
+  return {communicator.gpu_sets(), domain_starts};
 }
 
 [[noreturn]] void refuse_cut_off(const Scenario& scenario, const std::set<int>& hosts, const std::set<Rank>& ranks) {
@@ -79,7 +82,7 @@ std::pair<std::vector<int>, std::vector<int>> shape_of(const Router& router) {
 NcclGraphs JobModel::place_groups() {
   const TransportRules& rules = scenario_.nccl.transports;
   const auto book = std::make_shared<RouteBook>(scenario_.asked.cluster, rules);
-  std::map<std::pair<std::vector<int>, std::vector<int>>, std::shared_ptr<const NcclGraphs>> by_shape;
+  std::map<GroupShapeKey, std::shared_ptr<const NcclGraphs>> by_shape;
   std::shared_ptr<const NcclGraphs> first;
   bool multicasts = true;
   std::set<int> lost_hosts;
@@ -92,6 +95,10 @@ NcclGraphs JobModel::place_groups() {
     for (const Rank rank : router.face_outages(graphs->layout.island_count() > 1 || !rules.shared_memory)) {
       lost_hosts.insert(communicator.host_of(rank));
       lost_ranks.insert(scenario_.placement.rank_in_job(groups_.size(), rank));
+    }
+    if (router.has_rails_apart() && !communicator.is_regular()) {
+      throw InputError{scenario_.place_of(scenario_.asked.job.members),
+                       "the network does not join its rails, so the job needs the same GPUs on every host"};
     }
     multicasts = multicasts && router.can_multicast();
     groups_.push_back({std::move(router), {graphs, &graphs->layout}});
@@ -115,7 +122,7 @@ JobModel::JobModel(Scenario scenario)
                   .pcie_gen = scenario_.cluster().host.pcie_gen,
                   .network = scenario_.nccl.network,
                   .memory_bandwidth = scenario_.cluster().host.memory_bandwidth,
-                  .domain_spans_hosts = graphs_.layout.islands.front().size > scenario_.job.ranks_per_node,
+                  .domain_spans_hosts = graphs_.layout.islands.front().size > router().communicator().slots_of(0),
                   .fetches_work_from_host = !scenario_.nccl.version.since(13),
                   .gpus_per_thread = scenario_.job.gpus_per_thread,
                   .back_to_back = scenario_.job.back_to_back,
@@ -135,7 +142,7 @@ int JobModel::nics_per_island() const {
   const Communicator& communicator = router().communicator();
   std::set<std::pair<int, int>> nics;
   for (Rank rank = 0; rank < graphs_.layout.islands.front().size; ++rank) {
-    for (const int nic : router().nics().receiving(communicator.slot_of(rank)).nics)
+    for (const int nic : router().nics(rank).receiving(communicator.slot_of(rank)).nics)
       nics.emplace(communicator.host_of(rank), nic);
   }
   return static_cast<int>(nics.size());

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <set>
 
 #include "core/digits.hpp"
 
@@ -172,9 +173,40 @@ void choose_hosts(const JobDescription& asked, const Cluster& cluster, RankPlace
                                            placement.hosts.size(), asked.hosts ? "listed in hosts" : "free"));
   }
   if (asked.nodes) placement.hosts.resize(asked.nodes->value);
-  if (placement.hosts != Communicator::packed(static_cast<int>(placement.hosts.size()), 0).hosts ||
-      !placement.description.empty())
+  if (placement.hosts != first_numbers(static_cast<int>(placement.hosts.size())) || !placement.description.empty())
     placement.description += cluster.names.ranges(placement.hosts);
+}
+
+PlacedJob place_members(const JobDescription& asked, const Given<std::vector<GpuAddress>>& list, const Cluster& cluster,
+                        Warnings& warnings) {
+  Job job = whole_job(asked, cluster);
+  if (job.backend != Backend::nccl || list.value.empty()) list.origin.refuse("must name the GPUs of a job of NCCL");
+  std::set<std::pair<int, int>> seen;
+  std::map<int, std::size_t> domain_order;
+  for (const auto& [host, gpu] : list.value) {
+    if (host < 0 || host >= cluster.nodes || gpu < 0 || gpu >= cluster.host.gpus_per_node)
+      list.origin.refuse(fmt::format("names GPU {} of host {}, which the cluster does not have", gpu, host));
+    if (!seen.emplace(host, gpu).second)
+      list.origin.refuse(fmt::format("names {}/gpu{} twice", cluster.names.name(host), gpu));
+    domain_order.try_emplace(host / cluster.hosts_per_domain(), domain_order.size());
+  }
+  // NCCL takes the hosts of an NVLink domain together, wherever their ranks are.
+  std::map<std::size_t, std::vector<GpuAddress>> by_domain;
+  for (const GpuAddress& member : list.value)
+    by_domain[domain_order[member.host / cluster.hosts_per_domain()]].push_back(member);
+  std::vector<GpuAddress> members;
+  for (const auto& [order, own] : by_domain) members.insert(members.end(), own.begin(), own.end());
+
+  const Communicator communicator{members};
+  job.nodes = static_cast<int>(communicator.hosts().size());
+  job.ranks_per_node = static_cast<int>(std::ranges::max(communicator.gpu_sets(), {}, &std::vector<int>::size).size());
+  job.missing_ranks = job.nodes * job.ranks_per_node - communicator.ranks();
+  set_collectives(asked, job, warnings);
+  RankPlacement placement{.hosts = communicator.hosts(),
+                          .ranks_per_node = job.ranks_per_node,
+                          .groups = {communicator},
+                          .description = "listed GPUs of " + cluster.names.ranges(communicator.hosts())};
+  return {std::move(job), std::move(placement)};
 }
 
 }  // namespace
@@ -195,6 +227,7 @@ std::string number_ranges(std::span<const int> numbers) {
 
 PlacedJob place_job(const JobDescription& asked, const Cluster& cluster, std::vector<int> free_hosts,
                     Warnings& warnings) {
+  if (asked.members) return place_members(asked, *asked.members, cluster, warnings);
   Job whole = whole_job(asked, cluster);
   set_threads(asked.gpus_per_thread, whole);
   RankPlacement placement{std::move(free_hosts), whole.ranks_per_node};
@@ -205,7 +238,7 @@ PlacedJob place_job(const JobDescription& asked, const Cluster& cluster, std::ve
   for (int place = 0; place < whole.nodes; ++place) placement.place_of_host[placement.hosts[place]] = place;
 
   const GroupShape shape = group_shape(asked, whole, placement.stride);
-  std::vector<int> places = Communicator::packed(0, whole.ranks_per_node).gpus;
+  std::vector<int> places = first_numbers(whole.ranks_per_node);
   placement.slot_sets = shape.slots.cut(places);
   if (whole.backend == Backend::mpi) {
     for (int& socket : places) socket = socket * cluster.cpus_per_node() / whole.ranks_per_node;
@@ -214,7 +247,7 @@ PlacedJob place_job(const JobDescription& asked, const Cluster& cluster, std::ve
   for (std::vector<int>& hosts : shape.hosts.cut(placement.hosts)) {
     if (whole.backend == Backend::nccl && cluster.hosts_per_domain() > 1)
       gather_domains(hosts, cluster.hosts_per_domain());
-    for (const std::vector<int>& gpus : gpu_sets) placement.groups.push_back({hosts, gpus});
+    for (const std::vector<int>& gpus : gpu_sets) placement.groups.emplace_back(hosts, gpus);
   }
   if (placement.groups.size() > 1) {
     placement.description = fmt::format(

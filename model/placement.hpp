@@ -20,6 +20,7 @@ struct RankPlacement {
 
   /// The number that a group's rank has among all of the job's.
   [[nodiscard]] Rank rank_in_job(std::size_t group, Rank rank) const {
+    if (slot_sets.empty()) return rank;
     const Communicator& members = groups[group];
     return place_of_host[members.host_of(rank)] * ranks_per_node +
            slot_sets[group % slot_sets.size()][members.slot_of(rank)];

@@ -40,9 +40,7 @@ NcclSettings mpi_settings(const Cluster& cluster) {
   return settings;
 }
 
-std::vector<int> all_hosts(const ScenarioDescription& asked) {
-  return Communicator::packed(asked.cluster->cluster().nodes, 0).hosts;
-}
+std::vector<int> all_hosts(const ScenarioDescription& asked) { return first_numbers(asked.cluster->cluster().nodes); }
 
 /// Without the other jobs.
 Scenario scenario_on(std::vector<int> free_hosts, ScenarioDescription asked, Warnings& warnings) {

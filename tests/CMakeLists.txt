@@ -34,7 +34,8 @@ add_test_batch(measurement_tests
 add_test_batch(model_tests
   capacity/step_test.cpp
   core/collective_test.cpp core/setting_test.cpp core/units_test.cpp
-  model/alike_hosts_test.cpp model/contention_test.cpp model/engine_test.cpp model/fair_share_test.cpp model/mpi_test.cpp
+  model/alike_hosts_test.cpp model/contention_test.cpp model/engine_test.cpp model/fair_share_test.cpp model/irregular_test.cpp
+  model/mpi_test.cpp
   model/nccl_settings_test.cpp model/property_test.cpp model/published_rates_test.cpp model/ring_search_test.cpp
   model/schedule_test.cpp model/selection_test.cpp
   topology/fabric_test.cpp topology/gpu_catalog_test.cpp topology/graph_test.cpp)

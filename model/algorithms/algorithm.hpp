@@ -61,5 +61,7 @@ struct Option {
 
 /// Requires `implements`. Across islands, NVLS and CollNetDirect gather and scatter only where every rank is a head.
 [[nodiscard]] Schedule make_schedule(Algorithm algorithm, Collective collective, const Layout& layout, int channels);
+/// An all-to-all whose pairs exchange different amounts.
+[[nodiscard]] Schedule make_uneven_schedule(int ranks, const UnevenTraffic& traffic);
 
 }  // namespace ringside

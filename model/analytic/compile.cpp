@@ -80,7 +80,7 @@ void summarise(const Schedule& schedule, const LinkLoads::Summary& summary, Stag
 
 std::vector<Stage> compile_stages(const CompileInputs& what, int channels, const StageVisitor& visit,
                                   std::optional<LinkLoads>& memory) {
-  GroupSchedules schedules{what.algorithm, what.collective, channels};
+  GroupSchedules schedules{what.algorithm, what.collective, channels, what.traffic};
   const Schedule& first = schedules.of(what.groups.front());
   const double block = 1.0 / first.shares / first.stripes;
   const LinkLoads::Options options{spread_of(what.hashing, what.trial, what.algorithm, channels, first.stripes),
@@ -114,7 +114,7 @@ CompiledSchedule compile(const CompileInputs& what, const StageVisitor& visit) {
   const int channels = alike ? representative_channels(what.algorithm, layout, what.channels) : what.channels;
   std::optional<LinkLoads> memory;
   CompiledSchedule compiled{what.algorithm, what.collective, layout.ranks(),
-                            compile_stages(what, channels, visit, memory)};
+                            compile_stages(what, channels, visit, memory), what.traffic};
   if (stripes_of(what.algorithm, channels) == 1) return compiled;
 
   // Small messages use fewer channels, and so fewer of the NICs and of a mesh's links.

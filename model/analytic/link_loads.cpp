@@ -46,13 +46,13 @@ std::optional<Transport> LinkLoads::load_within_host(const Flow& flow, LinkTotal
   if (!flow.from.is_rank() || !flow.to.is_rank() || options_.counts_connections || router_->has_delays())
     return std::nullopt;
   const Communicator& communicator = router_->communicator();
-  const int host = flow.from.index / communicator.slots();
-  const int slot = communicator.slot_of(flow.from.index);
+  const int host = communicator.index_of(flow.from.index);
+  const int slot = flow.from.index - communicator.first_rank(host);
   const int peer = slot + flow.to.index - flow.from.index;
-  if (peer < 0 || peer >= communicator.slots()) return std::nullopt;
+  if (peer < 0 || peer >= communicator.slots_of(host)) return std::nullopt;
   const auto& [transport, path] = router_->routes_of(host).local(slot, peer);
   if (transport == Transport::network) return std::nullopt;
-  for (const LinkId link : path.links) defer(router_->topology().on_host(communicator.hosts[host], link), load);
+  for (const LinkId link : path.links) defer(router_->topology().on_host(communicator.hosts()[host], link), load);
   return transport;
 }
 
@@ -104,8 +104,10 @@ Chain LinkLoads::add_pairs(Rank first, int count, NicChoice nic) {
 
 Chain LinkLoads::add_all_pairs(NicChoice nic) {
   const int ranks = router_->communicator().ranks();
-  const int slots = router_->communicator().slots();
+  const int slots = router_->communicator().slots_of(0);
   const double pairs = static_cast<double>(ranks) * ranks * options_.communicators;
+  // Only like hosts can be counted by host; other communicators take time with the square of their ranks.
+  if (!router_->communicator().is_regular()) return add_pairs(0, ranks, nic);
   if (ranks == slots || (options_.spread.paths > 0 && pairs <= most_hashed_pairs)) return add_pairs(0, ranks, nic);
 
   Chain slowest;

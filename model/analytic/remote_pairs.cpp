@@ -38,8 +38,8 @@ class RemoteLoader {
   RemoteLoader(const Router& router, NicChoice nic, const std::function<void(LinkId, double)>& add)
       : router_{router},
         topology_{router.topology()},
-        hosts_{static_cast<int>(router.communicator().hosts.size())},
-        slots_{router.communicator().slots()},
+        hosts_{static_cast<int>(router.communicator().hosts().size())},
+        slots_{router.communicator().slots_of(0)},
         nic_{router.possible(nic)},
         add_{add} {
     for (int host = 0; host < hosts_; ++host) {
@@ -94,7 +94,7 @@ class RemoteLoader {
     found_.hosts_across_network[host] = hosts_ - in_domain;
     for (LinkId link = 0; link < topology_.links_per_host(); ++link) {
       const double blocks = like.over_nvlink[link] * (in_domain - 1) + like.over_network[link] * (hosts_ - in_domain);
-      if (blocks > 0) add_(topology_.on_host(router_.communicator().hosts[host], link), blocks);
+      if (blocks > 0) add_(topology_.on_host(router_.communicator().hosts()[host], link), blocks);
     }
   }
 
@@ -103,7 +103,7 @@ class RemoteLoader {
     std::vector<std::pair<double, int>> delays;
     delays.reserve(hosts_);
     for (int host = 0; host < hosts_; ++host) {
-      const LinkId first = topology_.on_host(router_.communicator().hosts[host], 0);
+      const LinkId first = topology_.on_host(router_.communicator().hosts()[host], 0);
       double sum = 0;
       for (const Link& link : topology_.links().subspan(first, topology_.links_per_host())) sum -= link.delay.value();
       delays.emplace_back(sum, host);

@@ -198,7 +198,8 @@ CallStreams make_streams(std::span<const CallPlan> calls, bool with_labels) {
     };
   }
   for (const CallPlan& call : calls) {
-    GroupSchedules schedules{call.call.schedule->algorithm, call.call.schedule->collective, call.channels};
+    GroupSchedules schedules{call.call.schedule->algorithm, call.call.schedule->collective, call.channels,
+                             call.call.schedule->traffic};
     for (const Group& group : call.call.model->groups()) {
       resources.builder.begin_job(owner.call > 0);
       const Schedule& schedule = schedules.of(group);

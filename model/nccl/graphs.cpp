@@ -17,10 +17,19 @@ std::vector<int> find_heads(const Router& router, const Island& island, bool cro
   std::vector<int> heads;
   for (int member = 0; member < island.size; ++member) {
     const int slot = router.communicator().slot_of(island.first + member);
-    if (!crosses_network || router.nics().head_of(slot) == slot) heads.push_back(member);
+    if (!crosses_network || router.nics(island.first + member).head_of(slot) == slot) heads.push_back(member);
   }
   if (crosses_network && heads.size() > most_nvls_heads) heads.resize(most_nvls_heads);
   return heads.empty() ? std::vector{0} : heads;
+}
+
+/// Islands of one shape have the same rings.
+std::vector<int> island_shape(const Communicator& communicator, const Island& island) {
+  std::vector<int> shape{communicator.slot_of(island.first), island.size};
+  for (int host = communicator.index_of(island.first); communicator.first_rank(host) < island.first + island.size;
+       ++host)
+    shape.push_back(communicator.gpu_set_of(host));
+  return shape;
 }
 
 void note_path_types(const Router& router, const Island& island, const RingSet& rings, NcclGraphs& graphs) {
@@ -33,8 +42,9 @@ void note_path_types(const Router& router, const Island& island, const RingSet& 
       graphs.through_shared_memory = graphs.through_shared_memory || route.transport == Transport::shared_memory;
     }
     if (graphs.layout.island_count() == 1) continue;
-    router.trace_exit(island.first + order.back(), router.communicator().slot_of(island.first + order.front()),
-                      rings.exit, route);
+    router.trace_exit(island.first + order.back(),
+                      router.slot_on_rail(island.first + order.back(), island.first + order.front()), rings.exit,
+                      route);
     graphs.network_type = std::max(graphs.network_type, route.type);
     graphs.staged = graphs.staged || route.staged;
   }
@@ -97,7 +107,7 @@ SearchedGraph nvls_graph(const Layout& layout, const Router& router, const LinkA
 int links_to_farthest_peer(const Router& router, const GpuPreset& host) {
   int fewest = host.links;
   Route route;
-  for (Rank peer = 1; peer < std::min(router.communicator().ranks(), router.communicator().slots() + 1); ++peer) {
+  for (Rank peer = 1; peer < std::min(router.communicator().ranks(), router.communicator().slots_of(0) + 1); ++peer) {
     if (router.transport(0, peer) != Transport::gpu_link) return 1;
     router.trace({0}, {peer}, NicChoice::own, route);
     const Bandwidth rate = router.topology().link(route.links.front().link).line_rate;
@@ -132,10 +142,10 @@ NcclGraphs search_graphs(const Router& router, const GpuPreset& host, const Nccl
   const bool crosses_network = layout.island_count() > 1;
 
   Bandwidth rate{HUGE_VAL};
-  std::map<std::pair<int, int>, int> design_of_shape;
+  std::map<std::vector<int>, int> design_of_shape;
   for (Island& island : layout.islands) {
-    const std::pair shape{router.communicator().slot_of(island.first), island.size};
-    const auto [known, is_new] = design_of_shape.emplace(shape, static_cast<int>(layout.designs.size()));
+    const auto [known, is_new] = design_of_shape.try_emplace(island_shape(router.communicator(), island),
+                                                             static_cast<int>(layout.designs.size()));
     island.design = known->second;
     if (!is_new) continue;
     RingSet rings = search_rings(router, assumptions, {island, crosses_network, settings.cross_nic});

@@ -184,17 +184,18 @@ void RingPacker::add_ends(int entry, int last, Exit exit) {
     return;
   }
   const Communicator& communicator = router_.communicator();
-  const NicAccess& nics = router_.nics();
   const int entry_slot = communicator.slot_of(island_.first + entry);
   const int last_slot = communicator.slot_of(island_.first + last);
   Route way_out;
-  router_.trace_exit(island_.first + last, entry_slot, nic_choice(exit), way_out);
+  router_.trace_exit(island_.first + last, router_.slot_on_rail(island_.first + last, island_.first + entry),
+                     nic_choice(exit), way_out);
   Route own_way_out;
   router_.trace_exit(island_.first + entry, entry_slot, NicChoice::own, own_way_out);
-  const bool near_exit = exit == Exit::near_any_nic ? nics.is_near(last_slot) : way_out.type == own_way_out.type;
+  const bool near_exit = exit == Exit::near_any_nic ? router_.nics(island_.first + last).is_near(last_slot)
+                                                    : way_out.type == own_way_out.type;
   const bool relayed = exit == Exit::relay_to_same_nic && way_out.type == PathType::pxn;
   const bool may_exit = near_exit || relayed || exit == Exit::anywhere;
-  if (!nics.is_near(entry_slot) || !may_exit) return;
+  if (!router_.nics(island_.first + entry).is_near(entry_slot) || !may_exit) return;
 
   Route both_ways;
   router_.trace_entry(island_.first + entry, both_ways);

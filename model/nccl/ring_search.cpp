@@ -26,7 +26,7 @@ std::size_t idle_heads(const Router& router, const RingQuery& query, const RingS
   const Island& island = query.island;
   const auto head = [&](int member) {
     const int slot = router.communicator().slot_of(island.first + member);
-    return member - slot + router.nics().head_of(slot);
+    return member - slot + router.nics(island.first + member).head_of(slot);
   };
   std::set<int> idle;
   for (int member = 0; member < island.size; ++member) idle.insert(head(member));
@@ -55,7 +55,8 @@ RingSet best_rings(const Router& router, const RingQuery& query, const RingPacke
 std::set<PathType> local_types(const Router& router, const Island& island) {
   std::set<PathType> types;
   Route route;
-  const int sample = std::min(island.size, router.communicator().slots() + 1);
+  const int sample =
+      std::min(island.size, router.communicator().slots_of(router.communicator().index_of(island.first)) + 1);
   for (Rank from = island.first; from < island.first + sample; ++from) {
     for (Rank to = from + 1; to < island.first + sample; ++to) {
       router.trace({from}, {to}, NicChoice::own, route);

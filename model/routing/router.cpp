@@ -54,30 +54,30 @@ const Outages& RouteBook::outages(const std::vector<int>& hosts, bool uses_netwo
 }
 
 Router::Router(std::shared_ptr<RouteBook> book, Communicator communicator, std::uint64_t identity)
-    : book_{std::move(book)},
-      communicator_{std::move(communicator)},
-      identity_{identity},
-      healthy_{&book_->host_routes(communicator_.gpus, {})},
-      hosts_(communicator_.hosts.size(), healthy_) {}
+    : book_{std::move(book)}, communicator_{std::move(communicator)}, identity_{identity} {
+  for (const std::vector<int>& gpus : communicator_.gpu_sets()) healthy_.push_back(&book_->host_routes(gpus, {}));
+  for (int index = 0; index < std::ssize(communicator_.hosts()); ++index)
+    hosts_.push_back(healthy_[communicator_.gpu_set_of(index)]);
+}
 
 std::vector<Rank> Router::face_outages(bool uses_network) {
   fabric_ = book_->cluster_->routes();
-  const Outages& outages = book_->outages(communicator_.hosts, uses_network);
+  const Outages& outages = book_->outages(communicator_.hosts(), uses_network);
   rails_apart_ = outages.rails_apart;
   std::vector<Rank> cut_off;
-  const int slots = communicator_.slots();
   for (int index = 0; index < std::ssize(hosts_); ++index) {
-    const int host = communicator_.hosts[index];
+    const int host = communicator_.hosts()[index];
     const auto loss = outages.losses.find(host);
     if (loss == outages.losses.end()) continue;
     const bool isolated = outages.off_the_network.contains(host);
     if (!isolated && loss->second.nics.size() < std::max<std::size_t>(1, book_->rules_.nics.size()))
-      hosts_[index] = &book_->host_routes(communicator_.gpus, loss->second);
-    const Rank first = index * slots;
+      hosts_[index] = &book_->host_routes(communicator_.gpus_of(index), loss->second);
+    const Rank first = communicator_.first_rank(index);
+    const int slots = communicator_.slots_of(index);
     const bool shares_domain = (index > 0 && domain_of(first - 1) == domain_of(first)) ||
                                (index + 1 < std::ssize(hosts_) && domain_of(first + slots) == domain_of(first));
     for (int slot = 0; slot < slots; ++slot) {
-      if (isolated || outages.off_the_bus.contains({host, communicator_.gpus[slot]}) ||
+      if (isolated || outages.off_the_bus.contains({host, communicator_.gpus_of(index)[slot]}) ||
           (shares_domain && hosts_[index]->to_nvswitch(slot).empty())) {
         cut_off.push_back(first + slot);
       }
@@ -90,7 +90,7 @@ bool Router::can_multicast() const { return std::ranges::all_of(hosts_, &HostRou
 
 Transport Router::transport(Rank from, Rank to) const {
   if (communicator_.host_of(from) == communicator_.host_of(to))
-    return healthy_->local(communicator_.slot_of(from), communicator_.slot_of(to)).transport;
+    return healthy_of(from).local(communicator_.slot_of(from), communicator_.slot_of(to)).transport;
   return domain_of(from) == domain_of(to) ? Transport::gpu_link : Transport::network;
 }
 
@@ -105,13 +105,13 @@ void Router::trace(Endpoint from, Endpoint to, NicChoice choice, Route& route, S
 }
 
 void Router::trace_ranks(Rank from, Rank to, NicChoice choice, Route& route, Spread spread) const {
-  const int host = from / communicator_.slots();
-  const Rank first = host * communicator_.slots();
-  if (to >= first && to < first + communicator_.slots()) {
+  const int host = communicator_.index_of(from);
+  const Rank first = communicator_.first_rank(host);
+  if (to >= first && to < communicator_.first_rank(host + 1)) {
     const auto& [transport, path] = hosts_[host]->local(from - first, to - first);
     route.transport = transport;
     route.type = path.type;
-    for (const LinkId link : path.links) route.links.push_back({topology().on_host(communicator_.hosts[host], link)});
+    for (const LinkId link : path.links) route.links.push_back({topology().on_host(communicator_.hosts()[host], link)});
     if (transport != Transport::network) return;
   } else if (domain_of(from) == domain_of(to)) {
     add_switch_leg(from, true, route);
@@ -124,7 +124,7 @@ void Router::trace_ranks(Rank from, Rank to, NicChoice choice, Route& route, Spr
 void Router::add_switch_leg(Rank rank, bool upward, Route& route) const {
   route.transport = Transport::gpu_link;
   route.type = PathType::nvl;
-  for (const LinkId link : hosts_[rank / communicator_.slots()]->to_nvswitch(communicator_.slot_of(rank)))
+  for (const LinkId link : hosts_[communicator_.index_of(rank)]->to_nvswitch(communicator_.slot_of(rank)))
     route.links.push_back({topology().on_host(communicator_.host_of(rank), upward ? link : reversed(link))});
 }
 
@@ -138,20 +138,32 @@ void Router::add_leg(const NicLeg& leg, Rank rank, Route& route) const {
 
 void Router::trace_exit(Rank from, int receiver_slot, NicChoice choice, Route& route) const {
   route.clear();
-  const NicAccess& access = hosts_[from / communicator_.slots()]->nics();
+  const NicAccess& access = hosts_[communicator_.index_of(from)]->nics();
   add_leg(access.sending(communicator_.slot_of(from), receiver_slot, possible(choice)), from, route);
 }
 
 void Router::trace_entry(Rank to, Route& route) const {
   route.clear();
-  add_leg(hosts_[to / communicator_.slots()]->nics().receiving(communicator_.slot_of(to)), to, route);
+  add_leg(hosts_[communicator_.index_of(to)]->nics().receiving(communicator_.slot_of(to)), to, route);
+}
+
+int Router::slot_on_rail(Rank from, Rank to) const {
+  const int source = communicator_.index_of(from);
+  if (communicator_.gpu_set_of(source) == communicator_.gpu_set_of(communicator_.index_of(to)))
+    return communicator_.slot_of(to);
+  const int rail = nics(to).receiving(communicator_.slot_of(to)).nics.front();
+  for (int slot = 0; slot < communicator_.slots_of(source); ++slot) {
+    if (std::ranges::count(nics(from).receiving(slot).nics, rail) > 0) return slot;
+  }
+  return communicator_.slot_of(from);
 }
 
 void Router::trace_network(Rank from, Rank to, NicChoice choice, Route& route, Spread spread) const {
-  const int source = from / communicator_.slots();
-  const int target = to / communicator_.slots();
+  const int source = communicator_.index_of(from);
+  const int target = communicator_.index_of(to);
   const int slot = communicator_.slot_of(to);
-  const NicLeg& out = hosts_[source]->nics().sending(communicator_.slot_of(from), slot, possible(choice));
+  const NicLeg& out = hosts_[source]->nics().sending(
+      communicator_.slot_of(from), communicator_.is_regular() ? slot : slot_on_rail(from, to), possible(choice));
   const NicLeg& in = hosts_[target]->nics().receiving(slot);
   add_leg(out, from, route);
   add_leg(in, to, route);

@@ -63,15 +63,15 @@ class Router {
   [[nodiscard]] const Communicator& communicator() const { return communicator_; }
   /// Of the communicator's host with this index.
   [[nodiscard]] const HostRoutes& routes_of(int host) const { return *hosts_[host]; }
-  [[nodiscard]] bool has_network() const { return healthy_->has_network(); }
-  /// Those of a healthy host. Requires `has_network`.
-  [[nodiscard]] const NicAccess& nics() const { return healthy_->nics(); }
+  [[nodiscard]] bool has_network() const { return healthy_.front()->has_network(); }
+  /// Those of this rank's host, were it healthy. Requires `has_network`.
+  [[nodiscard]] const NicAccess& nics(Rank rank = 0) const { return healthy_of(rank).nics(); }
   /// The same number for hosts that reach each other over NVLink.
   [[nodiscard]] int domain_of(Rank rank) const { return communicator_.host_of(rank) / book_->hosts_per_domain_; }
   /// On healthy hosts.
   [[nodiscard]] Transport transport(Rank from, Rank to) const;
   [[nodiscard]] bool joined_by_nvswitch(Rank from, Rank to) const {
-    return healthy_->has_nvswitch() && transport(from, to) == Transport::gpu_link;
+    return healthy_.front()->has_nvswitch() && transport(from, to) == Transport::gpu_link;
   }
   [[nodiscard]] bool can_multicast() const;
   [[nodiscard]] bool has_delays() const { return book_->cluster_->has_delays(); }
@@ -79,20 +79,27 @@ class Router {
   /// Overwrites `route`, whose memory is reused. At least one end is a rank.
   void trace(Endpoint from, Endpoint to, NicChoice choice, Route& route, Spread spread = {}) const;
   /// Only the first or the last part of a hop over the network, without the links between switches.
+  /// `receiver_slot` is one of the sender's host.
   void trace_exit(Rank from, int receiver_slot, NicChoice choice, Route& route) const;
   void trace_entry(Rank to, Route& route) const;
 
+  /// The slot on the sender's host whose NICs are on the receiver's rail, or else the sender's own.
+  [[nodiscard]] int slot_on_rail(Rank from, Rank to) const;
+  [[nodiscard]] bool has_rails_apart() const { return rails_apart_; }
   /// What becomes of a choice where the fabric does not join the rails.
   [[nodiscard]] NicChoice possible(NicChoice choice) const { return rails_apart_ ? NicChoice::rail : choice; }
   /// The switch of a NIC of the communicator's host with this index.
   [[nodiscard]] DeviceId edge_of(int host, int nic) const {
-    return book_->cluster_->edge_of(communicator_.hosts[host], nic);
+    return book_->cluster_->edge_of(communicator_.hosts()[host], nic);
   }
   /// Requires a network.
   [[nodiscard]] const FabricRoutes& fabric() const { return *fabric_; }
   [[nodiscard]] std::uint64_t identity() const { return identity_; }
 
  private:
+  [[nodiscard]] const HostRoutes& healthy_of(Rank rank) const {
+    return *healthy_[communicator_.gpu_set_of(communicator_.index_of(rank))];
+  }
   void add_leg(const NicLeg& leg, Rank rank, Route& route) const;
   void add_switch_leg(Rank rank, bool upward, Route& route) const;
   void trace_ranks(Rank from, Rank to, NicChoice choice, Route& route, Spread spread) const;
@@ -102,7 +109,7 @@ class Router {
   std::shared_ptr<RouteBook> book_;
   Communicator communicator_;
   std::uint64_t identity_;
-  const HostRoutes* healthy_;
+  std::vector<const HostRoutes*> healthy_;  ///< for each set of GPUs
   std::vector<const HostRoutes*> hosts_;
   const FabricRoutes* fabric_ = nullptr;
   bool rails_apart_ = false;

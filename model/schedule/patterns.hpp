@@ -103,6 +103,26 @@ class AllPairs final : public Pattern {
   int ranks_;
 };
 
+/// Traffic that differs from pair to pair, such as the tokens that go to experts.
+struct UnevenTraffic {
+  int shares = 1;  ///< that a collective's size is cut into
+  /// The shares that one rank sends to another. A matrix is the rule that looks them up.
+  std::function<int(Rank from, Rank to)> rule;
+};
+
+/// Every rank sends to every other what the rule says, all at once. It takes time with the square of the ranks.
+class UnevenPairs final : public Pattern {
+ public:
+  UnevenPairs(int ranks, UnevenTraffic traffic) : ranks_{ranks}, traffic_{std::move(traffic)} {}
+
+  void transfers(const TransferSink& sink) const override;
+  Chain demand(DemandSink& sink) const override;
+
+ private:
+  int ranks_;
+  UnevenTraffic traffic_;
+};
+
 /// Blocks go into a switch, which reduces them or not, and come out again, multicast where several ranks take the same.
 class SwitchPass final : public Pattern {
  public:
