@@ -53,7 +53,9 @@ def pairs(hosts: int) -> str:
         chance.shuffle(order)
         for a, b in zip(order[::2], order[1::2], strict=True):
             factor = chance.gauss(1, 0.01) * (2 if 7 in (a, b) else 1)
-            rows += [f"{turn}-{a},alltoall,2,16,gpu{a};gpu{b},{size},{(40 + size / 90e3) * factor:.1f}" for size in SIZES]
+            rows += [
+                f"{turn}-{a},alltoall,2,16,gpu{a};gpu{b},{size},{(40 + size / 90e3) * factor:.1f}" for size in SIZES
+            ]
     return "\n".join(rows) + "\n"
 
 

@@ -6,13 +6,16 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # The shared library is made of the static ones, and must show only the public interface.
 # Programs take the same options, so that they can share a precompiled header.
-add_compile_options(-fPIC -fvisibility=hidden)
+add_compile_options(-fPIC -fvisibility=hidden $<$<COMPILE_LANGUAGE:CXX>:-fvisibility-inlines-hidden>)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 reports overlaps inside std::string, and uninitialised strings in nested aggregates, that cannot happen.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  # libstdc++ 12's stable_sort uses what it deprecates itself, and GCC still reports our own uses.
+  add_compile_options(-Wno-deprecated-declarations)
 endif()
 if(RINGSIDE_WERROR)
   add_compile_options(-Werror)

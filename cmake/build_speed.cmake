@@ -2,10 +2,16 @@
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  # Relative paths let clones in different folders share one cache. The sloppiness admits a precompiled header.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1
-      CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})
-  add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+  # The sloppiness admits a precompiled header.
+  set(settings CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # Relative paths let clones in different folders share one cache. Clang's precompiled header holds its own path.
+    list(APPEND settings CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1)
+    add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+  else()
+    add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
+  endif()
+  set(CMAKE_CXX_COMPILER_LAUNCHER env ${settings} ${CCACHE})
 endif()
 
 find_program(MOLD mold)
@@ -16,10 +22,6 @@ if(MOLD)
 endif()
 
 add_compile_options($<$<CONFIG:Release>:-O2>)
-if(RINGSIDE_SANITIZE)
-  # The same checks of memory as calls, which compile faster than the inline ones.
-  add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
-endif()
 
 # Gives a target of the release build another level of optimisation than -O2.
 function(ringside_optimise target level)

@@ -51,7 +51,7 @@ api::Result run_guarded(const std::shared_ptr<api::Result::State>& state, const 
     finish();
     state->command_line = caller.command_line;
     state->scenario_text = scenario_to_show(state->files.scenario);
-    if (!report.empty()) replace_file(report, state->render(format), {"--report"});
+    if (!report.empty()) replace_file(report, render_result(*state, format), {"--report"});
     return api::Result{state};
   });
 }

@@ -53,18 +53,19 @@ std::string scenario_to_show(const std::string& file) {
   return {std::istreambuf_iterator<char>{stream}, {}};
 }
 
-std::string api::Result::State::render(Format format) {
-  const std::scoped_lock lock{mutex};
-  Report made = report(require_format(format, special));
+std::string render_result(api::Result::State& result, Format format) {
+  const std::scoped_lock lock{result.mutex};
+  Report made = result.report(require_format(format, result.special));
   if (made.verbatim) return *std::move(made.verbatim);
   Document& document = made.document;
-  document.warnings = warnings;
+  document.warnings = result.warnings;
   if (format == Format::html) {
     if (!document.page)
-      document.page = std::make_shared<Page>(Page{.title = "predict-cli " + command, .conditions = document.heading});
-    add_origin(*this, *document.page);
+      document.page =
+          std::make_shared<Page>(Page{.title = "predict-cli " + result.command, .conditions = document.heading});
+    add_origin(result, *document.page);
   }
-  return ringside::render(document, format, made.judgement);
+  return render(document, format, made.judgement);
 }
 
 api::Result::Result(std::shared_ptr<State> state) : state_{std::move(state)} {}
@@ -74,7 +75,7 @@ int api::Result::exit_status() const { return state_->exit_status; }
 const std::vector<std::string>& api::Result::warnings() const { return state_->warnings; }
 
 std::string api::Result::render(std::string_view format) const {
-  return publicly([&] { return state_->render(format_names.parse(format, {"--format"})); });
+  return publicly([&] { return render_result(*state_, format_names.parse(format, {"--format"})); });
 }
 
 }  // namespace ringside

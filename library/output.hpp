@@ -4,6 +4,9 @@
 
 #include <ringside/commands.hpp>
 
+#include <functional>
+#include <mutex>
+
 #include "api/file_safety.hpp"
 #include "report/reports.hpp"
 
@@ -33,7 +36,7 @@ struct NamedFiles {
   std::vector<WrittenFile> written;
 };
 
-struct [[gnu::visibility("hidden")]] api::Result::State {
+struct api::Result::State {
   std::string command;
   SpecialFormats special = SpecialFormats::none;
   NamedFiles files;
@@ -43,9 +46,9 @@ struct [[gnu::visibility("hidden")]] api::Result::State {
   int exit_status = exit_done;
   std::function<Report(Format)> report;
   std::mutex mutex;  ///< charts fill the caches of the outcome's models
-
-  [[nodiscard]] std::string render(Format format);
 };
+
+[[nodiscard]] std::string render_result(api::Result::State& result, Format format);
 
 /// Empty for a pipe, and for a file so long that it lists a fabric's links, which nobody reads on a page.
 [[nodiscard]] std::string scenario_to_show(const std::string& file);

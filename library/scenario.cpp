@@ -30,7 +30,7 @@ Data read_paths(const api::Paths& paths, Context& context) {
 
 std::string_view api::version() { return ringside_version; }
 
-struct [[gnu::visibility("hidden")]] api::Scenario::State {
+struct api::Scenario::State {
   State(Setting root, const ScenarioOptions& options)
       : calibration{load_calibration(options.calibration)},
         described{make_scenario(describe_under(std::move(root), options, warnings), warnings)},

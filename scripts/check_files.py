@@ -124,6 +124,17 @@ def clashing_names(batch: Batch) -> str:
     )
 
 
+def twin_types(batches: list[Batch]) -> str:
+    """The linker takes two types of one name for one, without a word."""
+    homes: dict[str, list[Path]] = defaultdict(list)
+    for header in sorted({header for batch in batches for file in batch.files for header in own_headers(file)}):
+        if "\nnamespace ringside {" in text_of(header):
+            for name in re.findall(r"^(?:struct|class|enum class) (\w+) (?:[^;\n]* )?\{", text_of(header), flags=re.M):
+                homes[name].append(header)
+    twins = {name: " and ".join(map(str, headers)) for name, headers in homes.items() if len(headers) > 1}
+    return "".join(f"{places}: error: each defines '{name}'; rename one\n" for name, places in twins.items())
+
+
 def tidy_batch(batch: Batch, folder: Path) -> Check:
     parts = [text_of(file) + BETWEEN_FILES for file in batch.files]
     joined = folder / f"{batch.name}.cpp"
@@ -186,7 +197,7 @@ def main() -> None:
 
     batches = [batch for batch in batches_of(build) if batch.files[0].suffix == ".cpp"]
     cuda = [batch for batch in batches_of(build) if batch.files[0].suffix == ".cu"]
-    if clashes := "".join(map(clashing_names, batches)):
+    if clashes := "".join(map(clashing_names, batches)) + twin_types(batches):
         sys.exit(clashes)
     alone = [compiles_alone(batch, file) for batch in batches for file in batch.files]
     tidy = [tidy_batch(batch, joined) for batch in batches]

@@ -7,7 +7,8 @@ build_packages=(g++ cmake ninja-build ccache mold libboost-dev libcli11-dev libe
 measure_packages=("${build_packages[@]}" libopenmpi-dev openmpi-bin)
 test_packages=("${measure_packages[@]}" libgtest-dev libgmock-dev libbenchmark-dev python3 iproute2
   chromium fonts-dejavu-core dpkg-dev file groff-base zsh)
-fuzz_packages=("${build_packages[@]}" clang-22 libclang-rt-22-dev)
+sanitizer_packages=(clang-22 libclang-rt-22-dev libomp-22-dev)
+fuzz_packages=("${build_packages[@]}" "${sanitizer_packages[@]}")
 mpich_packages=(mpich libmpich-dev)
 python_packages=(git pybind11-dev python3-dev python3-venv)
 simgrid_packages=(libsimgrid-dev pkg-config time)

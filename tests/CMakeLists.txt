@@ -39,7 +39,15 @@ add_test_batch(model_tests
   model/nccl_settings_test.cpp model/property_test.cpp model/published_rates_test.cpp model/ring_search_test.cpp
   model/schedule_test.cpp model/selection_test.cpp
   topology/fabric_test.cpp topology/gpu_catalog_test.cpp topology/graph_test.cpp)
-gtest_discover_tests(ringside-tests DISCOVERY_MODE PRE_TEST)
+if(RINGSIDE_SANITIZE)
+  # A sanitized process takes longer to start and end than most tests take to run.
+  foreach(shard RANGE 7)
+    add_test(NAME shard.${shard} COMMAND ringside-tests)
+    set_tests_properties(shard.${shard} PROPERTIES ENVIRONMENT "GTEST_TOTAL_SHARDS=8;GTEST_SHARD_INDEX=${shard}")
+  endforeach()
+else()
+  gtest_discover_tests(ringside-tests DISCOVERY_MODE PRE_TEST)
+endif()
 
 add_executable(api-tests api/api_test.cpp)
 target_compile_definitions(api-tests PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -9,9 +9,10 @@ import signal
 import subprocess
 import sys
 import tempfile
-import tomllib
 import unittest
 from pathlib import Path
+
+import tomllib
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(sys.argv.pop(1)).resolve()

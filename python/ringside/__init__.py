@@ -7,7 +7,20 @@ keywords, and `set` is a dict. The result has the keys of the command's JSON as 
     print(row.busbw_GBps, ringside.check("cluster.toml", "logs/").verdict)
 """
 
-from ringside._commands import calibrate, capacity, check, compare, init, locate, measure, parameters, predict, presets, read, topology
+from ringside._commands import (
+    calibrate,
+    capacity,
+    check,
+    compare,
+    init,
+    locate,
+    measure,
+    parameters,
+    predict,
+    presets,
+    read,
+    topology,
+)
 from ringside._core import Error
 from ringside._core import version as __version__
 from ringside._results import Record, Result, Rows
@@ -15,4 +28,22 @@ from ringside._results import Record, Result, Rows
 Error.__module__ = __name__
 Error.__doc__ = "Bad input. The message names the place, the cause and a remedy."
 
-__all__ = ["Error", "Record", "Result", "Rows", "__version__", "calibrate", "capacity", "check", "compare", "init", "locate", "measure", "parameters", "predict", "presets", "read", "topology"]
+__all__ = [
+    "Error",
+    "Record",
+    "Result",
+    "Rows",
+    "__version__",
+    "calibrate",
+    "capacity",
+    "check",
+    "compare",
+    "init",
+    "locate",
+    "measure",
+    "parameters",
+    "predict",
+    "presets",
+    "read",
+    "topology",
+]

@@ -14,7 +14,31 @@ Size = int | str
 Names = str | Iterable[str]
 
 
-def predict(scenario: File, *, set: Keys | None = None, explain: Size | bool = False, progress: bool = False, calibration: File | None = None, collective: Names | None = None, minbytes: Size | None = None, maxbytes: Size | None = None, stepfactor: int | None = None, stepbytes: Size | None = None, datatype: str | None = None, op: str | None = None, ngpus: int | None = None, algorithm: str | None = None, protocol: str | None = None, all_algorithms: bool = False, engine: str | None = None, trace: File | None = None, max_events: float | None = None, threads: int | None = None, gpus: File | None = None, report: File | None = None) -> Result:
+def predict(
+    scenario: File,
+    *,
+    set: Keys | None = None,
+    explain: Size | bool = False,
+    progress: bool = False,
+    calibration: File | None = None,
+    collective: Names | None = None,
+    minbytes: Size | None = None,
+    maxbytes: Size | None = None,
+    stepfactor: int | None = None,
+    stepbytes: Size | None = None,
+    datatype: str | None = None,
+    op: str | None = None,
+    ngpus: int | None = None,
+    algorithm: str | None = None,
+    protocol: str | None = None,
+    all_algorithms: bool = False,
+    engine: str | None = None,
+    trace: File | None = None,
+    max_events: float | None = None,
+    threads: int | None = None,
+    gpus: File | None = None,
+    report: File | None = None,
+) -> Result:
     """Predicts the collectives of a scenario.
 
     `results` has a row for each collective and size, with `time_us`, `busbw_GBps`, `algorithm`, and a 90% interval
@@ -22,11 +46,37 @@ def predict(scenario: File, *, set: Keys | None = None, explain: Size | bool = F
     """
     command = Command("predict", _core.PredictRequest()).operand("scenario", scenario).set(set)
     command.options(explain="" if explain is True else explain)
-    command.options(calibration=calibration, collective=collective, minbytes=minbytes, maxbytes=maxbytes, stepfactor=stepfactor, stepbytes=stepbytes, datatype=datatype, op=op, ngpus=ngpus, algorithm=algorithm, protocol=protocol, all_algorithms=all_algorithms, engine=engine, trace=trace, max_events=max_events, threads=threads, gpus=gpus, report=report)
+    command.options(
+        calibration=calibration,
+        collective=collective,
+        minbytes=minbytes,
+        maxbytes=maxbytes,
+        stepfactor=stepfactor,
+        stepbytes=stepbytes,
+        datatype=datatype,
+        op=op,
+        ngpus=ngpus,
+        algorithm=algorithm,
+        protocol=protocol,
+        all_algorithms=all_algorithms,
+        engine=engine,
+        trace=trace,
+        max_events=max_events,
+        threads=threads,
+        gpus=gpus,
+        report=report,
+    )
     return command.run(progress)
 
 
-def init(*files: File | Iterable[File], set: Keys | None = None, output: File | None = None, sysfs: File | None = None, gpus: File | None = None, report: File | None = None) -> Result:
+def init(
+    *files: File | Iterable[File],
+    set: Keys | None = None,
+    output: File | None = None,
+    sysfs: File | None = None,
+    gpus: File | None = None,
+    report: File | None = None,
+) -> Result:
     """Writes a scenario from topology files or a log; with none, from this machine.
 
     `scenario` is its text, and `assumptions` lists what the files left open.
@@ -36,7 +86,14 @@ def init(*files: File | Iterable[File], set: Keys | None = None, output: File | 
     return command.run()
 
 
-def topology(scenario: File, *, set: Keys | None = None, route: tuple[str, str] | None = None, gpus: File | None = None, report: File | None = None) -> Result:
+def topology(
+    scenario: File,
+    *,
+    set: Keys | None = None,
+    route: tuple[str, str] | None = None,
+    gpus: File | None = None,
+    report: File | None = None,
+) -> Result:
     """Shows a scenario's nodes and network, with `links` and `oddities`, or the `route` between two devices."""
     command = Command("topology", _core.TopologyRequest()).operand("scenario", scenario).set(set)
     if route is not None:
@@ -47,7 +104,34 @@ def topology(scenario: File, *, set: Keys | None = None, route: tuple[str, str] 
     return command.run()
 
 
-def measure(scenario: File | None = None, *, set: Keys | None = None, env: Mapping[str, Any] | None = None, launcher_args: Names = (), progress: bool = False, backend: str | None = None, output: File | None = None, plan: str | None = None, collective: Names | None = None, algorithm: str | None = None, np: int | None = None, hosts: Names | None = None, nodes: int | None = None, per_node: int | None = None, repeat: int | None = None, rounds: int | None = None, parallel: int | None = None, timeout: Size|None = None, launcher: File | None = None, worker: File | None = None, dry_run: bool = False, sbatch: File | None = None, gpus: File | None = None, report: File | None = None, **worker_options: Any) -> Result:
+def measure(
+    scenario: File | None = None,
+    *,
+    set: Keys | None = None,
+    env: Mapping[str, Any] | None = None,
+    launcher_args: Names = (),
+    progress: bool = False,
+    backend: str | None = None,
+    output: File | None = None,
+    plan: str | None = None,
+    collective: Names | None = None,
+    algorithm: str | None = None,
+    np: int | None = None,
+    hosts: Names | None = None,
+    nodes: int | None = None,
+    per_node: int | None = None,
+    repeat: int | None = None,
+    rounds: int | None = None,
+    parallel: int | None = None,
+    timeout: Size | None = None,
+    launcher: File | None = None,
+    worker: File | None = None,
+    dry_run: bool = False,
+    sbatch: File | None = None,
+    gpus: File | None = None,
+    report: File | None = None,
+    **worker_options: Any,
+) -> Result:
     """Measures NCCL or MPI collectives, and gives the `runs`.
 
     Other keywords are the options of nccl-tests by their long names, such as minbytes="1M" or iters=50. It leaves
@@ -59,55 +143,191 @@ def measure(scenario: File | None = None, *, set: Keys | None = None, env: Mappi
     for_launcher = [text_of(word) for word in listed(launcher_args)]
     command.repeated("--launcher-arg", for_launcher, "launcher_args", for_launcher)
     # Only this one has a dash; nccl-tests' own keep their underscores.
-    pairs = [("--" + name.replace("time_limit", "time-limit"), text_of(value)) for name, value in worker_options.items()]
+    pairs = [
+        ("--" + name.replace("time_limit", "time-limit"), text_of(value)) for name, value in worker_options.items()
+    ]
     command.member("worker_options", pairs, [word for pair in pairs for word in pair])
-    command.options(backend=backend, output=output, plan=plan, collective=collective, algorithm=algorithm, np=np, hosts=hosts, nodes=nodes, per_node=per_node, repeat=repeat, rounds=rounds, parallel=parallel, timeout=timeout, launcher=launcher, worker=worker, dry_run=dry_run, sbatch=sbatch, gpus=gpus, report=report)
+    command.options(
+        backend=backend,
+        output=output,
+        plan=plan,
+        collective=collective,
+        algorithm=algorithm,
+        np=np,
+        hosts=hosts,
+        nodes=nodes,
+        per_node=per_node,
+        repeat=repeat,
+        rounds=rounds,
+        parallel=parallel,
+        timeout=timeout,
+        launcher=launcher,
+        worker=worker,
+        dry_run=dry_run,
+        sbatch=sbatch,
+        gpus=gpus,
+        report=report,
+    )
     return command.run(progress)
 
 
-def read(*data: File | Iterable[File], collective: str | None = None, ranks: int | None = None, nodes: int | None = None, report: File | None = None) -> Result:
+def read(
+    *data: File | Iterable[File],
+    collective: str | None = None,
+    ranks: int | None = None,
+    nodes: int | None = None,
+    report: File | None = None,
+) -> Result:
     """Reads logs, JSON and CSV into `runs`, each with its `status` and `points`."""
     command = Command("read", _core.ReadRequest()).operands("data", data)
     command.options(collective=collective, ranks=ranks, nodes=nodes, report=report)
     return command.run()
 
 
-def calibrate(scenario: File, *data: File | Iterable[File], set: Keys | None = None, output: File, collective: str | None = None, ranks: int | None = None, nodes: int | None = None, no_correction: bool = False, previous: File | None = None, gpus: File | None = None, report: File | None = None) -> Result:
+def calibrate(
+    scenario: File,
+    *data: File | Iterable[File],
+    set: Keys | None = None,
+    output: File,
+    collective: str | None = None,
+    ranks: int | None = None,
+    nodes: int | None = None,
+    no_correction: bool = False,
+    previous: File | None = None,
+    gpus: File | None = None,
+    report: File | None = None,
+) -> Result:
     """Fits the model to a cluster's measurements, and writes the calibration to `output`."""
-    command = Command("calibrate", _core.CalibrateRequest()).operand("scenario", scenario).operands("data", data).set(set)
+    command = (
+        Command("calibrate", _core.CalibrateRequest()).operand("scenario", scenario).operands("data", data).set(set)
+    )
     command.options(output=output)
-    command.options(collective=collective, ranks=ranks, nodes=nodes, no_correction=no_correction, previous=previous, gpus=gpus, report=report)
+    command.options(
+        collective=collective,
+        ranks=ranks,
+        nodes=nodes,
+        no_correction=no_correction,
+        previous=previous,
+        gpus=gpus,
+        report=report,
+    )
     return command.run()
 
 
-def check(scenario: File, *data: File | Iterable[File], set: Keys | None = None, collective: str | None = None, ranks: int | None = None, nodes: int | None = None, calibration: File | None = None, threshold: float | None = None, gpus: File | None = None, report: File | None = None) -> Result:
+def check(
+    scenario: File,
+    *data: File | Iterable[File],
+    set: Keys | None = None,
+    collective: str | None = None,
+    ranks: int | None = None,
+    nodes: int | None = None,
+    calibration: File | None = None,
+    threshold: float | None = None,
+    gpus: File | None = None,
+    report: File | None = None,
+) -> Result:
     """Judges measurements by what the hardware should deliver.
 
     `verdict` is "pass", "fail" or "inconclusive", and `findings` says why. `threshold` is in percent.
     """
     command = Command("check", _core.CheckRequest()).operand("scenario", scenario).operands("data", data).set(set)
-    command.options(collective=collective, ranks=ranks, nodes=nodes, calibration=calibration, threshold=threshold, gpus=gpus, report=report)
+    command.options(
+        collective=collective,
+        ranks=ranks,
+        nodes=nodes,
+        calibration=calibration,
+        threshold=threshold,
+        gpus=gpus,
+        report=report,
+    )
     return command.run()
 
 
-def compare(before: File, after: File | None = None, *, set: Keys | None = None, scenario: File | None = None, collective: str | None = None, ranks: int | None = None, nodes: int | None = None, calibration: File | None = None, threshold: float | None = None, false_alarms: float | None = None, gpus: File | None = None, report: File | None = None) -> Result:
+def compare(
+    before: File,
+    after: File | None = None,
+    *,
+    set: Keys | None = None,
+    scenario: File | None = None,
+    collective: str | None = None,
+    ranks: int | None = None,
+    nodes: int | None = None,
+    calibration: File | None = None,
+    threshold: float | None = None,
+    false_alarms: float | None = None,
+    gpus: File | None = None,
+    report: File | None = None,
+) -> Result:
     """Judges measurements by earlier ones; with one argument, looks for a change in a dated series.
 
     `verdict` and `findings` are as those of `check`. `threshold` and `false_alarms` are in percent.
     """
-    command = Command("compare", _core.CompareRequest()).operands("data", [before] if after is None else [before, after]).set(set)
-    command.options(scenario=scenario, collective=collective, ranks=ranks, nodes=nodes, calibration=calibration, threshold=threshold, false_alarms=false_alarms, gpus=gpus, report=report)
+    command = (
+        Command("compare", _core.CompareRequest())
+        .operands("data", [before] if after is None else [before, after])
+        .set(set)
+    )
+    command.options(
+        scenario=scenario,
+        collective=collective,
+        ranks=ranks,
+        nodes=nodes,
+        calibration=calibration,
+        threshold=threshold,
+        false_alarms=false_alarms,
+        gpus=gpus,
+        report=report,
+    )
     return command.run()
 
 
-def locate(*data: File | Iterable[File], set: Keys | None = None, scenario: File | None = None, collective: str | None = None, ranks: int | None = None, nodes: int | None = None, calibration: File | None = None, threshold: float | None = None, false_alarms: float | None = None, hosts: Names | None = None, switches: File | None = None, gpus: File | None = None, report: File | None = None) -> Result:
+def locate(
+    *data: File | Iterable[File],
+    set: Keys | None = None,
+    scenario: File | None = None,
+    collective: str | None = None,
+    ranks: int | None = None,
+    nodes: int | None = None,
+    calibration: File | None = None,
+    threshold: float | None = None,
+    false_alarms: float | None = None,
+    hosts: Names | None = None,
+    switches: File | None = None,
+    gpus: File | None = None,
+    report: File | None = None,
+) -> Result:
     """Finds the slow host, pair, rail or switch. `suspects` has the likeliest first."""
     command = Command("locate", _core.LocateRequest()).operands("data", data).set(set)
-    command.options(scenario=scenario, collective=collective, ranks=ranks, nodes=nodes, calibration=calibration, threshold=threshold, false_alarms=false_alarms, hosts=hosts, switches=switches, gpus=gpus, report=report)
+    command.options(
+        scenario=scenario,
+        collective=collective,
+        ranks=ranks,
+        nodes=nodes,
+        calibration=calibration,
+        threshold=threshold,
+        false_alarms=false_alarms,
+        hosts=hosts,
+        switches=switches,
+        gpus=gpus,
+        report=report,
+    )
     return command.run()
 
 
-def capacity(scenario: File, *, set: Keys | None = None, vary: Mapping[str, Any] | None = None, calibration: File | None = None, goal: str | None = None, min_efficiency: float | None = None, max_days: float | None = None, max_cost: float | None = None, threads: int | None = None, gpus: File | None = None, report: File | None = None) -> Result:
+def capacity(
+    scenario: File,
+    *,
+    set: Keys | None = None,
+    vary: Mapping[str, Any] | None = None,
+    calibration: File | None = None,
+    goal: str | None = None,
+    min_efficiency: float | None = None,
+    max_days: float | None = None,
+    max_cost: float | None = None,
+    threads: int | None = None,
+    gpus: File | None = None,
+    report: File | None = None,
+) -> Result:
     """Plans a training job or a purchase. `results` has a row for each design.
 
     `vary` gives the values to try for keys of the scenario, as in vary={"cluster.nodes": [64, 128]}.
@@ -119,18 +339,36 @@ def capacity(scenario: File, *, set: Keys | None = None, vary: Mapping[str, Any]
     varied = {key: [value_of(key, value) for value in listed(values)] for key, values in (vary or {}).items()}
     words = [f"{key}={','.join(values)}" for key, values in varied.items()]
     command.repeated("--vary", words, "vary", [_core.Variation(*pair) for pair in varied.items()])
-    command.options(calibration=calibration, goal=goal, min_efficiency=min_efficiency, max_days=max_days, max_cost=max_cost, threads=threads, gpus=gpus, report=report)
+    command.options(
+        calibration=calibration,
+        goal=goal,
+        min_efficiency=min_efficiency,
+        max_days=max_days,
+        max_cost=max_cost,
+        threads=threads,
+        gpus=gpus,
+        report=report,
+    )
     return command.run()
 
 
-def presets(scenario: File | None = None, *, set: Keys | None = None, gpus: File | None = None, report: File | None = None) -> Result:
+def presets(
+    scenario: File | None = None, *, set: Keys | None = None, gpus: File | None = None, report: File | None = None
+) -> Result:
     """Lists the GPU `presets`, with a scenario's own if one is given."""
     command = Command("presets", _core.PresetsRequest()).operand("scenario", scenario).set(set)
     command.options(gpus=gpus, report=report)
     return command.run()
 
 
-def parameters(scenario: File | None = None, *, set: Keys | None = None, calibration: File | None = None, gpus: File | None = None, report: File | None = None) -> Result:
+def parameters(
+    scenario: File | None = None,
+    *,
+    set: Keys | None = None,
+    calibration: File | None = None,
+    gpus: File | None = None,
+    report: File | None = None,
+) -> Result:
     """Lists the model's `parameters`, with their values and origins."""
     command = Command("parameters", _core.ParametersRequest()).operand("scenario", scenario).set(set)
     command.options(calibration=calibration, gpus=gpus, report=report)

@@ -71,7 +71,9 @@ def predict_cli() -> str:
         installed = [file for file in metadata.files("ringside") or () if file.name == "predict-cli"]
     except metadata.PackageNotFoundError:
         installed = []
-    return str(Path(installed[0].locate()).resolve() if installed else Path(sysconfig.get_path("scripts"), "predict-cli"))
+    return str(
+        Path(installed[0].locate()).resolve() if installed else Path(sysconfig.get_path("scripts"), "predict-cli")
+    )
 
 
 class Command:
