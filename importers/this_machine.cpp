@@ -1,3 +1,6 @@
+// sysfs is read directly because hwloc 2.9 gives neither the maximum speed of a link nor the rate and link layer of a
+// port. It also reads a copy only through HWLOC_FSROOT, from a folder named sys, and loses the bridges of a copy that
+// has no PCI config files.
 #include <fmt/core.h>
 
 #include <algorithm>
