@@ -1,5 +1,7 @@
 #pragma once
 
+// Parses TOML into a tree of Settings, and quotes strings for writing it.
+
 #include <filesystem>
 #include <string_view>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Bounds the size and depth of a TOML text before the parser sees it.
+
 #include <string_view>
 
 #include "core/error.hpp"

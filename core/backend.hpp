@@ -1,12 +1,13 @@
 #pragma once
 
+// The library that runs a collective. RCCL counts as NCCL.
+
 #include <cstdint>
 
 #include "core/names.hpp"
 
 namespace ringside {
 
-/// The library that runs a collective. RCCL counts as NCCL.
 enum class Backend : std::uint8_t { nccl, mpi };
 inline constexpr Names<Backend, 2> backend_names{"backend", {"nccl", "mpi"}};
 

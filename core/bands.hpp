@@ -1,5 +1,7 @@
 #pragma once
 
+// The ranges of message sizes that are judged together.
+
 #include <algorithm>
 #include <array>
 #include <string>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The collectives of nccl-tests, with its conventions for size, count, algbw and busbw.
+
 #include <cstdint>
 
 #include "core/names.hpp"
@@ -7,7 +9,6 @@
 
 namespace ringside {
 
-/// The programs of nccl-tests. Sizes, counts and bandwidths follow its conventions throughout.
 enum class Collective : std::uint8_t {
   all_reduce,
   all_gather,

@@ -1,5 +1,7 @@
 #pragma once
 
+// What all of the programs share in parsing their arguments with CLI11.
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <ostream>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The statistical mode of a range.
+
 #include <algorithm>
 #include <functional>
 #include <map>

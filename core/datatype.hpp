@@ -1,5 +1,7 @@
 #pragma once
 
+// The element types and reduction operators of a collective, as nccl-tests names them.
+
 #include <cstdint>
 
 #include "core/names.hpp"

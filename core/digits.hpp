@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads the number in a name such as "node12".
+
 #include <charconv>
 #include <cstdint>
 #include <optional>

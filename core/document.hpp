@@ -1,5 +1,7 @@
 #pragma once
 
+// A command's result as tables of typed cells, before it is rendered as text, CSV, JSON or HTML.
+
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -41,7 +43,6 @@ struct Table {
   bool in_json = true;
 };
 
-/// A command's result, before it takes a format.
 struct Document {
   std::vector<std::string> heading;                 ///< in text
   std::vector<std::pair<std::string, Cell>> facts;  ///< in JSON

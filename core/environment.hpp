@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads this process's environment variables.
+
 #include <unistd.h>
 
 #include <cstdlib>

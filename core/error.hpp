@@ -1,5 +1,7 @@
 #pragma once
 
+// Errors and warnings about the user's input, each with the file and line or the option that caused it.
+
 #include <memory>
 #include <set>
 #include <stdexcept>

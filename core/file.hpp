@@ -1,5 +1,7 @@
 #pragma once
 
+// Opens a file for reading, and replaces one atomically.
+
 #include <filesystem>
 #include <iosfwd>
 #include <string_view>

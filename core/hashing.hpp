@@ -1,5 +1,7 @@
 #pragma once
 
+// A deterministic integer hash, for ECMP path choice and the like.
+
 #include <cstdint>
 
 namespace ringside {

@@ -1,5 +1,7 @@
 #pragma once
 
+// A benchmark job in the terms of nccl-tests: its collectives, ranks, datatype and sizes.
+
 #include <vector>
 
 #include "core/backend.hpp"
@@ -11,7 +13,6 @@ namespace ringside {
 
 inline constexpr int most_processes_per_node = 512;
 
-/// What is run, in the terms of nccl-tests.
 struct Job {
   std::vector<Collective> collectives{Collective::all_reduce};
   bool all_collectives = false;  ///< the list was given as "all"

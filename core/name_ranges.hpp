@@ -1,5 +1,7 @@
 #pragma once
 
+// Expands and compresses Slurm-style host lists, such as "gpu[01-04,7]".
+
 #include <span>
 #include <string>
 #include <string_view>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Tables indexed by an enumeration: its spellings, or any other item for each value.
+
 #include <array>
 #include <cstddef>
 #include <optional>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Decodes the integer that ncclGetVersion returns.
+
 #include <cstdint>
 #include <string>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Maps Ringside's algorithms to those of Open MPI's `tuned` component, and to the variables that force them.
+
 #include <array>
 #include <string>
 #include <string_view>

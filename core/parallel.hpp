@@ -1,5 +1,7 @@
 #pragma once
 
+// A parallel for-loop over threads.
+
 #include <cstddef>
 #include <functional>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Tunable numbers with units, bounds and priors, and sets of values for them. model/parameters/ lists the model's.
+
 #include <cstdint>
 #include <optional>
 #include <span>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Formats a share as a percentage: "42%", "3.1%".
+
 #include <fmt/core.h>
 
 #include <cmath>
@@ -7,7 +9,6 @@
 
 namespace ringside {
 
-/// "42%", "3.1%".
 [[nodiscard]] inline std::string percent(double share) {
   return fmt::format("{:.{}f}%", 100 * share, std::abs(share) < 0.0995 ? 1 : 0);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+// Formats large numbers for people to read.
+
 #include <fmt/core.h>
 
 #include <algorithm>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Mean, quantiles and a robust standard deviation.
+
 #include <span>
 #include <vector>
 

@@ -1,12 +1,13 @@
 #pragma once
 
+// Measures elapsed time by the steady clock.
+
 #include <chrono>
 
 #include "core/units.hpp"
 
 namespace ringside {
 
-/// Time since it was made, by the steady clock.
 class Stopwatch {
  public:
   [[nodiscard]] Seconds elapsed() const {

@@ -1,5 +1,7 @@
 #pragma once
 
+// The message sizes of a job, from a list or from a range as nccl-tests takes it.
+
 #include <vector>
 
 #include "core/given.hpp"
@@ -19,7 +21,6 @@ struct SweepRange {
   Stated<Bytes> step;
 };
 
-/// The message sizes of a job.
 struct Sweep {
   std::vector<Bytes> sizes;
   /// A list is taken as it is; the sizes of a range are rounded for each collective as nccl-tests rounds them.

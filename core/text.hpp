@@ -1,5 +1,7 @@
 #pragma once
 
+// String helpers: trimming, splitting, "did you mean" suggestions and plurals.
+
 #include <optional>
 #include <span>
 #include <string>

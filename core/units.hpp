@@ -1,5 +1,7 @@
 #pragma once
 
+// Times, sizes and bandwidths as distinct types, with their parsing and formatting.
+
 #include <compare>
 #include <cstdint>
 #include <string>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The release of Ringside.
+
 #include <string_view>
 
 namespace ringside {

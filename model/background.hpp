@@ -1,5 +1,7 @@
 #pragma once
 
+// Background traffic: a scenario's other jobs, each of which repeats one call without a pause.
+
 #include <memory>
 
 #include "model/job_model.hpp"
@@ -15,7 +17,6 @@ struct JobCall {
   int trial = 0;  ///< of the hashing's seeds
 };
 
-/// A scenario's other jobs, each of which repeats one call without a pause.
 class Background {
  public:
   Background(const Scenario& scenario, Warnings& warnings);

@@ -1,5 +1,7 @@
 #pragma once
 
+// Lists the pairs of algorithm and protocol that could run a job's collective.
+
 #include <optional>
 #include <vector>
 

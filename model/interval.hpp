@@ -1,5 +1,7 @@
 #pragma once
 
+// The 90% prediction interval around a predicted time.
+
 #include "model/calibration/nearby_measurements.hpp"
 #include "model/job_model.hpp"
 

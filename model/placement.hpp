@@ -1,5 +1,7 @@
 #pragma once
 
+// Places a job's ranks on hosts and GPUs, and splits them into communicators.
+
 #include <string>
 
 #include "model/job_description.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+// Predicts one collective of a job: chooses the algorithm and protocol, times the call, and adds its interval.
+
 #include <mutex>
 #include <optional>
 #include <vector>

@@ -1,5 +1,7 @@
 #pragma once
 
+// A cluster's hardware: as the scenario describes it, and with all defaults filled in.
+
 #include <optional>
 #include <string>
 #include <vector>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Injected faults: resolves each [[fault]] to links, and slows or kills those.
+
 #include "core/given.hpp"
 #include "topology/topology.hpp"
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The GPU presets, and their lookup by the names that people and nvidia-smi use.
+
 #include <map>
 #include <string>
 #include <string_view>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The kinds of GPU, GPU interconnect, network and CPU that the model tells apart, and PCIe's line rates.
+
 #include <cstdint>
 
 #include "core/names.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+// Builds the graph inside a host: GPUs, NVLinks, PCIe switches, CPUs and NICs.
+
 #include <optional>
 
 #include "topology/cluster.hpp"

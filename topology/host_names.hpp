@@ -1,5 +1,7 @@
 #pragma once
 
+// What a cluster's hosts are called. One without a name of its own is "node" and its index. Copies share the names.
+
 #include <map>
 #include <memory>
 #include <optional>
@@ -11,7 +13,6 @@
 
 namespace ringside {
 
-/// What a cluster's hosts are called. One without a name of its own is "node" and its index. Copies share the names.
 class HostNames {
  public:
   HostNames() = default;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Shortest paths inside a host, and their NCCL path types (NVL, PIX, PHB and so on).
+
 #include <cstdint>
 #include <map>
 #include <optional>

@@ -1,5 +1,7 @@
 #pragma once
 
+// A host's PCIe tree and NVLinks, for a scenario that lists them link by link.
+
 #include <optional>
 #include <vector>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// A cluster's inter-node network: its NICs, its fabric of switches and its routing mode.
+
 #include <memory>
 #include <optional>
 #include <string>

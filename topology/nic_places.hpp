@@ -1,5 +1,7 @@
 #pragma once
 
+// Tells the compute NICs of a listed PCIe tree from its storage NICs.
+
 #include "topology/host_wiring.hpp"
 
 namespace ringside {

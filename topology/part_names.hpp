@@ -1,5 +1,7 @@
 #pragma once
 
+// Finds links, devices and whole nodes by name, such as "node3/nic0" or "leaf2-spine0".
+
 #include <string>
 #include <unordered_map>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The cluster as a graph of devices and directed links, each with a line rate and a health.
+
 #include <cstdint>
 #include <functional>
 #include <map>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The model as fitted to one cluster: parameter estimates, and the errors and corrections of each measured job.
+
 #include <map>
 #include <string>
 #include <vector>
@@ -60,7 +62,6 @@ struct Provenance {
   double cross_validated_error = 0;  ///< the median, as a logarithm
 };
 
-/// The model as fitted to one cluster.
 struct Calibration {
   std::string file;  ///< where it was read from
   Provenance provenance;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Interpolates a calibration's corrections and errors to a new point, from the measured jobs most like it.
+
 #include <functional>
 #include <span>
 #include <string_view>

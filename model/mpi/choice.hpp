@@ -1,5 +1,7 @@
 #pragma once
 
+// Which algorithms an MPI library may use for a collective.
+
 #include "model/candidates.hpp"
 
 namespace ringside {

@@ -1,5 +1,7 @@
 #pragma once
 
+// The cost model of MPI collectives on host buffers.
+
 #include "model/analytic/engine.hpp"
 
 namespace ringside {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Parses NCCL's list-valued variables: NCCL_ALGO, NCCL_PROTO, NCCL_IB_HCA and NCCL_SOCKET_IFNAME.
+
 #include <optional>
 
 #include "model/algorithms/algorithm.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+// A job's environment variables, parsed by NCCL's rules.
+
 #include <optional>
 #include <string_view>
 #include <vector>

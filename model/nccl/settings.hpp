@@ -1,5 +1,7 @@
 #pragma once
 
+// NCCL's version, and what its environment variables come to on a cluster.
+
 #include <optional>
 
 #include "model/nccl/choice_lists.hpp"
@@ -13,7 +15,6 @@ inline constexpr Bytes default_buffer_size = mebibytes(4);
 /// Whether a ring may leave a host by another NIC than it entered, in the order of NCCL_CROSS_NIC's values.
 enum class CrossNic : std::uint8_t { never, freely, if_faster };
 
-/// NCCL's version, and what its environment variables come to on a cluster.
 struct NcclSettings {
   NcclVersion version = newest_nccl;
   ChoiceList algorithms;

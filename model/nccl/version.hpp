@@ -1,5 +1,7 @@
 #pragma once
 
+// A release of NCCL 2.
+
 #include <compare>
 #include <string>
 
@@ -7,7 +9,6 @@
 
 namespace ringside {
 
-/// A release of NCCL 2.
 struct NcclVersion {
   /// A version without a patch number stands for the last patch of its series.
   static constexpr int last_patch = 99;

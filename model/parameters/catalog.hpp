@@ -1,5 +1,7 @@
 #pragma once
 
+// Typed handles to every parameter of the model. `predict-cli parameters` lists their meanings.
+
 #include <vector>
 
 #include "core/parameters.hpp"
@@ -148,7 +150,6 @@ struct TrainingParameters {
   Ratio other_layout_error;
 };
 
-/// Every parameter of the model. `predict-cli parameters` lists their meanings.
 struct Catalog {
   std::vector<ParameterSpec> registry;
 

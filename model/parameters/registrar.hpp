@@ -1,5 +1,7 @@
 #pragma once
 
+// Declares the catalogue's parameters, each with its prior, bounds, meaning and origin.
+
 #include <string>
 #include <string_view>
 #include <vector>

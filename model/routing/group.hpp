@@ -1,5 +1,7 @@
 #pragma once
 
+// The communicators that run a job's collective side by side, and their schedules.
+
 #include <algorithm>
 #include <memory>
 

@@ -1,5 +1,8 @@
 #pragma once
 
+// Routes inside a host: between a job's GPUs, and from them to the NVSwitch and the NICs. GPUs are given by slot, and
+// links by their ids on host 0.
+
 #include <optional>
 #include <vector>
 
@@ -15,8 +18,6 @@ struct HostLoss {
   auto operator<=>(const HostLoss&) const = default;
 };
 
-/// The ways between some GPUs of a host, and from them to its NVSwitch and its NICs, in links of host 0. GPUs are
-/// given by slot.
 class HostRoutes {
  public:
   struct LocalPath {

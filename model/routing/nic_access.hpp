@@ -1,5 +1,7 @@
 #pragma once
 
+// GPU-to-NIC affinity: which NICs each GPU uses, and whether it reaches them directly, by PXN or through host memory.
+
 #include <span>
 #include <vector>
 

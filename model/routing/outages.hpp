@@ -1,5 +1,7 @@
 #pragma once
 
+// What dead links, and gaps in the fabric, mean for the hosts of one communicator.
+
 #include <map>
 #include <set>
 
@@ -8,7 +10,6 @@
 
 namespace ringside {
 
-/// What dead links, and gaps in the fabric, mean for the hosts of one communicator.
 struct Outages {
   std::map<int, HostLoss> losses;  ///< by host
   /// The fabric does not join all rails, so traffic has to change rail inside a host. A NIC that one host loses is

@@ -1,5 +1,7 @@
 #pragma once
 
+// Finds the links that a transfer between two ranks crosses, inside the hosts and across the fabric.
+
 #include <map>
 #include <memory>
 #include <vector>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Which paths traffic may take, given the hardware and NCCL's settings.
+
 #include <vector>
 
 #include "topology/host_paths.hpp"
@@ -7,7 +9,6 @@
 
 namespace ringside {
 
-/// Which paths traffic may take, given the hardware and NCCL's settings.
 struct TransportRules {
   PathType p2p_level = PathType::pxb;  ///< the worst path between GPUs that needs no host memory
   PathType gdr_level = PathType::pxb;  ///< likewise between a GPU and a NIC (GPUDirect RDMA)

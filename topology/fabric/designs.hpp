@@ -1,5 +1,7 @@
 #pragma once
 
+// The network topologies that a scenario can ask for (fat tree, dragonfly, torus and so on), and a builder for each.
+
 #include <memory>
 
 #include "core/given.hpp"

@@ -1,5 +1,8 @@
 #pragma once
 
+// The interface of a network topology: its switches and cables and, unless routes have to be searched, its routing rule
+// while all links are healthy. Link ids are those of the Wiring.
+
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -26,8 +29,6 @@ struct AllPairsDemand {
   std::vector<double> received;
 };
 
-/// The design of a network: its wiring and, unless it has to be searched, the arithmetic of its routes while it is
-/// healthy. Links count as in the wiring.
 class Fabric {
  public:
   virtual ~Fabric() = default;

@@ -1,5 +1,7 @@
 #pragma once
 
+// An extended generalised fat tree (Öhring et al., 1995). A route climbs to the lowest block that holds both ends.
+
 #include "topology/fabric/fabric.hpp"
 
 namespace ringside {
@@ -20,7 +22,6 @@ struct FatTreeShape {
   std::vector<FatTreeTier> tiers;  ///< the last one serves all nodes, and has no parents
 };
 
-/// An extended generalised fat tree (Öhring et al., 1995). A route climbs to the lowest block that holds both ends.
 class FatTree final : public Fabric {
  public:
   FatTree(FatTreeShape shape, std::string description);

@@ -1,5 +1,8 @@
 #pragma once
 
+// Routes between the switches of a fabric, avoiding its dead links. Link ids are those of the Topology. A ClusterModel
+// owns this object and its arguments.
+
 #include <memory>
 
 #include "topology/fabric/fabric.hpp"
@@ -8,8 +11,6 @@ namespace ringside {
 
 class FabricSearch;
 
-/// Routes between the switches of a fabric as it is, round its dead links. Links count as in the topology. A
-/// ClusterModel owns it, with its arguments.
 class FabricRoutes {
  public:
   FabricRoutes(const Fabric& fabric, const Topology& topology);
