@@ -71,7 +71,7 @@ void read_nics(const Setting& table, ClusterDescription& description, Warnings& 
 }
 
 void read_cpu_hosts(const Setting& table, ClusterDescription& description, Warnings& warnings) {
-  // Wide enough for any NIC in use, unless the scenario says otherwise.
+  // A judgement: by default, PCIe should not limit a 400 Gb/s NIC.
   constexpr int usual_pcie_gen = 5;
   Cluster& cluster = description.hardware;
   cluster.host = {.name = "none", .gpus_per_node = 0, .pcie_gen = usual_pcie_gen};

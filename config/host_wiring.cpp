@@ -10,7 +10,7 @@
 namespace ringside {
 namespace {
 
-/// Of each kind, in one host.
+/// The limit on devices of each kind in one host.
 constexpr int most_parts = 256;
 
 using Slots = std::vector<std::optional<PcieSlot>>;

@@ -42,7 +42,7 @@ void add_gpus(Setting& root, const Setting& file) {
 
 }  // namespace
 
-/// A log, a topology file or a folder of measurements often stands where the scenario should.
+/// Users often pass a log, a topology file or a folder of measurements in place of the scenario.
 Setting read_scenario_file(const std::filesystem::path& file) {
   try {
     return read_toml(file);

@@ -75,7 +75,7 @@ class Converter {
   bool has_lines_;
 };
 
-/// For what comes along unseen when a text is pasted, and of which the parser gives only the code.
+/// Advice on stray characters from pasted text, which the parser reports only by their code.
 std::string_view advice_on_line(std::string_view text, std::size_t line) {
   for (; line > 1; --line) text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
   text = trimmed(text.substr(0, text.find('\n')));

@@ -42,7 +42,7 @@ Seconds read_step_duration(const Setting& setting) {
 }
 
 ListedStep read_listed_step(const Setting& workload) {
-  // An anchor scales whatever stands here.
+  // With an anchor, any compute time will do: it is rescaled to match the measured step.
   const bool anchored = workload.find("compute_time") == nullptr && workload.find("anchor") != nullptr;
   ListedStep step{anchored ? Seconds{1} : read_step_duration(workload.require("compute_time", "\"0.8 s\""))};
   if (const Setting* key = workload.find("tokens_per_gpu")) step.tokens_per_gpu = key->real(1, largest_count);

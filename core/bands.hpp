@@ -10,7 +10,7 @@
 
 namespace ringside {
 
-/// Latency rules the first band of sizes, and bandwidth the last.
+/// A judgement: latency dominates the first band and bandwidth the last, and three more cover the transition.
 inline constexpr std::array band_starts{Bytes{}, kibibytes(32), mebibytes(1), mebibytes(16), mebibytes(128)};
 template <class Item>
 using PerBand = std::array<Item, band_starts.size()>;

@@ -25,7 +25,8 @@ bool splits_by_rank(Collective collective) {
 bool is_point_to_point(Collective collective) { return collective >= alltoall; }
 
 Bytes rounded_size(Collective collective, Bytes requested, Bytes element, int ranks) {
-  constexpr std::int64_t share_alignment = 16;
+  /// nccl-tests rounds each rank's share down to a multiple of this many bytes.
+constexpr std::int64_t share_alignment = 16;
   const std::int64_t unit = splits_by_rank(collective) ? share_alignment * ranks : whole_bytes(element);
   return bytes(whole_bytes(requested) / unit * unit);
 }

@@ -12,7 +12,7 @@
 
 namespace ringside {
 
-/// Of tables and lists within each other, in any file.
+/// The limit on how deeply tables and lists nest, in any input file.
 inline constexpr int deepest_nesting = 32;
 
 struct Origin {

@@ -14,7 +14,7 @@ namespace ringside {
   return hash ^ (hash >> 31U);
 }
 
-/// One of `count` choices.
+/// Maps a hash to an index below `count`.
 [[nodiscard]] constexpr int pick(std::uint64_t hash, int count) {
   return static_cast<int>(((hash >> 32U) * static_cast<std::uint64_t>(count)) >> 32U);
 }

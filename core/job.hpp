@@ -25,7 +25,7 @@ struct Job {
   bool back_to_back = true;
   Sweep sweep;
   Backend backend = Backend::nccl;
-  /// Where hosts have different numbers of ranks, `ranks_per_node` is the largest, and so many of those are missing.
+  /// Where hosts have unequal numbers of ranks, `ranks_per_node` is the largest, and this is the total shortfall.
   int missing_ranks = 0;
 
   [[nodiscard]] int ranks() const { return nodes * ranks_per_node - missing_ranks; }

@@ -21,6 +21,7 @@ double quantile(std::vector<double> values, double share) {
 }
 
 double robust_deviation(std::vector<double> values) {
+  // The median of |x| for a standard normal x, which is its 75th percentile.
   constexpr double normal_median_magnitude = 0.67449;
   for (double& value : values) value = std::abs(value);
   return median(std::move(values)) / normal_median_magnitude;

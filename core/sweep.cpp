@@ -7,6 +7,7 @@
 namespace ringside {
 namespace {
 
+/// A judgement: a default sweep should reach from pure latency to the bandwidth plateau.
 constexpr Bytes default_min = bytes(8);
 constexpr Bytes default_max = gibibytes(8);
 constexpr int default_factor = 2;

@@ -8,7 +8,7 @@
 namespace ringside {
 namespace {
 
-/// Edits between two words, a swap of neighbours counting as one.
+/// Edit distance, in which swapping two neighbouring letters counts as one edit.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector table(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
   for (std::size_t i = 0; i <= a.size(); ++i) {
@@ -59,6 +59,7 @@ std::string folded(std::string_view text) {
 
 std::optional<std::string_view> closest(std::string_view word, std::span<const std::string_view> known) {
   constexpr std::size_t longest_word = 100;
+  // A judgement: with more than one typo in three letters, a suggestion is more often wrong than right.
   constexpr std::size_t letters_per_slip = 3;
   const std::string wanted = folded(word.substr(0, longest_word));
   const std::size_t allowed = std::max<std::size_t>(1, wanted.size() / letters_per_slip);

@@ -5,10 +5,10 @@
 namespace ringside {
 namespace {
 
-/// The work grows with the square of this. A pair of hosts with 16 rails stays within it.
+/// A judgement, since the work grows with the square of this. A pair of hosts with 16 rails stays within it.
 constexpr std::size_t most_edge_switches = 32;
 
-/// Stands for each number by its place among the distinct ones. That keeps their order, by which ties are broken.
+/// Maps each number to its rank among the distinct ones. That keeps their order, by which ties are broken.
 class Renumbering {
  public:
   explicit Renumbering(std::vector<int> numbers) : sorted_{std::move(numbers)} {

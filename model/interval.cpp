@@ -6,7 +6,7 @@
 namespace ringside {
 
 Regime regime_of(const Timing& timing) {
-  // The shares of the time spent moving bytes that part the regimes.
+  // Shares of the time spent moving bytes. A judgement: beyond them, one term is over five times the other.
   constexpr double mostly_latency = 0.15;
   constexpr double mostly_bandwidth = 0.85;
   const double moving = (timing.transfer + timing.reduction) / timing.total();

@@ -13,7 +13,7 @@ struct Sides {
   double slower = 1;
 };
 
-/// What makes a point harder to predict than others of its reach and regime.
+/// What widens a point's interval beyond that of its reach and regime.
 struct Difficulty {
   bool near_switch = false;  ///< NCCL chooses otherwise at half or twice the size
   bool backed = true;        ///< measurements back the GPU and the algorithm
@@ -21,7 +21,7 @@ struct Difficulty {
 
 [[nodiscard]] Regime regime_of(const Timing& timing);
 
-/// The powers to which a point raises the factors of its reach and regime.
+/// The exponents that widen the base interval of a point's reach and regime: factor = base^power.
 [[nodiscard]] Sides interval_powers(const JobModel& model, Difficulty difficulty, const Parameters& parameters);
 
 /// The factors on each side of a time. With a calibration's support, the errors seen nearby take the place of as much

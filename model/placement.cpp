@@ -121,7 +121,7 @@ void gather_domains(std::vector<int>& hosts, int hosts_per_domain) {
   std::ranges::stable_sort(hosts, {}, [&](int host) { return place[host / hosts_per_domain]; });
 }
 
-/// So many of a row of items, a step apart.
+/// A strided subset of a row of items.
 struct Strided {
   int count = 1;
   int step = 1;

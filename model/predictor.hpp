@@ -12,7 +12,7 @@
 
 namespace ringside {
 
-/// A point's times under all seeds of the hashing.
+/// A point's times over all ECMP hash seeds.
 struct SeedSpread {
   Seconds least;
   Seconds median;

@@ -33,7 +33,7 @@ struct Scenario {
   std::optional<Calibration> calibration;
   /// The jobs that run beside this one, each with one collective and one size.
   std::vector<Scenario> others;
-  int number = 0;  ///< from 1 for one of those
+  int number = 0;  ///< 0 for the main job, and from 1 for the others
 
   [[nodiscard]] const Cluster& cluster() const { return asked.cluster->cluster(); }
   [[nodiscard]] const Topology& topology() const { return asked.cluster->topology(); }

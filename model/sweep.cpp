@@ -15,9 +15,9 @@ namespace {
 
 /// About 200 MB of JSON, which Perfetto still opens in a browser.
 constexpr double most_traced_transfers = 2e6;
-/// Runs go side by side only as far as their connections, at about 100 bytes each, stay below this.
+/// Limits the runs in parallel. A judgement: at about 100 bytes a connection, this is 2 GB of memory.
 constexpr double most_connections_at_once = 20e6;
-/// A compilation holds 16 bytes for each link, and about as much again for its schedule.
+/// Limits the compilations in parallel. A judgement: at about 32 bytes a link, schedule included, this is 256 MB.
 constexpr double most_links_at_once = 8e6;
 constexpr Seconds between_reports{2};
 
@@ -64,7 +64,7 @@ void predict_analytically(const JobModel& model, CollectiveSweep& sweep, int thr
         std::ignore =
             predictor.compiled(algorithms[index % algorithms.size()], static_cast<int>(index / algorithms.size()));
       });
-  // Starting a thread takes as long as some hundred points.
+  // A judgement: starting a thread takes as long as predicting a few hundred points.
   constexpr double points_per_thread = 256;
   sweep.predictions.resize(sweep.sizes.size());
   run_in_parallel(

@@ -10,6 +10,7 @@
 namespace ringside {
 namespace {
 
+/// A judgement: servers with more than four GPUs usually have two sockets.
 constexpr int gpus_per_socket = 4;
 
 /// The usual build of each class of host; docs/scenario.md lists them.

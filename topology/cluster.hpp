@@ -3,7 +3,6 @@
 // A cluster's hardware: as the scenario describes it, and with all defaults filled in.
 
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "core/given.hpp"

@@ -6,7 +6,8 @@
 namespace ringside {
 namespace {
 
-// Nominal rates, in x16 links of the host's PCIe generation; the fitted efficiencies are relative to them.
+// Nominal rates, in x16 links of the host's PCIe generation; a judgement, which only sets the scale of the
+// fitted efficiencies.
 constexpr int socket_link_width = 2;
 constexpr int memory_path_width = 4;
 

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 
 #include "core/digits.hpp"
 #include "core/name_ranges.hpp"

@@ -30,7 +30,7 @@ struct Path {
 /// The shortest paths inside a host, searched once for the whole cluster. GPUs and NICs are given by index.
 class HostPaths {
  public:
-  /// `ranks_on` is the kind of device that stands where this class says GPU. Paths between GPUs avoid the
+  /// With `ranks_on` set to CPUs, as for MPI, read CPU for GPU throughout. Paths between GPUs avoid the
   /// `dead` NVLinks.
   explicit HostPaths(const Topology& topology, DeviceKind ranks_on = DeviceKind::gpu,
                      std::span<const LinkId> dead = {});

@@ -19,7 +19,7 @@ inline constexpr int most_queue_pairs = 128;
 /// ECMP: each queue pair of a connection keeps to the one path that its hash picks.
 struct Hashing {
   int seed = 0;
-  int seeds = 9;  ///< how many to try, from `seed` on
+  int seeds = 9;  ///< how many to try, from `seed` on; a judgement: odd, to have a median, and few, for speed
   int queue_pairs = 1;
 };
 

@@ -14,7 +14,7 @@ std::vector<int> switches_above(PcieSlot slot, const PcieTree& tree) {
   return switches;
 }
 
-/// Whether the way crosses between CPUs, whether it passes one, and its switches.
+/// A PCIe distance, compared in this order: whether the path crosses sockets, whether it passes a CPU, its switches.
 std::tuple<bool, bool, std::size_t> distance(PcieSlot first, PcieSlot second, const PcieTree& tree) {
   const std::vector<int> up = switches_above(first, tree);
   const std::vector<int> down = switches_above(second, tree);

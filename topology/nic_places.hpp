@@ -6,8 +6,7 @@
 
 namespace ringside {
 
-/// Of more places than the network has NICs, those nearest to the GPUs, in their listed order. The others are taken to
-/// serve storage.
+/// Where the tree lists more than `nics` NICs, picks those nearest to the GPUs, in their listed order.
 [[nodiscard]] std::vector<PcieSlot> places_nearest_gpus(const PcieTree& tree, std::size_t nics);
 
 }  // namespace ringside

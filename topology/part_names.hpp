@@ -3,7 +3,6 @@
 // Finds links, devices and whole nodes by name, such as "node3/nic0" or "leaf2-spine0".
 
 #include <string>
-#include <unordered_map>
 
 #include "topology/topology.hpp"
 
@@ -13,12 +12,12 @@ namespace ringside {
 struct NamedPart {
   std::vector<LinkId> links;  ///< one direction of each
   bool is_device = false;
-  /// Of the links, those that traffic through it crosses, and how many of them on each way through.
+  /// The links that traffic through the part crosses, and how many of them one traversal crosses.
   std::vector<LinkId> gates;
   int gates_crossed = 1;
 };
 
-/// Finds links, devices and whole nodes by name. The topology must outlive it.
+/// The topology must outlive it.
 class PartNames {
  public:
   explicit PartNames(const Topology& topology) : topology_{topology} {}

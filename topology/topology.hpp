@@ -78,7 +78,7 @@ struct Link {
   [[nodiscard]] bool is_faulty() const { return health < 1 || delay > Seconds{}; }
 };
 
-/// The two directions of a connection are neighbours.
+/// The two directions of a connection have ids 2k and 2k + 1.
 [[nodiscard]] constexpr LinkId reversed(LinkId link) { return link ^ 1; }
 
 /// A link, and the part of a flow that crosses it.
@@ -103,7 +103,7 @@ struct Damage {
   Seconds delay;
 };
 
-/// The switches of a network and the links between them, which count from 0 here.
+/// The switches of a network and the links between them, with ids that start at 0, unlike in the Topology.
 struct Wiring {
   std::vector<Device> switches;
   std::vector<Link> links;
@@ -113,7 +113,7 @@ struct Wiring {
 
   /// Adds both directions, and returns the first.
   LinkId connect(DeviceId lower, DeviceId upper, Bandwidth line_rate, int lane = -1);
-  /// Adds a trunk for the last so many connections.
+  /// Adds a trunk that stands for the last `cables` connections.
   LinkId bundle(int cables, std::string name);
 };
 
@@ -135,7 +135,7 @@ class Topology {
   /// Where the links of the wiring begin.
   [[nodiscard]] LinkId first_fabric_link() const { return first_fabric_link_; }
   [[nodiscard]] const Wiring& wiring() const;
-  /// The twin of one of host 0's links.
+  /// The link of `host` that corresponds to one of host 0's.
   [[nodiscard]] LinkId on_host(int host, LinkId link_of_first_host) const {
     return host * links_per_host_ + link_of_first_host;
   }

@@ -47,7 +47,7 @@ struct MeasuredJob {
 /// Descriptions by key, such as "gpu" and "nic_rate".
 using Hardware = std::map<std::string, std::string>;
 
-/// What was taken for runs that did not say, because it fitted them best. Empty where nothing was.
+/// The software settings that best fitted the runs that did not record theirs. Empty where none was assumed.
 struct Assumptions {
   std::string nccl;
   std::string gdr_level;  ///< NCCL_NET_GDR_LEVEL

@@ -6,7 +6,7 @@
 namespace ringside {
 namespace {
 
-/// Beyond these, further jobs add time and no information.
+/// A judgement: beyond this many, further jobs add time and little information.
 constexpr std::size_t most_neighbours = 32;
 
 double doublings(double a, double b) { return std::abs(std::log2(a / b)); }
@@ -57,6 +57,7 @@ struct Bracket {
 /// times. The line is safer where NCCL's switch is misplaced, and the shape where the sizes are far apart.
 double correction_at(const MeasuredJob& job, Bytes size, const std::function<Seconds(Bytes)>& physical,
                      double linear_share) {
+  // A judgement: the line has its full weight between sizes up to 4x apart, as in the usual sweeps.
   constexpr double near_in_doublings = 2;
   const auto [below, above, share] = Bracket{job, size};
   const double shaped = std::lerp(job.correction[below], job.correction[above], share);
@@ -72,6 +73,7 @@ double correction_at(const MeasuredJob& job, Bytes size, const std::function<Sec
 
 /// The mean square of the errors at about this size, the nearer weighing more.
 double local_variance(const MeasuredJob& job, Bytes size, double width, double largest) {
+  // A judgement, for speed: weights fall with the fourth power of the distance, so further sizes add little.
   constexpr std::size_t sizes_each_side = 4;
   const Bracket bracket{job, size};
   const Bytes inside = std::clamp(size, job.sizes.front(), job.sizes.back());

@@ -1,6 +1,6 @@
 #pragma once
 
-// Applies a calibration to a scenario, and tells whether it bears on it.
+// Applies a calibration to a scenario, and warns where it was made under other conditions.
 
 #include "model/job_model.hpp"
 
@@ -22,7 +22,7 @@ inline constexpr const char* gdr_level_variable = "NCCL_NET_GDR_LEVEL";
 
 /// The NCCL release and assumptions of a calibration, as far as they go with this job on this hardware.
 [[nodiscard]] Assumptions software_for(const ScenarioDescription& asked, const Calibration& calibration);
-/// Gives them to a job that is silent on them.
+/// Applies those assumptions to a job, except where it states its own.
 void adopt_software(const Assumptions& software, const Place& place, JobDescription& job, Warnings& warnings);
 
 /// With the software and the parameters of the calibration, if there is one. Warns where that was made on other

@@ -9,8 +9,9 @@
 namespace ringside {
 namespace {
 
-/// Routing and storing a connection takes about as long as timing so many transfers.
+/// A judgement: routing and storing a connection takes about as long as simulating this many transfers.
 constexpr double events_per_connection = 4;
+/// A judgement: enough to show the bottleneck and its runners-up.
 constexpr std::size_t links_listed = 5;
 /// Of links that are equally busy but for rounding, the first is named.
 constexpr double busy_resolution = 1e-6;

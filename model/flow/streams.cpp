@@ -1,6 +1,5 @@
 #include "model/flow/streams.hpp"
 
-#include <algorithm>
 #include <map>
 
 namespace ringside {

@@ -1,7 +1,6 @@
 #include "model/nccl/ring_packer.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace ringside {
 namespace {

@@ -10,6 +10,7 @@
 
 namespace ringside {
 
+/// NCCL's default for NCCL_BUFFSIZE.
 inline constexpr Bytes default_buffer_size = mebibytes(4);
 
 /// Whether a ring may leave a host by another NIC than it entered, in the order of NCCL_CROSS_NIC's values.

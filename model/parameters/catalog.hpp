@@ -15,7 +15,7 @@ using Ratio = Parameter<double>;
 using Time = Parameter<Seconds>;
 using Rate = Parameter<Bandwidth>;
 
-/// Beta and gamma of a class of link.
+/// The bandwidth and reduction terms (beta and gamma of the alpha-beta-gamma model) of a class of link.
 struct LinkParameters {
   Ratio efficiency;
   Ratio duplex_cost;
@@ -107,7 +107,7 @@ struct IntervalParameters {
   Ratio slower;
 };
 
-/// How far a calibration's measurements reach.
+/// How a calibration's corrections and errors carry over to other jobs and sizes.
 struct EvidenceParameters {
   Ratio floor;
   Ratio error_multiple;

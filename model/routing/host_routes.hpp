@@ -10,7 +10,7 @@
 
 namespace ringside {
 
-/// What a host has to do without, in the links and NICs of host 0.
+/// A host's dead GPU links and NICs, by their ids on host 0.
 struct HostLoss {
   std::vector<LinkId> gpu_links;  ///< both directions
   std::vector<int> nics;

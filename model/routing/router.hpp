@@ -24,7 +24,7 @@ struct Route {
   void clear();
 };
 
-/// How a connection crosses the fabric: on so many hashed paths, or with none, spread over all.
+/// How a connection crosses the fabric: on `paths` hashed paths (ECMP), or with 0, spread over all of them.
 struct Spread {
   int paths = 0;
   std::uint64_t key = 0;  ///< tells apart the seeds, and the connections of one pair of ranks
@@ -32,7 +32,7 @@ struct Spread {
   [[nodiscard]] Spread of_stripe(int stripe) const;
 };
 
-/// What the routers of one job share.
+/// Host routes and outages, computed once for all the routers of a job.
 class RouteBook {
  public:
   RouteBook(SharedCluster cluster, TransportRules rules);
@@ -57,8 +57,8 @@ class Router {
  public:
   Router(std::shared_ptr<RouteBook> book, Communicator communicator, std::uint64_t identity);
 
-  /// From now on, routes cross the fabric and avoid dead links. That is possible only if nothing is returned: the
-  /// ranks that are cut off.
+  /// From now on, routes cross the fabric and avoid dead links. Returns the ranks that are cut off; routing requires
+  /// that there are none.
   [[nodiscard]] std::vector<Rank> face_outages(bool uses_network);
 
   [[nodiscard]] const Topology& topology() const { return book_->topology_; }
@@ -88,7 +88,7 @@ class Router {
   /// The slot on the sender's host whose NICs are on the receiver's rail, or else the sender's own.
   [[nodiscard]] int slot_on_rail(Rank from, Rank to) const;
   [[nodiscard]] bool has_rails_apart() const { return rails_apart_; }
-  /// What becomes of a choice where the fabric does not join the rails.
+  /// The choice itself, unless the fabric does not join the rails, so that traffic must stay on one.
   [[nodiscard]] NicChoice possible(NicChoice choice) const { return rails_apart_ ? NicChoice::rail : choice; }
   /// The switch of a NIC of the communicator's host with this index.
   [[nodiscard]] DeviceId edge_of(int host, int nic) const {

@@ -11,7 +11,7 @@
 namespace ringside {
 namespace {
 
-/// Enough to find a live path where as few as one in eight is left.
+/// Rehashes to try. With one path in eight alive, all of them fail with a probability of (7/8)^64 = 0.02%.
 constexpr int most_draws = 64;
 
 }  // namespace

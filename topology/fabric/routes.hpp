@@ -15,13 +15,13 @@ class FabricRoutes {
  public:
   FabricRoutes(const Fabric& fabric, const Topology& topology);
 
-  /// The same number for switches that live cables join.
+  /// The connected component of a switch, over live cables.
   [[nodiscard]] int part_of(DeviceId device) const { return parts_[device]; }
 
-  /// Appends the links between two switches of one part. A hash that meets a dead link is drawn again; any other
+  /// Appends the links between two switches of one component. A hash that meets a dead link is drawn again; any other
   /// route takes the shortest ways round it.
   void route(DeviceId from, DeviceId to, PathHash hash, double weight, std::vector<LinkShare>& links) const;
-  /// Adds what the unhashed routes of all pairs put on each link. Here `links` count as in the wiring.
+  /// Adds what the unhashed routes of all pairs put on each link. Here `links` is indexed as in the Wiring.
   void load(const AllPairsDemand& demand, std::span<double> links) const;
 
  private:

@@ -9,8 +9,8 @@
 
 namespace ringside {
 
-/// At each switch, unhashed traffic divides among the next hops in proportion to their rates. Links count as in the
-/// topology. Safe to share among threads.
+/// At each switch, unhashed traffic divides among the next hops in proportion to their rates. Link ids are those of the
+/// Topology. Safe to share among threads.
 ///
 /// Switches with the same neighbours, such as the leaves of a pod, are twins: all other switches are as far from one as
 /// from another. One search serves them all, which keeps a tree or a Clos about linear in its links.
@@ -23,7 +23,7 @@ class FabricSearch {
 
   /// Appends the links between two switches that are joined.
   void route(DeviceId from, DeviceId to, PathHash hash, double weight, std::vector<LinkShare>& links) const;
-  /// Takes time in proportion to sets of twins times links. `links` count as in the wiring.
+  /// Takes time in proportion to sets of twins times links. `links` is indexed as in the Wiring.
   void load(const AllPairsDemand& demand, std::span<double> links) const;
 
  private:
