@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "config/setting.hpp"
+#include "core/given.hpp"
 
 namespace ringside {
 namespace {

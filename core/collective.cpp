@@ -26,7 +26,7 @@ bool is_point_to_point(Collective collective) { return collective >= alltoall; }
 
 Bytes rounded_size(Collective collective, Bytes requested, Bytes element, int ranks) {
   /// nccl-tests rounds each rank's share down to a multiple of this many bytes.
-constexpr std::int64_t share_alignment = 16;
+  constexpr std::int64_t share_alignment = 16;
   const std::int64_t unit = splits_by_rank(collective) ? share_alignment * ranks : whole_bytes(element);
   return bytes(whole_bytes(requested) / unit * unit);
 }

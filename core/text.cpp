@@ -60,16 +60,16 @@ std::string folded(std::string_view text) {
 std::optional<std::string_view> closest(std::string_view word, std::span<const std::string_view> known) {
   constexpr std::size_t longest_word = 100;
   // A judgement: with more than one typo in three letters, a suggestion is more often wrong than right.
-  constexpr std::size_t letters_per_slip = 3;
+  constexpr std::size_t letters_per_typo = 3;
   const std::string wanted = folded(word.substr(0, longest_word));
-  const std::size_t allowed = std::max<std::size_t>(1, wanted.size() / letters_per_slip);
+  const std::size_t allowed = std::max<std::size_t>(1, wanted.size() / letters_per_typo);
   std::optional<std::string_view> best;
   std::size_t fewest = allowed + 2;
   for (const std::string_view candidate : known) {
     const std::string spelled = folded(candidate);
     std::size_t edits = edit_distance(wanted, spelled);
     if (edits > allowed) {
-      const bool abbreviates = wanted.size() >= letters_per_slip && spelled.find(wanted) != std::string::npos;
+      const bool abbreviates = wanted.size() >= letters_per_typo && spelled.find(wanted) != std::string::npos;
       edits = abbreviates ? allowed + 1 : fewest;
     }
     if (edits < fewest) {

@@ -14,13 +14,13 @@ ClusterModel::ClusterModel(ClusterDescription description, Warnings& warnings)
   }
   for (const LinkId id : topology_.faulty_links()) {
     has_delays_ = has_delays_ || topology_.link(id).delay > Seconds{};
-    is_whole_ = is_whole_ && !topology_.link(id).is_dead();
+    is_intact_ = is_intact_ && !topology_.link(id).is_dead();
   }
   if (!cluster_.network) return;
   const Fabric& fabric = *cluster_.network->fabric;
   const FabricRoutes& routes = routes_.emplace(fabric, topology_);
   for (DeviceId id = 0; id < std::ssize(fabric.wiring().switches); ++id)
-    is_whole_ = is_whole_ && routes.part_of(id) == routes.part_of(0);
+    is_intact_ = is_intact_ && routes.part_of(id) == routes.part_of(0);
   const int nics = cluster_.nics_per_node();
   for (int port = 0; port < cluster_.nodes * nics; ++port)
     edges_.push_back(fabric.socket(port / nics, port % nics).edge);

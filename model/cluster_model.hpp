@@ -31,7 +31,7 @@ class ClusterModel {
   [[nodiscard]] DeviceId edge_of(int host, int nic) const { return edges_[host * cluster_.nics_per_node() + nic]; }
   [[nodiscard]] bool has_delays() const { return has_delays_; }
   /// No link is dead, and the fabric joins all its switches.
-  [[nodiscard]] bool is_whole() const { return is_whole_; }
+  [[nodiscard]] bool is_intact() const { return is_intact_; }
 
  private:
   ClusterDescription description_;
@@ -41,7 +41,7 @@ class ClusterModel {
   std::optional<FabricRoutes> routes_;
   std::vector<DeviceId> edges_;  ///< close together, for the cache's sake
   bool has_delays_ = false;
-  bool is_whole_ = true;
+  bool is_intact_ = true;
 };
 
 using SharedCluster = std::shared_ptr<const ClusterModel>;

@@ -9,9 +9,9 @@
 namespace ringside {
 namespace {
 
-class Inspector {
+class SettingsChecker {
  public:
-  Inspector(const Scenario& scenario, Warnings& warnings)
+  SettingsChecker(const Scenario& scenario, Warnings& warnings)
       : scenario_{scenario}, job_{scenario.asked.job}, warnings_{warnings} {}
 
   void inspect_choices() const {
@@ -78,7 +78,7 @@ class Inspector {
     for (const Scenario& other : scenario_.others) {
       for (const int host : other.placement.hosts) in_use[host] = true;
     }
-    const auto matters = [&](const Damage& damage) {
+    const auto matters = [&](const LinkDamage& damage) {
       return damage.link >= topology.first_fabric_link() || in_use[damage.link / topology.links_per_host()];
     };
     for (const LinkFault& fault : scenario_.faults()) {
@@ -117,7 +117,7 @@ class Inspector {
 }  // namespace
 
 void warn_about_idle_settings(const Scenario& scenario, Warnings& warnings) {
-  const Inspector inspector{scenario, warnings};
+  const SettingsChecker inspector{scenario, warnings};
   if (scenario.job.backend == Backend::mpi) {
     inspector.inspect_mpi_job();
   } else {

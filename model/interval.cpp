@@ -14,11 +14,11 @@ Regime regime_of(const Timing& timing) {
   return moving < mostly_bandwidth ? Regime::mixed : Regime::bandwidth;
 }
 
-Sides interval_powers(const JobModel& model, Difficulty difficulty, const Parameters& parameters) {
+Sides interval_powers(const JobModel& model, IntervalWidening widening, const Parameters& parameters) {
   const Catalog& ids = catalog();
-  const double unmeasured = difficulty.backed ? 1 : parameters[ids.unmeasured_widening];
+  const double unmeasured = widening.backed ? 1 : parameters[ids.unmeasured_widening];
   Sides powers{unmeasured, unmeasured};
-  if (difficulty.near_switch) {
+  if (widening.near_switch) {
     powers.faster *= parameters[ids.near_switch_widening.faster];
     powers.slower *= parameters[ids.near_switch_widening.slower];
   }
@@ -28,18 +28,18 @@ Sides interval_powers(const JobModel& model, Difficulty difficulty, const Parame
   return powers;
 }
 
-Sides interval_factors(const JobModel& model, const Timing& timing, Difficulty difficulty,
-                       const std::optional<Support>& support, const Parameters& parameters) {
+Sides interval_factors(const JobModel& model, const Timing& timing, IntervalWidening widening,
+                       const std::optional<LocalCalibration>& local, const Parameters& parameters) {
   const Catalog& ids = catalog();
   const IntervalParameters& bin = ids.interval[model.reach()][regime_of(timing)];
-  const Sides powers = interval_powers(model, difficulty, parameters);
+  const Sides powers = interval_powers(model, widening, parameters);
   const auto factor = [&](Ratio side, double power) {
     const double blind = model.conditions().backend == Backend::mpi ? std::log(parameters[ids.mpi.interval])
                                                                     : power * std::log(parameters[side]);
-    if (!support) return std::exp(blind);
+    if (!local) return std::exp(blind);
     const double seen =
-        std::hypot(parameters[ids.evidence.floor], parameters[ids.evidence.error_multiple] * support->error);
-    return std::exp(std::hypot(seen, blind * std::sqrt(support->novelty)));
+        std::hypot(parameters[ids.evidence.floor], parameters[ids.evidence.error_multiple] * local->error);
+    return std::exp(std::hypot(seen, blind * std::sqrt(local->novelty)));
   };
   return {factor(bin.faster, powers.faster), factor(bin.slower, powers.slower)};
 }

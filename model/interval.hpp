@@ -14,7 +14,7 @@ struct Sides {
 };
 
 /// What widens a point's interval beyond that of its reach and regime.
-struct Difficulty {
+struct IntervalWidening {
   bool near_switch = false;  ///< NCCL chooses otherwise at half or twice the size
   bool backed = true;        ///< measurements back the GPU and the algorithm
 };
@@ -22,11 +22,11 @@ struct Difficulty {
 [[nodiscard]] Regime regime_of(const Timing& timing);
 
 /// The exponents that widen the base interval of a point's reach and regime: factor = base^power.
-[[nodiscard]] Sides interval_powers(const JobModel& model, Difficulty difficulty, const Parameters& parameters);
+[[nodiscard]] Sides interval_powers(const JobModel& model, IntervalWidening widening, const Parameters& parameters);
 
-/// The factors on each side of a time. With a calibration's support, the errors seen nearby take the place of as much
+/// The factors on each side of a time. With a calibration, the errors seen nearby take the place of as much
 /// of the uncalibrated variance as its measurements reach.
-[[nodiscard]] Sides interval_factors(const JobModel& model, const Timing& timing, Difficulty difficulty,
-                                     const std::optional<Support>& support, const Parameters& parameters);
+[[nodiscard]] Sides interval_factors(const JobModel& model, const Timing& timing, IntervalWidening widening,
+                                     const std::optional<LocalCalibration>& local, const Parameters& parameters);
 
 }  // namespace ringside

@@ -2,7 +2,6 @@
 
 // A job as it was asked for, before it is placed on a cluster and its gaps are filled. A what-if is an edited copy.
 
-
 #include "core/given.hpp"
 #include "core/job.hpp"
 #include "model/algorithms/algorithm.hpp"

@@ -13,7 +13,7 @@ namespace {
 
 /// MPI searches for nothing: its one ring visits the ranks in order.
 NcclGraphs in_order_of_rank(const Router& router) {
-  const std::vector<int> order = first_numbers(router.communicator().slots_of(0));
+  const std::vector<int> order = indices_below(router.communicator().slots_of(0));
   return {.layout = {find_islands(router), {{{order}, {0}}}, NicChoice::rail}, .ring = {.channels = 1}};
 }
 
@@ -81,18 +81,18 @@ GroupShapeKey shape_of(const Router& router) {
 
 NcclGraphs JobModel::place_groups() {
   const TransportRules& rules = scenario_.nccl.transports;
-  const auto book = std::make_shared<RouteBook>(scenario_.asked.cluster, rules);
+  const auto route_cache = std::make_shared<RouteCache>(scenario_.asked.cluster, rules);
   std::map<GroupShapeKey, std::shared_ptr<const NcclGraphs>> by_shape;
   std::shared_ptr<const NcclGraphs> first;
   bool multicasts = true;
   std::set<int> lost_hosts;
   std::set<Rank> lost_ranks;
   for (const Communicator& communicator : scenario_.placement.groups) {
-    Router router{book, communicator, mixed(scenario_.number, groups_.size())};
+    Router router{route_cache, communicator, mixed(scenario_.number, groups_.size())};
     std::shared_ptr<const NcclGraphs>& graphs = by_shape[shape_of(router)];
     if (graphs == nullptr) graphs = std::make_shared<NcclGraphs>(connected_graphs(scenario_, router));
     if (first == nullptr) first = graphs;
-    for (const Rank rank : router.face_outages(graphs->layout.island_count() > 1 || !rules.shared_memory)) {
+    for (const Rank rank : router.apply_outages(graphs->layout.island_count() > 1 || !rules.shared_memory)) {
       lost_hosts.insert(communicator.host_of(rank));
       lost_ranks.insert(scenario_.placement.rank_in_job(groups_.size(), rank));
     }

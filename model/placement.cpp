@@ -173,7 +173,7 @@ void choose_hosts(const JobDescription& asked, const Cluster& cluster, RankPlace
                                            placement.hosts.size(), asked.hosts ? "listed in hosts" : "free"));
   }
   if (asked.nodes) placement.hosts.resize(asked.nodes->value);
-  if (placement.hosts != first_numbers(static_cast<int>(placement.hosts.size())) || !placement.description.empty())
+  if (placement.hosts != indices_below(static_cast<int>(placement.hosts.size())) || !placement.description.empty())
     placement.description += cluster.names.ranges(placement.hosts);
 }
 
@@ -238,7 +238,7 @@ PlacedJob place_job(const JobDescription& asked, const Cluster& cluster, std::ve
   for (int place = 0; place < whole.nodes; ++place) placement.place_of_host[placement.hosts[place]] = place;
 
   const GroupShape shape = group_shape(asked, whole, placement.stride);
-  std::vector<int> places = first_numbers(whole.ranks_per_node);
+  std::vector<int> places = indices_below(whole.ranks_per_node);
   placement.slot_sets = shape.slots.cut(places);
   if (whole.backend == Backend::mpi) {
     for (int& socket : places) socket = socket * cluster.cpus_per_node() / whole.ranks_per_node;

@@ -101,48 +101,48 @@ Prediction Predictor::predict(Bytes size, const Parameters& parameters) {
     return with_interval({.size = size, .timing = evaluate_local(size, model_.conditions(), parameters)},
                          {.backed = false}, std::nullopt, parameters);
   }
-  return evaluated(choose(size, parameters), true, size, parameters);
+  return predict_option(choose(size, parameters), true, size, parameters);
 }
 
 Prediction Predictor::predict(Option option, Bytes size, const Parameters& parameters) {
-  return evaluated(option, false, size, parameters);
+  return predict_option(option, false, size, parameters);
 }
 
 Prediction Predictor::predict(Bytes size, std::span<const Timing> trials, const Parameters& parameters) {
-  return concluded(choose(size, parameters), true, size, trials, parameters);
+  return predict_from_timings(choose(size, parameters), true, size, trials, parameters);
 }
 
-Prediction Predictor::evaluated(Option option, bool chosen, Bytes size, const Parameters& parameters) {
+Prediction Predictor::predict_option(Option option, bool chosen, Bytes size, const Parameters& parameters) {
   std::vector<Timing> trials(model_.trials());
   for (int trial = 0; trial < std::ssize(trials); ++trial)
     trials[trial] = evaluate(compiled(option.algorithm, trial), option.protocol, size, model_.conditions(), parameters);
-  return concluded(option, chosen, size, trials, parameters);
+  return predict_from_timings(option, chosen, size, trials, parameters);
 }
 
-Prediction Predictor::concluded(Option option, bool chosen, Bytes size, std::span<const Timing> trials,
-                                const Parameters& parameters) {
-  const Difficulty difficulty{chosen && is_near_switch(size, parameters),
-                              model_.scenario().cluster().host.measured && is_measured(option.algorithm)};
-  std::optional<Support> support;
+Prediction Predictor::predict_from_timings(Option option, bool chosen, Bytes size, std::span<const Timing> trials,
+                                           const Parameters& parameters) {
+  const IntervalWidening widening{chosen && is_near_switch(size, parameters),
+                                  model_.scenario().cluster().host.measured && is_measured(option.algorithm)};
+  std::optional<LocalCalibration> local;
   if (nearby_) {
     const std::function<Seconds(Bytes)> physical = [&](Bytes other) {
       return time_of(choose(other, parameters), other, parameters).total();
     };
-    support =
+    local =
         nearby_->at(size, option_name(option, model_.conditions().backend), chosen ? physical : nullptr, parameters);
   }
-  Prediction prediction = with_interval({size, option.algorithm, trials.front()}, difficulty, support, parameters);
+  Prediction prediction = with_interval({size, option.algorithm, trials.front()}, widening, local, parameters);
   if (trials.size() > 1) add_seed_spread(prediction, trials);
   return prediction;
 }
 
-Prediction Predictor::with_interval(Prediction prediction, Difficulty difficulty, const std::optional<Support>& support,
-                                    const Parameters& parameters) const {
-  const Sides factors = interval_factors(model_, prediction.timing, difficulty, support, parameters);
+Prediction Predictor::with_interval(Prediction prediction, IntervalWidening widening,
+                                    const std::optional<LocalCalibration>& local, const Parameters& parameters) const {
+  const Sides factors = interval_factors(model_, prediction.timing, widening, local, parameters);
   Seconds fastest = prediction.timing.wire;
-  if (support) {
-    prediction.correction = prediction.timing.total() * std::expm1(support->correction);
-    prediction.novelty = support->novelty;
+  if (local) {
+    prediction.correction = prediction.timing.total() * std::expm1(local->correction);
+    prediction.novelty = local->novelty;
     // A correction may beat the line rate of a scenario that understates it.
     if (prediction.time() < fastest) fastest = Seconds{};
   }

@@ -68,11 +68,12 @@ class Predictor {
     CompiledSchedule schedule;
   };
   [[nodiscard]] Timing time_of(Option option, Bytes size, const Parameters& parameters);
-  [[nodiscard]] Prediction evaluated(Option option, bool chosen, Bytes size, const Parameters& parameters);
-  [[nodiscard]] Prediction concluded(Option option, bool chosen, Bytes size, std::span<const Timing> trials,
-                                     const Parameters& parameters);
-  [[nodiscard]] Prediction with_interval(Prediction prediction, Difficulty difficulty,
-                                         const std::optional<Support>& support, const Parameters& parameters) const;
+  [[nodiscard]] Prediction predict_option(Option option, bool chosen, Bytes size, const Parameters& parameters);
+  [[nodiscard]] Prediction predict_from_timings(Option option, bool chosen, Bytes size, std::span<const Timing> trials,
+                                                const Parameters& parameters);
+  [[nodiscard]] Prediction with_interval(Prediction prediction, IntervalWidening widening,
+                                         const std::optional<LocalCalibration>& local,
+                                         const Parameters& parameters) const;
 
   const JobModel& model_;
   Collective collective_;

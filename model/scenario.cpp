@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "model/idle_settings.hpp"
 #include "model/parameters/catalog.hpp"
@@ -30,9 +29,8 @@ NcclSettings mpi_settings(const Cluster& cluster) {
   NcclSettings settings{.transports = {.p2p_level = PathType::loc,
                                        .gdr_level = PathType::sys,
                                        .pxn = false,
-                                       .nics = std::vector<int>(cluster.nics_per_node()),
+                                       .nics = indices_below(cluster.nics_per_node()),
                                        .on_cpus = true}};
-  std::iota(settings.transports.nics.begin(), settings.transports.nics.end(), 0);
   if (cluster.network) {
     settings.network = cluster.network->kind;
     settings.transports.hashing = cluster.network->hashing;
@@ -40,7 +38,7 @@ NcclSettings mpi_settings(const Cluster& cluster) {
   return settings;
 }
 
-std::vector<int> all_hosts(const ScenarioDescription& asked) { return first_numbers(asked.cluster->cluster().nodes); }
+std::vector<int> all_hosts(const ScenarioDescription& asked) { return indices_below(asked.cluster->cluster().nodes); }
 
 /// Without the other jobs.
 Scenario scenario_on(std::vector<int> free_hosts, ScenarioDescription asked, Warnings& warnings) {

@@ -37,7 +37,7 @@ void place_nics(PcieTree& tree, const Cluster& cluster, const Place& place, Warn
         fmt::format("pcie_links has {}, so the network's {} {}", counted(std::ssize(tree.nics), "NIC"), nics,
                     has_spare_places ? "take the places nearest to the GPUs" : "are spread evenly over their places"));
   }
-  if (has_spare_places) tree.nics = places_nearest_gpus(tree, nics);
+  if (has_spare_places) tree.nics = nic_slots_nearest_gpus(tree, nics);
 }
 
 }  // namespace

@@ -27,7 +27,8 @@ LinkFault find_fault(const FaultDescription& given, const Topology& topology, Pa
       const NamedPart part = names.find(name, given.is_device, target.place);
       for (const LinkId link : part.links) slowed.insert(std::min(link, reversed(link)));
       if (fault.latency == Seconds{}) continue;
-      for (const LinkId link : part.gates) fault.damages.push_back({link, 1, fault.latency / part.gates_crossed});
+      for (const LinkId link : part.transit_links)
+        fault.damages.push_back({link, 1, fault.latency / part.links_per_transit});
     }
   }
   if (slowed.empty() && !names_absent_host) target.refuse("names nothing; give a name such as \"node0/nic0\"");
@@ -54,7 +55,7 @@ std::vector<LinkFault> find_faults(const Topology& topology, std::span<const Fau
 }
 
 Topology with_faults(Topology healthy, std::span<const LinkFault> faults) {
-  std::vector<Damage> damages;
+  std::vector<LinkDamage> damages;
   for (const LinkFault& fault : faults) damages.insert(damages.end(), fault.damages.begin(), fault.damages.end());
   return damages.empty() ? std::move(healthy) : std::move(healthy).degraded(damages);
 }

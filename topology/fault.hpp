@@ -21,7 +21,7 @@ struct LinkFault {
   Place place;
   double efficiency = 1;
   Seconds latency;
-  std::vector<Damage> damages;
+  std::vector<LinkDamage> damages;
 
   /// "node1/nic0 at 50%", "spine0 dead".
   [[nodiscard]] std::string text() const;

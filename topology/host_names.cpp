@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-
 #include "core/digits.hpp"
 #include "core/name_ranges.hpp"
 #include "topology/cluster.hpp"

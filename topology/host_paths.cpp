@@ -69,7 +69,7 @@ std::optional<LinkId> HostPaths::link_to(DeviceId from, DeviceKind kind) const {
   return std::nullopt;
 }
 
-std::vector<LinkId> HostPaths::trace_back(const Arrivals& arrivals, DeviceId to) const {
+std::vector<LinkId> HostPaths::trace_back(const SearchTree& arrivals, DeviceId to) const {
   std::vector<LinkId> links;
   for (auto step = arrivals.find(to); step != arrivals.end(); step = arrivals.find(topology_.link(step->second).from)) {
     links.push_back(step->second);

@@ -51,16 +51,16 @@ class HostPaths {
   [[nodiscard]] LinkId cable(int nic_index) const;
 
  private:
-  using Arrivals = std::map<DeviceId, LinkId>;
+  using SearchTree = std::map<DeviceId, LinkId>;
 
   [[nodiscard]] std::optional<LinkId> link_to(DeviceId from, DeviceKind kind) const;
-  [[nodiscard]] std::vector<LinkId> trace_back(const Arrivals& arrivals, DeviceId to) const;
+  [[nodiscard]] std::vector<LinkId> trace_back(const SearchTree& arrivals, DeviceId to) const;
 
   const Topology& topology_;
   std::vector<DeviceId> gpus_;
   std::vector<DeviceId> nics_;
-  std::vector<Arrivals> gpu_link_trees_;
-  std::map<DeviceId, Arrivals> pcie_trees_;
+  std::vector<SearchTree> gpu_link_trees_;
+  std::map<DeviceId, SearchTree> pcie_trees_;
   std::vector<LinkId> cables_;
 };
 

@@ -25,7 +25,7 @@ std::tuple<bool, bool, std::size_t> distance(PcieSlot first, PcieSlot second, co
 
 }  // namespace
 
-std::vector<PcieSlot> places_nearest_gpus(const PcieTree& tree, std::size_t nics) {
+std::vector<PcieSlot> nic_slots_nearest_gpus(const PcieTree& tree, std::size_t nics) {
   std::vector<int> order(tree.nics.size());
   std::iota(order.begin(), order.end(), 0);
   auto untaken = order.begin();

@@ -7,6 +7,6 @@
 namespace ringside {
 
 /// Where the tree lists more than `nics` NICs, picks those nearest to the GPUs, in their listed order.
-[[nodiscard]] std::vector<PcieSlot> places_nearest_gpus(const PcieTree& tree, std::size_t nics);
+[[nodiscard]] std::vector<PcieSlot> nic_slots_nearest_gpus(const PcieTree& tree, std::size_t nics);
 
 }  // namespace ringside

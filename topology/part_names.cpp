@@ -59,7 +59,7 @@ NamedPart PartNames::whole_host(int host) const {
   NamedPart part{.is_device = true};
   for (LinkId id = topology_.on_host(host, 0); id < topology_.on_host(host + 1, 0); id += 2) {
     part.links.push_back(id);
-    if (topology_.device(topology_.link(id).to).host != host) part.gates.push_back(id);
+    if (topology_.device(topology_.link(id).to).host != host) part.transit_links.push_back(id);
   }
   return part;
 }

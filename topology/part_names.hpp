@@ -13,8 +13,8 @@ struct NamedPart {
   std::vector<LinkId> links;  ///< one direction of each
   bool is_device = false;
   /// The links that traffic through the part crosses, and how many of them one traversal crosses.
-  std::vector<LinkId> gates;
-  int gates_crossed = 1;
+  std::vector<LinkId> transit_links;
+  int links_per_transit = 1;
 };
 
 /// The topology must outlive it.

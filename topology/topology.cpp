@@ -129,7 +129,7 @@ void Topology::adopt(std::vector<Link> links) {
   }
 }
 
-Topology Topology::degraded(std::span<const Damage> damages) && {
+Topology Topology::degraded(std::span<const LinkDamage> damages) && {
   std::vector<Link> links = owned_links_.use_count() == 1 ? std::move(*owned_links_) : std::vector{*owned_links_};
   const auto set = [&](LinkId id, double health, Seconds delay) {
     links.at(id).health = links.at(reversed(id)).health = health;

@@ -97,7 +97,7 @@ struct Trunk {
 };
 
 /// What is done to both directions of a link.
-struct Damage {
+struct LinkDamage {
   LinkId link = 0;
   double health = 1;
   Seconds delay;
@@ -156,7 +156,7 @@ class Topology {
   [[nodiscard]] const std::vector<LinkId>& faulty_links() const { return faulty_; }
   /// With damaged links, which are copied only if another topology shares them. A trunk has the mean health of its
   /// cables, and the longest delay of the live ones.
-  [[nodiscard]] Topology degraded(std::span<const Damage> damages) &&;
+  [[nodiscard]] Topology degraded(std::span<const LinkDamage> damages) &&;
 
  private:
   struct Graph;

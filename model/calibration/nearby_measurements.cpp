@@ -21,7 +21,7 @@ bool same_software(const JobKey& a, const JobKey& b) {
 }
 
 double distance_between(const JobKey& a, const JobKey& b, const Parameters& values) {
-  const EvidenceParameters& ids = catalog().evidence;
+  const CarryOverParameters& ids = catalog().evidence;
   double distance = values[ids.per_doubling_of_nodes] * doublings(a.nodes, b.nodes) +
                     values[ids.per_doubling_of_ranks_per_node] * doublings(ranks_per_node(a), ranks_per_node(b));
   if (a.collective != b.collective) distance += values[ids.other_collective];
@@ -103,11 +103,12 @@ NearbyMeasurements::NearbyMeasurements(std::span<const MeasuredJob> jobs, const 
   neighbours_.resize(std::min(neighbours_.size(), most_neighbours));
 }
 
-Support NearbyMeasurements::at(Bytes size, std::string_view option, const std::function<Seconds(Bytes)>& physical,
-                               const Parameters& parameters) const {
-  const EvidenceParameters& ids = catalog().evidence;
-  Support support;
-  if (neighbours_.empty() || size == Bytes{}) return support;
+LocalCalibration NearbyMeasurements::at(Bytes size, std::string_view option,
+                                        const std::function<Seconds(Bytes)>& physical,
+                                        const Parameters& parameters) const {
+  const CarryOverParameters& ids = catalog().evidence;
+  LocalCalibration local;
+  if (neighbours_.empty() || size == Bytes{}) return local;
   double variance = 0;
   double noise = 0;
   double weights = 0;
@@ -129,15 +130,15 @@ Support NearbyMeasurements::at(Bytes size, std::string_view option, const std::f
     if (strength <= strongest) continue;
     strongest = strength;
     const auto [below, above, share] = Bracket{*job, size};
-    support.correction = strength * correction_at(*job, size, physical, parameters[ids.linear_share]);
+    local.correction = strength * correction_at(*job, size, physical, parameters[ids.linear_share]);
     // Between two sizes, the step from one correction to the next may come anywhere.
     corrected_variance = std::pow(job->correction[above] - job->correction[below], 2) * share * (1 - share);
   }
   // What the correction left of an error, such as a spike that did not repeat, is not cured by it.
   const double left = 1 - strongest * (1 - parameters[ids.uncorrected_share]);
-  support.error = std::sqrt(std::pow(left, 2) * variance / weights + strongest * corrected_variance + noise / weights);
-  support.novelty = -std::expm1(-nearest - (option_seen ? 0 : parameters[ids.other_algorithm]));
-  return support;
+  local.error = std::sqrt(std::pow(left, 2) * variance / weights + strongest * corrected_variance + noise / weights);
+  local.novelty = -std::expm1(-nearest - (option_seen ? 0 : parameters[ids.other_algorithm]));
+  return local;
 }
 
 }  // namespace ringside

@@ -12,7 +12,7 @@
 namespace ringside {
 
 /// What a calibration's measurements say about one point. All are logarithms of ratios of times, except `novelty`.
-struct Support {
+struct LocalCalibration {
   double correction = 0;
   double error = 0;    ///< the root mean square to expect, judging by like jobs at like sizes
   double novelty = 1;  ///< from 0 among the measurements to 1 where they say nothing
@@ -25,8 +25,8 @@ class NearbyMeasurements {
 
   /// `physical` gives the uncorrected time at any size. It is empty for an option that the library would not choose, to
   /// which no measured quirk applies.
-  [[nodiscard]] Support at(Bytes size, std::string_view option, const std::function<Seconds(Bytes)>& physical,
-                           const Parameters& parameters) const;
+  [[nodiscard]] LocalCalibration at(Bytes size, std::string_view option, const std::function<Seconds(Bytes)>& physical,
+                                    const Parameters& parameters) const;
 
  private:
   struct Neighbour {

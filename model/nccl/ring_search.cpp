@@ -1,7 +1,6 @@
 #include "model/nccl/ring_search.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 
 #include "model/nccl/ring_packer.hpp"
@@ -94,9 +93,7 @@ RingSet search_rings(const Router& router, const LinkAssumptions& assumptions, c
     if (rings.orders.empty()) rings = search(anywhere);
   }
   if (!rings.orders.empty()) return rings;
-  std::vector<int> in_order(query.island.size);
-  std::iota(in_order.begin(), in_order.end(), 0);
-  return {{in_order}, last_resort_rate};
+  return {{indices_below(query.island.size)}, last_resort_rate};
 }
 
 }  // namespace ringside

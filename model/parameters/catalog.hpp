@@ -108,7 +108,7 @@ struct IntervalParameters {
 };
 
 /// How a calibration's corrections and errors carry over to other jobs and sizes.
-struct EvidenceParameters {
+struct CarryOverParameters {
   Ratio floor;
   Ratio error_multiple;
   Ratio size_width;
@@ -197,7 +197,7 @@ struct Catalog {
   Ratio unmeasured_widening;
   IntervalParameters near_switch_widening;
   Ratio scale_widening;
-  EvidenceParameters evidence;
+  CarryOverParameters evidence;
 
   MpiParameters mpi;
   FlowParameters flow;

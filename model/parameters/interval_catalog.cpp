@@ -4,7 +4,7 @@
 namespace ringside {
 namespace {
 
-EvidenceParameters add_evidence(const Registrar& calibrated) {
+CarryOverParameters add_evidence(const Registrar& calibrated) {
   const auto add = [&](std::string_view name, double value, std::string_view meaning) {
     return calibrated.add<double>(name, {value, 0.0001, 100}, meaning,
                                   "set so that the intervals hold on the systems of docs/accuracy.md");

@@ -11,7 +11,7 @@
 namespace ringside {
 
 /// 0, 1, ... below `count`.
-[[nodiscard]] inline std::vector<int> first_numbers(int count) {
+[[nodiscard]] inline std::vector<int> indices_below(int count) {
   std::vector<int> numbers(count);
   std::iota(numbers.begin(), numbers.end(), 0);
   return numbers;

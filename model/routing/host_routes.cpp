@@ -24,7 +24,7 @@ HostRoutes::LocalPath find_local_path(const HostPaths& paths, int from_gpu, int 
 }  // namespace
 
 HostRoutes::HostRoutes(const Topology& topology, std::span<const int> gpus, const TransportRules& rules,
-                       const HostLoss& loss)
+                       const HostOutage& loss)
     : slots_{static_cast<int>(gpus.size())} {
   const HostPaths paths{topology, rules.on_cpus ? DeviceKind::cpu : DeviceKind::gpu, loss.gpu_links};
   for (const int from : gpus) {

@@ -11,11 +11,11 @@
 namespace ringside {
 
 /// A host's dead GPU links and NICs, by their ids on host 0.
-struct HostLoss {
+struct HostOutage {
   std::vector<LinkId> gpu_links;  ///< both directions
   std::vector<int> nics;
 
-  auto operator<=>(const HostLoss&) const = default;
+  auto operator<=>(const HostOutage&) const = default;
 };
 
 class HostRoutes {
@@ -26,7 +26,7 @@ class HostRoutes {
   };
 
   /// Requires that a NIC is left, if any is lost.
-  HostRoutes(const Topology& topology, std::span<const int> gpus, const TransportRules& rules, const HostLoss& loss);
+  HostRoutes(const Topology& topology, std::span<const int> gpus, const TransportRules& rules, const HostOutage& loss);
 
   [[nodiscard]] const LocalPath& local(int from, int to) const { return local_[from * slots_ + to]; }
   [[nodiscard]] bool has_nvswitch() const { return !to_nvswitch_.empty(); }

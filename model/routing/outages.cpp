@@ -20,12 +20,12 @@ class Survey {
     for (const int host : hosts_) {
       const auto links = topology_.links().subspan(topology_.on_host(host, 0), topology_.links_per_host());
       if (std::ranges::none_of(links, &Link::is_dead)) continue;
-      HostLoss& loss = found_.losses[host];
+      HostOutage& loss = found_.losses[host];
       for (LinkId id = 0; id < std::ssize(links); ++id) {
         if (links[id].is_dead() && joins_gpus(links[id].link_class)) loss.gpu_links.push_back(id);
       }
       for (int gpu = 0; gpu < gpus_; ++gpu) {
-        if (!is_on_the_bus(host, paths_.gpu(gpu))) found_.off_the_bus.emplace(host, gpu);
+        if (!is_on_the_bus(host, paths_.gpu(gpu))) found_.cut_off_from_memory.emplace(host, gpu);
       }
       std::ranges::copy_if(rules_.nics, std::back_inserter(loss.nics), [&](int nic) {
         return links[paths_.cable(nic)].is_dead() || !is_on_the_bus(host, paths_.nic(nic));

@@ -29,7 +29,7 @@ void Route::clear() {
 
 Spread Spread::of_stripe(int stripe) const { return {paths, paths > 0 ? mixed(key, stripe) : 0}; }
 
-RouteBook::RouteBook(SharedCluster cluster, TransportRules rules)
+RouteCache::RouteCache(SharedCluster cluster, TransportRules rules)
     : cluster_{std::move(cluster)},
       topology_{cluster_->topology()},
       rules_{std::move(rules)},
@@ -37,32 +37,33 @@ RouteBook::RouteBook(SharedCluster cluster, TransportRules rules)
                             ? cluster_->cluster().hosts_per_domain()
                             : 1} {}
 
-const HostRoutes& RouteBook::host_routes(const std::vector<int>& gpus, const HostLoss& loss) {
+const HostRoutes& RouteCache::host_routes(const std::vector<int>& gpus, const HostOutage& loss) {
   return host_routes_.try_emplace({gpus, loss}, topology_, gpus, rules_, loss).first->second;
 }
 
-const Outages& RouteBook::outages(const std::vector<int>& hosts, bool uses_network) {
+const Outages& RouteCache::outages(const std::vector<int>& hosts, bool uses_network) {
   static const Outages none;
   const auto links_die = [&](int host) {
     return std::ranges::any_of(topology_.links().subspan(topology_.on_host(host, 0), topology_.links_per_host()),
                                &Link::is_dead);
   };
-  if (cluster_->is_whole() || (!uses_network && std::ranges::none_of(hosts, links_die))) return none;
+  if (cluster_->is_intact() || (!uses_network && std::ranges::none_of(hosts, links_die))) return none;
   const auto [entry, is_new] = outages_.try_emplace({hosts, uses_network});
   if (is_new) entry->second = find_outages(topology_, uses_network ? cluster_->routes() : nullptr, hosts, rules_);
   return entry->second;
 }
 
-Router::Router(std::shared_ptr<RouteBook> book, Communicator communicator, std::uint64_t identity)
-    : book_{std::move(book)}, communicator_{std::move(communicator)}, identity_{identity} {
-  for (const std::vector<int>& gpus : communicator_.gpu_sets()) healthy_.push_back(&book_->host_routes(gpus, {}));
+Router::Router(std::shared_ptr<RouteCache> route_cache, Communicator communicator, std::uint64_t identity)
+    : route_cache_{std::move(route_cache)}, communicator_{std::move(communicator)}, identity_{identity} {
+  for (const std::vector<int>& gpus : communicator_.gpu_sets())
+    healthy_.push_back(&route_cache_->host_routes(gpus, {}));
   for (int index = 0; index < std::ssize(communicator_.hosts()); ++index)
     hosts_.push_back(healthy_[communicator_.gpu_set_of(index)]);
 }
 
-std::vector<Rank> Router::face_outages(bool uses_network) {
-  fabric_ = book_->cluster_->routes();
-  const Outages& outages = book_->outages(communicator_.hosts(), uses_network);
+std::vector<Rank> Router::apply_outages(bool uses_network) {
+  fabric_ = route_cache_->cluster_->routes();
+  const Outages& outages = route_cache_->outages(communicator_.hosts(), uses_network);
   rails_apart_ = outages.rails_apart;
   std::vector<Rank> cut_off;
   for (int index = 0; index < std::ssize(hosts_); ++index) {
@@ -70,14 +71,14 @@ std::vector<Rank> Router::face_outages(bool uses_network) {
     const auto loss = outages.losses.find(host);
     if (loss == outages.losses.end()) continue;
     const bool isolated = outages.off_the_network.contains(host);
-    if (!isolated && loss->second.nics.size() < std::max<std::size_t>(1, book_->rules_.nics.size()))
-      hosts_[index] = &book_->host_routes(communicator_.gpus_of(index), loss->second);
+    if (!isolated && loss->second.nics.size() < std::max<std::size_t>(1, route_cache_->rules_.nics.size()))
+      hosts_[index] = &route_cache_->host_routes(communicator_.gpus_of(index), loss->second);
     const Rank first = communicator_.first_rank(index);
     const int slots = communicator_.slots_of(index);
     const bool shares_domain = (index > 0 && domain_of(first - 1) == domain_of(first)) ||
                                (index + 1 < std::ssize(hosts_) && domain_of(first + slots) == domain_of(first));
     for (int slot = 0; slot < slots; ++slot) {
-      if (isolated || outages.off_the_bus.contains({host, communicator_.gpus_of(index)[slot]}) ||
+      if (isolated || outages.cut_off_from_memory.contains({host, communicator_.gpus_of(index)[slot]}) ||
           (shares_domain && hosts_[index]->to_nvswitch(slot).empty())) {
         cut_off.push_back(first + slot);
       }

@@ -33,11 +33,11 @@ struct Spread {
 };
 
 /// Host routes and outages, computed once for all the routers of a job.
-class RouteBook {
+class RouteCache {
  public:
-  RouteBook(SharedCluster cluster, TransportRules rules);
+  RouteCache(SharedCluster cluster, TransportRules rules);
 
-  [[nodiscard]] const HostRoutes& host_routes(const std::vector<int>& gpus, const HostLoss& loss);
+  [[nodiscard]] const HostRoutes& host_routes(const std::vector<int>& gpus, const HostOutage& loss);
   [[nodiscard]] const Outages& outages(const std::vector<int>& hosts, bool uses_network);
 
  private:
@@ -47,7 +47,7 @@ class RouteBook {
   const Topology& topology_;
   TransportRules rules_;
   int hosts_per_domain_;
-  std::map<std::pair<std::vector<int>, HostLoss>, HostRoutes> host_routes_;
+  std::map<std::pair<std::vector<int>, HostOutage>, HostRoutes> host_routes_;
   std::map<std::pair<std::vector<int>, bool>, Outages> outages_;
 };
 
@@ -55,13 +55,13 @@ class RouteBook {
 /// and no links between switches.
 class Router {
  public:
-  Router(std::shared_ptr<RouteBook> book, Communicator communicator, std::uint64_t identity);
+  Router(std::shared_ptr<RouteCache> route_cache, Communicator communicator, std::uint64_t identity);
 
   /// From now on, routes cross the fabric and avoid dead links. Returns the ranks that are cut off; routing requires
   /// that there are none.
-  [[nodiscard]] std::vector<Rank> face_outages(bool uses_network);
+  [[nodiscard]] std::vector<Rank> apply_outages(bool uses_network);
 
-  [[nodiscard]] const Topology& topology() const { return book_->topology_; }
+  [[nodiscard]] const Topology& topology() const { return route_cache_->topology_; }
   [[nodiscard]] const Communicator& communicator() const { return communicator_; }
   /// Of the communicator's host with this index.
   [[nodiscard]] const HostRoutes& routes_of(int host) const { return *hosts_[host]; }
@@ -69,14 +69,14 @@ class Router {
   /// Those of this rank's host, were it healthy. Requires `has_network`.
   [[nodiscard]] const NicAccess& nics(Rank rank = 0) const { return healthy_of(rank).nics(); }
   /// The same number for hosts that reach each other over NVLink.
-  [[nodiscard]] int domain_of(Rank rank) const { return communicator_.host_of(rank) / book_->hosts_per_domain_; }
+  [[nodiscard]] int domain_of(Rank rank) const { return communicator_.host_of(rank) / route_cache_->hosts_per_domain_; }
   /// On healthy hosts.
   [[nodiscard]] Transport transport(Rank from, Rank to) const;
   [[nodiscard]] bool joined_by_nvswitch(Rank from, Rank to) const {
     return healthy_.front()->has_nvswitch() && transport(from, to) == Transport::gpu_link;
   }
   [[nodiscard]] bool can_multicast() const;
-  [[nodiscard]] bool has_delays() const { return book_->cluster_->has_delays(); }
+  [[nodiscard]] bool has_delays() const { return route_cache_->cluster_->has_delays(); }
 
   /// Overwrites `route`, whose memory is reused. At least one end is a rank.
   void trace(Endpoint from, Endpoint to, NicChoice choice, Route& route, Spread spread = {}) const;
@@ -92,7 +92,7 @@ class Router {
   [[nodiscard]] NicChoice possible(NicChoice choice) const { return rails_apart_ ? NicChoice::rail : choice; }
   /// The switch of a NIC of the communicator's host with this index.
   [[nodiscard]] DeviceId edge_of(int host, int nic) const {
-    return book_->cluster_->edge_of(communicator_.hosts()[host], nic);
+    return route_cache_->cluster_->edge_of(communicator_.hosts()[host], nic);
   }
   /// Requires a network.
   [[nodiscard]] const FabricRoutes& fabric() const { return *fabric_; }
@@ -108,7 +108,7 @@ class Router {
   void trace_network(Rank from, Rank to, NicChoice choice, Route& route, Spread spread) const;
   void trace_to_switch(Endpoint from, Endpoint to, Route& route) const;
 
-  std::shared_ptr<RouteBook> book_;
+  std::shared_ptr<RouteCache> route_cache_;
   Communicator communicator_;
   std::uint64_t identity_;
   std::vector<const HostRoutes*> healthy_;  ///< for each set of GPUs

@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "core/hashing.hpp"
-#include "topology/cluster.hpp"
 #include "topology/fabric/designs.hpp"
 
 namespace ringside {
@@ -36,7 +35,7 @@ class Dragonfly final : public Fabric {
                     lanes_, 8 * in_gigabytes_per_second(request.link_rate));
   }
 
-  [[nodiscard]] Socket socket(int host, int /*nic*/) const override { return {host / nodes_per_switch_}; }
+  [[nodiscard]] NicPort socket(int host, int /*nic*/) const override { return {host / nodes_per_switch_}; }
 
   void route(DeviceId from, DeviceId to, PathHash hash, double weight, std::vector<LinkShare>& links) const override {
     if (from / size_ == to / size_) {

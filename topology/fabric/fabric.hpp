@@ -17,7 +17,7 @@ namespace ringside {
 using PathHash = std::optional<std::uint64_t>;
 
 /// Where a NIC's cable goes.
-struct Socket {
+struct NicPort {
   DeviceId edge = 0;
   std::optional<Bandwidth> rate;  ///< where it is not the NIC's own
   Seconds delay;
@@ -36,7 +36,7 @@ class Fabric {
   [[nodiscard]] const Wiring& wiring() const { return wiring_; }
   /// "2 tiers, rail-optimised, 32 nodes a leaf"; empty for a network that was left at its default.
   [[nodiscard]] const std::string& description() const { return description_; }
-  [[nodiscard]] virtual Socket socket(int host, int nic) const = 0;
+  [[nodiscard]] virtual NicPort socket(int host, int nic) const = 0;
 
   /// Whether each link between switches is one real cable, and not a sum or an assumption.
   [[nodiscard]] virtual bool lists_cables() const { return false; }

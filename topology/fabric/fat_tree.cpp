@@ -58,7 +58,7 @@ void FatTree::wire_upward(std::size_t tier, int width, DeviceId first, DeviceId 
   }
 }
 
-Socket FatTree::socket(int host, int nic) const {
+NicPort FatTree::socket(int host, int nic) const {
   return {host / shape_.tiers.front().nodes * shape_.rails + nic % shape_.rails};
 }
 

@@ -26,7 +26,7 @@ class FatTree final : public Fabric {
  public:
   FatTree(FatTreeShape shape, std::string description);
 
-  [[nodiscard]] Socket socket(int host, int nic) const override;
+  [[nodiscard]] NicPort socket(int host, int nic) const override;
   void route(DeviceId from, DeviceId to, PathHash hash, double weight, std::vector<LinkShare>& links) const override;
   void load(const AllPairsDemand& demand, std::span<double> links) const override;
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "topology/cluster.hpp"
 #include "topology/fabric/designs.hpp"
 #include "topology/fabric/fat_tree.hpp"
 

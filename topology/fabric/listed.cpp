@@ -19,12 +19,12 @@ class ListedFabric final : public Fabric {
       : hosts_{request.names},
         nodes_{request.nodes},
         nics_{request.nics_per_node},
-        sockets_(static_cast<std::size_t>(nodes_) * nics_, Socket{unplugged}) {
+        sockets_(static_cast<std::size_t>(nodes_) * nics_, NicPort{unplugged}) {
     for (const NameList& list : request.design.switches) add_switches(list);
     const auto& [lists, links] = request.design.links;
     for (const CableList& list : lists) add_cables(list, request);
     number_parallel_cables();
-    const auto loose = std::ranges::find(sockets_, unplugged, &Socket::edge) - sockets_.begin();
+    const auto loose = std::ranges::find(sockets_, unplugged, &NicPort::edge) - sockets_.begin();
     if (loose < std::ssize(sockets_)) {
       links.refuse(fmt::format("leaves {}/nic{} unplugged; give each NIC one link",
                                hosts_.name(static_cast<int>(loose / nics_)), loose % nics_));
@@ -32,7 +32,7 @@ class ListedFabric final : public Fabric {
     description_ = fmt::format("as listed, with {} between switches", counted(std::ssize(wiring_.links) / 2, "cable"));
   }
 
-  [[nodiscard]] Socket socket(int host, int nic) const override { return sockets_[host * nics_ + nic]; }
+  [[nodiscard]] NicPort socket(int host, int nic) const override { return sockets_[host * nics_ + nic]; }
   [[nodiscard]] bool lists_cables() const override { return true; }
   [[nodiscard]] bool is_searched() const override { return true; }
 
@@ -82,7 +82,7 @@ class ListedFabric final : public Fabric {
     if (cable.count > 1) entry.refuse("gives a NIC several cables; remove count");
     if (from_nic && to_nic) {
       // A cable between two NICs is a switch of two ports.
-      const Socket middle{add_switch(from + "-" + to, entry), cable.rate, cable.delay / 2};
+      const NicPort middle{add_switch(from + "-" + to, entry), cable.rate, cable.delay / 2};
       plug(from, middle, entry);
       plug(to, middle, entry);
     } else {
@@ -96,7 +96,7 @@ class ListedFabric final : public Fabric {
         fmt::format("names '{}', which is not among the switches; add it there, or name a NIC as node0/nic0", name));
   }
 
-  void plug(std::string_view name, const Socket& socket, const Origin& entry) {
+  void plug(std::string_view name, const NicPort& socket, const Origin& entry) {
     const std::size_t slash = name.find('/');
     const auto host = hosts_.find(name.substr(0, slash));
     const auto nic = number_after("/nic", name.substr(slash));
@@ -106,7 +106,7 @@ class ListedFabric final : public Fabric {
       entry.refuse(fmt::format("names '{}', but the NICs are {}/nic0 to {}/nic{}", name, hosts_.name(0),
                                hosts_.name(nodes_ - 1), nics_ - 1));
     }
-    Socket& port = sockets_[static_cast<std::size_t>(*host) * nics_ + *nic];
+    NicPort& port = sockets_[static_cast<std::size_t>(*host) * nics_ + *nic];
     if (port.edge != unplugged) entry.refuse(fmt::format("plugs in {} a second time; give each NIC one link", name));
     port = socket;
   }
@@ -125,7 +125,7 @@ class ListedFabric final : public Fabric {
   HostNames hosts_;
   int nodes_;
   int nics_;
-  std::vector<Socket> sockets_;
+  std::vector<NicPort> sockets_;
   std::map<std::string, DeviceId> ids_;
 };
 

@@ -12,25 +12,25 @@ namespace ringside {
 namespace {
 
 /// Rehashes to try. With one path in eight alive, all of them fail with a probability of (7/8)^64 = 0.02%.
-constexpr int most_draws = 64;
+constexpr int most_rehashes = 64;
 
 }  // namespace
 
 FabricRoutes::FabricRoutes(const Fabric& fabric, const Topology& topology)
-    : fabric_{fabric}, topology_{topology}, parts_(fabric.wiring().switches.size()) {
-  std::vector<int> ranks(parts_.size());
-  std::vector<DeviceId> parents(parts_.size());
+    : fabric_{fabric}, topology_{topology}, components_(fabric.wiring().switches.size()) {
+  std::vector<int> ranks(components_.size());
+  std::vector<DeviceId> parents(components_.size());
   const boost::identity_property_map index;
   boost::disjoint_sets sets{boost::make_iterator_property_map(ranks.begin(), index),
                             boost::make_iterator_property_map(parents.begin(), index)};
-  for (DeviceId id = 0; id < std::ssize(parts_); ++id) sets.make_set(id);
+  for (DeviceId id = 0; id < std::ssize(components_); ++id) sets.make_set(id);
   bool damaged = false;
   for (LinkId id = topology.first_fabric_link(); id < std::ssize(topology.links()); id += 2) {
     const Link& link = topology.link(id);
     damaged = damaged || link.is_dead();
     if (!link.is_dead() && !link.is_trunk) sets.union_set(link.from, link.to);
   }
-  for (DeviceId id = 0; id < std::ssize(parts_); ++id) parts_[id] = sets.find_set(id);
+  for (DeviceId id = 0; id < std::ssize(components_); ++id) components_[id] = sets.find_set(id);
   if (damaged || fabric.is_searched()) search_ = std::make_shared<FabricSearch>(topology);
 }
 
@@ -46,9 +46,9 @@ bool FabricRoutes::add_usual_route(DeviceId from, DeviceId to, PathHash hash, do
   return live;
 }
 
-bool FabricRoutes::has_way_round(LinkId dead) const {
+bool FabricRoutes::has_detour(LinkId dead) const {
   const Link& link = topology_.link(dead);
-  return !link.is_trunk && parts_[link.from] == parts_[link.to];
+  return !link.is_trunk && components_[link.from] == components_[link.to];
 }
 
 void FabricRoutes::route(DeviceId from, DeviceId to, PathHash hash, double weight,
@@ -59,7 +59,7 @@ void FabricRoutes::route(DeviceId from, DeviceId to, PathHash hash, double weigh
     return;
   }
   const std::size_t first = links.size();
-  for (int draw = 0; draw < (hash ? most_draws : 1); ++draw) {
+  for (int draw = 0; draw < (hash ? most_rehashes : 1); ++draw) {
     links.resize(first);
     if (add_usual_route(from, to, draw > 0 && hash ? mixed(*hash, draw) : hash, weight, links)) return;
   }
@@ -69,7 +69,7 @@ void FabricRoutes::route(DeviceId from, DeviceId to, PathHash hash, double weigh
     const Link& link = topology_.link(share.link);
     if (!link.is_dead()) {
       links.push_back(share);
-    } else if (has_way_round(share.link)) {
+    } else if (has_detour(share.link)) {
       search_->route(link.from, link.to, hash, share.weight, links);
     } else {
       links.resize(first);
@@ -91,7 +91,7 @@ void FabricRoutes::load(const AllPairsDemand& demand, std::span<double> links) c
   for (LinkId id = base; id < std::ssize(topology_.links()); ++id) {
     if (usual[id - base] > 0 && topology_.link(id).is_dead()) blocked.push_back(id);
   }
-  if (fabric_.is_searched() || !std::ranges::all_of(blocked, [&](LinkId id) { return has_way_round(id); })) {
+  if (fabric_.is_searched() || !std::ranges::all_of(blocked, [&](LinkId id) { return has_detour(id); })) {
     search_->load(demand, links);
     return;
   }

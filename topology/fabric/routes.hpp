@@ -16,7 +16,7 @@ class FabricRoutes {
   FabricRoutes(const Fabric& fabric, const Topology& topology);
 
   /// The connected component of a switch, over live cables.
-  [[nodiscard]] int part_of(DeviceId device) const { return parts_[device]; }
+  [[nodiscard]] int part_of(DeviceId device) const { return components_[device]; }
 
   /// Appends the links between two switches of one component. A hash that meets a dead link is drawn again; any other
   /// route takes the shortest ways round it.
@@ -27,11 +27,11 @@ class FabricRoutes {
  private:
   /// Returns whether all of its links are live.
   bool add_usual_route(DeviceId from, DeviceId to, PathHash hash, double weight, std::vector<LinkShare>& links) const;
-  [[nodiscard]] bool has_way_round(LinkId dead) const;
+  [[nodiscard]] bool has_detour(LinkId dead) const;
 
   const Fabric& fabric_;
   const Topology& topology_;
-  std::vector<int> parts_;
+  std::vector<int> components_;
   std::shared_ptr<const FabricSearch> search_;  ///< where the fabric needs one, or has dead links
 };
 

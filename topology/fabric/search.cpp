@@ -63,7 +63,7 @@ FabricSearch::FabricSearch(const Topology& topology) {
   }
   graph->neighbours = {boost::edges_are_sorted, edges.begin(), edges.end(), static_cast<std::uint32_t>(switches)};
   graph_ = std::move(graph);
-  remembered_ = std::vector<Remembered>(twins_.size());
+  cached_hops_ = std::vector<CachedHops>(twins_.size());
 }
 
 FabricSearch::~FabricSearch() = default;
@@ -102,7 +102,7 @@ void FabricSearch::last_hops(DeviceId from, DeviceId to, std::vector<LinkShare>&
 void FabricSearch::route(DeviceId from, DeviceId to, PathHash hash, double weight,
                          std::vector<LinkShare>& links) const {
   if (from == to) return;
-  Remembered& known = remembered_[twins_of_[to]];
+  CachedHops& known = cached_hops_[twins_of_[to]];
   std::call_once(known.once, [&] { known.hops = search(twins_[twins_of_[to]]).hops; });
   std::vector<LinkShare> next;
   std::map<DeviceId, double> front{{from, weight}};

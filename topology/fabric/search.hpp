@@ -32,7 +32,7 @@ class FabricSearch {
     std::vector<int> hops;        ///< to any one of some twins, from each switch; the other twins have 2
     std::vector<DeviceId> order;  ///< the switches that reach it, nearest first
   };
-  struct Remembered {
+  struct CachedHops {
     std::once_flag once;
     std::vector<int> hops;
   };
@@ -47,7 +47,7 @@ class FabricSearch {
   std::unique_ptr<const Graph> graph_;
   std::vector<std::vector<DeviceId>> twins_;
   std::vector<std::size_t> twins_of_;  ///< for each switch
-  mutable std::vector<Remembered> remembered_;
+  mutable std::vector<CachedHops> cached_hops_;
 };
 
 }  // namespace ringside

@@ -40,7 +40,7 @@ class SwitchTree final : public Fabric {
       description_ += fmt::format(", oversubscribed {:g}:1 at the leaves", ratios_.front());
   }
 
-  [[nodiscard]] Socket socket(int host, int nic) const override { return {leaf_of(host, nic)}; }
+  [[nodiscard]] NicPort socket(int host, int nic) const override { return {leaf_of(host, nic)}; }
   [[nodiscard]] bool is_searched() const override { return true; }
 
  private:

@@ -7,7 +7,6 @@
 #include <bit>
 
 #include "core/hashing.hpp"
-#include "topology/cluster.hpp"
 #include "topology/fabric/designs.hpp"
 
 namespace ringside {
@@ -64,7 +63,7 @@ class Torus final : public Fabric {
                                8 * in_gigabytes_per_second(request.link_rate));
   }
 
-  [[nodiscard]] Socket socket(int host, int /*nic*/) const override { return {host / nodes_per_switch_}; }
+  [[nodiscard]] NicPort socket(int host, int /*nic*/) const override { return {host / nodes_per_switch_}; }
 
   void route(DeviceId from, DeviceId to, PathHash hash, double weight, std::vector<LinkShare>& links) const override {
     // A route that starts with a dimension in which the ends agree is that of the next in which they differ.
