@@ -1,5 +1,7 @@
 #pragma once
 
+// Writes the Slurm batch script of `measure --sbatch`.
+
 #include "api/context.hpp"
 #include "measure/launch/plan.hpp"
 

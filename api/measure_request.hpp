@@ -1,5 +1,7 @@
 #pragma once
 
+// Combines the options of `measure` with a scenario's job, into the benchmark launches to run.
+
 #include "api/context.hpp"
 #include "measure/launch/plan.hpp"
 

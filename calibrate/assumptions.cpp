@@ -43,7 +43,7 @@ std::vector<Observation> some_runs(std::span<const Observation> runs, Predicate 
   return copies;
 }
 
-/// Of a fit under the assumptions. Infinite where they leave out other runs than the first that were tried did.
+/// The cost of a fit under the assumptions. Infinite if it leaves out more or fewer runs than the first fit did.
 double misfit(const Scenario& scenario, std::span<const Observation> runs, const Assumptions& assumed,
               std::optional<std::size_t>& left_out) {
   Warnings unheard;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Model selection for what logs leave out: NCCL's release and its GPUDirect RDMA level.
+
 #include <span>
 
 #include "measure/observation.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+// The whole of `calibrate`: groups the runs, fits the parameters, and builds the calibration.
+
 #include <optional>
 
 #include "calibrate/estimation.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+// Compares the fitted parameters of two calibrations, for `calibrate --previous`.
+
 #include <vector>
 
 #include "model/calibration/calibration.hpp"

@@ -15,7 +15,7 @@ constexpr double finest_size_step = 1.05;
 /// A point is a spike when it stands this many standard deviations above both of its neighbours.
 constexpr double spike_deviations = 3;
 
-/// From the differences between launches, since two lie closer to their median than to the truth.
+/// Launch-to-launch noise, from successive differences: deviations from the median of a few launches understate it.
 double repeat_noise(const Series& series) {
   std::vector<double> differences;
   for (const SeriesPoint& point : series.points) {

@@ -1,5 +1,7 @@
 #pragma once
 
+// The residuals that a calibration stores for each measured job, and adds back to later predictions.
+
 #include "calibrate/estimation.hpp"
 #include "calibrate/series.hpp"
 

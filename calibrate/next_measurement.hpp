@@ -1,5 +1,7 @@
 #pragma once
 
+// Experimental design: which further benchmark would narrow the fitted parameters most.
+
 #include <optional>
 
 #include "calibrate/estimation.hpp"

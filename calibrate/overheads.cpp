@@ -15,7 +15,7 @@ namespace {
 /// A collective launches and reduces in much the same way as the probes do, but not in just the same. A judgement.
 constexpr double probe_spread = 0.25;
 
-/// A library reduces on one thread, and the model's rate is that of memory, not of the cache.
+/// The largest single-threaded probe: a library reduces on one thread, and small sizes would measure the cache.
 const Overhead* find(const Observation& run, Construct construct) {
   const Overhead* largest = nullptr;
   for (const Overhead& overhead : run.overheads) {
@@ -31,7 +31,7 @@ void add_rate(const Overhead* reduction, Parameter<Bandwidth> parameter, Finding
   if (reduction != nullptr) findings[parameter.index].push_back((reduction->size / reduction->time).value());
 }
 
-/// A call launches at least one kernel.
+/// Takes the longer of a call and a kernel launch, since an NCCL call launches at least one kernel.
 void add_launch(const Observation& run, Parameter<Seconds> parameter, Findings& findings) {
   Seconds longest;
   for (const Construct construct : {Construct::call, Construct::kernel_launch}) {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Parameters that `measure --collective overhead` measures directly: launch costs and reduction rates.
+
 #include <span>
 #include <vector>
 

@@ -28,7 +28,7 @@ struct RunCurve {
     bool interpolated = false;
   };
 
-  /// Between two sizes that are not too far apart, on the line through them. Nothing outside the sweep.
+  /// Interpolates linearly between two sizes that are not too far apart. Nothing outside the sweep.
   [[nodiscard]] std::optional<Reading> at(Bytes size) const;
 };
 
@@ -44,7 +44,7 @@ struct RunCurve {
 /// Sorted.
 [[nodiscard]] std::vector<std::string> hosts_of(const Observation& run);
 
-/// What a run was told that bears on its times: variables, a forced algorithm, and how the calls were made.
+/// The settings that affect a run's times: variables, a forced algorithm, and how the calls were made.
 [[nodiscard]] Variables settings_of(const Observation& run);
 
 /// Where the plateau of these rising sizes starts: the last three, as far as they lie within a factor of 16.

@@ -26,7 +26,7 @@ struct RunJob {
   std::optional<NcclVersion> nccl;
   std::vector<Algorithm> algorithms;  ///< that MPI was forced to use
   Variables env;
-  /// Empty where it does not matter. Otherwise the hosts of the first run that had the same links at its disposal.
+  /// Empty where it does not matter. Otherwise the hosts of the first run whose hosts had equivalent links.
   std::vector<int> hosts;
 
   auto operator<=>(const RunJob&) const = default;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Groups measured runs by job, with the median time at each size, as the input of a fit.
+
 #include <memory>
 #include <span>
 #include <string>
@@ -25,7 +27,7 @@ struct Series {
 
   /// "all_reduce, 8 ranks on 2 nodes".
   [[nodiscard]] std::string name() const;
-  /// The points in order, each with its algorithm held fixed, parted where that or the protocol changes.
+  /// The points in order, each with its algorithm held fixed, split where that or the protocol changes.
   [[nodiscard]] std::vector<Curve> curves();
 
   JobModel model;
@@ -47,7 +49,7 @@ struct Measurements {
   std::vector<std::string> slow_runs;  ///< those of them that were far slower than their repeats, with their hosts
 };
 
-/// Sets each run against the scenario's cluster, and sorts the runs into jobs. The scenario's [job], or else `assumed`,
+/// Matches each run to the scenario's cluster, and groups the runs by job. The scenario's [job], or else `assumed`,
 /// gives the NCCL release and the settings of runs that record none. A run that is damaged, or that the model cannot
 /// describe, is left out with the reason.
 [[nodiscard]] Measurements sort_into_series(const Scenario& scenario, std::span<const Observation> runs,

@@ -13,14 +13,14 @@ constexpr int reversal_steps = 70;
 /// Speeds that agree to so many digits are a tie.
 constexpr double speed_resolution = 1e6;
 
-/// The world as the study assumes it, or with one assumption changed.
+/// The study's assumptions, with at most one of them changed.
 struct Premises {
   StepFactors step;
   Ware ware = Ware::gpu;
-  double price = 1;  ///< a factor on that of the ware
+  double price = 1;  ///< a factor on the price of that part
 };
 
-/// What the premises come to, for the designs of one anchor or of none.
+/// The factors after fitting to an anchor, and the share of compute that counts as 100% efficiency.
 struct Footing {
   StepFactors step;
   double full_efficiency = 1;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Picks the design that best meets a goal, with the Pareto front and a sensitivity analysis of the choice.
+
 #include "capacity/study.hpp"
 
 namespace ringside {
@@ -18,7 +20,7 @@ struct Goal {
   std::optional<Money> most_cost;
 };
 
-/// The least change of one assumption under which the advice is another.
+/// The smallest change of one assumption that changes the advice.
 struct Reversal {
   std::string assumption;  ///< "the time of the collectives"
   double factor = 1;

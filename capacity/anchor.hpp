@@ -1,5 +1,7 @@
 #pragma once
 
+// The anchor: one measured training step, which sets the compute time of all designs, and the error of scaling from it.
+
 #include "capacity/step_time.hpp"
 #include "capacity/workload.hpp"
 
@@ -19,7 +21,7 @@ struct AnchoredStep {
     return time_step(plan, fitted(factors)).compute_share();
   }
 
-  /// The same factors, with that on the compute multiplied by what makes the model meet the measurement under the rest.
+  /// The same factors, with the compute scaled so that the modelled step takes as long as the measured one.
   [[nodiscard]] StepFactors fitted(StepFactors factors = {}) const {
     factors.compute *= compute_factor_for(plan, step_time, factors);
     return factors;

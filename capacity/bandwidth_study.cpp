@@ -24,7 +24,7 @@ std::vector<int> node_counts(const Scenario& scenario, std::span<const Variation
   return counts;
 }
 
-/// No fault of one design, so it ends the study.
+/// Not an InputError, which would only mark one design as infeasible: this ends the whole study.
 struct TooManyPoints : std::exception {};
 
 void add_points(const StudyRequest& request, std::size_t designs, BandwidthDesign& design, Warnings& warnings) {

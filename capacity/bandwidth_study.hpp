@@ -1,5 +1,7 @@
 #pragma once
 
+// `capacity` without a workload: the bus bandwidth of each design, by message size and number of nodes.
+
 #include "capacity/study.hpp"
 
 namespace ringside {

@@ -11,7 +11,7 @@ namespace {
 
 std::int64_t boxes_for(std::int64_t ports, int ports_each) { return (ports + ports_each - 1) / ports_each; }
 
-/// Of a non-blocking folded Clos, all but the top tier, which has as many ports as the whole.
+/// Counts the switches and cables below the top tier of a non-blocking fat tree with this many end ports.
 void add_lower_tiers(std::int64_t ports, Bill& bill) {
   const int half = bill.switch_ports / 2;
   for (std::int64_t reach = bill.switch_ports; reach < ports; reach *= half) {

@@ -1,5 +1,7 @@
 #pragma once
 
+// The bill of materials of a cluster: its GPUs, nodes, NICs, switches and cables, and their cost.
+
 #include <optional>
 
 #include "topology/cluster.hpp"
@@ -27,7 +29,7 @@ struct Quote {
 struct Price {
   Origin origin;
   std::optional<Money> flat;
-  std::vector<Quote> quotes;  ///< in its place
+  std::vector<Quote> quotes;  ///< by GPU or NIC rate, in place of a flat price
 };
 
 struct Prices {

@@ -1,5 +1,7 @@
 #pragma once
 
+// The GPU memory that training needs: weights, gradients, optimiser state and activations.
+
 #include "capacity/step_plan.hpp"
 
 namespace ringside {
@@ -10,7 +12,7 @@ struct Shard {
   int sharers = 1;  ///< the ranks over which their state is divided, where the mode divides it
 };
 
-/// What a layout comes to on one number of GPUs.
+/// How a parallel layout splits the batch, layers and parameters on a given number of GPUs.
 struct Division {
   int replicas = 1;
   double micro_batches = 1;  ///< a step, of each replica

@@ -1,10 +1,11 @@
 #pragma once
 
+// A step that is given as a compute time and a list of calls, which stay the same on any number of GPUs.
+
 #include "capacity/step_plan.hpp"
 
 namespace ringside {
 
-/// A step that is given as a compute time and calls, which stay the same on any number of GPUs.
 struct ListedStep {
   struct Call {
     StepCall call;

@@ -1,5 +1,7 @@
 #pragma once
 
+// The work of one training step: its compute, its collective calls and its memory.
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,7 +25,7 @@ struct RankGroup {
   auto operator<=>(const RankGroup&) const = default;
 };
 
-/// The compute beside which a call may run.
+/// The part of a step's compute that a call can overlap.
 enum class Cover : std::uint8_t { whole_step, first_forward, last_backward };
 
 /// One call's time, with its 90% interval.
@@ -32,7 +34,7 @@ struct CallTime {
   Seconds low;
   Seconds high;
   bool crosses_network = false;
-  bool on_like_groups = false;  ///< its own are ragged, so groups that tile the nodes stood in
+  bool on_like_groups = false;  ///< its groups span nodes unevenly, so even ones were timed
   std::string algorithm;
   std::string limit;  ///< a link's name, or what else bounds it
 };

@@ -1,5 +1,7 @@
 #pragma once
 
+// The time of a training step, once communication is overlapped with compute.
+
 #include <numeric>
 
 #include "capacity/step_plan.hpp"

@@ -18,7 +18,7 @@ bool shapes_cluster(const Variation& variation) {
   return !variation.is_under("workload") && !variation.is_under("prices");
 }
 
-/// These say how things are, and the others what might be.
+/// These keys describe the measured step too. All others describe only the designs.
 bool bears_on_anchor(const Variation& variation) {
   return variation.is_under("workload.anchor") || variation.is_under("parameters") || variation.is_under("gpus");
 }
@@ -66,7 +66,7 @@ void refuse_idle_variations(const StudyRequest& request) {
   }
 }
 
-/// The calls' intervals are carried through the anchor, which takes up what they share.
+/// The step time and its 90% range. The anchor is refitted at each end, so errors that both share cancel.
 void add_range(const AnchoredStep* anchor, double compute_error, Forecast& forecast) {
   const auto under = [&](Seconds CallTime::* estimate) {
     const StepFactors factors{.estimate = estimate};

@@ -1,5 +1,7 @@
 #pragma once
 
+// Predicts a workload's step time and cost on every design that `--vary` spans.
+
 #include "capacity/anchor.hpp"
 #include "capacity/bill.hpp"
 #include "capacity/variation.hpp"

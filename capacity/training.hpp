@@ -1,5 +1,7 @@
 #pragma once
 
+// A training job: the model, its precision, and its data, tensor, pipeline, context and expert parallelism.
+
 #include <array>
 #include <optional>
 

@@ -26,7 +26,7 @@ int ranks_of(const Axes& axes) {
   return std::accumulate(axes.begin(), axes.end(), 1, [](int ranks, RankGroup axis) { return ranks * axis.size; });
 }
 
-/// Without axes of one rank, and with those joined that together are one stride apart.
+/// Drops axes of one rank, and merges neighbouring axes whose ranks together are evenly spaced.
 Axes joined(Axes axes) {
   std::ranges::sort(axes, {}, &RankGroup::stride);
   Axes fewer;
@@ -41,7 +41,7 @@ Axes joined(Axes axes) {
   return fewer;
 }
 
-/// The nearest so many ranks, as far as that divides them, and the axes across those.
+/// Splits the axes into a group of up to `near_ranks` neighbours (HSDP's shard), and the axes across such groups.
 std::pair<Axes, Axes> parted(const Axes& axes, int near_ranks) {
   Axes near;
   Axes far;
@@ -155,7 +155,7 @@ class StepPlanner {
                  {apart / training_.tp, ranks_of(sharding(expert_axes_).first)}};
   }
 
-  /// How many layers' time the slowest stage takes, where the last also has the head and the layers are dealt well.
+  /// How many layers' time the slowest stage takes, where the last also has the head and the layers are balanced.
   [[nodiscard]] double slowest_stage(double head) const {
     double least = model_.layers + head;
     for (int last = 0; training_.pp > 1 && last <= division_.layers; ++last)
@@ -219,7 +219,7 @@ class StepPlanner {
             training_.vp > 1 ? 1 : 0);
   }
 
-  /// Along several axes, each further one works on what the nearer ones leave to a rank.
+  /// A hierarchical collective: each further axis moves only the shard that the nearer ones leave to a rank.
   void add_along(const Axes& axes, StepCall call) {
     for (const RankGroup axis : axes) {
       call.group = axis;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Derives a step's compute, collective calls and memory from a transformer and its parallel layout.
+
 #include "capacity/step_plan.hpp"
 #include "core/parameters.hpp"
 #include "topology/gpu_catalog.hpp"

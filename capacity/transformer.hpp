@@ -1,11 +1,13 @@
 #pragma once
 
+// The parameter and FLOP counts of a decoder-only transformer whose layers are all alike. Biases and norms are too
+// small to count.
+
 #include "core/given.hpp"
 #include "topology/hardware.hpp"
 
 namespace ringside {
 
-/// A decoder whose layers are all alike. Biases and norms are too small to count.
 struct Transformer {
   int layers = 1;
   int hidden = 1;

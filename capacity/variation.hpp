@@ -1,5 +1,7 @@
 #pragma once
 
+// The grid of `--vary KEY=A,B`: the keys, their values, and all combinations of them.
+
 #include <functional>
 #include <optional>
 #include <span>

@@ -1,5 +1,7 @@
 #pragma once
 
+// A scenario's [workload]: the training job that `capacity` plans for.
+
 #include <variant>
 
 #include "capacity/listed_step.hpp"

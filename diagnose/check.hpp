@@ -1,11 +1,13 @@
 #pragma once
 
+// `check`: judges measured runs against the model's predictions, one band of sizes at a time.
+
 #include "diagnose/expectation.hpp"
 #include "diagnose/tolerance.hpp"
 
 namespace ringside {
 
-/// Neighbouring sizes of a job, by the one among them whose gap to the model is the middle one.
+/// A band of a job's sizes, represented by the size with the median gap to the model.
 struct CheckedBand {
   Bytes first;
   Bytes last;

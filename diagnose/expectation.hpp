@@ -38,9 +38,9 @@ class Expectations {
   [[nodiscard]] RunJob describe(const RunCurve& curve) { return jobs_.describe(curve, warnings_); }
   [[nodiscard]] Expectation& of(const RunJob& spec);
 
-  /// Tells a symptom what each fault would do to the job at this size, and what the scenario knows of the job.
+  /// Adds to a symptom the modelled slowdown of each fault at this size, and what the scenario knows of the job.
   void inform(Symptom& symptom, const RunJob& spec, Bytes size);
-  /// The same for a curve. It tells nothing where the scenario cannot describe that.
+  /// The same for a curve. It only warns where the scenario cannot describe that.
   void inform(Symptom& symptom, const RunCurve& curve, Bytes size);
 
   [[nodiscard]] const Scenario& scenario() const { return jobs_.scenario(); }

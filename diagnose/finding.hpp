@@ -1,5 +1,7 @@
 #pragma once
 
+// Verdicts, and the findings and likely causes behind them, as `check`, `compare` and `locate` report them.
+
 #include <cmath>
 #include <cstdint>
 #include <optional>
@@ -11,11 +13,11 @@
 
 namespace ringside {
 
-/// Of several, the later in this list stands.
+/// In rising severity: the worst finding decides the verdict.
 enum class Verdict : std::uint8_t { pass, inconclusive, fail };
 inline constexpr Names<Verdict, 3> verdict_names{"verdict", {"pass", "inconclusive", "fail"}};
 
-/// What speaks for a cause, the strongest first. None of them is a proof.
+/// The kind of evidence for a cause, the strongest first. None of them is a proof.
 enum class Basis : std::uint8_t { seen, fits_model, typical };
 inline constexpr Names<Basis, 3> basis_names{"basis", {"seen", "fits the model", "typical"}};
 

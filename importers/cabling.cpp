@@ -80,7 +80,7 @@ class CablingMaker {
     }
     const auto& [adapter, edge] = first_is_switch ? std::tie(second, first) : std::tie(first, second);
     const std::string& description = subnet_.members.at(adapter.guid).description;
-    // The part of a switch that reduces shows as an adapter.
+    // A switch's SHARP aggregation node shows as an adapter.
     const bool reduces = contains(description, "Aggregation Node");
     cabling_.has_sharp = cabling_.has_sharp || reduces;
     if (reduces || !switches_.contains(edge.guid)) return;

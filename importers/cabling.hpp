@@ -1,10 +1,11 @@
 #pragma once
 
+// Turns an InfiniBand subnet into hosts with equal numbers of NICs, their switches, and the cables between switches.
+
 #include "importers/ibnetdiscover.hpp"
 
 namespace ringside {
 
-/// A subnet as hosts that all have as many NICs.
 struct Cabling {
   struct Nic {
     std::string name;  ///< as its host calls it

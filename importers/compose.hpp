@@ -1,5 +1,7 @@
 #pragma once
 
+// Writes the scenario of `init` from what the user's files say, with presets and stated assumptions for the rest.
+
 #include "importers/cabling.hpp"
 #include "importers/draft.hpp"
 #include "importers/evidence.hpp"
@@ -18,7 +20,7 @@ struct Composition {
 /// neither the evidence nor a preset gives.
 [[nodiscard]] Composition compose_scenario(ClusterEvidence evidence, Setting given, Warnings& warnings);
 
-/// What the steps of that share.
+/// The state that the steps of `compose_scenario` share.
 struct Composer {
   ClusterEvidence evidence;
   Draft draft;

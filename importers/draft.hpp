@@ -1,5 +1,7 @@
 #pragma once
 
+// The scenario file that `init` is writing, with the origin of each key: a file, --set or an assumption.
+
 #include <iosfwd>
 #include <map>
 #include <optional>
@@ -18,13 +20,12 @@ struct Ground {
 [[nodiscard]] inline Ground from(std::string source) { return {false, std::move(source)}; }
 [[nodiscard]] inline Ground assumed(std::string reason) { return {true, std::move(reason)}; }
 
-/// A scenario in the making, with the ground for each key.
 class Draft {
  public:
   /// What is `given`, by --set, wins over all else.
   explicit Draft(Setting given) : given_{std::move(given)} {}
 
-  /// The value is written as for --set. The first for a key stands.
+  /// The value is written as for --set. If a key is put twice, the first value wins.
   void put(const std::string& key, const std::string& value, const Ground& ground);
   void put(const std::string& key, Setting value, const Ground& ground);
   /// Goes on top of the faults that are given.
@@ -40,7 +41,7 @@ class Draft {
   [[nodiscard]] const Setting& root() const { return root_; }
   /// "cluster.intra: that of the preset".
   [[nodiscard]] std::vector<std::string> assumptions() const;
-  /// TOML, with each ground as a comment, below the lines of a heading.
+  /// TOML, with each key's origin as a comment, below the lines of a heading.
   [[nodiscard]] std::string text(std::span<const std::string> heading) const;
 
  private:

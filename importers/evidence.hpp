@@ -1,5 +1,7 @@
 #pragma once
 
+// Collects all that the files given to `init` say of a cluster.
+
 #include "importers/ibnetdiscover.hpp"
 #include "importers/job_facts.hpp"
 #include "importers/node_facts.hpp"
@@ -7,7 +9,6 @@
 
 namespace ringside {
 
-/// All that the user's files say of a cluster.
 struct ClusterEvidence {
   std::vector<std::string> sources;
   std::optional<NodeFacts> node;

@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads the output of ibnetdiscover: the switches, adapters and cables of an InfiniBand subnet.
+
 #include <map>
 #include <set>
 

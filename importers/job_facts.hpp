@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads a job's hosts, ranks and settings from benchmark logs, and from mpirun or srun command lines.
+
 #include <map>
 #include <optional>
 
@@ -16,7 +18,7 @@ struct Sourced {
   std::string source;
 };
 
-/// What logs and command lines say of a job, and of the cluster that it ran on. The first to say a thing stands.
+/// What logs and command lines say of a job, and of the cluster that it ran on. The first source of a value wins.
 struct JobFacts {
   std::optional<Sourced<std::vector<std::string>>> hosts;
   std::optional<Sourced<int>> nodes;

@@ -1,5 +1,7 @@
 #pragma once
 
+// One node's PCIe tree, GPUs, NICs and GPU links, from NCCL's topology XML, `nvidia-smi topo -m` or sysfs.
+
 #include <functional>
 #include <map>
 #include <optional>

@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads Slurm's topology.conf, or the output of `scontrol show topology`.
+
 #include <map>
 #include <optional>
 
@@ -7,7 +9,6 @@
 
 namespace ringside {
 
-/// Slurm's topology.conf, or the output of `scontrol show topology`.
 struct SlurmTopology {
   struct Switch {
     std::string name;

@@ -1,5 +1,7 @@
 #pragma once
 
+// An input file of `init`, as cleaned lines that know their place.
+
 #include <iosfwd>
 #include <string>
 #include <vector>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The command line of the benchmark workers, which follows that of nccl-tests.
+
 #include <iosfwd>
 #include <optional>
 #include <string>

@@ -1,5 +1,7 @@
 #pragma once
 
+// A description of the command line, from which the man page and the shell completions are generated.
+
 #include <string>
 #include <vector>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Writes transfers over time in the Trace Event Format, for Perfetto and chrome://tracing.
+
 #include <cstdint>
 #include <map>
 #include <string>

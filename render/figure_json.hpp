@@ -1,5 +1,7 @@
 #pragma once
 
+// The data of an HTML report's charts, as the JSON that page.js draws.
+
 #include "render/page.hpp"
 
 namespace ringside {

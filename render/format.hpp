@@ -1,5 +1,7 @@
 #pragma once
 
+// The output formats, and the function that writes each.
+
 #include <cstdint>
 #include <filesystem>
 #include <string>

@@ -1,5 +1,7 @@
 #pragma once
 
+// A verdict for monitoring and CI systems: Prometheus gauges and JUnit test cases.
+
 #include <cstdint>
 #include <map>
 #include <string>
@@ -23,7 +25,6 @@ struct TestCase {
   std::vector<std::string> lines;  ///< the first is its message
 };
 
-/// A verdict as monitoring and CI systems take it.
 struct Judgement {
   std::string name;
   std::vector<Metric> metrics;

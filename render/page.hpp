@@ -1,5 +1,7 @@
 #pragma once
 
+// The content of an HTML report: its conclusion, statements and charts.
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -43,7 +45,7 @@ struct Plot {
   std::vector<std::pair<double, std::string>> marks;  ///< labelled vertical lines
 };
 
-/// Predicted wholes, each in its parts, in percent.
+/// One bar for each predicted total, split into its parts in percent.
 struct StackedBars {
   std::string axis;
   std::vector<std::string> wholes;

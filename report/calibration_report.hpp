@@ -1,5 +1,7 @@
 #pragma once
 
+// The tables of fitted parameters in the report of `calibrate`.
+
 #include <optional>
 
 #include "calibrate/calibrator.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+// The lines above a report's tables, which say what cluster, job and assumptions it is for.
+
 #include <string>
 #include <vector>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The tables of `predict`: the sweep, and those of --explain, --all-algorithms and the flow engine.
+
 #include <span>
 #include <string>
 

@@ -1,11 +1,12 @@
 #pragma once
 
+// The tables and charts of `capacity` without a workload.
+
 #include "capacity/bandwidth_study.hpp"
 #include "core/document.hpp"
 
 namespace ringside {
 
-/// The tables and the page of a sweep without a workload.
 [[nodiscard]] Document bandwidth_report(std::span<const Variation> variations,
                                         std::span<const BandwidthDesign> designs);
 

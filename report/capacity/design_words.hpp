@@ -1,5 +1,7 @@
 #pragma once
 
+// Names and table columns for the designs of `capacity`.
+
 #include "capacity/variation.hpp"
 #include "core/document.hpp"
 

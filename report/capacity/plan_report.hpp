@@ -1,5 +1,7 @@
 #pragma once
 
+// The report of `capacity` with a workload: its sentences, charts and tables.
+
 #include "capacity/plan.hpp"
 #include "core/document.hpp"
 #include "render/page.hpp"

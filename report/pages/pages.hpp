@@ -1,5 +1,7 @@
 #pragma once
 
+// What each command shows in HTML. The `draw_` functions add charts to the page of a verdict or a calibration.
+
 #include "diagnose/check.hpp"
 #include "diagnose/locate.hpp"
 #include "diagnose/trend.hpp"
@@ -7,8 +9,6 @@
 #include "render/page.hpp"
 
 namespace ringside {
-
-// What each command shows in HTML. Those that take a page add to that of a verdict or a calibration.
 
 [[nodiscard]] Page prediction_page(const JobModel& model, std::span<const CollectiveSweep> sweeps);
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Charts of bus bandwidth and time against message size, which several HTML reports share.
+
 #include "diagnose/expectation.hpp"
 #include "render/page.hpp"
 

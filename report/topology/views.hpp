@@ -1,5 +1,7 @@
 #pragma once
 
+// Views of a cluster for `topology`: indented outlines and Graphviz.
+
 #include "core/document.hpp"
 #include "model/scenario.hpp"
 #include "topology/survey/folding.hpp"

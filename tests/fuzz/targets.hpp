@@ -1,5 +1,7 @@
 #pragma once
 
+// The entry points for fuzzing: one for each kind of input that Ringside reads.
+
 #include <cstdint>
 #include <string_view>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Builds scenarios from pieces of TOML, and predicts with them.
+
 #include <functional>
 #include <string>
 #include <string_view>

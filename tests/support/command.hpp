@@ -1,5 +1,7 @@
 #pragma once
 
+// Runs predict-cli in the test's own process, with temporary files.
+
 #include <filesystem>
 #include <string>
 #include <vector>

@@ -1,5 +1,7 @@
 #pragma once
 
+// One small network of each topology, for tests that must hold on all of them.
+
 #include <array>
 #include <string>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Invented benchmark runs with a chosen slowdown, for tests of the verdicts.
+
 #include <functional>
 #include <string>
 #include <vector>

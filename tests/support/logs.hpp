@@ -1,5 +1,7 @@
 #pragma once
 
+// A small nccl-tests log in parts, and helpers for tests of the log readers.
+
 #include <string>
 #include <string_view>
 

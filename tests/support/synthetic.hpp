@@ -1,5 +1,7 @@
 #pragma once
 
+// Runs generated from the model with noise, so that a test knows what a fit should find.
+
 #include <string>
 #include <vector>
 
