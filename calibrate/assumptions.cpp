@@ -17,12 +17,12 @@ constexpr std::size_t most_points = 32;
 constexpr double clear_margin = 4;
 
 /// One from each stretch in which NCCL's choices and costs stay much the same, newest first.
-constexpr std::array<NcclVersion, 6> eras{{{26}, {21}, {18}, {16}, {12}, {8}}};
+constexpr std::array<NcclVersion, 6> nccl_eras{{{26}, {21}, {18}, {16}, {12}, {8}}};
 /// The first of those that ran on each generation.
-constexpr PerGeneration<NcclVersion> oldest_era{{{{8}, {8}, {16}, {26}, {16}}}};
+constexpr PerGeneration<NcclVersion> oldest_nccl_era{{{{8}, {8}, {16}, {26}, {16}}}};
 
 template <class Item>
-void thin(std::vector<Item>& items, std::size_t most) {
+void subsample(std::vector<Item>& items, std::size_t most) {
   if (items.size() <= most) return;
   std::vector<Item> kept;
   kept.reserve(most);
@@ -31,26 +31,27 @@ void thin(std::vector<Item>& items, std::size_t most) {
 }
 
 template <class Predicate>
-std::vector<Observation> some_runs(std::span<const Observation> runs, Predicate is_silent) {
-  std::vector<const Observation*> silent;
+std::vector<Observation> some_runs(std::span<const Observation> runs, Predicate is_unrecorded) {
+  std::vector<const Observation*> unrecorded;
   for (const Observation& run : runs) {
-    if (run.status == Status::ok && run.backend == Backend::nccl && run.collective && run.ranks > 1 && is_silent(run))
-      silent.push_back(&run);
+    if (run.status == Status::ok && run.backend == Backend::nccl && run.collective && run.ranks > 1 &&
+        is_unrecorded(run))
+      unrecorded.push_back(&run);
   }
-  thin(silent, most_runs);
+  subsample(unrecorded, most_runs);
   std::vector<Observation> copies;
-  for (const Observation* run : silent) thin(copies.emplace_back(*run).points, most_points);
+  for (const Observation* run : unrecorded) subsample(copies.emplace_back(*run).points, most_points);
   return copies;
 }
 
 /// The cost of a fit under the assumptions. Infinite if it leaves out more or fewer runs than the first fit did.
 double misfit(const Scenario& scenario, std::span<const Observation> runs, const Assumptions& assumed,
               std::optional<std::size_t>& left_out) {
-  Warnings unheard;
-  const Measurements measurements = sort_into_series(scenario, runs, assumed, unheard);
+  Warnings ignored;
+  const Measurements measurements = sort_into_series(scenario, runs, assumed, ignored);
   if (!left_out) left_out = measurements.left_out.size();
   if (measurements.series.empty() || measurements.left_out.size() != left_out) return HUGE_VAL;
-  return misfit_of(scenario.parameters, pinned_parameters(scenario), curves_of(measurements.series));
+  return rough_fit_cost(scenario.parameters, pinned_parameters(scenario), curves_of(measurements.series));
 }
 
 Assumptions best_of(const Scenario& scenario, std::span<const Observation> runs, const Assumptions& usual,
@@ -69,11 +70,11 @@ Assumptions best_of(const Scenario& scenario, std::span<const Observation> runs,
 }
 
 bool stages_through_host(const Scenario& scenario, std::span<const Observation> runs) {
-  Warnings unheard;
+  Warnings ignored;
   const auto staged = [](const auto& series) {
     return series->model.graphs().staged && series->scenario.nccl.network != NetworkKind::tcp;
   };
-  return std::ranges::any_of(sort_into_series(scenario, runs, {}, unheard).series, staged);
+  return std::ranges::any_of(sort_into_series(scenario, runs, {}, ignored).series, staged);
 }
 
 }  // namespace
@@ -82,19 +83,19 @@ Assumptions choose_assumptions(const Scenario& scenario, std::span<const Observa
   Assumptions assumed;
   if (scenario.job.backend == Backend::mpi) return assumed;
   if (scenario.nccl.modelled.empty()) {
-    const auto silent =
+    const auto unrecorded =
         some_runs(runs, [](const Observation& run) { return run.nodes != 1 && !records_settings(run); });
-    if (stages_through_host(scenario, silent))
-      assumed = best_of(scenario, silent, {}, std::array{Assumptions{.gdr_level = "PHB"}});
+    if (stages_through_host(scenario, unrecorded))
+      assumed = best_of(scenario, unrecorded, {}, std::array{Assumptions{.gdr_level = "PHB"}});
   }
-  const auto silent = some_runs(runs, [](const Observation& run) { return run.nccl.empty(); });
-  if (scenario.asked.job.nccl || silent.empty()) return assumed;
+  const auto unrecorded = some_runs(runs, [](const Observation& run) { return run.nccl.empty(); });
+  if (scenario.asked.job.nccl || unrecorded.empty()) return assumed;
   assumed.nccl = newest_nccl.text();
   std::vector<Assumptions> rivals;
-  for (const NcclVersion era : eras) {
-    if (era >= oldest_era[scenario.cluster().host.generation]) rivals.push_back({era.text(), assumed.gdr_level});
+  for (const NcclVersion era : nccl_eras) {
+    if (era >= oldest_nccl_era[scenario.cluster().host.generation]) rivals.push_back({era.text(), assumed.gdr_level});
   }
-  return best_of(scenario, silent, assumed, rivals);
+  return best_of(scenario, unrecorded, assumed, rivals);
 }
 
 }  // namespace ringside

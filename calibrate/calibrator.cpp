@@ -30,10 +30,10 @@ CalibrationResult calibrate(const Scenario& scenario, std::span<const Observatio
   const Assumptions assumed = choose_assumptions(scenario, runs);
   Measurements measurements = sort_into_series(scenario, runs, assumed, warnings);
   if (measurements.series.empty()) refuse_all(measurements.left_out);
-  const auto prospective = possible_jobs(scenario, assumed, measurements);
+  const auto candidate_jobs = candidate_jobs_for(scenario, assumed, measurements);
   std::vector<MeasuredParameter> measured = measured_parameters(scenario, runs, warnings);
   Estimation estimation = estimate(scenario.parameters, pinned_parameters(scenario), curves_of(measurements.series),
-                                   curves_of(prospective), measured);
+                                   curves_of(candidate_jobs), measured);
 
   Calibration calibration{.hardware = hardware_of(scenario.cluster()),
                           .assumed = assumed,
@@ -42,14 +42,14 @@ CalibrationResult calibrate(const Scenario& scenario, std::span<const Observatio
   std::vector<double> errors;
   for (std::size_t index = 0; index < measurements.series.size(); ++index) {
     MeasuredJob& job = calibration.jobs.emplace_back(
-        remember_job(*measurements.series[index], estimation.values, estimation.errors[index], estimation.scatter));
+        measured_job_of(*measurements.series[index], estimation.values, estimation.errors[index], estimation.scatter));
     if (!options.correction) job.correction.clear();
     for (const SampleErrors& each : estimation.errors[index]) errors.push_back(std::abs(each.without_sample));
   }
   calibration.provenance = {.runs = static_cast<int>(runs.size() - measurements.left_out.size()),
                             .points = static_cast<int>(errors.size()),
                             .cross_validated_error = median(errors)};
-  auto next = best_prospect(prospective, estimation.prospects);
+  auto next = most_informative_job(candidate_jobs, estimation.gains);
   return {std::move(calibration), std::move(measurements), std::move(estimation), std::move(next), std::move(measured)};
 }
 

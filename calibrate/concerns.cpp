@@ -55,10 +55,10 @@ struct Plateau {
   bool below_interval = false;
 };
 
-std::optional<Plateau> plateau_of(Series& series, const Parameters& usual) {
+std::optional<Plateau> plateau_of(JobMeasurements& series, const Parameters& usual) {
   constexpr std::size_t largest_sizes = 3;
   std::optional<Plateau> best;
-  for (const SeriesPoint& point : std::span{series.points}.last(std::min(largest_sizes, series.points.size()))) {
+  for (const MeasuredSize& point : std::span{series.points}.last(std::min(largest_sizes, series.points.size()))) {
     const Prediction expected = series.predictor.predict(point.option, point.size, usual);
     const Timing& timing = expected.timing;
     if (regime_of(timing) != Regime::bandwidth || !timing.busiest || timing.wire == Seconds{}) continue;
@@ -108,7 +108,7 @@ void add_small_messages(const Measurements& measurements, const Parameters& usua
   for (const auto& series : measurements.series) {
     // MPI's defaults are only estimates.
     if (series->scenario.job.backend == Backend::mpi) continue;
-    for (const SeriesPoint& point : series->points) {
+    for (const MeasuredSize& point : series->points) {
       const Prediction expected = series->predictor.predict(point.option, point.size, usual);
       if (regime_of(expected.timing) != Regime::latency) continue;
       slowness[series->model.reach()].push_back(point.time / expected.time());

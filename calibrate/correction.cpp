@@ -16,9 +16,9 @@ constexpr double finest_size_step = 1.05;
 constexpr double spike_deviations = 3;
 
 /// Launch-to-launch noise, from successive differences: deviations from the median of a few launches understate it.
-double repeat_noise(const Series& series) {
+double repeat_noise(const JobMeasurements& series) {
   std::vector<double> differences;
-  for (const SeriesPoint& point : series.points) {
+  for (const MeasuredSize& point : series.points) {
     for (std::size_t launch = 1; launch < point.times.size(); ++launch) {
       differences.push_back(std::log(point.times[launch] / point.times[launch - 1]) / std::numbers::sqrt2);
     }
@@ -28,39 +28,40 @@ double repeat_noise(const Series& series) {
 
 /// Interference only slows a launch. So a slow spike counts as far as most launches show it, and in a lone launch not
 /// at all.
-std::vector<double> without_chance_spikes(const Series& series, const std::vector<double>& misses, double scatter) {
-  std::vector<double> kept = misses;
-  for (std::size_t index = 0; index < misses.size() && misses.size() > 2; ++index) {
+std::vector<double> without_chance_spikes(const JobMeasurements& series, const std::vector<double>& residuals,
+                                          double scatter) {
+  std::vector<double> kept = residuals;
+  for (std::size_t index = 0; index < residuals.size() && residuals.size() > 2; ++index) {
     const std::size_t before = index == 0 ? 1 : index - 1;
-    const std::size_t after = index + 1 == misses.size() ? index - 1 : index + 1;
-    const SeriesPoint& point = series.points[index];
-    if (misses[index] < std::max({misses[before], misses[after], 0.0}) + spike_deviations * scatter) continue;
-    const double usual = (misses[before] + misses[after]) / 2;
+    const std::size_t after = index + 1 == residuals.size() ? index - 1 : index + 1;
+    const MeasuredSize& point = series.points[index];
+    if (residuals[index] < std::max({residuals[before], residuals[after], 0.0}) + spike_deviations * scatter) continue;
+    const double usual = (residuals[before] + residuals[after]) / 2;
     if (point.times.size() == 1) kept[index] = usual;
     if (point.times.size() == 2)
-      kept[index] = std::max(usual, misses[index] + std::log(std::ranges::min(point.times) / point.time));
+      kept[index] = std::max(usual, residuals[index] + std::log(std::ranges::min(point.times) / point.time));
   }
   return kept;
 }
 
 }  // namespace
 
-MeasuredJob remember_job(Series& series, const Parameters& fitted, std::span<const SampleErrors> errors,
-                         double scatter) {
+MeasuredJob measured_job_of(JobMeasurements& series, const Parameters& fitted, std::span<const SampleErrors> errors,
+                            double scatter) {
   MeasuredJob job{.key = key_of(series.model, series.collective), .noise = repeat_noise(series)};
   // A prediction makes its own choice of algorithm, which need not be the log's.
-  std::vector<double> misses;
-  for (const SeriesPoint& point : series.points) {
-    misses.push_back(std::log(point.time / series.predictor.predict(point.size, fitted).time()));
+  std::vector<double> residuals;
+  for (const MeasuredSize& point : series.points) {
+    residuals.push_back(std::log(point.time / series.predictor.predict(point.size, fitted).time()));
     const std::string option = option_name(point.option, job.key.backend);
     if (std::ranges::count(job.options, option) == 0) job.options.push_back(option);
   }
-  const std::vector<double> correction = without_chance_spikes(series, misses, scatter);
+  const std::vector<double> correction = without_chance_spikes(series, residuals, scatter);
 
-  for (std::size_t first = 0, last = 0; first < misses.size(); first = last) {
+  for (std::size_t first = 0, last = 0; first < residuals.size(); first = last) {
     std::vector<double> magnitudes;
-    for (; last < misses.size() && series.points[last].size < series.points[first].size * finest_size_step; ++last) {
-      magnitudes.push_back(std::abs(misses[last] + errors[last].without_sample - errors[last].fitted));
+    for (; last < residuals.size() && series.points[last].size < series.points[first].size * finest_size_step; ++last) {
+      magnitudes.push_back(std::abs(residuals[last] + errors[last].without_sample - errors[last].fitted));
     }
     job.sizes.push_back(series.points[(first + last) / 2].size);
     job.errors.push_back(median(std::move(magnitudes)));

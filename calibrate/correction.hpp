@@ -9,7 +9,7 @@ namespace ringside {
 
 /// A job's errors after the fit, and the correction that removes what is repeatable in them. `scatter` is the standard
 /// deviation of all jobs' errors.
-[[nodiscard]] MeasuredJob remember_job(Series& series, const Parameters& fitted, std::span<const SampleErrors> errors,
-                                       double scatter);
+[[nodiscard]] MeasuredJob measured_job_of(JobMeasurements& series, const Parameters& fitted,
+                                          std::span<const SampleErrors> errors, double scatter);
 
 }  // namespace ringside

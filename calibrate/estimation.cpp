@@ -48,7 +48,7 @@ Estimate estimate_of(const FitPrior& prior, const Parameters& values, double sta
 }  // namespace
 
 Estimation estimate(const Parameters& usual, std::span<const std::size_t> pinned, std::span<const JobCurves> jobs,
-                    std::span<const JobCurves> prospective, std::span<const MeasuredParameter> measured) {
+                    std::span<const JobCurves> candidate_jobs, std::span<const MeasuredParameter> measured) {
   Parameters start = usual;
   std::vector<FitPrior> priors = priors_for(usual, pinned);
   for (const MeasuredParameter& each : measured) {
@@ -81,7 +81,7 @@ Estimation estimate(const Parameters& usual, std::span<const std::size_t> pinned
       .values = values,
       .errors = cross_validate(narrowed.linearise(values, noise.fitting_loss()), jobs),
       .scatter = noise.scatter,
-      .prospects = information_gains(problem, for_uncertainty, priors, values, noise.uncertainty_loss(), prospective),
+      .gains = information_gains(problem, for_uncertainty, priors, values, noise.uncertainty_loss(), candidate_jobs),
       .stop_reason = solution.stop_reason};
   cross_validate_by_refitting(problem, jobs, start, result.errors);
   for (Eigen::Index column = 0; column < standard_errors.size(); ++column) {
@@ -95,7 +95,7 @@ Estimation estimate(const Parameters& usual, std::span<const std::size_t> pinned
   return result;
 }
 
-double misfit_of(const Parameters& start, std::span<const std::size_t> pinned, std::span<const JobCurves> jobs) {
+double rough_fit_cost(const Parameters& start, std::span<const std::size_t> pinned, std::span<const JobCurves> jobs) {
   const std::vector<Curve> curves = all_curves(jobs);
   const Problem problem{curves, priors_for(start, pinned), start};
   return problem.cost(multi_start_search(problem, jobs, start, SearchEffort::rough), model_comparison_loss);

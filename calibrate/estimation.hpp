@@ -39,19 +39,19 @@ struct Estimation {
   std::vector<Estimate> estimates;  ///< of the parameters that were measured, or on which a sample depends
   std::vector<std::vector<SampleErrors>> errors;  ///< for each job
   double scatter = 0;                             ///< the robust standard deviation of the fitted errors
-  std::vector<InformationGain> prospects;
+  std::vector<InformationGain> gains;
   StopReason stop_reason = StopReason::converged;  ///< of the final refinement
 };
 
 /// Fits the parameters to one cluster, with `usual` as the start and the centre of the priors.
-/// `pinned` parameters keep their value. `prospective` jobs have no measured times and do not enter the fit.
+/// `pinned` parameters keep their value. `candidate_jobs` jobs have no measured times and do not enter the fit.
 /// A `measured` parameter gets its measurement as its prior, and counts as determined.
 [[nodiscard]] Estimation estimate(const Parameters& usual, std::span<const std::size_t> pinned,
-                                  std::span<const JobCurves> jobs, std::span<const JobCurves> prospective = {},
+                                  std::span<const JobCurves> jobs, std::span<const JobCurves> candidate_jobs = {},
                                   std::span<const MeasuredParameter> measured = {});
 
 /// About -2 log posterior after a rough fit, comparable between models of the same samples.
-[[nodiscard]] double misfit_of(const Parameters& start, std::span<const std::size_t> pinned,
-                               std::span<const JobCurves> jobs);
+[[nodiscard]] double rough_fit_cost(const Parameters& start, std::span<const std::size_t> pinned,
+                                    std::span<const JobCurves> jobs);
 
 }  // namespace ringside

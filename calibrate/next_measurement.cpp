@@ -19,7 +19,7 @@ constexpr Bytes smallest_size = bytes(8);
 
 Bytes largest_size_for(Backend backend) { return backend == Backend::mpi ? mebibytes(16) : gibibytes(1); }
 
-void add_sweep(Series& series) {
+void add_sweep(JobMeasurements& series) {
   const Job& job = series.scenario.job;
   for (Bytes wanted = smallest_size; wanted <= largest_size_for(job.backend); wanted = wanted * 2) {
     const Bytes size = rounded_size(series.collective, wanted, element_size(job.datatype), job.ranks());
@@ -28,7 +28,7 @@ void add_sweep(Series& series) {
   }
 }
 
-std::string command_for(const Series& series) {
+std::string command_for(const JobMeasurements& series) {
   const Job& job = series.scenario.job;
   const std::string launcher = fmt::format("mpirun -np {} -N {}", job.ranks(), job.ranks_per_node);
   const std::string_view name = collective_names[series.collective];
@@ -38,9 +38,9 @@ std::string command_for(const Series& series) {
 
 }  // namespace
 
-std::vector<std::unique_ptr<Series>> possible_jobs(const Scenario& scenario, const Assumptions& assumed,
-                                                   const Measurements& measured) {
-  const Series& largest =
+std::vector<std::unique_ptr<JobMeasurements>> candidate_jobs_for(const Scenario& scenario, const Assumptions& assumed,
+                                                                 const Measurements& measured) {
+  const JobMeasurements& largest =
       **std::ranges::max_element(measured.series, {}, [](const auto& series) { return series->scenario.job.ranks(); });
   const Job& model_job = largest.scenario.job;
   const int per_node =
@@ -50,16 +50,17 @@ std::vector<std::unique_ptr<Series>> possible_jobs(const Scenario& scenario, con
 
   std::set<Collective> collectives{usual_collectives.begin(), usual_collectives.end()};
   collectives.insert(scenario.job.collectives.begin(), scenario.job.collectives.end());
-  Warnings unheard;
+  Warnings ignored;
   RunJobs jobs{scenario, assumed};
-  std::vector<std::unique_ptr<Series>> possible;
+  std::vector<std::unique_ptr<JobMeasurements>> possible;
   for (const int nodes : std::set{1, std::min(2, available), std::min(growth_in_nodes * model_job.nodes, available)}) {
     for (const Collective collective : collectives) {
       Observation run{
           .backend = model_job.backend, .collective = collective, .nodes = nodes, .ranks = nodes * per_node};
       if (const auto& release = largest.scenario.asked.job.nccl) run.nccl = release->value.text();
       try {
-        auto series = std::make_unique<Series>(jobs.scenario_of(jobs.describe(run, unheard), unheard), unheard);
+        auto series =
+            std::make_unique<JobMeasurements>(jobs.scenario_of(jobs.describe(run, ignored), ignored), ignored);
         add_sweep(*series);
         possible.push_back(std::move(series));
       } catch (const InputError&) {
@@ -71,11 +72,11 @@ std::vector<std::unique_ptr<Series>> possible_jobs(const Scenario& scenario, con
   return possible;
 }
 
-std::optional<NextMeasurement> best_prospect(std::span<const std::unique_ptr<Series>> jobs,
-                                             std::span<const InformationGain> prospects) {
-  if (prospects.empty()) return std::nullopt;
-  const auto best = std::ranges::max_element(prospects, {}, &InformationGain::information);
-  const Series& series = *jobs[best - prospects.begin()];
+std::optional<NextMeasurement> most_informative_job(std::span<const std::unique_ptr<JobMeasurements>> jobs,
+                                                    std::span<const InformationGain> gains) {
+  if (gains.empty()) return std::nullopt;
+  const auto best = std::ranges::max_element(gains, {}, &InformationGain::information);
+  const JobMeasurements& series = *jobs[best - gains.begin()];
   NextMeasurement next{series.collective, series.scenario.job.nodes, series.scenario.job.ranks(), command_for(series)};
   for (const std::size_t index : best->narrowed_parameters) next.sharpens.push_back(catalog().registry[index].name);
   return next;

@@ -19,10 +19,11 @@ struct NextMeasurement {
 };
 
 /// Full sweeps of a few collectives on one node, on two, and on more than were measured. They have no times.
-[[nodiscard]] std::vector<std::unique_ptr<Series>> possible_jobs(const Scenario& scenario, const Assumptions& assumed,
-                                                                 const Measurements& measured);
+[[nodiscard]] std::vector<std::unique_ptr<JobMeasurements>> candidate_jobs_for(const Scenario& scenario,
+                                                                               const Assumptions& assumed,
+                                                                               const Measurements& measured);
 
-[[nodiscard]] std::optional<NextMeasurement> best_prospect(std::span<const std::unique_ptr<Series>> jobs,
-                                                           std::span<const InformationGain> prospects);
+[[nodiscard]] std::optional<NextMeasurement> most_informative_job(
+    std::span<const std::unique_ptr<JobMeasurements>> jobs, std::span<const InformationGain> gains);
 
 }  // namespace ringside

@@ -17,7 +17,7 @@ constexpr double same_size = 0.02;
 /// Over a wider gap, a change of protocol may lie hidden.
 constexpr double widest_gap = 8.5;
 
-bool bears_on_times(std::string_view name) {
+bool affects_times(std::string_view name) {
   constexpr auto idle = std::to_array<std::string_view>(
       {"DEBUG", "_LOG", "DUMP", "COMM_ID", "NCCL_VERSION", "HYDRA", "TIMEOUT", "HOSTID"});
   return std::ranges::none_of(idle, [=](std::string_view part) { return contains(name, part); });
@@ -82,7 +82,7 @@ std::vector<std::string> hosts_of(const Observation& run) {
 
 Variables settings_of(const Observation& run) {
   Variables settings = run.env;
-  std::erase_if(settings, [](const auto& setting) { return !bears_on_times(setting.first); });
+  std::erase_if(settings, [](const auto& setting) { return !affects_times(setting.first); });
   if (run.backend == Backend::mpi && !run.points.empty() && !run.points.front().algorithm.empty())
     settings["algorithm"] = run.points.front().algorithm;
   if (run.gpus_per_thread > 1) settings["gpus_per_thread"] = std::to_string(run.gpus_per_thread.value_or(1));

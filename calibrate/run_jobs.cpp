@@ -99,12 +99,12 @@ void RunJobs::check_hardware(const Observation& run, int nodes, int ranks, Warni
 
 void RunJobs::add_software(const Observation& run, RunJob& job, Warnings& warnings) const {
   const JobDescription& intended = scenario_.asked.job;
-  const bool silent = !records_settings(run);
+  const bool unrecorded = !records_settings(run);
   for (const auto& [name, value] : run.env) {
     if (is_relevant(name, run.backend)) job.env[name] = value;
   }
   for (const EnvVariable& variable : intended.env.variables) {
-    if (silent && is_relevant(variable.name, run.backend)) job.env[variable.name] = variable.value;
+    if (unrecorded && is_relevant(variable.name, run.backend)) job.env[variable.name] = variable.value;
   }
   if (run.backend == Backend::mpi) {
     const auto runs_it = [&](Algorithm named) { return implements(named, job.collective); };
@@ -112,12 +112,12 @@ void RunJobs::add_software(const Observation& run, RunJob& job, Warnings& warnin
       // One job is the same however its algorithm was forced.
       job.env.clear();
       job.algorithms = {*logged};
-    } else if (silent && std::ranges::any_of(scenario_.selection.named, runs_it)) {
+    } else if (unrecorded && std::ranges::any_of(scenario_.selection.named, runs_it)) {
       job.algorithms = scenario_.selection.named;
     }
     return;
   }
-  if (silent && !assumed_.gdr_level.empty()) job.env[gdr_level_variable] = assumed_.gdr_level;
+  if (unrecorded && !assumed_.gdr_level.empty()) job.env[gdr_level_variable] = assumed_.gdr_level;
   if (run.nccl.empty() && intended.nccl) {
     job.nccl = intended.nccl->value;
   } else if (const std::string& release = run.nccl.empty() ? assumed_.nccl : run.nccl; !release.empty()) {

@@ -16,7 +16,7 @@
 namespace ringside {
 namespace {
 
-Option option_of(const Point& point, Series& series) {
+Option option_of(const Point& point, JobMeasurements& series) {
   const auto algorithm = algorithm_names.find(point.algorithm);
   const auto protocol = protocol_names.find(point.protocol);
   if (algorithm && protocol &&
@@ -26,17 +26,17 @@ Option option_of(const Point& point, Series& series) {
   return series.predictor.choose(point.size, series.scenario.parameters);
 }
 
-bool is_usable(const Point& point, Pacing pacing, Series& series) {
+bool is_usable(const Point& point, Pacing pacing, JobMeasurements& series) {
   if (pacing != Pacing::batched) return true;
   return regime_of(series.predictor.predict(option_of(point, series), point.size, series.scenario.parameters).timing) ==
          Regime::bandwidth;
 }
 
-void merge(std::span<const RunCurve> launches, Series& series) {
-  std::map<std::int64_t, SeriesPoint> by_size;
+void merge(std::span<const RunCurve> launches, JobMeasurements& series) {
+  std::map<std::int64_t, MeasuredSize> by_size;
   for (const RunCurve& launch : launches) {
     for (const Point* point : launch.points) {
-      SeriesPoint& merged = by_size[whole_bytes(point->size)];
+      MeasuredSize& merged = by_size[whole_bytes(point->size)];
       if (merged.times.empty()) merged = {.size = point->size, .option = option_of(*point, series)};
       merged.times.push_back(point->time);
     }
@@ -51,13 +51,13 @@ void merge(std::span<const RunCurve> launches, Series& series) {
   }
 }
 
-class Sorter {
+class RunGrouper {
  public:
-  Sorter(const Scenario& scenario, const Assumptions& assumed, Warnings& warnings)
+  RunGrouper(const Scenario& scenario, const Assumptions& assumed, Warnings& warnings)
       : jobs_{scenario, assumed}, warnings_{warnings} {}
 
   void add(const Observation& run) {
-    std::map<Series*, std::vector<const Point*>> parts;
+    std::map<JobMeasurements*, std::vector<const Point*>> parts;
     try {
       // A calibration's jobs are told apart by their ranks and nodes, which groups would share with a job alone.
       if (run.groups > 1)
@@ -66,7 +66,7 @@ class Sorter {
       for (const RunCurve& curve : run_curves({&run, 1})) {
         job.datatype = curve.datatype;
         job.reduction = curve.reduction;
-        Series& series = series_of(job);
+        JobMeasurements& series = series_of(job);
         std::vector<const Point*>& usable = parts[&series];
         std::ranges::copy_if(curve.points, std::back_inserter(usable),
                              [&](const Point* point) { return is_usable(*point, run.pacing, series); });
@@ -105,38 +105,38 @@ class Sorter {
 
  private:
   /// Descriptions that differ only in what the model ignores, such as a datatype, lead to the same series.
-  Series& series_of(const RunJob& job) {
+  JobMeasurements& series_of(const RunJob& job) {
     if (const auto known = by_job_.find(job); known != by_job_.end()) return *known->second;
-    auto made = std::make_unique<Series>(jobs_.scenario_of(job, warnings_), warnings_);
-    Series*& series = by_key_[{key_of(made->model, made->collective), made->predictor.candidates().size()}];
+    auto made = std::make_unique<JobMeasurements>(jobs_.scenario_of(job, warnings_), warnings_);
+    JobMeasurements*& series = by_key_[{key_of(made->model, made->collective), made->predictor.candidates().size()}];
     if (series == nullptr) series = result_.series.emplace_back(std::move(made)).get();
     return *(by_job_[job] = series);
   }
 
   RunJobs jobs_;
   Warnings& warnings_;
-  std::map<RunJob, Series*> by_job_;
-  std::map<std::pair<JobKey, std::size_t>, Series*> by_key_;
-  std::map<const Series*, std::vector<RunCurve>> launches_;
+  std::map<RunJob, JobMeasurements*> by_job_;
+  std::map<std::pair<JobKey, std::size_t>, JobMeasurements*> by_key_;
+  std::map<const JobMeasurements*, std::vector<RunCurve>> launches_;
   Measurements result_;
 };
 
 }  // namespace
 
-Series::Series(ScenarioDescription asked, Warnings& warnings)
+JobMeasurements::JobMeasurements(ScenarioDescription asked, Warnings& warnings)
     : model{make_scenario(std::move(asked), warnings)},
       collective{scenario.job.collectives.front()},
       predictor{model.predictor(collective, warnings)} {}
 
-std::string Series::name() const {
+std::string JobMeasurements::name() const {
   return fmt::format("{}, {} on {}", collective_names[collective], counted(scenario.job.ranks(), "rank"),
                      counted(scenario.job.nodes, "node"));
 }
 
-std::vector<Curve> Series::curves() {
+std::vector<Curve> JobMeasurements::curves() {
   std::vector<Curve> all;
   std::optional<Option> running;
-  for (const SeriesPoint& point : points) {
+  for (const MeasuredSize& point : points) {
     const auto time = [this, size = point.size, protocol = point.option.protocol,
                        &schedule = predictor.compiled(point.option.algorithm)](const Parameters& parameters) {
       return evaluate(schedule, protocol, size, model.conditions(), parameters);
@@ -149,7 +149,7 @@ std::vector<Curve> Series::curves() {
   return all;
 }
 
-std::vector<std::vector<Curve>> curves_of(std::span<const std::unique_ptr<Series>> all) {
+std::vector<std::vector<Curve>> curves_of(std::span<const std::unique_ptr<JobMeasurements>> all) {
   std::vector<std::vector<Curve>> jobs;
   for (const auto& series : all) jobs.push_back(series->curves());
   return jobs;
@@ -163,7 +163,7 @@ std::vector<std::size_t> pinned_parameters(const Scenario& scenario) {
 
 Measurements sort_into_series(const Scenario& scenario, std::span<const Observation> runs, const Assumptions& assumed,
                               Warnings& warnings) {
-  Sorter sorter{scenario, assumed, warnings};
+  RunGrouper sorter{scenario, assumed, warnings};
   for (const Observation& run : runs) {
     if (!measures_overheads(run)) sorter.add(run);
   }

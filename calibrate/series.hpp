@@ -14,7 +14,7 @@
 namespace ringside {
 
 /// The launches of one job at one size.
-struct SeriesPoint {
+struct MeasuredSize {
   Bytes size;
   std::vector<Seconds> times;
   Seconds time;   ///< their median
@@ -22,8 +22,8 @@ struct SeriesPoint {
 };
 
 /// All good measurements of one job, beside its model.
-struct Series {
-  Series(ScenarioDescription asked, Warnings& warnings);
+struct JobMeasurements {
+  JobMeasurements(ScenarioDescription asked, Warnings& warnings);
 
   /// "all_reduce, 8 ranks on 2 nodes".
   [[nodiscard]] std::string name() const;
@@ -35,7 +35,7 @@ struct Series {
   Collective collective;
   Predictor& predictor;
   int runs = 0;
-  std::vector<SeriesPoint> points;  ///< by rising size
+  std::vector<MeasuredSize> points;  ///< by rising size
 };
 
 struct LeftOut {
@@ -44,7 +44,7 @@ struct LeftOut {
 };
 
 struct Measurements {
-  std::vector<std::unique_ptr<Series>> series;
+  std::vector<std::unique_ptr<JobMeasurements>> series;
   std::vector<LeftOut> left_out;
   std::vector<std::string> slow_runs;  ///< those of them that were far slower than their repeats, with their hosts
 };
@@ -55,7 +55,7 @@ struct Measurements {
 [[nodiscard]] Measurements sort_into_series(const Scenario& scenario, std::span<const Observation> runs,
                                             const Assumptions& assumed, Warnings& warnings);
 
-[[nodiscard]] std::vector<std::vector<Curve>> curves_of(std::span<const std::unique_ptr<Series>> all);
+[[nodiscard]] std::vector<std::vector<Curve>> curves_of(std::span<const std::unique_ptr<JobMeasurements>> all);
 /// Those of the scenario's [parameters] table, which a fit leaves alone.
 [[nodiscard]] std::vector<std::size_t> pinned_parameters(const Scenario& scenario);
 

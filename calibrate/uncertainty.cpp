@@ -39,16 +39,16 @@ InformationGain information_gain(const JobCurves& job, const Problem& problem, c
   const auto half_log_determinant = [](const Eigen::MatrixXd& matrix) {
     return matrix.llt().matrixLLT().diagonal().array().log().sum();
   };
-  InformationGain prospect{half_log_determinant(before) - half_log_determinant(after)};
+  InformationGain gain{half_log_determinant(before) - half_log_determinant(after)};
   std::vector<std::pair<double, std::size_t>> shares;
   shares.reserve(count);
   for (Eigen::Index column = 0; column < count; ++column)
     shares.emplace_back(std::sqrt(after(column, column) / before(column, column)), own.priors()[column].index);
   std::ranges::sort(shares);
   for (const auto& [share, index] : shares) {
-    if (share <= narrowed_error_ratio) prospect.narrowed_parameters.push_back(index);
+    if (share <= narrowed_error_ratio) gain.narrowed_parameters.push_back(index);
   }
-  return prospect;
+  return gain;
 }
 
 void add_errors(const CurveJacobian& curve, const Eigen::MatrixXd& covariance, const Eigen::VectorXd& step_without_job,
@@ -94,12 +94,12 @@ std::vector<std::vector<SampleErrors>> cross_validate(const Linearisation& fit, 
 
 std::vector<InformationGain> information_gains(const Problem& problem, const Linearisation& fit,
                                                std::span<const FitPrior> priors, const Parameters& values, Loss loss,
-                                               std::span<const JobCurves> prospective) {
+                                               std::span<const JobCurves> candidate_jobs) {
   const Eigen::MatrixXd covariance = covariance_of(fit.hessian);
-  std::vector<InformationGain> prospects;
-  for (const JobCurves& job : prospective)
-    prospects.push_back(information_gain(job, problem, covariance, priors, values, loss));
-  return prospects;
+  std::vector<InformationGain> gains;
+  for (const JobCurves& job : candidate_jobs)
+    gains.push_back(information_gain(job, problem, covariance, priors, values, loss));
+  return gains;
 }
 
 }  // namespace ringside

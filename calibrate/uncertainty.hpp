@@ -19,6 +19,6 @@ namespace ringside {
 ///   information = log(det(covariance before) / det(covariance after)) / 2
 [[nodiscard]] std::vector<InformationGain> information_gains(const Problem& problem, const Linearisation& fit,
                                                              std::span<const FitPrior> priors, const Parameters& values,
-                                                             Loss loss, std::span<const JobCurves> prospective);
+                                                             Loss loss, std::span<const JobCurves> candidate_jobs);
 
 }  // namespace ringside

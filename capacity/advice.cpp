@@ -14,52 +14,53 @@ constexpr int reversal_steps = 70;
 constexpr double speed_resolution = 1e6;
 
 /// The study's assumptions, with at most one of them changed.
-struct Premises {
+struct Perturbation {
   StepFactors step;
   Ware ware = Ware::gpu;
   double price = 1;  ///< a factor on the price of that part
 };
 
 /// The factors after fitting to an anchor, and the share of compute that counts as 100% efficiency.
-struct Footing {
+struct AnchoredFactors {
   StepFactors step;
   double full_efficiency = 1;
 };
 
-std::optional<Money> cost_under(const Bill& bill, const Premises& premises) {
+std::optional<Money> cost_under(const Bill& bill, const Perturbation& perturbation) {
   const std::optional<Money> cost = bill.cost();
   if (!cost) return std::nullopt;
-  const Money part = bill.prices[premises.ware].value_or(Money{}) * static_cast<double>(bill.counts[premises.ware]);
-  return *cost + part * (premises.price - 1);
+  const Money part =
+      bill.prices[perturbation.ware].value_or(Money{}) * static_cast<double>(bill.counts[perturbation.ware]);
+  return *cost + part * (perturbation.price - 1);
 }
 
-struct Standing {
+struct SpeedAndCost {
   double speed = 0;
   double price = HUGE_VAL;
 };
 
 /// Nothing for a design that misses the goal.
-std::optional<Standing> standing_of(const Design& design, const Goal& goal, const Premises& premises,
-                                    std::span<const Footing> anchored) {
+std::optional<SpeedAndCost> score_of(const Design& design, const Goal& goal, const Perturbation& perturbation,
+                                     std::span<const AnchoredFactors> anchored) {
   if (!design.forecast || !design.forecast->fits_memory()) return std::nullopt;
   const Forecast& forecast = *design.forecast;
-  const Footing footing = forecast.anchor ? anchored[*forecast.anchor] : Footing{premises.step};
-  const StepTime step = time_step(forecast.plan, footing.step);
-  const std::optional<Money> cost = cost_under(design.bill, premises);
+  const AnchoredFactors fitted = forecast.anchor ? anchored[*forecast.anchor] : AnchoredFactors{perturbation.step};
+  const StepTime step = time_step(forecast.plan, fitted.step);
+  const std::optional<Money> cost = cost_under(design.bill, perturbation);
   const double price = cost.value_or(Money{HUGE_VAL}).value();
   const bool needs_cost = goal.aim == Aim::cheapest || goal.aim == Aim::value;
-  if (step.compute_share() / footing.full_efficiency < goal.least_efficiency.value_or(0) || (needs_cost && !cost) ||
+  if (step.compute_share() / fitted.full_efficiency < goal.least_efficiency.value_or(0) || (needs_cost && !cost) ||
       forecast.days(step.total()).value_or(0) > goal.most_days.value_or(HUGE_VAL) ||
       price > goal.most_cost.value_or(Money{HUGE_VAL}).value())
     return std::nullopt;
-  return Standing{forecast.speed(step.total()), price};
+  return SpeedAndCost{forecast.speed(step.total()), price};
 }
 
 /// Less is better.
 using Ranking = std::array<double, 5>;
 
-Ranking rank_of(const Design& design, Aim aim, Standing standing, double best_speed) {
-  const auto [speed, price] = standing;
+Ranking rank_of(const Design& design, Aim aim, SpeedAndCost score, double best_speed) {
+  const auto [speed, price] = score;
   const auto count = [&](Ware ware) { return static_cast<double>(design.bill.counts[ware]); };
   const double slowness = -std::round(speed_resolution * std::log(speed));
   const double cables = count(Ware::cable);
@@ -77,20 +78,20 @@ Ranking rank_of(const Design& design, Aim aim, Standing standing, double best_sp
   }
 }
 
-Advice choose(const Study& study, const Goal& goal, const Premises& premises) {
-  std::vector<Footing> anchored;
+Advice choose(const Study& study, const Goal& goal, const Perturbation& perturbation) {
+  std::vector<AnchoredFactors> anchored;
   anchored.reserve(study.anchors.size());
   for (const AnchoredStep& anchor : study.anchors)
-    anchored.push_back({anchor.fitted(premises.step), anchor.compute_share(premises.step)});
+    anchored.push_back({anchor.fitted(perturbation.step), anchor.compute_share(perturbation.step)});
   Advice advice;
-  std::vector<std::pair<std::size_t, Standing>> meeting;
+  std::vector<std::pair<std::size_t, SpeedAndCost>> meeting;
   double best_speed = 0;
   for (std::size_t index = 0; index < study.designs.size(); ++index) {
-    const auto standing = standing_of(study.designs[index], goal, premises, anchored);
-    advice.meets_goal.push_back(standing.has_value());
-    if (!standing) continue;
-    meeting.emplace_back(index, *standing);
-    best_speed = std::max(best_speed, standing->speed);
+    const auto score = score_of(study.designs[index], goal, perturbation, anchored);
+    advice.meets_goal.push_back(score.has_value());
+    if (!score) continue;
+    meeting.emplace_back(index, *score);
+    best_speed = std::max(best_speed, score->speed);
   }
   const auto best = std::ranges::min_element(meeting, {}, [&](const auto& entry) {
     return rank_of(study.designs[entry.first], goal.aim, entry.second, best_speed);
@@ -117,7 +118,7 @@ std::vector<bool> pareto_front(const Study& study) {
   return front;
 }
 
-using Alter = std::function<Premises(double)>;
+using Alter = std::function<Perturbation(double)>;
 
 std::vector<std::pair<std::string, Alter>> assumptions_of(const Bill& bill) {
   std::vector<std::pair<std::string, Alter>> all;
@@ -126,16 +127,16 @@ std::vector<std::pair<std::string, Alter>> assumptions_of(const Bill& bill) {
                                      {"what compute loses to overlapped traffic", &StepFactors::interference},
                                      {"the wait for slow GPUs", &StepFactors::straggling}}) {
     all.emplace_back(name, [altered = member](double factor) {
-      Premises premises;
-      premises.step.*altered = factor;
-      return premises;
+      Perturbation perturbation;
+      perturbation.step.*altered = factor;
+      return perturbation;
     });
   }
   constexpr PerWare<std::string_view> nouns{{"GPU", "node", "NIC", "switch", "cable"}};
   for (const Ware ware : ware_names.values()) {
     if (!bill.prices[ware]) continue;
     all.emplace_back(fmt::format("the price of a {}", nouns[ware]),
-                     [ware](double factor) { return Premises{{}, ware, factor}; });
+                     [ware](double factor) { return Perturbation{{}, ware, factor}; });
   }
   return all;
 }

@@ -50,10 +50,10 @@ void add_points(const StudyRequest& request, std::size_t designs, BandwidthDesig
 }  // namespace
 
 std::vector<BandwidthDesign> study_bandwidth(StudyRequest request, Warnings& warnings) {
-  if (request.calibration) even_out_calibration(request, request.scenario({}, warnings), warnings);
+  if (request.calibration) make_designs_comparable(request, request.scenario({}, warnings), warnings);
   const std::vector<Choices> all = combinations_of(request.variations);
   std::vector<BandwidthDesign> designs(all.size());
-  std::vector<std::optional<Refusal>> refusals(all.size());
+  std::vector<std::optional<DesignFailure>> failures(all.size());
   run_with_warnings(all.size(), request.threads, warnings, [&](std::size_t index, Warnings& own) {
     BandwidthDesign& design = designs[index];
     design.choices = all[index];
@@ -64,11 +64,11 @@ std::vector<BandwidthDesign> study_bandwidth(StudyRequest request, Warnings& war
                        fmt::format("makes over {} points; try fewer values, sizes or collectives", most_points)};
     } catch (const InputError& error) {
       design.points.clear();
-      design.obstacle = error.what();
-      refusals[index] = {design.obstacle, error.place()};
+      design.infeasible_reason = error.what();
+      failures[index] = {design.infeasible_reason, error.place()};
     }
   });
-  check_refusals(request.variations, all, refusals);
+  throw_if_bad_input(request.variations, all, failures);
   return designs;
 }
 

@@ -21,7 +21,7 @@ struct BandwidthDesign {
   Bill bill;
   int ranks_per_node = 1;
   std::vector<BandwidthPoint> points;  ///< by nodes, then collective, then size
-  std::string obstacle;                ///< why there are none
+  std::string infeasible_reason;       ///< why there are none
 };
 
 /// The scenario's job under every combination of values. Unless the nodes are among those, it runs on 1, 2, 4 and so on

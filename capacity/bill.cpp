@@ -9,20 +9,20 @@
 namespace ringside {
 namespace {
 
-std::int64_t boxes_for(std::int64_t ports, int ports_each) { return (ports + ports_each - 1) / ports_each; }
+std::int64_t switches_for(std::int64_t ports, int ports_each) { return (ports + ports_each - 1) / ports_each; }
 
 /// Counts the switches and cables below the top tier of a non-blocking fat tree with this many end ports.
 void add_lower_tiers(std::int64_t ports, Bill& bill) {
   const int half = bill.switch_ports / 2;
   for (std::int64_t reach = bill.switch_ports; reach < ports; reach *= half) {
-    bill.counts[Ware::network_switch] += boxes_for(ports, half);
+    bill.counts[Ware::network_switch] += switches_for(ports, half);
     bill.counts[Ware::cable] += ports;
   }
 }
 
 void add_clos(std::int64_t ports, Bill& bill) {
   add_lower_tiers(ports, bill);
-  bill.counts[Ware::network_switch] += boxes_for(ports, bill.switch_ports);
+  bill.counts[Ware::network_switch] += switches_for(ports, bill.switch_ports);
 }
 
 void count_fabric(const Cluster& cluster, const Network& network, Bill& bill) {
@@ -57,7 +57,7 @@ void count_fabric(const Cluster& cluster, const Network& network, Bill& bill) {
     }
   }
   for (const auto& [kind, count] : shared_ports)
-    bill.counts[Ware::network_switch] += boxes_for(count, bill.switch_ports);
+    bill.counts[Ware::network_switch] += switches_for(count, bill.switch_ports);
 }
 
 void set_price(const Price& price, Ware ware, const Cluster& cluster, Bill& bill, Warnings& warnings) {

@@ -73,7 +73,7 @@ void CallTimes::fill_in(StepPlan& plan, Warnings& warnings) {
     if (model == nullptr)
       model = std::make_unique<JobModel>(calibrated_job(scenario_, job_for(group, sends), calibration_, warnings));
     call.each = time_call(*model, call.collective, call.size, warnings);
-    call.each.on_like_groups = group != call.group;
+    call.each.on_substitute_groups = group != call.group;
   }
 }
 

@@ -26,10 +26,10 @@ Bytes layer_activations(const Training& training) {
   return kept;
 }
 
-Bytes activations(const Training& training, const Division& division) {
+Bytes activations(const Training& training, const WorkSplit& work_split) {
   const double stages = training.pp;
   const double interleaving = training.vp > 1 ? (stages - 1) / training.vp : 0;
-  const double layers = division.layers * std::min(division.micro_batches, stages + interleaving);
+  const double layers = work_split.layers * std::min(work_split.micro_batches, stages + interleaving);
   Bytes kept = layer_activations(training) * layers;
   if (training.recompute == Recompute::full) {
     const Bytes input = value_size * training.model.hidden / (training.sequence_parallel ? training.tp : 1);
@@ -37,20 +37,20 @@ Bytes activations(const Training& training, const Division& division) {
   }
   // The logits and their gradients are on the last stage, which is the fullest only where it is also the first.
   if (training.pp == 1) kept += 2 * value_size * training.model.vocab / training.tp;
-  return kept * division.tokens;
+  return kept * work_split.tokens;
 }
 
 }  // namespace
 
-Footprint footprint_of(const Training& training, const Division& division) {
-  const double whole = division.dense.parameters + division.experts.parameters;
-  const double divided =
-      division.dense.parameters / division.dense.sharers + division.experts.parameters / division.experts.sharers;
+Footprint footprint_of(const Training& training, const WorkSplit& work_split) {
+  const double whole = work_split.dense.parameters + work_split.experts.parameters;
+  const double divided = work_split.dense.parameters / work_split.dense.sharers +
+                         work_split.experts.parameters / work_split.experts.sharers;
   const auto held = [&](DpMode divided_from) { return training.dp_mode >= divided_from ? divided : whole; };
   const double gathered =
-      training.dp_mode >= DpMode::fsdp ? std::min(whole - divided, gathered_layers * whole / division.layers) : 0;
+      training.dp_mode >= DpMode::fsdp ? std::min(whole - divided, gathered_layers * whole / work_split.layers) : 0;
   return {value_size * (held(DpMode::fsdp) + gathered), training.gradient_size * (held(DpMode::zero2) + gathered),
-          adam_state * held(DpMode::zero1), activations(training, division)};
+          adam_state * held(DpMode::zero1), activations(training, work_split)};
 }
 
 }  // namespace ringside

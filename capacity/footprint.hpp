@@ -13,7 +13,7 @@ struct Shard {
 };
 
 /// How a parallel layout splits the batch, layers and parameters on a given number of GPUs.
-struct Division {
+struct WorkSplit {
   int replicas = 1;
   double micro_batches = 1;  ///< a step, of each replica
   double tokens = 1;         ///< of a micro-batch, on one context-parallel rank
@@ -23,6 +23,6 @@ struct Division {
 };
 
 /// With Adam in mixed precision, and activations after Korthikanti et al., 2022. Leaves `available` at 0.
-[[nodiscard]] Footprint footprint_of(const Training& training, const Division& division);
+[[nodiscard]] Footprint footprint_of(const Training& training, const WorkSplit& work_split);
 
 }  // namespace ringside

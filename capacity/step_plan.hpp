@@ -26,7 +26,7 @@ struct RankGroup {
 };
 
 /// The part of a step's compute that a call can overlap.
-enum class Cover : std::uint8_t { whole_step, first_forward, last_backward };
+enum class OverlapPhase : std::uint8_t { whole_step, first_forward, last_backward };
 
 /// One call's time, with its 90% interval.
 struct CallTime {
@@ -34,7 +34,7 @@ struct CallTime {
   Seconds low;
   Seconds high;
   bool crosses_network = false;
-  bool on_like_groups = false;  ///< its groups span nodes unevenly, so even ones were timed
+  bool on_substitute_groups = false;  ///< its groups span nodes unevenly, so even ones were timed
   std::string algorithm;
   std::string limit;  ///< a link's name, or what else bounds it
 };
@@ -47,7 +47,7 @@ struct StepCall {
   Bytes size;
   double count = 1;
   double hideable = 0;  ///< the share of their time that nothing has to wait for
-  Cover cover = Cover::whole_step;
+  OverlapPhase phase = OverlapPhase::whole_step;
   double window = 1;  ///< the share of the step's compute that can hide them
   CallTime each;
 };

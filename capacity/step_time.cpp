@@ -24,16 +24,16 @@ StepTime time_step(const StepPlan& plan, const StepFactors& factors) {
   const double interference = std::min(1.0, plan.interference * factors.interference);
   StepTime step{.compute = compute + plan.update, .stragglers = compute * plan.straggling * factors.straggling};
   Seconds in_pipeline = slowest;
-  EnumArray<Cover, Seconds, 3> on_network;
-  EnumArray<Cover, Seconds, 3> in_node;
+  EnumArray<OverlapPhase, Seconds, 3> on_network;
+  EnumArray<OverlapPhase, Seconds, 3> in_node;
   for (const StepCall& call : plan.calls) {
     auto& taken = call.each.crosses_network ? on_network : in_node;
-    const bool throughout = call.cover == Cover::whole_step;
+    const bool throughout = call.phase == OverlapPhase::whole_step;
     const Seconds free =
-        (slowest - taken[Cover::whole_step]) * call.window - (throughout ? Seconds{} : taken[call.cover]);
+        (slowest - taken[OverlapPhase::whole_step]) * call.window - (throughout ? Seconds{} : taken[call.phase]);
     const Seconds time = call.each.*factors.estimate * call.count * factors.communication;
     const Seconds hidden = std::clamp(free, Seconds{}, time * call.hideable);
-    taken[call.cover] += hidden;
+    taken[call.phase] += hidden;
     const Seconds exposed = time - hidden * (1 - interference);
     step.exposed[call.kind] += exposed;
     if (throughout) in_pipeline += exposed;

@@ -19,7 +19,7 @@ bool shapes_cluster(const Variation& variation) {
 }
 
 /// These keys describe the measured step too. All others describe only the designs.
-bool bears_on_anchor(const Variation& variation) {
+bool affects_anchor(const Variation& variation) {
   return variation.is_under("workload.anchor") || variation.is_under("parameters") || variation.is_under("gpus");
 }
 
@@ -55,8 +55,8 @@ void refuse_idle_variations(const StudyRequest& request) {
     return std::ranges::any_of(request.variations, [&](const Variation& each) { return each.is_under("job." + key); });
   };
   if (is_varied("nodes") || is_varied("ranks_per_node")) {
-    Warnings unheard;
-    const ScenarioDescription first = request.scenario({Choices(request.variations.size())}, unheard);
+    Warnings ignored;
+    const ScenarioDescription first = request.scenario({Choices(request.variations.size())}, ignored);
     if (first.cluster->cluster().has_gpus()) keys.emplace_back("ranks_per_node");
     if (first.other_jobs.empty()) keys.emplace_back("nodes");
   }
@@ -81,13 +81,13 @@ void add_range(const AnchoredStep* anchor, double compute_error, Forecast& forec
 }
 
 /// Runs a task, and returns what made it fail.
-std::optional<Refusal> attempt(const std::function<void()>& task) {
+std::optional<DesignFailure> attempt(const std::function<void()>& task) {
   try {
     task();
   } catch (const Infeasible& error) {
-    return Refusal{error.what(), error.place(), true};
+    return DesignFailure{error.what(), error.place(), true};
   } catch (const InputError& error) {
-    return Refusal{error.what(), error.place()};
+    return DesignFailure{error.what(), error.place()};
   }
   return std::nullopt;
 }
@@ -99,31 +99,31 @@ class WorkloadStudy {
         all_{combinations_of(request_.variations)},
         study_{.variations = request_.variations, .designs = std::vector<Design>(all_.size())},
         anchor_of_(all_.size()),
-        refusals_(all_.size()) {}
+        failures_(all_.size()) {}
 
   [[nodiscard]] Study run(Warnings& warnings) && {
     model_anchors(warnings);
     const auto sets = sets_agreeing_on(request_.variations, all_, shapes_cluster);
     run_with_warnings(sets.size(), request_.threads, warnings, [&](std::size_t set, Warnings& own) {
-      const auto refusal = attempt([&] { study_cluster(sets[set], own); });
-      if (!refusal) return;
-      for (const std::size_t index : sets[set]) refusals_[index] = refusal;
+      const auto failure = attempt([&] { study_cluster(sets[set], own); });
+      if (!failure) return;
+      for (const std::size_t index : sets[set]) failures_[index] = failure;
     });
-    check_refusals(request_.variations, all_, refusals_);
+    throw_if_bad_input(request_.variations, all_, failures_);
     for (std::size_t index = 0; index < all_.size(); ++index) {
       study_.designs[index].choices = all_[index];
-      study_.designs[index].obstacle = refusals_[index].value_or(Refusal{}).message;
+      study_.designs[index].infeasible_reason = failures_[index].value_or(DesignFailure{}).message;
     }
     return std::move(study_);
   }
 
  private:
   void model_anchors(Warnings& warnings) {
-    if (!request_.source->has_anchor({all_.front(), bears_on_anchor})) return;
-    const auto sets = sets_agreeing_on(request_.variations, all_, bears_on_anchor);
+    if (!request_.source->has_anchor({all_.front(), affects_anchor})) return;
+    const auto sets = sets_agreeing_on(request_.variations, all_, affects_anchor);
     study_.anchors.resize(sets.size());
     run_with_warnings(sets.size(), request_.threads, warnings, [&](std::size_t set, Warnings& own) {
-      const DesignChoice measured{all_[sets[set].front()], bears_on_anchor};
+      const DesignChoice measured{all_[sets[set].front()], affects_anchor};
       const Workload workload = request_.source->workload(measured, own);
       auto anchor = model_anchor(workload, workload_scenario(request_, measured, own), request_.calibration, own);
       if (!anchor) return;
@@ -138,7 +138,7 @@ class WorkloadStudy {
         make_scenario(workload_scenario(request_, {all_[indices.front()], shapes_cluster}, warnings), warnings);
     CallTimes times{scenario, request_.calibration};
     for (const std::size_t index : indices)
-      refusals_[index] = attempt([&] { study_design(index, scenario, times, warnings); });
+      failures_[index] = attempt([&] { study_design(index, scenario, times, warnings); });
   }
 
   void study_design(std::size_t index, const Scenario& scenario, CallTimes& times, Warnings& warnings) {
@@ -162,7 +162,7 @@ class WorkloadStudy {
   std::vector<Choices> all_;
   Study study_;
   std::vector<std::optional<std::size_t>> anchor_of_;
-  std::vector<std::optional<Refusal>> refusals_;
+  std::vector<std::optional<DesignFailure>> failures_;
 };
 
 /// One price for what the sweep compares would make the better part look free.
@@ -199,7 +199,7 @@ ScenarioDescription StudyRequest::scenario(const DesignChoice& design, Warnings&
   return asked;
 }
 
-void even_out_calibration(StudyRequest& request, ScenarioDescription as_written, Warnings& warnings) {
+void make_designs_comparable(StudyRequest& request, ScenarioDescription as_written, Warnings& warnings) {
   if (!request.calibration) return;
   request.software = software_for(as_written, *request.calibration);
   // For its warnings.
@@ -210,7 +210,7 @@ void even_out_calibration(StudyRequest& request, ScenarioDescription as_written,
 
 Study study_workload(StudyRequest request, Warnings& warnings) {
   refuse_idle_variations(request);
-  if (request.calibration) even_out_calibration(request, workload_scenario(request, {}, warnings), warnings);
+  if (request.calibration) make_designs_comparable(request, workload_scenario(request, {}, warnings), warnings);
   warn_about_flat_prices(request, warnings);
   return WorkloadStudy{std::move(request)}.run(warnings);
 }

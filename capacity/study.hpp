@@ -60,7 +60,7 @@ struct Design {
   std::optional<Cluster> cluster;  ///< without its fabric; empty where it cannot be built
   Bill bill;
   std::optional<Forecast> forecast;
-  std::string obstacle;  ///< why there is no forecast
+  std::string infeasible_reason;  ///< why there is no forecast
 };
 
 struct Study {
@@ -73,7 +73,7 @@ struct Study {
 [[nodiscard]] Study study_workload(StudyRequest request, Warnings& warnings);
 
 /// Makes designs comparable under a calibration: all take its software, and none the correction that only one has.
-void even_out_calibration(StudyRequest& request, ScenarioDescription as_written, Warnings& warnings);
+void make_designs_comparable(StudyRequest& request, ScenarioDescription as_written, Warnings& warnings);
 
 /// Runs tasks side by side, and gathers their warnings in order.
 void run_with_warnings(std::size_t count, int threads, Warnings& warnings,

@@ -42,7 +42,7 @@ Axes joined(Axes axes) {
 }
 
 /// Splits the axes into a group of up to `near_ranks` neighbours (HSDP's shard), and the axes across such groups.
-std::pair<Axes, Axes> parted(const Axes& axes, int near_ranks) {
+std::pair<Axes, Axes> split_axes(const Axes& axes, int near_ranks) {
   Axes near;
   Axes far;
   for (const auto [size, stride] : axes) {
@@ -106,18 +106,18 @@ class StepPlanner {
   [[nodiscard]] StepPlan plan(const GpuPreset& gpu) && {
     add_compute(gpu);
     add_layer_calls();
-    add_parameter_calls(division_.dense.parameters, dense_axes_);
-    add_parameter_calls(division_.experts.parameters, expert_axes_);
-    std::ranges::stable_sort(plan_.calls, {}, &StepCall::cover);
+    add_parameter_calls(work_split_.dense.parameters, dense_axes_);
+    add_parameter_calls(work_split_.experts.parameters, expert_axes_);
+    std::ranges::stable_sort(plan_.calls, {}, &StepCall::phase);
 
-    Footprint memory = footprint_of(training_, division_);
+    Footprint memory = footprint_of(training_, work_split_);
     memory.available = gpu.memory * parameters_[ids_.usable_memory];
     plan_.memory = memory;
     const auto updated = [&](const Shard& shard) {
       return shard.parameters / (training_.dp_mode == DpMode::ddp ? 1 : shard.sharers);
     };
-    plan_.update = update_traffic * (updated(division_.dense) + updated(division_.experts)) / gpu.memory_bandwidth;
-    plan_.bubble = (training_.pp - 1) / (training_.vp * division_.micro_batches);
+    plan_.update = update_traffic * (updated(work_split_.dense) + updated(work_split_.experts)) / gpu.memory_bandwidth;
+    plan_.bubble = (training_.pp - 1) / (training_.vp * work_split_.micro_batches);
     plan_.interference = parameters_[ids_.interference];
     plan_.straggling = straggling(gpu.gpus_per_node);
     return std::move(plan_);
@@ -131,11 +131,11 @@ class StepPlanner {
     // FSDP's gathers and FP8's scaling factors make all ranks meet in every micro-batch. Otherwise, delays average out.
     const bool in_lockstep = training_.dp_mode >= DpMode::fsdp || training_.precision == Precision::fp8;
     return parameters_[ids_.straggling] * std::max(0.0, slowest_of(plan_.gpus) - slowest_of(gpus_per_node)) /
-           (in_lockstep ? 1 : std::sqrt(division_.micro_batches));
+           (in_lockstep ? 1 : std::sqrt(work_split_.micro_batches));
   }
 
   [[nodiscard]] std::pair<Axes, Axes> sharding(const Axes& axes) const {
-    return parted(axes, training_.dp_mode == DpMode::hsdp ? training_.fsdp_shard : ranks_of(axes));
+    return split_axes(axes, training_.dp_mode == DpMode::hsdp ? training_.fsdp_shard : ranks_of(axes));
   }
 
   void divide() {
@@ -147,18 +147,18 @@ class StepPlanner {
     const double dense =
         layers * model_.attention_parameters() + model_.embedding_parameters() * (training_.pp == 1 ? 2 : 1);
     const double apart = training_.ep > 1 ? mlps : 0;
-    division_ = {plan_.replicas,
-                 micro_batches,
-                 sequences / micro_batches * model_.seq_len / training_.cp,
-                 layers,
-                 {(dense + mlps - apart) / training_.tp, ranks_of(sharding(dense_axes_).first)},
-                 {apart / training_.tp, ranks_of(sharding(expert_axes_).first)}};
+    work_split_ = {plan_.replicas,
+                   micro_batches,
+                   sequences / micro_batches * model_.seq_len / training_.cp,
+                   layers,
+                   {(dense + mlps - apart) / training_.tp, ranks_of(sharding(dense_axes_).first)},
+                   {apart / training_.tp, ranks_of(sharding(expert_axes_).first)}};
   }
 
   /// How many layers' time the slowest stage takes, where the last also has the head and the layers are balanced.
   [[nodiscard]] double slowest_stage(double head) const {
     double least = model_.layers + head;
-    for (int last = 0; training_.pp > 1 && last <= division_.layers; ++last)
+    for (int last = 0; training_.pp > 1 && last <= work_split_.layers; ++last)
       least = std::min(least, std::max(last + head, std::ceil((model_.layers - last) / (training_.pp - 1.0))));
     return least;
   }
@@ -196,12 +196,12 @@ class StepPlanner {
   void add_layer_calls() {
     using enum Collective;
     const auto add_for = [&](Parallelism kind, Collective collective, Bytes size, double count, double hideable) {
-      add({kind, collective, groups_[kind], size, count, hideable, Cover::whole_step,
+      add({kind, collective, groups_[kind], size, count, hideable, OverlapPhase::whole_step,
            kind == Parallelism::cp ? score_share_ : 1});
     };
-    const double layers = division_.micro_batches * division_.layers;
+    const double layers = work_split_.micro_batches * work_split_.layers;
     const double layer_passes = layers * (training_.recompute == Recompute::full ? 3 : 2);
-    const Bytes activations = value_size * division_.tokens * model_.hidden;
+    const Bytes activations = value_size * work_split_.tokens * model_.hidden;
     const Bytes own_activations = activations / (training_.sequence_parallel ? training_.tp : 1);
     const double tp_overlap = parameters_[ids_.tp_overlap];
     if (training_.sequence_parallel) {
@@ -211,11 +211,12 @@ class StepPlanner {
       add_for(Parallelism::tp, all_reduce, activations, 2 * layer_passes, tp_overlap);
     }
     add_for(Parallelism::ep, alltoall, own_activations * model_.top_k, 2 * layer_passes, 0);
-    const Bytes keys_and_values = 2 * value_size * division_.tokens * training_.cp * model_.kv_hidden() / training_.tp;
+    const Bytes keys_and_values =
+        2 * value_size * work_split_.tokens * training_.cp * model_.kv_hidden() / training_.tp;
     add_for(Parallelism::cp, all_gather, keys_and_values, layer_passes, 1);
     add_for(Parallelism::cp, reduce_scatter, keys_and_values, layers, 1);
     // Only an interleaved pipeline has other work while it waits for a neighbour.
-    add_for(Parallelism::pp, sendrecv, own_activations, 2 * division_.micro_batches * training_.vp,
+    add_for(Parallelism::pp, sendrecv, own_activations, 2 * work_split_.micro_batches * training_.vp,
             training_.vp > 1 ? 1 : 0);
   }
 
@@ -233,17 +234,17 @@ class StepPlanner {
     const bool weights = collective == Collective::all_gather;
     const double bucket = std::max(parameters_[ids_.bucket], parameters_[ids_.bucket_per_rank] * ranks_of(axes));
     const double buckets = std::ceil(
-        std::clamp(parameters / bucket, 1.0 * training_.vp, std::max<double>(training_.vp, division_.layers)));
+        std::clamp(parameters / bucket, 1.0 * training_.vp, std::max<double>(training_.vp, work_split_.layers)));
     // In a pipeline, the first stage has nothing to do beside the traffic of its first chunk.
     const double hideable = 1 - 1 / (training_.pp > 1 ? training_.vp : buckets);
-    const double in_flight = std::min(1.0, training_.pp / division_.micro_batches);
+    const double in_flight = std::min(1.0, training_.pp / work_split_.micro_batches);
     add_along(axes, {Parallelism::dp,
                      collective,
                      {},
                      (weights ? value_size : training_.gradient_size) * parameters / buckets,
                      buckets,
                      hideable,
-                     weights ? Cover::first_forward : Cover::last_backward,
+                     weights ? OverlapPhase::first_forward : OverlapPhase::last_backward,
                      hideable * in_flight * (weights ? 1 : 2) / passes});
   }
 
@@ -256,8 +257,8 @@ class StepPlanner {
       add_buckets(axes, all_gather, parameters);
     } else {
       const auto [within, across] = sharding(axes);
-      const double layer = parameters / division_.layers;
-      const double calls = division_.micro_batches * division_.layers;
+      const double layer = parameters / work_split_.layers;
+      const double calls = work_split_.micro_batches * work_split_.layers;
       // The first layer's weights and gradients have no compute to hide behind.
       add_along(within, {Parallelism::dp, all_gather, {}, value_size * layer, 2 * calls, 1 - 1 / (2 * calls)});
       add_along(within, {Parallelism::dp, reduce_scatter, {}, training_.gradient_size * layer, calls, 1 - 1 / calls});
@@ -273,7 +274,7 @@ class StepPlanner {
   PerParallelism<RankGroup> groups_;
   Axes dense_axes_;
   Axes expert_axes_;
-  Division division_;
+  WorkSplit work_split_;
   double score_share_ = 0;
 };
 

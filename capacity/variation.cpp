@@ -63,21 +63,23 @@ std::vector<std::vector<std::size_t>> sets_agreeing_on(std::span<const Variation
   return sets;
 }
 
-void check_refusals(std::span<const Variation> variations, std::span<const Choices> all,
-                    std::span<const std::optional<Refusal>> refusals) {
-  const auto is_unread = [](const std::optional<Refusal>& refusal) { return refusal && !refusal->is_infeasible; };
-  if (const auto& first = refusals.front(); first && (all.size() == 1 || std::ranges::all_of(refusals, is_unread)))
+void throw_if_bad_input(std::span<const Variation> variations, std::span<const Choices> all,
+                        std::span<const std::optional<DesignFailure>> failures) {
+  const auto is_bad_input = [](const std::optional<DesignFailure>& failure) {
+    return failure && !failure->is_infeasible;
+  };
+  if (const auto& first = failures.front(); first && (all.size() == 1 || std::ranges::all_of(failures, is_bad_input)))
     throw InputError{{}, first->message};
   for (std::size_t place = 0; place < variations.size(); ++place) {
     std::vector<bool> read(variations[place].values.size());
     for (std::size_t index = 0; index < all.size(); ++index) {
-      if (!is_unread(refusals[index])) read[all[index][place]] = true;
+      if (!is_bad_input(failures[index])) read[all[index][place]] = true;
     }
     for (std::size_t index = 0; index < all.size(); ++index) {
       const std::size_t choice = all[index][place];
-      const std::optional<Refusal>& refusal = refusals[index];
-      if (!read[choice] && refusal && refusal->place.source == variations[place].place_of(choice).source)
-        throw InputError{{}, refusal->message};
+      const std::optional<DesignFailure>& failure = failures[index];
+      if (!read[choice] && failure && failure->place.source == variations[place].place_of(choice).source)
+        throw InputError{{}, failure->message};
     }
   }
 }

@@ -40,7 +40,7 @@ using VariationFilter = std::function<bool(const Variation&)>;
                                                                      const VariationFilter& counts);
 
 /// Why a combination has no result.
-struct Refusal {
+struct DesignFailure {
   std::string message;
   Place place;
   bool is_infeasible = false;  ///< as opposed to badly described
@@ -48,7 +48,7 @@ struct Refusal {
 
 /// Throws where the refusals show bad input and not a poor design: if there is no other design, if none could be
 /// read, or if a varied value is itself refused wherever it occurs.
-void check_refusals(std::span<const Variation> variations, std::span<const Choices> all,
-                    std::span<const std::optional<Refusal>> refusals);
+void throw_if_bad_input(std::span<const Variation> variations, std::span<const Choices> all,
+                        std::span<const std::optional<DesignFailure>> failures);
 
 }  // namespace ringside

@@ -39,8 +39,8 @@ class JobChecker {
              std::vector<Finding>& findings)
       : spec_{std::move(spec)},
         curves_{curves},
-        middle_{median_of(curves)},
-        run_{*middle_.run},
+        median_{median_of(curves)},
+        run_{*median_.run},
         expectations_{expectations},
         model_{expectations.of(spec_)},
         strictness_{strictness},
@@ -48,15 +48,15 @@ class JobChecker {
 
   [[nodiscard]] CheckedJob check() && {
     const std::size_t earlier = findings_.size();
-    job_.name = job_name(middle_) + (run_.hosts.empty() ? "" : fmt::format(" ({})", abridged(hosts_of(run_), 2)));
+    job_.name = job_name(median_) + (run_.hosts.empty() ? "" : fmt::format(" ({})", abridged(hosts_of(run_), 2)));
     for (const RunCurve& curve : curves_) job_.runs.push_back(curve.run);
     job_.curves.assign(curves_.begin(), curves_.end());
-    const std::size_t plateau = plateau_start(middle_.sizes);
+    const std::size_t plateau = plateau_start(median_.sizes);
     for (std::size_t first = 0, end = 0; first < plateau; first = end) {
-      while (end < plateau && band_of(middle_.sizes[end]) == band_of(middle_.sizes[first])) ++end;
-      job_.bands.push_back(judge(middle_, first, end, false));
+      while (end < plateau && band_of(median_.sizes[end]) == band_of(median_.sizes[first])) ++end;
+      job_.bands.push_back(judge(median_, first, end, false));
     }
-    job_.bands.push_back(plateau_of(middle_));
+    job_.bands.push_back(plateau_of(median_));
     if (!report_impossible() && report_slow() != Verdict::fail) report_doubts();
     report_settings();
     job_.verdict = verdict_of(std::span{findings_}.subspan(earlier));
@@ -88,7 +88,7 @@ class JobChecker {
     return findings_.emplace_back(Finding{verdict, kind, job_.name, std::move(summary)});
   }
 
-  [[nodiscard]] std::string gap_words(const CheckedBand& band) const {
+  [[nodiscard]] std::string gap_text(const CheckedBand& band) const {
     const Prediction& expected = band.expected;
     if (regime_of(expected.timing) == Regime::latency) {
       return fmt::format("{} takes {:.3g} times as long as expected: {:.1f} us against {:.1f} ({:.1f} to {:.1f})",
@@ -126,7 +126,7 @@ class JobChecker {
       return std::tuple{band.verdict(), band.is_plateau, band.slowness()};
     });
     if (worst.verdict() == Verdict::pass) return Verdict::pass;
-    std::string summary = gap_words(worst);
+    std::string summary = gap_text(worst);
     if (worst.verdict() == Verdict::inconclusive) {
       summary += expectations_.calibration() ? ". That is too little to be sure, so repeat it"
                                              : ". The model alone cannot rule out that this is normal here; calibrate "
@@ -145,10 +145,10 @@ class JobChecker {
           fmt::format("its sizes end at {}, where latency rules, and say nothing of the links; measure larger ones",
                       format_size(plateau.last)));
     }
-    for (std::size_t index = middle_.sizes.size(); index-- > 0 && plateau.verdict() == Verdict::pass;) {
-      const CheckedBand alone = judge(middle_, index, index + 1, false);
+    for (std::size_t index = median_.sizes.size(); index-- > 0 && plateau.verdict() == Verdict::pass;) {
+      const CheckedBand alone = judge(median_, index, index + 1, false);
       if (alone.slowness() <= spike_limit(alone.expected)) continue;
-      add(Verdict::inconclusive, "spike", gap_words(alone) + ", though the sizes around it pass; repeat it");
+      add(Verdict::inconclusive, "spike", gap_text(alone) + ", though the sizes around it pass; repeat it");
       break;
     }
     std::vector<std::string> slow;
@@ -207,14 +207,14 @@ class JobChecker {
     Finding& finding = add(fails ? Verdict::fail : Verdict::pass, "settings",
                            fmt::format("against the scenario, without the run's own {}, {}. If that is intended, put "
                                        "it in the scenario's [job.env]",
-                                       abridged(variables), gap_words(band)));
+                                       abridged(variables), gap_text(band)));
     if (fails) finding.causes = causes_of(plain, band);
     return true;
   }
 
   RunJob spec_;
   std::span<const RunCurve> curves_;
-  RunCurve middle_;
+  RunCurve median_;
   const Observation& run_;
   Expectations& expectations_;
   Expectation& model_;

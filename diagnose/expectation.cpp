@@ -17,7 +17,7 @@ constexpr double rooted_head_start = 2;
 /// What-ifs build the job's graph again for each, which takes too long beyond this.
 constexpr int most_ranks_for_what_ifs = 8192;
 
-struct Alteration {
+struct SimulatedFault {
   Fault fault;
   std::string condition;
   std::function<void(ScenarioDescription&)> edit;
@@ -31,14 +31,14 @@ auto changing_cluster(std::function<void(ClusterDescription&)> edit) {
   return [edit = std::move(edit)](ScenarioDescription& asked) {
     ClusterDescription cluster = asked.cluster->description();
     edit(cluster);
-    Warnings unheard;
-    asked.cluster = model_cluster(std::move(cluster), unheard);
+    Warnings ignored;
+    asked.cluster = model_cluster(std::move(cluster), ignored);
   };
 }
 
-std::vector<Alteration> alterations_of(const JobModel& model) {
+std::vector<SimulatedFault> simulated_faults_for(const JobModel& model) {
   const Scenario& scenario = model.scenario();
-  std::vector<Alteration> all;
+  std::vector<SimulatedFault> all;
   if (scenario.job.backend == Backend::nccl) {
     all = {{Fault::gdr_off, "no GPUDirect RDMA", setting("NCCL_NET_GDR_LEVEL", "LOC")},
            {Fault::sockets, "TCP sockets", setting("NCCL_NET", "Socket")},
@@ -114,15 +114,15 @@ std::vector<WhatIf> Expectations::what_ifs(const RunJob& spec, Bytes size) {
   Expectation& healthy = of(spec);
   const Scenario& scenario = healthy.model().scenario();
   std::vector<WhatIf> all;
-  for (const auto& [fault, condition, edit] : alterations_of(healthy.model())) {
+  for (const auto& [fault, condition, edit] : simulated_faults_for(healthy.model())) {
     ScenarioDescription asked = scenario.asked;
-    Warnings unheard;
+    Warnings ignored;
     try {
       edit(asked);
-      Scenario altered = make_scenario(std::move(asked), unheard);
+      Scenario altered = make_scenario(std::move(asked), ignored);
       altered.parameters = scenario.parameters;
       const JobModel model{std::move(altered)};
-      Predictor& predictor = model.predictor(spec.collective, unheard);
+      Predictor& predictor = model.predictor(spec.collective, ignored);
       all.push_back({fault, condition,
                      std::log(predictor.predict(size, scenario.parameters).time() / healthy.at(size).timing.total())});
     } catch (const InputError&) {

@@ -24,7 +24,7 @@ std::vector<std::string> hosts_in(const SlurmTopology& slurm) {
 }
 
 /// Returns the file that names them.
-std::string name_hosts(Composer& composer) {
+std::string name_hosts(ScenarioComposer& composer) {
   ClusterEvidence& evidence = composer.evidence;
   std::vector<std::string>& hosts = composer.hosts;
   std::string source;
@@ -52,7 +52,7 @@ std::string name_hosts(Composer& composer) {
   return source;
 }
 
-void count_nodes(Composer& composer, const std::string& named_by) {
+void count_nodes(ScenarioComposer& composer, const std::string& named_by) {
   const JobFacts& job = composer.evidence.job;
   const std::optional<NodeFacts>& node = composer.evidence.node;
   const int per_node = composer.host ? composer.host->gpus_per_node : 0;
@@ -73,7 +73,7 @@ void count_nodes(Composer& composer, const std::string& named_by) {
   composer.nodes = draft.find("cluster.nodes")->integer(1, most_gpus);
 }
 
-void place_job(Composer& composer) {
+void place_job(ScenarioComposer& composer) {
   const JobFacts& job = composer.evidence.job;
   Draft& draft = composer.draft;
   const bool is_placed = draft.find("job.nodes") != nullptr || draft.find("job.hosts") != nullptr ||
@@ -114,7 +114,7 @@ void place_job(Composer& composer) {
 }
 
 /// A job on all nodes could not run, where the files show no link between some of them.
-void keep_job_connected(Composer& composer, const Scenario& scenario) {
+void keep_job_connected(ScenarioComposer& composer, const Scenario& scenario) {
   const std::vector<std::vector<int>> parts = connected_hosts(scenario.cluster(), scenario.topology());
   if (parts.size() < 2 || composer.draft.find("job.hosts") != nullptr ||
       composer.draft.find("job.placement") != nullptr)
@@ -130,7 +130,7 @@ void keep_job_connected(Composer& composer, const Scenario& scenario) {
 
 Composition compose_scenario(ClusterEvidence evidence, Setting given, Warnings& warnings) {
   given.erase("format");
-  Composer composer{std::move(evidence), Draft{std::move(given)}};
+  ScenarioComposer composer{std::move(evidence), Draft{std::move(given)}};
   const std::string named_by = name_hosts(composer);
   composer.choose_gpu();
   count_nodes(composer, named_by);

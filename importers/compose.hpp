@@ -21,7 +21,7 @@ struct Composition {
 [[nodiscard]] Composition compose_scenario(ClusterEvidence evidence, Setting given, Warnings& warnings);
 
 /// The state that the steps of `compose_scenario` share.
-struct Composer {
+struct ScenarioComposer {
   ClusterEvidence evidence;
   Draft draft;
   std::optional<Cabling> cabling;

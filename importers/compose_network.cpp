@@ -73,14 +73,14 @@ void list_cables(const Cabling& cabling, Draft& draft) {
   const Bandwidth link_rate = cabling.uplinks.empty() ? nic_rate : commonest(cabling.uplinks, [](const auto& entry) {
     return std::get<Bandwidth>(entry.first);
   });
-  const Ground ground = from(cabling.source);
-  draft.put(network_key("kind"), "ib", ground);
-  draft.put(network_key("nics_per_node"), std::to_string(cabling.hosts.front().nics.size()), ground);
-  if (nic_rate > Bandwidth{}) draft.put(network_key("nic_rate"), in_bits(nic_rate), ground);
-  if (link_rate > Bandwidth{} && link_rate != nic_rate) draft.put(network_key("link_rate"), in_bits(link_rate), ground);
+  const KeyOrigin origin = from(cabling.source);
+  draft.put(network_key("kind"), "ib", origin);
+  draft.put(network_key("nics_per_node"), std::to_string(cabling.hosts.front().nics.size()), origin);
+  if (nic_rate > Bandwidth{}) draft.put(network_key("nic_rate"), in_bits(nic_rate), origin);
+  if (link_rate > Bandwidth{} && link_rate != nic_rate) draft.put(network_key("link_rate"), in_bits(link_rate), origin);
   if (const Lines names = nic_names_of(cabling); !names.empty())
-    draft.put(network_key("nic_names"), toml_list(names), ground);
-  if (cabling.has_sharp) draft.put(network_key("sharp"), "true", ground);
+    draft.put(network_key("nic_names"), toml_list(names), origin);
+  if (cabling.has_sharp) draft.put(network_key("sharp"), "true", origin);
 
   Lines entries = nic_entries(cabling, nic_rate, draft);
   std::map<std::tuple<std::string, int, Bandwidth>, Lines> uplinks;
@@ -91,8 +91,8 @@ void list_cables(const Cabling& cabling, Draft& draft) {
     entries.push_back(fmt::format("{{from = {}, to = {}{}{}}}", toml_string(name), one_or_list(as_ranges(peers)),
                                   count > 1 ? fmt::format(", count = {}", count) : "", rate_unless(rate, link_rate)));
   }
-  draft.put(network_key("switches"), toml_ranges(cabling.switches), ground);
-  draft.put(network_key("links"), fmt::format("[{}]", fmt::join(entries, ",")), ground);
+  draft.put(network_key("switches"), toml_ranges(cabling.switches), origin);
+  draft.put(network_key("links"), fmt::format("[{}]", fmt::join(entries, ",")), origin);
 }
 
 void list_hierarchy(const SlurmTopology& slurm, Draft& draft) {
@@ -126,24 +126,24 @@ void list_hierarchy(const SlurmTopology& slurm, Draft& draft) {
 }
 
 /// A NIC that is slower than its twins is a fault of the node that was looked at.
-void describe_nics(const NodeFacts& node, Composer& composer) {
+void describe_nics(const NodeFacts& node, ScenarioComposer& composer) {
   const std::vector<const PciPart*> nics = node.parts(PciPart::Kind::nic);
   if (nics.empty()) return;
   Draft& draft = composer.draft;
-  const Ground ground = from(node.source);
+  const KeyOrigin origin = from(node.source);
   if (const auto kind = nics.front()->network)
-    draft.put(network_key("kind"), std::string{network_names[*kind]}, ground);
-  draft.put(network_key("nics_per_node"), std::to_string(nics.size()), ground);
+    draft.put(network_key("kind"), std::string{network_names[*kind]}, origin);
+  draft.put(network_key("nics_per_node"), std::to_string(nics.size()), origin);
   const Bandwidth usual = commonest(nics, &PciPart::rate);
-  if (usual > Bandwidth{}) draft.put(network_key("nic_rate"), in_bits(usual), ground);
+  if (usual > Bandwidth{}) draft.put(network_key("nic_rate"), in_bits(usual), origin);
   if (draft.find(network_key("nics_per_node"))->text() != std::to_string(nics.size())) return;
   Lines names;
   for (const PciPart* nic : nics) {
     if (nic->rate > Bandwidth{} && nic->rate < usual && !composer.cabling)
-      draft.add_fault(fmt::format("{}/nic{}", composer.first_host(), names.size()), nic->rate / usual, ground);
+      draft.add_fault(fmt::format("{}/nic{}", composer.first_host(), names.size()), nic->rate / usual, origin);
     names.push_back(nic->name);
   }
-  if (std::ranges::count(names, "") == 0) draft.put(network_key("nic_names"), toml_list(names), ground);
+  if (std::ranges::count(names, "") == 0) draft.put(network_key("nic_names"), toml_list(names), origin);
 }
 
 /// Returns the hosts that need no network to reach each other.
@@ -167,7 +167,7 @@ int settle_domain(const GpuPreset& host, const std::optional<SlurmTopology>& slu
 
 }  // namespace
 
-void Composer::match_nics() {
+void ScenarioComposer::match_nics() {
   if (!cabling || !evidence.node) return;
   const Lines cabled = nic_names_of(*cabling);
   const auto is_absent = [&](const PciPart& nic) { return std::ranges::count(cabled, nic.name) == 0; };
@@ -179,7 +179,7 @@ void Composer::match_nics() {
   evidence.node->drop_nics(is_absent);
 }
 
-void Composer::wire_network() {
+void ScenarioComposer::wire_network() {
   const JobFacts& job = evidence.job;
   const bool is_needed = nodes > (host ? settle_domain(*host, evidence.slurm, draft) : 1);
   const bool is_given = draft.find(network_key("topology")) != nullptr;

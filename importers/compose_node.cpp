@@ -87,9 +87,9 @@ std::string gpu_links_list(const GpuLinkCounts& counts) {
   return fmt::format("[{}]", fmt::join(entries, ","));
 }
 
-void link_gpus(const NodeFacts& node, GpuLinkCounts counts, const GpuPreset& host, Composer& composer) {
+void link_gpus(const NodeFacts& node, GpuLinkCounts counts, const GpuPreset& host, ScenarioComposer& composer) {
   Draft& draft = composer.draft;
-  const Ground ground = from(node.links_source);
+  const KeyOrigin origin = from(node.links_source);
   if (!counts.empty() && (host.links == 0 || node.links_are_xgmi != (host.generation == Generation::cdna))) {
     throw InputError{
         {node.links_source},
@@ -102,16 +102,16 @@ void link_gpus(const NodeFacts& node, GpuLinkCounts counts, const GpuPreset& hos
   if (node.links_are_xgmi) intra = Intra::xgmi;
   if (std::ranges::any_of(counts, is_to_switch)) intra = Intra::nvswitch;
   if (counts.empty()) intra = Intra::pcie;
-  draft.put("cluster.intra", std::string{intra_names[intra]}, ground);
+  draft.put("cluster.intra", std::string{intra_names[intra]}, origin);
   if (intra == Intra::nvswitch) {
     std::erase_if(counts, [&](const auto& entry) { return !is_to_switch(entry); });
     for (int gpu = 0; gpu < node.gpus; ++gpu) {
       if (counts.try_emplace({gpu, to_nvswitch}, host.links).second)
-        draft.add_fault(fmt::format("{}/gpu{}/nvlink", composer.first_host(), gpu), 0, ground);
+        draft.add_fault(fmt::format("{}/gpu{}/nvlink", composer.first_host(), gpu), 0, origin);
     }
     if (std::ranges::all_of(counts, [&](const auto& entry) { return entry.second == host.links; })) return;
   }
-  if (!counts.empty()) draft.put("cluster.gpu_links", gpu_links_list(counts), ground);
+  if (!counts.empty()) draft.put("cluster.gpu_links", gpu_links_list(counts), origin);
 }
 
 void list_pcie(const NodeFacts& node, const GpuPreset& host, Draft& draft) {
@@ -144,7 +144,7 @@ std::string gpu_wanted(const std::optional<NodeFacts>& node, const std::string& 
 
 }  // namespace
 
-void Composer::choose_gpu() {
+void ScenarioComposer::choose_gpu() {
   const std::optional<NodeFacts>& node = evidence.node;
   const JobFacts& job = evidence.job;
   std::optional<Sourced<std::string>> named = job.gpu;
@@ -175,10 +175,10 @@ void Composer::choose_gpu() {
   host = std::move(preset);
 }
 
-void Composer::wire_node() {
+void ScenarioComposer::wire_node() {
   if (!host) return;
   const std::optional<NodeFacts>& node = evidence.node;
-  const Ground usual = assumed("usual for " + host->name);
+  const KeyOrigin usual = assumed("usual for " + host->name);
   const bool is_described = node && node->gpus == host->gpus_per_node;
   if (node && node->gpus > 0 && !is_described)
     evidence.notes.push_back(node->source + ": its wiring is left out, since gpus_per_node is set to another number.");

@@ -85,23 +85,23 @@ const Setting* Draft::find(std::string_view key) const {
   return own != nullptr ? own : given_.find_path(key);
 }
 
-void Draft::put(const std::string& key, const std::string& value, const Ground& ground) {
-  put(key, parse_toml_value(value, {ground.is_assumed ? "an assumption" : ground.text}), ground);
+void Draft::put(const std::string& key, const std::string& value, const KeyOrigin& origin) {
+  put(key, parse_toml_value(value, {origin.is_assumed ? "an assumption" : origin.text}), origin);
 }
 
-void Draft::put(const std::string& key, Setting value, const Ground& ground) {
+void Draft::put(const std::string& key, Setting value, const KeyOrigin& origin) {
   if (root_.find_path(key) != nullptr) return;
   const Setting* given = given_.find_path(key);
   // A key given within a table joins the table's others later.
   if (given != nullptr && given->kind != Kind::table) value = *given;
-  grounds_[key] = given != nullptr && given->kind != Kind::table ? from("--set") : ground;
+  origins_[key] = given != nullptr && given->kind != Kind::table ? from("--set") : origin;
   root_.assign(key, std::move(value));
 }
 
-void Draft::add_fault(const std::string& link, double efficiency, const Ground& ground) {
+void Draft::add_fault(const std::string& link, double efficiency, const KeyOrigin& origin) {
   faults_.emplace_back(
-      parse_toml_value(fmt::format("{{link = {}, efficiency = {:.3g}}}", toml_string(link), efficiency), {ground.text}),
-      ground);
+      parse_toml_value(fmt::format("{{link = {}, efficiency = {:.3g}}}", toml_string(link), efficiency), {origin.text}),
+      origin);
 }
 
 void Draft::require(const std::string& key, const std::string& example, const std::string& why) {
@@ -133,29 +133,29 @@ void Draft::complete() {
   if (!missing_.empty())
     throw InputError{{}, fmt::format("{}; add {}", fmt::join(missing_, ", and "), fmt::join(remedies_, " "))};
   add_given(given_, root_);
-  for (auto& [fault, ground] : std::exchange(faults_, {})) {
+  for (auto& [fault, origin] : std::exchange(faults_, {})) {
     const Setting* list = root_.find("fault");
     const std::string key = fmt::format("fault.{}", list != nullptr ? list->children.size() : 0);
     std::ranges::sort(fault.children, std::greater{}, &Setting::key);
     root_.assign(key, std::move(fault));
-    grounds_[key + ".link"] = ground;
+    origins_[key + ".link"] = origin;
   }
 }
 
 std::vector<std::string> Draft::assumptions() const {
   std::vector<std::string> all;
-  for (const auto& [key, ground] : grounds_) {
+  for (const auto& [key, origin] : origins_) {
     const Setting* setting = root_.find_path(key);
-    if (!ground.is_assumed) continue;
+    if (!origin.is_assumed) continue;
     const bool is_short = setting != nullptr && setting->children.empty();
-    all.push_back(fmt::format("{}{}: {}", key, is_short ? " = " + value_text(*setting) : "", ground.text));
+    all.push_back(fmt::format("{}{}: {}", key, is_short ? " = " + value_text(*setting) : "", origin.text));
   }
   return all;
 }
 
 std::string Draft::remark_on(const Setting& setting) const {
-  const auto found = grounds_.find(setting.path);
-  if (found == grounds_.end())
+  const auto found = origins_.find(setting.path);
+  if (found == origins_.end())
     return setting.place.source.starts_with("--set") && setting.kind != Kind::table ? "# from --set" : "";
   return comment((found->second.is_assumed ? std::string{assumption_mark} : "from ") + found->second.text);
 }

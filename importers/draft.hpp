@@ -12,13 +12,13 @@
 namespace ringside {
 
 /// Why a key has its value.
-struct Ground {
+struct KeyOrigin {
   bool is_assumed = false;
   std::string text;  ///< the file that says so, or the reason for assuming it
 };
 
-[[nodiscard]] inline Ground from(std::string source) { return {false, std::move(source)}; }
-[[nodiscard]] inline Ground assumed(std::string reason) { return {true, std::move(reason)}; }
+[[nodiscard]] inline KeyOrigin from(std::string source) { return {false, std::move(source)}; }
+[[nodiscard]] inline KeyOrigin assumed(std::string reason) { return {true, std::move(reason)}; }
 
 class Draft {
  public:
@@ -26,10 +26,10 @@ class Draft {
   explicit Draft(Setting given) : given_{std::move(given)} {}
 
   /// The value is written as for --set. If a key is put twice, the first value wins.
-  void put(const std::string& key, const std::string& value, const Ground& ground);
-  void put(const std::string& key, Setting value, const Ground& ground);
+  void put(const std::string& key, const std::string& value, const KeyOrigin& origin);
+  void put(const std::string& key, Setting value, const KeyOrigin& origin);
   /// Goes on top of the faults that are given.
-  void add_fault(const std::string& link, double efficiency, const Ground& ground);
+  void add_fault(const std::string& link, double efficiency, const KeyOrigin& origin);
   /// Takes the key from what is given, or else notes it as missing, with an example.
   void require(const std::string& key, const std::string& example, const std::string& why);
   /// Refuses a draft with missing keys, and names them all. Otherwise it adds the rest of what is given.
@@ -51,8 +51,8 @@ class Draft {
 
   Setting given_;
   Setting root_;
-  std::map<std::string, Ground> grounds_;
-  std::vector<std::pair<Setting, Ground>> faults_;
+  std::map<std::string, KeyOrigin> origins_;
+  std::vector<std::pair<Setting, KeyOrigin>> faults_;
   std::vector<std::string> missing_;
   std::vector<std::string> remedies_;
 };

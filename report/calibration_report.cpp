@@ -23,8 +23,8 @@ constexpr std::size_t most_outliers_in_text = 10;
 
 /// One point, with logarithms of measured over predicted time.
 struct Residual {
-  const Series* series = nullptr;
-  const SeriesPoint* point = nullptr;
+  const JobMeasurements* series = nullptr;
+  const MeasuredSize* point = nullptr;
   double before = 0;
   SampleErrors after;
 };
@@ -71,9 +71,9 @@ void add_error_row(std::vector<Cell> row, Residuals residuals, Table& table) {
 std::vector<Residual> residuals_of(const Scenario& scenario, const CalibrationResult& result) {
   std::vector<Residual> all;
   for (std::size_t job = 0; job < result.measurements.series.size(); ++job) {
-    Series& series = *result.measurements.series[job];
+    JobMeasurements& series = *result.measurements.series[job];
     for (std::size_t index = 0; index < series.points.size(); ++index) {
-      const SeriesPoint& point = series.points[index];
+      const MeasuredSize& point = series.points[index];
       const Seconds before = series.predictor.predict(point.option, point.size, scenario.parameters).time();
       all.push_back({&series, &point, std::log(point.time / before), result.estimation.errors[job][index]});
     }
@@ -109,7 +109,7 @@ Table job_table(const CalibrationResult& result, Residuals all) {
   add_error_columns(table);
   table.columns.push_back({"settings", "settings"});
   for (std::size_t job = 0; job < result.calibration.jobs.size(); ++job) {
-    const Series& series = *result.measurements.series[job];
+    const JobMeasurements& series = *result.measurements.series[job];
     const JobKey& key = result.calibration.jobs[job].key;
     add_error_row(
         {std::string{collective_names[key.collective]}, key.nodes, key.ranks, unless_empty(key.nccl), series.runs},

@@ -56,7 +56,7 @@ Table bandwidth_results_table(std::span<const Variation> variations, std::span<c
       auto& row = table.rows.emplace_back(choice_cells(variations, design.choices, index));
       row.insert(row.end(), cells.begin(), cells.end());
       row.resize(table.columns.size() - 2);
-      row.insert(row.end(), {design.obstacle.empty(), unless_empty(design.obstacle)});
+      row.insert(row.end(), {design.infeasible_reason.empty(), unless_empty(design.infeasible_reason)});
     };
     if (design.points.empty()) add({});
     const Bill& bill = design.bill;
@@ -193,13 +193,13 @@ Document bandwidth_report(std::span<const Variation> variations, std::span<const
                     .page = std::make_shared<Page>(bandwidth_page(families))};
   for (const CurveFamily& family : std::span{families}.first(std::min(families.size(), most_galleries)))
     document.tables.push_back(grid_table(family));
-  std::vector<Obstacle> obstacles;
+  std::vector<InfeasibleDesign> infeasible;
   for (std::size_t index = 0; index < designs.size(); ++index) {
-    if (!designs[index].obstacle.empty())
-      obstacles.push_back({index, design_name(variations, designs[index].choices), designs[index].obstacle});
+    if (!designs[index].infeasible_reason.empty())
+      infeasible.push_back({index, design_name(variations, designs[index].choices), designs[index].infeasible_reason});
   }
   document.tables.insert(document.tables.end(),
-                         {bandwidth_parts_table(variations, designs), obstacles_table(obstacles)});
+                         {bandwidth_parts_table(variations, designs), infeasible_table(infeasible)});
   return document;
 }
 

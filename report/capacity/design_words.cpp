@@ -65,15 +65,15 @@ std::vector<Cell> choice_cells(std::span<const Variation> variations, const Choi
   return cells;
 }
 
-Table obstacles_table(std::span<const Obstacle> obstacles) {
+Table infeasible_table(std::span<const InfeasibleDesign> infeasible) {
   Table table{.title = "Infeasible designs",
               .columns = {{"design", "design"}, {"name", "with"}, {"reason", "because"}},
-              .in_text = !obstacles.empty(),
+              .in_text = !infeasible.empty(),
               .in_json = false};
-  for (const auto& [design, name, reason] : obstacles.first(std::min(obstacles.size(), most_designs_shown)))
+  for (const auto& [design, name, reason] : infeasible.first(std::min(infeasible.size(), most_designs_shown)))
     table.rows.push_back({static_cast<std::int64_t>(design + 1), name, reason});
-  if (obstacles.size() > most_designs_shown)
-    table.notes.push_back(fmt::format("These are the first of {}; --format csv lists all.", obstacles.size()));
+  if (infeasible.size() > most_designs_shown)
+    table.notes.push_back(fmt::format("These are the first of {}; --format csv lists all.", infeasible.size()));
   return table;
 }
 

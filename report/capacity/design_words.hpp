@@ -20,12 +20,12 @@ namespace ringside {
                                              std::size_t design);
 
 /// For text: the designs that have no result, with the reasons.
-struct Obstacle {
+struct InfeasibleDesign {
   std::size_t design = 0;
   std::string name;
   std::string reason;
 };
-[[nodiscard]] Table obstacles_table(std::span<const Obstacle> obstacles);
+[[nodiscard]] Table infeasible_table(std::span<const InfeasibleDesign> infeasible);
 
 /// Beyond so many rows, text and HTML show a selection.
 inline constexpr std::size_t most_designs_shown = 64;

@@ -62,8 +62,8 @@ Row forecast_cells(const Forecast& forecast) {
   return row;
 }
 
-std::string obstacle_of(const Design& design) {
-  if (!design.forecast || design.forecast->fits_memory()) return design.obstacle;
+std::string infeasible_reason_of(const Design& design) {
+  if (!design.forecast || design.forecast->fits_memory()) return design.infeasible_reason;
   const Footprint memory = design.forecast->plan.memory.value_or(Footprint{});
   return fmt::format("it needs {:.1f} GiB on a GPU that has {:.1f} to give", in_gibibytes(memory.total()),
                      in_gibibytes(memory.available));
@@ -90,11 +90,11 @@ Table results_table(const CapacityPlan& plan) {
     Row& row = table.rows.emplace_back(choice_cells(study.variations, design.choices, index));
     append(row, {count(Ware::node), design.forecast ? Cell{design.forecast->plan.gpus} : count(Ware::gpu)});
     append(row, design.forecast ? forecast_cells(*design.forecast) : Row(forecast.size()));
-    const std::string obstacle = obstacle_of(design);
+    const std::string infeasible_reason = infeasible_reason_of(design);
     append(row, {count(Ware::nic), count(Ware::network_switch), count(Ware::cable), value_of(design.bill.cost()),
                  design.bill.cost() ? Cell{static_cast<bool>(plan.advice.on_pareto_front[index])} : Cell{},
-                 static_cast<bool>(plan.advice.meets_goal[index]), plan.advice.best == index, obstacle.empty(),
-                 unless_empty(obstacle)});
+                 static_cast<bool>(plan.advice.meets_goal[index]), plan.advice.best == index, infeasible_reason.empty(),
+                 unless_empty(infeasible_reason)});
   }
   return table;
 }
@@ -170,7 +170,7 @@ Table calls_table(const StepPlan& plan, const std::string& whose) {
                           in_microseconds(call.each.time), (call.each.time * call.count).value(),
                           call.each.crosses_network, call.each.algorithm, call.each.limit});
   }
-  if (std::ranges::any_of(plan.calls, [](const StepCall& call) { return call.each.on_like_groups; })) {
+  if (std::ranges::any_of(plan.calls, [](const StepCall& call) { return call.each.on_substitute_groups; })) {
     table.notes.emplace_back(
         "Some groups straddle the nodes unevenly, and are timed as groups of that size that do not.");
   }
@@ -206,12 +206,12 @@ std::vector<Table> plan_tables(const CapacityPlan& plan) {
   std::vector<Table> tables{results_table(plan), reversals_table(plan.advice)};
   const Study& study = plan.study;
   if (plan.focus) tables.push_back(shown_results(tables.front(), plan, *plan.focus));
-  std::vector<Obstacle> obstacles;
+  std::vector<InfeasibleDesign> infeasible;
   for (std::size_t index = 0; index < study.designs.size() && study.designs.size() > 1; ++index) {
-    if (std::string reason = obstacle_of(study.designs[index]); !reason.empty())
-      obstacles.push_back({index, design_name(study.variations, study.designs[index].choices), std::move(reason)});
+    if (std::string reason = infeasible_reason_of(study.designs[index]); !reason.empty())
+      infeasible.push_back({index, design_name(study.variations, study.designs[index].choices), std::move(reason)});
   }
-  tables.push_back(obstacles_table(obstacles));
+  tables.push_back(infeasible_table(infeasible));
   if (!plan.focus) return tables;
   const Forecast& forecast = plan.forecast(*plan.focus);
   const std::string whose = study.designs.size() > 1 ? fmt::format(", on design {}", *plan.focus + 1) : "";
