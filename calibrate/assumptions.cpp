@@ -4,17 +4,12 @@
 #include <cmath>
 
 #include "calibrate/estimation.hpp"
+#include "calibrate/fit_settings.hpp"
 #include "calibrate/run_jobs.hpp"
 #include "calibrate/series.hpp"
 
 namespace ringside {
 namespace {
-
-// Enough to tell releases apart, and the same work for any amount of data.
-constexpr std::size_t most_runs = 6;
-constexpr std::size_t most_points = 32;
-/// How much lower its misfit must be before an assumption replaces the usual one: a likelihood ratio of about 7.
-constexpr double clear_margin = 4;
 
 /// One from each stretch in which NCCL's choices and costs stay much the same, newest first.
 constexpr std::array<NcclVersion, 6> nccl_eras{{{26}, {21}, {18}, {16}, {12}, {8}}};
@@ -38,9 +33,9 @@ std::vector<Observation> some_runs(std::span<const Observation> runs, Predicate 
         is_unrecorded(run))
       unrecorded.push_back(&run);
   }
-  subsample(unrecorded, most_runs);
+  subsample(unrecorded, most_runs_for_assumptions);
   std::vector<Observation> copies;
-  for (const Observation* run : unrecorded) subsample(copies.emplace_back(*run).points, most_points);
+  for (const Observation* run : unrecorded) subsample(copies.emplace_back(*run).points, most_sizes_for_assumptions);
   return copies;
 }
 
@@ -58,7 +53,7 @@ Assumptions best_of(const Scenario& scenario, std::span<const Observation> runs,
                     std::span<const Assumptions> rivals) {
   if (runs.empty() || rivals.empty()) return usual;
   std::optional<std::size_t> left_out;
-  double lowest = misfit(scenario, runs, usual, left_out) - clear_margin;
+  double lowest = misfit(scenario, runs, usual, left_out) - least_cost_gain_of_assumption;
   Assumptions best = usual;
   for (const Assumptions& rival : rivals) {
     const double own = misfit(scenario, runs, rival, left_out);

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "calibrate/fit_settings.hpp"
 #include "calibrate/run_jobs.hpp"
 #include "core/percent.hpp"
 #include "core/statistics.hpp"
@@ -16,19 +17,7 @@
 namespace ringside {
 namespace {
 
-// Set so that few of the systems of docs/accuracy.md raise a concern.
-/// A link's fitted efficiency, or a job's large-size bandwidth, as a share of the usual.
-constexpr double least_share_of_norm = 0.7;
-/// Below this, one job is enough; above it, half of those that a link limits must be slow.
-constexpr double grave_share_of_norm = 0.4;
-/// A fitted latency over the usual.
-constexpr double most_latency_factor = 4;
-/// The median time of small messages over the usual, judged on at least this many.
-constexpr double most_small_message_factor = 2.2;
-constexpr std::size_t fewest_small_sizes = 3;
 constexpr std::size_t most_runs_named = 5;
-/// A fit whose errors have a larger standard deviation describes the cluster poorly.
-constexpr double most_scatter = 0.4;
 
 using Concerns = std::vector<std::string>;
 
@@ -56,9 +45,8 @@ struct Plateau {
 };
 
 std::optional<Plateau> plateau_of(JobMeasurements& series, const Parameters& usual) {
-  constexpr std::size_t largest_sizes = 3;
   std::optional<Plateau> best;
-  for (const MeasuredSize& point : std::span{series.points}.last(std::min(largest_sizes, series.points.size()))) {
+  for (const MeasuredSize& point : std::span{series.points}.last(std::min(sizes_in_plateau, series.points.size()))) {
     const Prediction expected = series.predictor.predict(point.option, point.size, usual);
     const Timing& timing = expected.timing;
     if (regime_of(timing) != Regime::bandwidth || !timing.busiest || timing.wire == Seconds{}) continue;
@@ -78,15 +66,15 @@ void add_plateaus(const Measurements& measurements, const Parameters& usual, Con
   for (const auto& series : measurements.series) {
     if (const auto plateau = plateau_of(*series, usual)) by_link[plateau->link].push_back(*plateau);
   }
-  const auto share_of_norm = [](const Plateau& each) { return each.of_line_rate / each.usual_of_line_rate; };
+  const auto share_of_usual = [](const Plateau& each) { return each.of_line_rate / each.usual_of_line_rate; };
   for (const auto& [link, plateaus] : by_link) {
     std::vector<Plateau> slow;
     std::ranges::copy_if(plateaus, std::back_inserter(slow), [&](const Plateau& each) {
-      return each.below_interval && share_of_norm(each) < least_share_of_norm;
+      return each.below_interval && share_of_usual(each) < concern_bandwidth_share;
     });
-    const auto is_grave = [&](const Plateau& each) { return share_of_norm(each) < grave_share_of_norm; };
+    const auto is_grave = [&](const Plateau& each) { return share_of_usual(each) < grave_concern_bandwidth_share; };
     if (2 * slow.size() >= plateaus.size() || std::ranges::any_of(slow, is_grave)) {
-      std::ranges::sort(slow, {}, share_of_norm);
+      std::ranges::sort(slow, {}, share_of_usual);
       const Plateau& typical = slow[(slow.size() - 1) / 2];
       concerns.push_back(fmt::format("{} at {} of line rate in {}, where {} is usual ({} of {} that it limits {} slow)",
                                      link, percent(typical.of_line_rate), typical.job,
@@ -115,8 +103,8 @@ void add_small_messages(const Measurements& measurements, const Parameters& usua
     }
   }
   for (const Reach reach : reach_names.values()) {
-    const double factor = slowness[reach].size() < fewest_small_sizes ? 1 : median(slowness[reach]);
-    if (factor <= most_small_message_factor) continue;
+    const double factor = slowness[reach].size() < least_small_sizes_for_concern ? 1 : median(slowness[reach]);
+    if (factor <= concern_small_message_factor) continue;
     concerns.push_back(fmt::format("small messages {} take {:.1f} times as long as usual",
                                    reach == Reach::network ? "between nodes" : "inside a node", factor));
   }
@@ -127,13 +115,13 @@ void add_parameters(const Estimation& estimation, const Parameters& usual, Conce
     const ParameterSpec& spec = usual.registry()[estimate.index];
     const double norm = usual.at(estimate.index);
     if (!estimate.determined) continue;
-    if (spec.name.ends_with(".efficiency") && estimate.value < least_share_of_norm * norm && estimate.high < norm) {
+    if (spec.name.ends_with(".efficiency") && estimate.value < concern_bandwidth_share * norm && estimate.high < norm) {
       concerns.push_back(fmt::format("{} is fitted at {} of line rate, where {} is usual", spec.name,
                                      percent(estimate.value), percent(norm)));
     }
     const bool is_alpha =
         spec.name.ends_with(".latency") || spec.name.ends_with("kernel_latency") || spec.name == "launch.per_gpu";
-    if (is_alpha && estimate.low > most_latency_factor * norm) {
+    if (is_alpha && estimate.low > concern_latency_factor * norm) {
       concerns.push_back(fmt::format("{} is fitted at {}, where {} is usual", spec.name,
                                      format_parameter(spec.unit, estimate.value), format_parameter(spec.unit, norm)));
     }
@@ -168,7 +156,7 @@ Concerns find_concerns(const Scenario& scenario, std::span<const Observation> ru
   }
   add_parameters(estimation, scenario.parameters, concerns);
   add_transports(scenario, runs, concerns);
-  if (estimation.scatter > most_scatter) {
+  if (estimation.scatter > concern_residual_scatter) {
     concerns.push_back(
         fmt::format("the fit still misses by {} (one standard deviation), so the runs differ in something that the "
                     "scenario does not say",

@@ -4,16 +4,12 @@
 #include <cmath>
 #include <numbers>
 
+#include "calibrate/fit_settings.hpp"
 #include "core/statistics.hpp"
 #include "model/calibration/use.hpp"
 
 namespace ringside {
 namespace {
-
-/// Sizes closer than this factor are stored as one, which bounds the file however fine the sweep.
-constexpr double finest_size_step = 1.05;
-/// A point is a spike when it stands this many standard deviations above both of its neighbours.
-constexpr double spike_deviations = 3;
 
 /// Launch-to-launch noise, from successive differences: deviations from the median of a few launches understate it.
 double repeat_noise(const JobMeasurements& series) {
@@ -35,7 +31,8 @@ std::vector<double> without_chance_spikes(const JobMeasurements& series, const s
     const std::size_t before = index == 0 ? 1 : index - 1;
     const std::size_t after = index + 1 == residuals.size() ? index - 1 : index + 1;
     const MeasuredSize& point = series.points[index];
-    if (residuals[index] < std::max({residuals[before], residuals[after], 0.0}) + spike_deviations * scatter) continue;
+    if (residuals[index] < std::max({residuals[before], residuals[after], 0.0}) + correction_spike_deviations * scatter)
+      continue;
     const double usual = (residuals[before] + residuals[after]) / 2;
     if (point.times.size() == 1) kept[index] = usual;
     if (point.times.size() == 2)
@@ -60,7 +57,9 @@ MeasuredJob measured_job_of(JobMeasurements& series, const Parameters& fitted, s
 
   for (std::size_t first = 0, last = 0; first < residuals.size(); first = last) {
     std::vector<double> magnitudes;
-    for (; last < residuals.size() && series.points[last].size < series.points[first].size * finest_size_step; ++last) {
+    for (;
+         last < residuals.size() && series.points[last].size < series.points[first].size * least_correction_size_ratio;
+         ++last) {
       magnitudes.push_back(std::abs(residuals[last] + errors[last].without_sample - errors[last].fitted));
     }
     job.sizes.push_back(series.points[(first + last) / 2].size);

@@ -9,6 +9,28 @@
 
 namespace ringside {
 
+// Measured curves.
+
+/// Sizes within this share count as one. A judgement: nccl-tests rounds sizes to the ranks, which moves them a little.
+inline constexpr double same_size_tolerance = 0.02;
+/// A judgement: it allows three doublings, and a wider gap may hide a change of protocol.
+inline constexpr double most_interpolated_size_ratio = 8.5;
+// The plateau. A judgement: a median of three survives one outlier, and far smaller sizes have not levelled off.
+inline constexpr std::size_t sizes_in_plateau = 3;
+inline constexpr double most_plateau_size_ratio = 16;
+// A launch is left out if the median of its largest sizes is this much slower than its repeats. A judgement: launches
+// on a busy fabric differ by less, and the loss of one NIC of two, or of GPUDirect RDMA, costs more.
+inline constexpr double slow_launch_time_ratio = 1.6;
+inline constexpr std::size_t sizes_judged_for_slow_launch = 5;
+
+// Choosing the NCCL release and settings that logs leave out.
+
+// A judgement: enough to tell releases apart, and the same work for any amount of data.
+inline constexpr std::size_t most_runs_for_assumptions = 6;
+inline constexpr std::size_t most_sizes_for_assumptions = 32;
+/// An assumption must lower the cost by this to replace the default. A judgement: a likelihood ratio of exp(4 / 2) = 7.
+inline constexpr double least_cost_gain_of_assumption = 4;
+
 // Priors: Student's t distributions on the logarithms of the parameters.
 
 /// A factor on the catalogue's spread. Tuned: clusters differ from the defaults more than those do from their priors.
@@ -21,6 +43,8 @@ inline constexpr double link_prior_degrees_of_freedom = 1;
 /// NCCL's own parameters stay within this factor of their defaults. Tuned: they differ little between clusters, so a
 /// larger move would only make up for some other error.
 inline constexpr double most_nccl_parameter_factor = 6;
+/// Of a parameter that a probe measured. A judgement: a collective launches and reduces only roughly as a probe does.
+inline constexpr double overhead_prior_spread = 0.25;
 
 // Residuals: log(predicted / measured).
 
@@ -82,5 +106,26 @@ inline constexpr double most_sample_leverage = 0.9;
 // moves the fit little enough for its linearisation.
 inline constexpr std::size_t most_samples_to_refit = 12;
 inline constexpr std::size_t most_jobs_to_refit = 8;
+// The largest job that is suggested next. A judgement: larger ones add little, and take long to model and to schedule.
+inline constexpr int suggested_node_growth = 4;  ///< a factor on the largest measured job
+inline constexpr int most_ranks_suggested = 2048;
+
+// The stored correction.
+
+/// Sizes closer than this factor are stored as one. A judgement: it bounds the file however fine the sweep.
+inline constexpr double least_correction_size_ratio = 1.05;
+/// A spike stands this many standard deviations above both of its neighbours: the conventional three.
+inline constexpr double correction_spike_deviations = 3;
+
+// Concerns. All are set so that few of the systems of docs/accuracy.md raise one.
+
+/// A link's fitted efficiency, or a job's bandwidth at large sizes, is low under this share of the default model's.
+inline constexpr double concern_bandwidth_share = 0.7;
+/// Under this share, one job raises a concern; above it, half of the jobs that the link limits must be slow.
+inline constexpr double grave_concern_bandwidth_share = 0.4;
+inline constexpr double concern_latency_factor = 4;          ///< fitted / default
+inline constexpr double concern_small_message_factor = 2.2;  ///< the median of measured / default time
+inline constexpr std::size_t least_small_sizes_for_concern = 3;
+inline constexpr double concern_residual_scatter = 0.4;  ///< the standard deviation of the residuals
 
 }  // namespace ringside

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "calibrate/fit_settings.hpp"
 #include "calibrate/run_jobs.hpp"
 
 namespace ringside {
@@ -12,9 +13,6 @@ namespace {
 
 /// What training jobs use, besides the scenario's own.
 constexpr std::array usual_collectives{Collective::all_reduce, Collective::all_gather, Collective::alltoall};
-constexpr int growth_in_nodes = 4;
-/// Larger jobs teach little more, and take long to model and to schedule.
-constexpr int most_ranks_suggested = 2048;
 constexpr Bytes smallest_size = bytes(8);
 
 Bytes largest_size_for(Backend backend) { return backend == Backend::mpi ? mebibytes(16) : gibibytes(1); }
@@ -53,7 +51,8 @@ std::vector<std::unique_ptr<JobMeasurements>> candidate_jobs_for(const Scenario&
   Warnings ignored;
   RunJobs jobs{scenario, assumed};
   std::vector<std::unique_ptr<JobMeasurements>> possible;
-  for (const int nodes : std::set{1, std::min(2, available), std::min(growth_in_nodes * model_job.nodes, available)}) {
+  for (const int nodes :
+       std::set{1, std::min(2, available), std::min(suggested_node_growth * model_job.nodes, available)}) {
     for (const Collective collective : collectives) {
       Observation run{
           .backend = model_job.backend, .collective = collective, .nodes = nodes, .ranks = nodes * per_node};

@@ -5,15 +5,13 @@
 #include <algorithm>
 #include <map>
 
+#include "calibrate/fit_settings.hpp"
 #include "calibrate/series.hpp"
 #include "core/statistics.hpp"
 #include "measure/runs_table.hpp"
 
 namespace ringside {
 namespace {
-
-/// A collective launches and reduces in much the same way as the probes do, but not in just the same. A judgement.
-constexpr double probe_spread = 0.25;
 
 /// The largest single-threaded probe: a library reduces on one thread, and small sizes would measure the cache.
 const Overhead* find(const Observation& run, Construct construct) {
@@ -68,7 +66,7 @@ std::vector<MeasuredParameter> measured_parameters(const Scenario& scenario, std
   std::vector<MeasuredParameter> measured;
   for (auto& [index, values] : probes) {
     const ParameterSpec& spec = ids.registry[index];
-    measured.push_back({index, std::clamp(median(std::move(values)), spec.least, spec.most), probe_spread});
+    measured.push_back({index, std::clamp(median(std::move(values)), spec.least, spec.most), overhead_prior_spread});
   }
   return measured;
 }

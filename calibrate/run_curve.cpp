@@ -6,16 +6,12 @@
 #include <cmath>
 #include <map>
 
+#include "calibrate/fit_settings.hpp"
 #include "core/statistics.hpp"
 #include "measure/runs_table.hpp"
 
 namespace ringside {
 namespace {
-
-/// Sizes that differ only by nccl-tests' rounding count as one.
-constexpr double same_size = 0.02;
-/// Over a wider gap, a change of protocol may lie hidden.
-constexpr double widest_gap = 8.5;
 
 bool affects_times(std::string_view name) {
   constexpr auto idle = std::to_array<std::string_view>(
@@ -30,9 +26,9 @@ std::optional<RunCurve::Reading> RunCurve::at(Bytes size) const {
   const std::size_t high = std::min(above, sizes.size() - 1);
   const std::size_t low = above > 0 ? above - 1 : 0;
   const std::size_t nearest = sizes[high] - size < size - sizes[low] ? high : low;
-  const bool is_same = std::abs(sizes[nearest] / size - 1) <= same_size;
+  const bool is_same = std::abs(sizes[nearest] / size - 1) <= same_size_tolerance;
   if (sizes[nearest] == size || (is_same && low == high)) return Reading{times[nearest]};
-  if (low == high || (!is_same && sizes[high] / sizes[low] > widest_gap)) return std::nullopt;
+  if (low == high || (!is_same && sizes[high] / sizes[low] > most_interpolated_size_ratio)) return std::nullopt;
   return Reading{times[low] + (times[high] - times[low]) * ((size - sizes[low]) / (sizes[high] - sizes[low])),
                  !is_same};
 }
@@ -92,8 +88,8 @@ Variables settings_of(const Observation& run) {
 }
 
 std::size_t plateau_start(std::span<const Bytes> sizes) {
-  std::size_t first = sizes.size() - std::min<std::size_t>(3, sizes.size());
-  while (sizes[first] * 16 < sizes.back()) ++first;
+  std::size_t first = sizes.size() - std::min(sizes_in_plateau, sizes.size());
+  while (sizes[first] * most_plateau_size_ratio < sizes.back()) ++first;
   return first;
 }
 

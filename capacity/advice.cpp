@@ -5,13 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "capacity/plan_settings.hpp"
+
 namespace ringside {
 namespace {
-
-/// The search for a reversal takes so many steps each way, of about 2% each.
-constexpr int reversal_steps = 70;
-/// Speeds that agree to so many digits are a tie.
-constexpr double speed_resolution = 1e6;
 
 /// The study's assumptions, with at most one of them changed.
 struct Perturbation {
@@ -62,7 +59,7 @@ using Ranking = std::array<double, 5>;
 Ranking rank_of(const Design& design, Aim aim, SpeedAndCost score, double best_speed) {
   const auto [speed, price] = score;
   const auto count = [&](Ware ware) { return static_cast<double>(design.bill.counts[ware]); };
-  const double slowness = -std::round(speed_resolution * std::log(speed));
+  const double slowness = -std::round(speed_tie_resolution * std::log(speed));
   const double cables = count(Ware::cable);
   switch (aim) {
     case Aim::cheapest: return {price, slowness, cables};
@@ -71,7 +68,7 @@ Ranking rank_of(const Design& design, Aim aim, SpeedAndCost score, double best_s
     case Aim::lean: {
       const Bandwidth nic_rate =
           design.cluster && design.cluster->network ? design.cluster->network->nic_rate : Bandwidth{};
-      if (speed < best_speed * (1 - lean_margin)) return {HUGE_VAL};
+      if (speed < best_speed * (1 - lean_speed_margin)) return {HUGE_VAL};
       return {count(Ware::gpu), cables * nic_rate.value(), cables, count(Ware::network_switch), slowness};
     }
     default: return {slowness, price, cables};
@@ -144,9 +141,9 @@ std::vector<std::pair<std::string, Alter>> assumptions_of(const Bill& bill) {
 std::vector<Reversal> reversals_of(const Study& study, const Goal& goal, std::size_t best) {
   std::vector<Reversal> found;
   for (const auto& [name, alter] : assumptions_of(study.designs[best].bill)) {
-    for (int attempt = 2; attempt < 2 * (reversal_steps + 1); ++attempt) {
+    for (int attempt = 2; attempt < 2 * (sensitivity_steps + 1); ++attempt) {
       const int step = attempt % 2 == 0 ? attempt / 2 : -(attempt / 2);
-      const double factor = std::pow(widest_reversal, 1.0 * step / reversal_steps);
+      const double factor = std::pow(most_sensitivity_factor, 1.0 * step / sensitivity_steps);
       const std::optional<std::size_t> instead = choose(study, goal, alter(factor)).best;
       if (instead == best) continue;
       found.push_back({name, factor, instead});

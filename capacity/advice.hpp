@@ -10,9 +10,6 @@ namespace ringside {
 enum class Aim : std::uint8_t { fastest, cheapest, largest, value, lean };
 inline constexpr Names<Aim, 5> aim_names{"goal", {"fastest", "cheapest", "largest", "value", "lean"}};
 
-/// The share of speed that `lean` gives up. It is below the model's mean error from an anchor (docs/capacity.md).
-inline constexpr double lean_margin = 0.01;
-
 struct Goal {
   Aim aim = Aim::fastest;
   std::optional<double> least_efficiency;
@@ -33,9 +30,6 @@ struct Advice {
   std::vector<bool> on_pareto_front;  ///< no other that fits in memory is as fast for less, or faster for as much
   std::vector<Reversal> reversals;    ///< the slightest first
 };
-
-/// Assumptions are tried up to this factor each way.
-inline constexpr double widest_reversal = 4;
 
 [[nodiscard]] Advice advise(const Study& study, const Goal& goal);
 

@@ -6,14 +6,12 @@
 #include <utility>
 
 #include "capacity/call_times.hpp"
+#include "capacity/plan_settings.hpp"
 #include "core/percent.hpp"
 #include "model/calibration/use.hpp"
 
 namespace ringside {
 namespace {
-
-/// No tuned training job is known to compute at less of the peak.
-constexpr double least_likely_efficiency = 0.1;
 
 Scenario anchor_scenario(ScenarioDescription asked, const Anchor& anchor, Warnings& warnings) {
   ClusterDescription healthy = asked.cluster->description();
@@ -44,7 +42,7 @@ void check_plausible(const AnchoredStep& step, const Place& place, Warnings& war
   }
   if (!step.plan.efficiency) return;
   const double efficiency = *step.plan.efficiency / step.fitted().compute;
-  if (efficiency > 1 || efficiency < least_likely_efficiency) {
+  if (efficiency > 1 || efficiency < least_plausible_compute_efficiency) {
     warnings.add(place,
                  fmt::format("the anchor means that a GPU computes at {} of its peak, which is hardly so; check its "
                              "step_time, gpus and global_batch, and the precision",

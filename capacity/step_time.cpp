@@ -2,17 +2,18 @@
 
 #include <algorithm>
 
+#include "capacity/plan_settings.hpp"
+
 namespace ringside {
 namespace {
 
-/// A loss below this share of the step is not worth calling a bottleneck.
-constexpr double least_bottleneck = 0.05;
-constexpr int halvings = 50;
+/// About the 52 bits of a double.
+constexpr int bisection_steps = 50;
 
 }  // namespace
 
 std::string_view StepTime::bottleneck() const {
-  std::pair<Seconds, std::string_view> largest{total() * least_bottleneck, "compute"};
+  std::pair<Seconds, std::string_view> largest{total() * least_bottleneck_share, "compute"};
   for (const Parallelism kind : parallelism_names.values())
     largest = std::max(largest, {exposed[kind], parallelism_names[kind]});
   return std::max({largest, {bubble, "bubble"}, {stragglers, "stragglers"}}).second;
@@ -45,7 +46,7 @@ StepTime time_step(const StepPlan& plan, const StepFactors& factors) {
 double compute_factor_for(const StepPlan& plan, Seconds step_time, StepFactors factors) {
   double low = 0;
   double high = step_time / plan.compute;
-  for (int halving = 0; halving < halvings; ++halving) {
+  for (int iteration = 0; iteration < bisection_steps; ++iteration) {
     factors.compute = (low + high) / 2;
     (time_step(plan, factors).total() < step_time ? low : high) = factors.compute;
   }

@@ -10,14 +10,12 @@
 #include "core/percent.hpp"
 #include "core/statistics.hpp"
 #include "diagnose/damage.hpp"
+#include "diagnose/thresholds.hpp"
 #include "measure/logs/debug_lines.hpp"
 #include "measure/runs_table.hpp"
 
 namespace ringside {
 namespace {
-
-/// Settings that cost less than this are not mentioned.
-constexpr double notable_cost = 0.1;
 
 RunCurve median_of(std::span<const RunCurve> curves) {
   std::map<double, std::vector<double>> times;
@@ -202,7 +200,7 @@ class JobChecker {
       return false;
     }
     const double cost = std::log(with_them / band.expected.time());
-    if (cost < notable_cost || band.slowness() < notable_cost) return false;
+    if (cost < least_noted_slowness_of_settings || band.slowness() < least_noted_slowness_of_settings) return false;
     const bool fails = may_fail && band.verdict() == Verdict::fail;
     Finding& finding = add(fails ? Verdict::fail : Verdict::pass, "settings",
                            fmt::format("against the scenario, without the run's own {}, {}. If that is intended, put "

@@ -6,16 +6,12 @@
 #include <functional>
 
 #include "core/percent.hpp"
+#include "diagnose/thresholds.hpp"
 #include "model/analytic/wire_time.hpp"
 #include "model/calibration/use.hpp"
 
 namespace ringside {
 namespace {
-
-/// A rank that has its part of a rooted collective goes on without the others, and the times of all are averaged.
-constexpr double rooted_head_start = 2;
-/// What-ifs build the job's graph again for each, which takes too long beyond this.
-constexpr int most_ranks_for_what_ifs = 8192;
 
 struct SimulatedFault {
   Fault fault;
@@ -92,10 +88,8 @@ Seconds Expectation::least_time(Bytes size) {
     least = std::min(time, least.value_or(time));
   }
   Seconds time = least.value_or(Seconds{});
-  // The ways through PCIe and a mesh are assumptions, so only a gross excess over them is beyond belief.
-  constexpr double leeway = 3;
-  if (model_.scenario().job.backend == Backend::nccl) time = std::max(time, at(size).timing.wire / leeway);
-  return is_rooted(model_.scenario().job.collectives.front()) ? time / rooted_head_start : time;
+  if (model_.scenario().job.backend == Backend::nccl) time = std::max(time, at(size).timing.wire / assumed_link_leeway);
+  return is_rooted(model_.scenario().job.collectives.front()) ? time / rooted_collective_leeway : time;
 }
 
 Expectations::Expectations(Scenario scenario, std::optional<Calibration> calibration)

@@ -64,6 +64,12 @@ inline constexpr double inconclusive_share_of_tolerance = 0.8;
 inline constexpr double inconclusive_mpi_slowness = 0.5;
 /// A calibration covers the points whose novelty, from 0 to 1, is below this. A judgement: the middle of the range.
 inline constexpr double calibrated_novelty_limit = 0.5;
+/// A run's own settings are mentioned from this slowness on. A judgement: a smaller cost is not worth a note.
+inline constexpr double least_noted_slowness_of_settings = 0.1;
+// A time is impossible if it beats the links' line rates; these factors loosen that bound. A judgement: the paths
+// through PCIe and a mesh are assumed, and in a rooted collective, ranks that finish early lower the mean time.
+inline constexpr double assumed_link_leeway = 3;
+inline constexpr double rooted_collective_leeway = 2;
 
 // `compare`: after against before.
 
@@ -140,6 +146,8 @@ inline constexpr double what_if_absolute_tolerance = 0.08;
 inline constexpr double what_if_relative_tolerance = 0.2;
 /// A fault with less modelled slowness is not listed. A judgement: it would be lost in the noise.
 inline constexpr double least_what_if_slowness = 0.03;
+/// A judgement: each modelled fault builds the job's graph again, which takes too long beyond this.
+inline constexpr int most_ranks_for_what_ifs = 8192;
 /// ACS is not listed once small sizes are this slow. A judgement: it costs bandwidth, and hardly any latency.
 inline constexpr double most_small_size_slowness_of_acs = 0.2;
 

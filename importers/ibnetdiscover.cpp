@@ -8,6 +8,7 @@
 namespace ringside {
 namespace {
 
+// InfiniBand numbers ports in 8 bits, and its widest link is 12x.
 constexpr int most_ports = 255;
 constexpr int most_lanes = 12;
 

@@ -128,6 +128,7 @@ PciPart::Kind kind_of_class(std::string_view pci_class) {
 }
 
 int pcie_generation_of(std::string_view speed) {
+  // GT/s a lane of PCIe 1.0 to 6.0.
   constexpr auto gigatransfers = std::to_array({2.5, 5.0, 8.0, 16.0, 32.0, 64.0});
   const auto index =
       std::ranges::find(gigatransfers, to_number(speed.substr(0, speed.find(' '))).value_or(0)) - gigatransfers.begin();

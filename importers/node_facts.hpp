@@ -12,6 +12,7 @@
 
 namespace ringside {
 
+/// An input limit, well above the 18 NVLinks of an H100.
 inline constexpr int most_links_in_bond = 64;
 
 /// A CPU, or a device below one. What its source does not say is 0 or empty.

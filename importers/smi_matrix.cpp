@@ -16,6 +16,7 @@ using enum PciPart::Kind;
 /// Nearest first. NVLink hides the PCIe path.
 enum class Nearness : std::uint8_t { self, pix, pxb, same_cpu, other_cpu, hidden };
 
+/// An input limit, far above the GPUs and NICs of one node.
 constexpr std::size_t most_devices = 256;
 
 std::optional<Nearness> nearness_of(std::string_view cell) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "capacity/plan_settings.hpp"
 #include "core/percent.hpp"
 #include "core/rounded.hpp"
 #include "report/capacity/design_words.hpp"
@@ -93,7 +94,7 @@ class PlanWriter {
         {"the fastest", "the cheapest", "the largest", "the most speed for the money", "the fastest"}};
     for (std::size_t index = 0; index < study_.designs.size() && plan_.goal.aim == Aim::lean; ++index) {
       if (plan_.advice.meets_goal[index] && plan_.forecast(index).speed() > forecast_.speed() * (1 + least_difference))
-        return fmt::format("the least hardware within {:g}% of the fastest", 100 * lean_margin);
+        return fmt::format("the least hardware within {:g}% of the fastest", 100 * lean_speed_margin);
     }
     return std::string{aims[plan_.goal.aim]};
   }
@@ -227,7 +228,8 @@ class PlanWriter {
                                 instead ? "choose " + change_to(*instead) + " instead" : "no design meets the goal"));
     }
     if (all.empty())
-      all.push_back(fmt::format("No one assumption does, even if it is off {:g} times either way.", widest_reversal));
+      all.push_back(
+          fmt::format("No one assumption does, even if it is off {:g} times either way.", most_sensitivity_factor));
     tell("What reverses this", all.front(), {all.begin() + 1, all.end()});
   }
 
