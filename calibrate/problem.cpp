@@ -3,7 +3,6 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "calibrate/fit_settings.hpp"
 #include "core/interruption.hpp"

@@ -4,7 +4,6 @@
 
 #include <iosfwd>
 #include <map>
-#include <optional>
 #include <span>
 
 #include "config/setting.hpp"

@@ -3,7 +3,6 @@
 // Reads the output of ibnetdiscover: the switches, adapters and cables of an InfiniBand subnet.
 
 #include <map>
-#include <set>
 
 #include "core/units.hpp"
 #include "importers/source.hpp"

@@ -2,7 +2,6 @@
 
 // Reads a job's hosts, ranks and settings from benchmark logs, and from mpirun or srun command lines.
 
-#include <map>
 #include <optional>
 
 #include "config/setting.hpp"

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "report/prediction_table.hpp"
 
 namespace ringside {

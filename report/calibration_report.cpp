@@ -8,6 +8,7 @@
 
 #include "core/bands.hpp"
 #include "core/statistics.hpp"
+#include "diagnose/finding.hpp"
 #include "report/heading.hpp"
 #include "report/pages/pages.hpp"
 #include "report/pages/sweep_gallery.hpp"
@@ -31,12 +32,10 @@ struct Residual {
 
 using Residuals = std::span<const Residual>;
 
-double percent_change(double logarithm) { return 100 * std::expm1(logarithm); }
-
 double median_of(Residuals residuals, const std::function<double(const Residual&)>& figure) {
   std::vector<double> figures;
   for (const Residual& each : residuals) figures.push_back(figure(each));
-  return percent_change(median(std::move(figures)));
+  return time_change(median(std::move(figures)));
 }
 
 struct Errors {
@@ -236,8 +235,8 @@ Page calibration_page(const CalibrationResult& result, Residuals residuals, cons
             {{"against the fitted model", Trace::Source::measured, Trace::Colour::vermilion, false},
              {"against the model before", Trace::Source::measured, Trace::Colour::grey, false}}};
   for (const Residual& each : residuals) {
-    plot.traces[0].dots.push_back({each.point->size.value(), percent_change(each.after.fitted)});
-    plot.traces[1].dots.push_back({each.point->size.value(), percent_change(each.before)});
+    plot.traces[0].dots.push_back({each.point->size.value(), time_change(each.after.fitted)});
+    plot.traces[1].dots.push_back({each.point->size.value(), time_change(each.before)});
   }
   add_level(plot, 0, "no error");
   page.galleries.push_back({"Before and after the fit",

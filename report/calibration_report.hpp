@@ -2,8 +2,6 @@
 
 // The tables of fitted parameters in the report of `calibrate`.
 
-#include <optional>
-
 #include "calibrate/calibrator.hpp"
 #include "core/document.hpp"
 

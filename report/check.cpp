@@ -53,8 +53,8 @@ Table bands_table(const CheckedJob& job, bool in_text) {
     table.rows.push_back(
         {job.name, size_range(band.first, band.last), whole_bytes(band.first), whole_bytes(band.last), band.is_plateau,
          whole_bytes(band.size), in_microseconds(band.measured), in_microseconds(expected.time()),
-         in_microseconds(expected.low), in_microseconds(expected.high), 100 * std::expm1(band.slowness()),
-         band.tolerance.failure ? Cell{100 * std::expm1(*band.tolerance.failure)} : Cell{},
+         in_microseconds(expected.low), in_microseconds(expected.high), time_change(band.slowness()),
+         band.tolerance.failure ? Cell{time_change(*band.tolerance.failure)} : Cell{},
          in_microseconds(expected.timing.wire), in_microseconds(band.measured - expected.timing.wire),
          rate(band.measured), rate(expected.time()), expected.novelty, std::string{verdict_names[band.verdict()]}});
   }

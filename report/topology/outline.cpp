@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <ranges>
 
 #include "core/name_ranges.hpp"
