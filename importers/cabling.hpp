@@ -2,6 +2,8 @@
 
 // Turns an InfiniBand subnet into hosts with equal numbers of NICs, their switches, and the cables between switches.
 
+#include <set>
+
 #include "importers/ibnetdiscover.hpp"
 
 namespace ringside {
