@@ -76,17 +76,17 @@ void add_plateaus(const Measurements& measurements, const Parameters& usual, Con
     if (2 * slow.size() >= plateaus.size() || std::ranges::any_of(slow, is_grave)) {
       std::ranges::sort(slow, {}, share_of_usual);
       const Plateau& typical = slow[(slow.size() - 1) / 2];
-      concerns.push_back(fmt::format("{} at {} of line rate in {}, where {} is usual ({} of {} that it limits {} slow)",
-                                     link, percent(typical.of_line_rate), typical.job,
-                                     percent(typical.usual_of_line_rate), slow.size(),
-                                     counted(std::ssize(plateaus), "job"), slow.size() == 1 ? "is" : "are"));
+      concerns.push_back(
+          fmt::format("{} at {} of line rate in {}, where {} is usual ({} of {} limited by this link {} slow)", link,
+                      percent(typical.of_line_rate), typical.job, percent(typical.usual_of_line_rate), slow.size(),
+                      counted(std::ssize(plateaus), "job"), slow.size() == 1 ? "is" : "are"));
     }
     const Plateau fastest = std::ranges::max(plateaus, {}, &Plateau::of_line_rate);
     if (fastest.of_line_rate > most_share_of_line_rate) {
-      concerns.push_back(
-          fmt::format("{} at {} of line rate in {}, which cannot be; check the scenario's links and rates, the run's "
-                      "number of nodes, and that times are in microseconds",
-                      link, percent(fastest.of_line_rate), fastest.job));
+      concerns.push_back(fmt::format(
+          "{} at {} of line rate in {}, which is impossible; check the scenario's links and rates, the run's "
+          "number of nodes, and that times are in microseconds",
+          link, percent(fastest.of_line_rate), fastest.job));
     }
   }
 }

@@ -44,7 +44,7 @@ void check_plausible(const AnchoredStep& step, const Place& place, Warnings& war
   const double efficiency = *step.plan.efficiency / step.fitted().compute;
   if (efficiency > 1 || efficiency < least_plausible_compute_efficiency) {
     warnings.add(place,
-                 fmt::format("the anchor means that a GPU computes at {} of its peak, which is hardly so; check its "
+                 fmt::format("the anchor means that a GPU computes at {} of its peak, which is implausible; check its "
                              "step_time, gpus and global_batch, and the precision",
                              percent(efficiency)));
   }

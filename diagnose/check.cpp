@@ -126,7 +126,7 @@ class JobChecker {
     if (worst.verdict() == Verdict::pass) return Verdict::pass;
     std::string summary = gap_text(worst);
     if (worst.verdict() == Verdict::inconclusive) {
-      summary += expectations_.calibration() ? ". That is too little to be sure, so repeat it"
+      summary += expectations_.calibration() ? ". The gap is too small to be sure, so repeat the run"
                                              : ". The model alone cannot rule out that this is normal here; calibrate "
                                                "on hosts that are known to be good";
     }
@@ -140,7 +140,7 @@ class JobChecker {
     const CheckedBand& plateau = job_.bands.back();
     if (!plateau.tolerance.failure) {
       add(Verdict::inconclusive, "sizes",
-          fmt::format("its sizes end at {}, where latency rules, and say nothing of the links; measure larger ones",
+          fmt::format("its sizes end at {}, where latency dominates, so bandwidth is not tested; measure larger sizes",
                       format_size(plateau.last)));
     }
     for (std::size_t index = median_.sizes.size(); index-- > 0 && plateau.verdict() == Verdict::pass;) {
@@ -203,7 +203,7 @@ class JobChecker {
     if (cost < least_noted_slowness_of_settings || band.slowness() < least_noted_slowness_of_settings) return false;
     const bool fails = may_fail && band.verdict() == Verdict::fail;
     Finding& finding = add(fails ? Verdict::fail : Verdict::pass, "settings",
-                           fmt::format("against the scenario, without the run's own {}, {}. If that is intended, put "
+                           fmt::format("compared with the model without the run's {}, {}. If that is intended, put "
                                        "it in the scenario's [job.env]",
                                        abridged(variables), gap_text(band)));
     if (fails) finding.causes = causes_of(plain, band);
@@ -254,7 +254,7 @@ CheckResult check(std::span<const Observation> runs, Expectations& expectations,
   if (const auto& calibration = expectations.calibration(); calibration && !calibration->concerns.empty()) {
     result.findings.push_back(
         {Verdict::pass, "baseline", "",
-         fmt::format("the calibration may come from a cluster that was already sick ({}); check without it too",
+         fmt::format("the calibration may come from a cluster that was already faulty ({}); check without it too",
                      calibration->concerns.front())});
   }
   return result;

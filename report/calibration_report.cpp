@@ -185,7 +185,7 @@ std::vector<std::string> summary(const CalibrationResult& result, const Errors& 
   lines.emplace_back(
       calibration.jobs.front().correction.empty()
           ? "Correction: none"
-          : "Correction: the measured jobs' quirks are stored apart, and apply only at and near those jobs");
+          : "Correction: the measured jobs' residuals are stored separately, and apply only at and near those jobs");
   for (const MeasuredParameter& each : result.measured) {
     const ParameterSpec& spec = catalog().registry[each.index];
     lines.push_back(
@@ -205,7 +205,7 @@ std::vector<std::string> summary(const CalibrationResult& result, const Errors& 
   for (const std::string& concern : calibration.concerns) lines.push_back("CONCERN: " + concern);
   if (!calibration.concerns.empty()) {
     lines.emplace_back(
-        "This fit takes that for normal. Check the cluster and the scenario before using it as a baseline.");
+        "This fit treats that as normal. Check the cluster and the scenario before using it as a baseline.");
   }
   if (const auto& next = result.next) {
     lines.push_back(fmt::format("Would help most: {} on {}: {}", collective_names[next->collective],
@@ -224,7 +224,7 @@ Page calibration_page(const CalibrationResult& result, Residuals residuals, cons
                 "The model now misses this cluster's measurements by {:.1f}% in the median, against {:.1f}% before.",
                 errors.after, errors.before)};
   for (const std::string& concern : concerns)
-    page.statements.push_back({"Concern", concern + ". The fit takes that for normal."});
+    page.statements.push_back({"Concern", concern + ". The fit treats that as normal."});
   page.statements.push_back(
       {"How sure", fmt::format("On a size that the fit did not see, it misses by {:.1f}%.", errors.without_sample)});
   if (result.calibration.jobs.size() > 1)

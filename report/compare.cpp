@@ -37,7 +37,7 @@ Table effects_table(const ComparedJob& job, bool in_text) {
                           {"time_change_percent", "change", "%", 1},
                           {"low_percent", "low", "%", 1},
                           {"high_percent", "high", "%", 1},
-                          {"rate_change_percent", "of the rate", "%", 1},
+                          {"rate_change_percent", "rate change", "%", 1},
                           {"detectable_percent", "smallest that fails", "%", 1},
                           {"result", "result"}},
               .in_text = in_text};

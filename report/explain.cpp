@@ -89,7 +89,7 @@ std::vector<std::string> busbw_text(const JobModel& model, const CompiledSchedul
   std::vector<std::string> lines{
       fmt::format("busbw is {}: by nccl-tests' convention {:.2f} x size / time, whichever algorithm runs.",
                   rate_text(busbw), busbw / (prediction.size / prediction.time())),
-      "It is no wire's rate, and can exceed one where links work in parallel or an algorithm sends less than that."};
+      "It is not a link's rate, and can exceed one where links work in parallel or an algorithm sends less data."};
   for (const auto& [name, line_rate, share, on_network] : wires_of(model, schedule)) {
     lines.push_back(fmt::format("{} have {} and carry up to {:.2f} x the size.", name, rate_text(line_rate), share));
     if (busbw <= line_rate) continue;
@@ -126,7 +126,7 @@ Table explanation(const JobModel& model, Collective collective, Predictor& predi
   const char* arithmetic = mpi ? "the arithmetic" : "what the arithmetic adds; most of it overlaps the transfer";
   add("reduction", timing.reduction, reduces(collective) ? arithmetic : "nothing is reduced");
   if (prediction.correction != Seconds{})
-    add("correction", prediction.correction, "this cluster's measured quirks; not physical");
+    add("correction", prediction.correction, "the calibration's measured residual; not physical");
   if (!prediction.algorithm || !timing.busiest) return table;
 
   if (mpi) {

@@ -53,7 +53,7 @@ void add_sharing(const Scenario& scenario, Lines& lines) {
   for (const Scenario& other : scenario.others) {
     const Job& job = other.job;
     const std::size_t groups = other.placement.groups.size();
-    lines.push_back(fmt::format("Beside it, without a pause: {} of {}, {}{} on {}",
+    lines.push_back(fmt::format("Other job, running throughout: {} of {}, {}{} on {}",
                                 collective_names[job.collectives.front()], format_size(job.sweep.sizes.front()),
                                 groups > 1 ? fmt::format("{} groups of ", groups) : "", counted(job.ranks(), "rank"),
                                 scenario.cluster().names.ranges(other.placement.hosts)));

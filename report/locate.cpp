@@ -72,7 +72,7 @@ Report report_of(const LocateOutcome& outcome, Format format) {
                    counted(std::ssize(location.tested), "tested host"),
                    counted(std::ssize(location.suspects), "suspect")),
        !outcome.has_scenario
-           ? "Judged by the fastest runs of each job, so what slows all hosts alike is not seen; --scenario shows that"
+           ? "Judged by the fastest runs of each job, so a slowdown of all hosts is not seen; --scenario finds it"
            : "Judged by the fastest runs of each job, and those by the scenario's model"},
       {"suspect"}, location.findings);
   result.document.facts.emplace_back("tested", location.tested);

@@ -8,11 +8,6 @@
 
 namespace ringside {
 
-/// What counts as 100%.
-[[nodiscard]] inline std::string_view full_efficiency(const CapacityPlan& plan) {
-  return plan.study.anchors.empty() ? "its speed without any waiting" : "its speed in the measured step";
-}
-
 /// "data-parallel traffic", for a kind of traffic or another of StepTime's bottlenecks.
 [[nodiscard]] std::string_view loss_name(std::string_view bottleneck);
 

@@ -65,7 +65,7 @@ Row forecast_cells(const Forecast& forecast) {
 std::string infeasible_reason_of(const Design& design) {
   if (!design.forecast || design.forecast->fits_memory()) return design.infeasible_reason;
   const Footprint memory = design.forecast->plan.memory.value_or(Footprint{});
-  return fmt::format("it needs {:.1f} GiB on a GPU that has {:.1f} to give", in_gibibytes(memory.total()),
+  return fmt::format("it needs {:.1f} GiB on a GPU that has {:.1f} GiB available", in_gibibytes(memory.total()),
                      in_gibibytes(memory.available));
 }
 
@@ -122,7 +122,9 @@ Table shown_results(const Table& results, const CapacityPlan& plan, std::size_t 
     };
     if (std::ranges::all_of(table.rows, is_empty)) table.columns[column].title.clear();
   }
-  table.notes.emplace_back(fmt::format("efficiency is a GPU's speed as a share of {}.", full_efficiency(plan)));
+  table.notes.emplace_back(plan.study.anchors.empty()
+                               ? "efficiency is the share of a step in which GPUs compute."
+                               : "efficiency is a GPU's speed as a share of its speed in the measured step.");
   const auto with_forecast =
       std::ranges::count_if(plan.study.designs, [](const Design& each) { return each.forecast.has_value(); });
   if (std::ssize(table.rows) < with_forecast) {
@@ -172,7 +174,7 @@ Table calls_table(const StepPlan& plan, const std::string& whose) {
   }
   if (std::ranges::any_of(plan.calls, [](const StepCall& call) { return call.each.on_substitute_groups; })) {
     table.notes.emplace_back(
-        "Some groups straddle the nodes unevenly, and are timed as groups of that size that do not.");
+        "Some groups span the nodes unevenly, and are timed as evenly placed groups of the same size.");
   }
   return table;
 }

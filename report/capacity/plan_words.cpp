@@ -105,7 +105,7 @@ class PlanWriter {
     if (study_.designs.size() == 1) {
       page_.conclusion = speed_words(forecast_);
       if (!forecast_.fits_memory()) {
-        page_.conclusion = "This layout does not fit in the GPUs' memory. Were there room: " + page_.conclusion;
+        page_.conclusion = "This layout does not fit in the GPUs' memory. If it did: " + page_.conclusion;
       } else if (!conditions.empty()) {
         page_.conclusion +=
             fmt::format(" That {} the goal of a design that {}.", plan_.advice.best ? "meets" : "misses", conditions);
@@ -135,19 +135,20 @@ class PlanWriter {
   void tell_losses() {
     const StepTime& step = forecast_.step;
     const std::string_view bottleneck = step.bottleneck();
+    std::string text = fmt::format("GPUs wait for {} of each step; exposed communication is {} of the step. ",
+                                   percent(1 - step.compute_share()), percent(step.communication() / step.total()));
+    if (forecast_.anchor)
+      text += fmt::format("Each runs at {} of its speed in the measured step. ", percent(forecast_.efficiency));
     tell("Efficiency",
-         fmt::format("A GPU works at {} of {}. It computes for {} of a step, and waits for communication for {}. {}",
-                     percent(forecast_.efficiency), full_efficiency(plan_), percent(step.compute_share()),
-                     percent(step.communication() / step.total()),
-                     bottleneck == "compute" ? "Compute is the bottleneck."
-                                             : fmt::format("The largest loss is {}.", loss_name(bottleneck))));
+         text + (bottleneck == "compute" ? "Compute is the bottleneck."
+                                         : fmt::format("The largest loss is {}.", loss_name(bottleneck))));
   }
 
   void tell_memory() {
     const std::optional<Footprint>& memory = forecast_.plan.memory;
     if (!memory || memory->fits()) return;
     const Bytes state = memory->total() - memory->activations;
-    tell("Memory", fmt::format("A GPU would need {} GiB and has {} to give. {}",
+    tell("Memory", fmt::format("A GPU would need {} GiB and has {} GiB available. {}",
                                rounded(memory->total() / gibibytes(1)), rounded(memory->available / gibibytes(1)),
                                state > memory->activations
                                    ? "Most is weights and their state: raise tp or pp, or shard them with dp_mode."
@@ -229,7 +230,7 @@ class PlanWriter {
     }
     if (all.empty())
       all.push_back(
-          fmt::format("No one assumption does, even if it is off {:g} times either way.", most_sensitivity_factor));
+          fmt::format("No single assumption does, even if it is wrong by a factor of {:g}.", most_sensitivity_factor));
     tell("What reverses this", all.front(), {all.begin() + 1, all.end()});
   }
 

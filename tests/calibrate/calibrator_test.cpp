@@ -72,7 +72,7 @@ TEST(Calibrate, ASickNetworkIsNamedAndAHealthyOneIsNot) {
   EXPECT_THAT(concerns(""), IsEmpty());
   const auto understated =
       calibrate_on(hosts(2, "H100", 8) + nics(8, 100) + job("nccl = '2.27'"), simulate(sweeps(), {2}));
-  EXPECT_THAT(understated.calibration.concerns, Contains(HasSubstr("which cannot be")));
+  EXPECT_THAT(understated.calibration.concerns, Contains(HasSubstr("which is impossible")));
 }
 
 TEST(Calibrate, DamagedAndForeignRunsAreLeftOutWithTheirReason) {
