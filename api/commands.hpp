@@ -35,7 +35,7 @@ struct PredictOutcome {
 };
 
 struct InitOutcome {
-  Composition made;
+  ComposedScenario made;
   std::string file;  ///< empty if it was not written
 };
 

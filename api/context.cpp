@@ -54,7 +54,7 @@ std::optional<int> checked_count(std::optional<int> count, const char* option, i
 }
 
 double checked_number(double number, const Origin& origin, double least, double most) {
-  return Spelled{fmt::format("{}", number), origin}.real(least, most);
+  return TextValue{fmt::format("{}", number), origin}.real(least, most);
 }
 
 int thread_count(std::optional<int> threads) {

@@ -50,10 +50,11 @@ void take_sizes(const Scenario& scenario, Request& request) {
 }
 
 void take_selection(const Scenario& scenario, Request& request) {
-  const Selection& selection = scenario.selection;
+  const AlgorithmSelection& selection = scenario.selection;
   if (selection.protocol && request.backend == Backend::nccl)
     request.env["NCCL_PROTO"] = protocol_names[*selection.protocol];
-  if (selection.mode == Selection::Mode::nccl || (selection.named.empty() && request.backend == Backend::mpi)) return;
+  if (selection.mode == AlgorithmSelection::Mode::nccl || (selection.named.empty() && request.backend == Backend::mpi))
+    return;
   if (selection.named.size() != 1 || (request.backend == Backend::nccl && !has_nccl_kernel(selection.named.front()))) {
     throw InputError{scenario.place_of(scenario.asked.job.algorithm),
                      "the library cannot be made to run this; name one of its algorithms, or --set job.algorithm=auto"};
@@ -140,9 +141,10 @@ std::optional<int> ranks_of(const Request& request) {
 std::vector<std::string> tests_of(std::string_view list, const Request& request, Warnings& warnings) {
   std::vector<std::string> tests;
   for (const std::string_view word : split(list, ", ")) {
-    if (folded(word) != "all") {
-      tests.emplace_back(folded(word) == overhead_test ? overhead_test
-                                                       : collective_names[parse_collective(word, {"--collective"})]);
+    if (normalized_name(word) != "all") {
+      tests.emplace_back(normalized_name(word) == overhead_test
+                             ? overhead_test
+                             : collective_names[parse_collective(word, {"--collective"})]);
       continue;
     }
     tests.insert(tests.end(), collective_names.words.begin(), collective_names.words.end());

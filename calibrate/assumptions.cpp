@@ -40,22 +40,22 @@ std::vector<Observation> some_runs(std::span<const Observation> runs, Predicate 
 }
 
 /// The cost of a fit under the assumptions. Infinite if it leaves out more or fewer runs than the first fit did.
-double misfit(const Scenario& scenario, std::span<const Observation> runs, const Assumptions& assumed,
+double misfit(const Scenario& scenario, std::span<const Observation> runs, const AssumedSoftware& assumed,
               std::optional<std::size_t>& left_out) {
   Warnings ignored;
-  const Measurements measurements = sort_into_series(scenario, runs, assumed, ignored);
+  const Measurements measurements = group_runs_by_job(scenario, runs, assumed, ignored);
   if (!left_out) left_out = measurements.left_out.size();
   if (measurements.series.empty() || measurements.left_out.size() != left_out) return HUGE_VAL;
   return rough_fit_cost(scenario.parameters, pinned_parameters(scenario), curves_of(measurements.series));
 }
 
-Assumptions best_of(const Scenario& scenario, std::span<const Observation> runs, const Assumptions& usual,
-                    std::span<const Assumptions> rivals) {
+AssumedSoftware best_of(const Scenario& scenario, std::span<const Observation> runs, const AssumedSoftware& usual,
+                        std::span<const AssumedSoftware> rivals) {
   if (runs.empty() || rivals.empty()) return usual;
   std::optional<std::size_t> left_out;
   double lowest = misfit(scenario, runs, usual, left_out) - least_cost_gain_of_assumption;
-  Assumptions best = usual;
-  for (const Assumptions& rival : rivals) {
+  AssumedSoftware best = usual;
+  for (const AssumedSoftware& rival : rivals) {
     const double own = misfit(scenario, runs, rival, left_out);
     if (own >= lowest) continue;
     lowest = own;
@@ -69,24 +69,24 @@ bool stages_through_host(const Scenario& scenario, std::span<const Observation> 
   const auto staged = [](const auto& series) {
     return series->model.graphs().staged && series->scenario.nccl.network != NetworkKind::tcp;
   };
-  return std::ranges::any_of(sort_into_series(scenario, runs, {}, ignored).series, staged);
+  return std::ranges::any_of(group_runs_by_job(scenario, runs, {}, ignored).series, staged);
 }
 
 }  // namespace
 
-Assumptions choose_assumptions(const Scenario& scenario, std::span<const Observation> runs) {
-  Assumptions assumed;
+AssumedSoftware choose_assumptions(const Scenario& scenario, std::span<const Observation> runs) {
+  AssumedSoftware assumed;
   if (scenario.job.backend == Backend::mpi) return assumed;
   if (scenario.nccl.modelled.empty()) {
     const auto unrecorded =
         some_runs(runs, [](const Observation& run) { return run.nodes != 1 && !records_settings(run); });
     if (stages_through_host(scenario, unrecorded))
-      assumed = best_of(scenario, unrecorded, {}, std::array{Assumptions{.gdr_level = "PHB"}});
+      assumed = best_of(scenario, unrecorded, {}, std::array{AssumedSoftware{.gdr_level = "PHB"}});
   }
   const auto unrecorded = some_runs(runs, [](const Observation& run) { return run.nccl.empty(); });
   if (scenario.asked.job.nccl || unrecorded.empty()) return assumed;
   assumed.nccl = newest_nccl.text();
-  std::vector<Assumptions> rivals;
+  std::vector<AssumedSoftware> rivals;
   for (const NcclVersion era : nccl_eras) {
     if (era >= oldest_nccl_era[scenario.cluster().host.generation]) rivals.push_back({era.text(), assumed.gdr_level});
   }

@@ -12,6 +12,6 @@ namespace ringside {
 /// Logs often record neither NCCL's release nor its settings, and both change what it does. Where the scenario is
 /// silent too, this tries a release of each era, and GPUDirect RDMA through the CPU, on a few of those runs. It keeps
 /// the newest release and NCCL's defaults unless something else fits clearly better.
-[[nodiscard]] Assumptions choose_assumptions(const Scenario& scenario, std::span<const Observation> runs);
+[[nodiscard]] AssumedSoftware choose_assumptions(const Scenario& scenario, std::span<const Observation> runs);
 
 }  // namespace ringside

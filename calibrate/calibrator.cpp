@@ -26,8 +26,8 @@ namespace {
 
 CalibrationResult calibrate(const Scenario& scenario, std::span<const Observation> runs,
                             const CalibrationOptions& options, Warnings& warnings) {
-  const Assumptions assumed = choose_assumptions(scenario, runs);
-  Measurements measurements = sort_into_series(scenario, runs, assumed, warnings);
+  const AssumedSoftware assumed = choose_assumptions(scenario, runs);
+  Measurements measurements = group_runs_by_job(scenario, runs, assumed, warnings);
   if (measurements.series.empty()) refuse_all(measurements.left_out);
   const auto candidate_jobs = candidate_jobs_for(scenario, assumed, measurements);
   std::vector<MeasuredParameter> measured = measured_parameters(scenario, runs, warnings);

@@ -7,8 +7,8 @@ namespace ringside {
 
 std::vector<Change> compare_estimates(const Calibration& before, const Calibration& after) {
   std::vector<Change> changes;
-  for (const Estimate& now : after.estimates) {
-    const auto was = std::ranges::find(before.estimates, now.index, &Estimate::index);
+  for (const ParameterEstimate& now : after.estimates) {
+    const auto was = std::ranges::find(before.estimates, now.index, &ParameterEstimate::index);
     if (was == before.estimates.end() || (!was->determined && !now.determined)) continue;
     changes.push_back({*was, now, now.low > was->high || now.high < was->low});
   }

@@ -9,8 +9,8 @@
 namespace ringside {
 
 struct Change {
-  Estimate before;
-  Estimate after;
+  ParameterEstimate before;
+  ParameterEstimate after;
   bool moved = false;  ///< the two 90% intervals do not overlap
 };
 

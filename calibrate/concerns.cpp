@@ -111,7 +111,7 @@ void add_small_messages(const Measurements& measurements, const Parameters& usua
 }
 
 void add_parameters(const Estimation& estimation, const Parameters& usual, Concerns& concerns) {
-  for (const Estimate& estimate : estimation.estimates) {
+  for (const ParameterEstimate& estimate : estimation.estimates) {
     const ParameterSpec& spec = usual.registry()[estimate.index];
     const double norm = usual.at(estimate.index);
     if (!estimate.determined) continue;

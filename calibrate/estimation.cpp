@@ -38,7 +38,7 @@ Eigen::VectorXd standard_errors_of(const Linearisation& fit) {
   return covariance_of(fit.hessian).diagonal().cwiseSqrt();
 }
 
-Estimate estimate_of(const FitPrior& prior, const Parameters& values, double standard_error, bool determined) {
+ParameterEstimate estimate_of(const FitPrior& prior, const Parameters& values, double standard_error, bool determined) {
   const ParameterSpec& spec = values.registry()[prior.index];
   const double value = values.at(prior.index);
   const double factor = std::exp(z_90 * (determined ? standard_error : prior.spread));
@@ -89,7 +89,7 @@ Estimation estimate(const Parameters& usual, std::span<const std::size_t> pinned
         estimate_of(problem.priors()[column], values, standard_errors(column), determined[column]));
   }
   for (const MeasuredParameter& each : measured) {
-    if (std::ranges::count(result.estimates, each.index, &Estimate::index) == 0)
+    if (std::ranges::count(result.estimates, each.index, &ParameterEstimate::index) == 0)
       result.estimates.push_back(estimate_of({each.index}, values, each.spread, true));
   }
   return result;

@@ -36,7 +36,7 @@ struct MeasuredParameter {
 
 struct Estimation {
   Parameters values;
-  std::vector<Estimate> estimates;  ///< of the parameters that were measured, or on which a sample depends
+  std::vector<ParameterEstimate> estimates;  ///< of the parameters that were measured, or on which a sample depends
   std::vector<std::vector<SampleErrors>> errors;  ///< for each job
   double scatter = 0;                             ///< the robust standard deviation of the fitted errors
   std::vector<InformationGain> gains;

@@ -56,7 +56,7 @@ Parameters fit_without(const std::deque<Run>& runs, std::optional<std::size_t> l
 void describe_points(Run& run, const Parameters& fitted, const Parameters& left_out, Json& points) {
   for (const Bytes size : run.scenario.job.sweep.sizes) {
     const Prediction prediction = run.predictor.predict(size, fitted);
-    const Sides powers = interval_powers(run.model, {run.predictor.is_near_switch(size, fitted)}, fitted);
+    const IntervalSides powers = interval_powers(run.model, {run.predictor.is_near_crossover(size, fitted)}, fitted);
     points.push_back(
         {{"fitted_us", in_microseconds(prediction.time())},
          {"left_out_us", in_microseconds(run.predictor.predict(size, left_out).time())},

@@ -36,7 +36,8 @@ std::string command_for(const JobMeasurements& series) {
 
 }  // namespace
 
-std::vector<std::unique_ptr<JobMeasurements>> candidate_jobs_for(const Scenario& scenario, const Assumptions& assumed,
+std::vector<std::unique_ptr<JobMeasurements>> candidate_jobs_for(const Scenario& scenario,
+                                                                 const AssumedSoftware& assumed,
                                                                  const Measurements& measured) {
   const JobMeasurements& largest =
       **std::ranges::max_element(measured.series, {}, [](const auto& series) { return series->scenario.job.ranks(); });

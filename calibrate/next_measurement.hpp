@@ -20,7 +20,7 @@ struct NextMeasurement {
 
 /// Full sweeps of a few collectives on one node, on two, and on more than were measured. They have no times.
 [[nodiscard]] std::vector<std::unique_ptr<JobMeasurements>> candidate_jobs_for(const Scenario& scenario,
-                                                                               const Assumptions& assumed,
+                                                                               const AssumedSoftware& assumed,
                                                                                const Measurements& measured);
 
 [[nodiscard]] std::optional<NextMeasurement> most_informative_job(

@@ -42,7 +42,8 @@ JobDescription description_of(const RunJob& job) {
   }
   if (job.nccl) asked.nccl = Given{*job.nccl, measured_key("nccl")};
   if (!job.algorithms.empty())
-    asked.algorithm = Given{Selection{Selection::Mode::named, job.algorithms}, measured_key("algorithm")};
+    asked.algorithm =
+        Given{AlgorithmSelection{AlgorithmSelection::Mode::named, job.algorithms}, measured_key("algorithm")};
   for (const auto& [name, value] : job.env) asked.env.set(name, value, asked.origin.place);
   return asked;
 }

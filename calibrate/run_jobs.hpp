@@ -41,7 +41,7 @@ inline constexpr double most_share_of_line_rate = 1.1;
 
 class RunJobs {
  public:
-  RunJobs(Scenario scenario, Assumptions assumed) : scenario_{std::move(scenario)}, assumed_{std::move(assumed)} {}
+  RunJobs(Scenario scenario, AssumedSoftware assumed) : scenario_{std::move(scenario)}, assumed_{std::move(assumed)} {}
 
   [[nodiscard]] const Scenario& scenario() const { return scenario_; }
 
@@ -58,7 +58,7 @@ class RunJobs {
   [[nodiscard]] std::vector<int> hosts_that_matter(const Observation& run, int nodes);
 
   Scenario scenario_;
-  Assumptions assumed_;
+  AssumedSoftware assumed_;
   AlikeHosts alike_{scenario_.asked.cluster};
   std::map<int, SharedCluster> resized_;  ///< by nodes
 };

@@ -53,7 +53,7 @@ void merge(std::span<const RunCurve> launches, JobMeasurements& series) {
 
 class RunGrouper {
  public:
-  RunGrouper(const Scenario& scenario, const Assumptions& assumed, Warnings& warnings)
+  RunGrouper(const Scenario& scenario, const AssumedSoftware& assumed, Warnings& warnings)
       : jobs_{scenario, assumed}, warnings_{warnings} {}
 
   void add(const Observation& run) {
@@ -161,8 +161,8 @@ std::vector<std::size_t> pinned_parameters(const Scenario& scenario) {
   return pinned;
 }
 
-Measurements sort_into_series(const Scenario& scenario, std::span<const Observation> runs, const Assumptions& assumed,
-                              Warnings& warnings) {
+Measurements group_runs_by_job(const Scenario& scenario, std::span<const Observation> runs,
+                               const AssumedSoftware& assumed, Warnings& warnings) {
   RunGrouper sorter{scenario, assumed, warnings};
   for (const Observation& run : runs) {
     if (!measures_overheads(run)) sorter.add(run);

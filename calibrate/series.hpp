@@ -52,8 +52,8 @@ struct Measurements {
 /// Matches each run to the scenario's cluster, and groups the runs by job. The scenario's [job], or else `assumed`,
 /// gives the NCCL release and the settings of runs that record none. A run that is damaged, or that the model cannot
 /// describe, is left out with the reason.
-[[nodiscard]] Measurements sort_into_series(const Scenario& scenario, std::span<const Observation> runs,
-                                            const Assumptions& assumed, Warnings& warnings);
+[[nodiscard]] Measurements group_runs_by_job(const Scenario& scenario, std::span<const Observation> runs,
+                                             const AssumedSoftware& assumed, Warnings& warnings);
 
 [[nodiscard]] std::vector<std::vector<Curve>> curves_of(std::span<const std::unique_ptr<JobMeasurements>> all);
 /// Those of the scenario's [parameters] table, which a fit leaves alone.

@@ -13,7 +13,7 @@ namespace {
 /// The study's assumptions, with at most one of them changed.
 struct Perturbation {
   StepFactors step;
-  Ware ware = Ware::gpu;
+  PartKind part_kind = PartKind::gpu;
   double price = 1;  ///< a factor on the price of that part
 };
 
@@ -27,7 +27,7 @@ std::optional<Money> cost_under(const Bill& bill, const Perturbation& perturbati
   const std::optional<Money> cost = bill.cost();
   if (!cost) return std::nullopt;
   const Money part =
-      bill.prices[perturbation.ware].value_or(Money{}) * static_cast<double>(bill.counts[perturbation.ware]);
+      bill.prices[perturbation.part_kind].value_or(Money{}) * static_cast<double>(bill.counts[perturbation.part_kind]);
   return *cost + part * (perturbation.price - 1);
 }
 
@@ -58,9 +58,9 @@ using Ranking = std::array<double, 5>;
 
 Ranking rank_of(const Design& design, Aim aim, SpeedAndCost score, double best_speed) {
   const auto [speed, price] = score;
-  const auto count = [&](Ware ware) { return static_cast<double>(design.bill.counts[ware]); };
+  const auto count = [&](PartKind part_kind) { return static_cast<double>(design.bill.counts[part_kind]); };
   const double slowness = -std::round(speed_tie_resolution * std::log(speed));
-  const double cables = count(Ware::cable);
+  const double cables = count(PartKind::cable);
   switch (aim) {
     case Aim::cheapest: return {price, slowness, cables};
     case Aim::largest: return {design.forecast ? -1.0 * design.forecast->plan.gpus : 0, price, slowness, cables};
@@ -69,7 +69,7 @@ Ranking rank_of(const Design& design, Aim aim, SpeedAndCost score, double best_s
       const Bandwidth nic_rate =
           design.cluster && design.cluster->network ? design.cluster->network->nic_rate : Bandwidth{};
       if (speed < best_speed * (1 - lean_speed_margin)) return {HUGE_VAL};
-      return {count(Ware::gpu), cables * nic_rate.value(), cables, count(Ware::network_switch), slowness};
+      return {count(PartKind::gpu), cables * nic_rate.value(), cables, count(PartKind::network_switch), slowness};
     }
     default: return {slowness, price, cables};
   }
@@ -129,11 +129,11 @@ std::vector<std::pair<std::string, Alter>> assumptions_of(const Bill& bill) {
       return perturbation;
     });
   }
-  constexpr PerWare<std::string_view> nouns{{"GPU", "node", "NIC", "switch", "cable"}};
-  for (const Ware ware : ware_names.values()) {
-    if (!bill.prices[ware]) continue;
-    all.emplace_back(fmt::format("the price of a {}", nouns[ware]),
-                     [ware](double factor) { return Perturbation{{}, ware, factor}; });
+  constexpr PerPartKind<std::string_view> nouns{{"GPU", "node", "NIC", "switch", "cable"}};
+  for (const PartKind part_kind : part_kind_names.values()) {
+    if (!bill.prices[part_kind]) continue;
+    all.emplace_back(fmt::format("the price of a {}", nouns[part_kind]),
+                     [part_kind](double factor) { return Perturbation{{}, part_kind, factor}; });
   }
   return all;
 }

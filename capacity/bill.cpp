@@ -14,20 +14,20 @@ std::int64_t switches_for(std::int64_t ports, int ports_each) { return (ports + 
 void add_lower_tiers(std::int64_t ports, Bill& bill) {
   const int half = bill.switch_ports / 2;
   for (std::int64_t reach = bill.switch_ports; reach < ports; reach *= half) {
-    bill.counts[Ware::network_switch] += switches_for(ports, half);
-    bill.counts[Ware::cable] += ports;
+    bill.counts[PartKind::network_switch] += switches_for(ports, half);
+    bill.counts[PartKind::cable] += ports;
   }
 }
 
 void add_clos(std::int64_t ports, Bill& bill) {
   add_lower_tiers(ports, bill);
-  bill.counts[Ware::network_switch] += switches_for(ports, bill.switch_ports);
+  bill.counts[PartKind::network_switch] += switches_for(ports, bill.switch_ports);
 }
 
 void count_fabric(const Cluster& cluster, const Network& network, Bill& bill) {
   const Wiring& wiring = network.fabric->wiring();
-  const std::int64_t nics = bill.counts[Ware::nic];
-  bill.counts[Ware::cable] = nics;
+  const std::int64_t nics = bill.counts[PartKind::nic];
+  bill.counts[PartKind::cable] = nics;
   // A network that was left at its default has no wiring of its own to count.
   if (wiring.switches.front().kind == DeviceKind::rail_switch && !wiring.links.empty()) {
     add_clos(nics, bill);
@@ -43,7 +43,7 @@ void count_fabric(const Cluster& cluster, const Network& network, Bill& bill) {
     const bool is_sum = network.fabric->is_searched() && !network.fabric->lists_cables();
     const std::int64_t cables = is_sum ? std::llround(link.line_rate / network.nic_rate) : 1;
     ports[link.from] += cables;
-    if (link.from < link.to) bill.counts[Ware::cable] += cables;
+    if (link.from < link.to) bill.counts[PartKind::cable] += cables;
   }
   std::map<DeviceKind, std::int64_t> shared_ports;
   for (std::size_t id = 0; id < ports.size(); ++id) {
@@ -56,31 +56,32 @@ void count_fabric(const Cluster& cluster, const Network& network, Bill& bill) {
     }
   }
   for (const auto& [kind, count] : shared_ports)
-    bill.counts[Ware::network_switch] += switches_for(count, bill.switch_ports);
+    bill.counts[PartKind::network_switch] += switches_for(count, bill.switch_ports);
 }
 
-void set_price(const Price& price, Ware ware, const Cluster& cluster, Bill& bill, Warnings& warnings) {
+void set_price(const Price& price, PartKind part_kind, const Cluster& cluster, Bill& bill, Warnings& warnings) {
   const Bandwidth rate = cluster.network ? cluster.network->nic_rate : Bandwidth{};
-  bill.prices[ware] = price.flat;
-  for (const Quote& quote : price.quotes) {
+  bill.prices[part_kind] = price.flat;
+  for (const PriceTier& quote : price.quotes) {
     const bool is_this_gpu =
         quote.gpu == cluster.host.name && quote.memory.value_or(cluster.host.memory) == cluster.host.memory;
-    if (is_priced_by_gpu(ware) ? is_this_gpu : quote.rate == rate) bill.prices[ware] = quote.amount;
+    if (is_priced_by_gpu(part_kind) ? is_this_gpu : quote.rate == rate) bill.prices[part_kind] = quote.amount;
   }
-  if (bill.prices[ware] || bill.counts[ware] == 0) return;
+  if (bill.prices[part_kind] || bill.counts[part_kind] == 0) return;
   bill.lacks_a_price = true;
   warnings.add(price.origin.place,
                fmt::format("{} has no price for \"{}\", so such designs have no cost; add one", price.origin.name,
-                           is_priced_by_gpu(ware) ? cluster.host.name
-                                                  : fmt::format("{:g} Gb/s", 8 * in_gigabytes_per_second(rate))));
+                           is_priced_by_gpu(part_kind) ? cluster.host.name
+                                                       : fmt::format("{:g} Gb/s", 8 * in_gigabytes_per_second(rate))));
 }
 
 }  // namespace
 
 std::optional<Money> Bill::cost() const {
   std::optional<Money> sum;
-  for (const Ware ware : ware_names.values()) {
-    if (const auto price = prices[ware]) sum = sum.value_or(Money{}) + *price * static_cast<double>(counts[ware]);
+  for (const PartKind part_kind : part_kind_names.values()) {
+    if (const auto price = prices[part_kind])
+      sum = sum.value_or(Money{}) + *price * static_cast<double>(counts[part_kind]);
   }
   return lacks_a_price ? std::nullopt : sum;
 }
@@ -91,8 +92,9 @@ Bill bill_of(const Cluster& cluster, const Prices& prices, Warnings& warnings) {
             .switch_ports = prices.switch_ports,
             .currency = prices.currency};
   if (cluster.network) count_fabric(cluster, *cluster.network, bill);
-  for (const Ware ware : ware_names.values()) {
-    if (const std::optional<Price>& price = prices.parts[ware]) set_price(*price, ware, cluster, bill, warnings);
+  for (const PartKind part_kind : part_kind_names.values()) {
+    if (const std::optional<Price>& price = prices.parts[part_kind])
+      set_price(*price, part_kind, cluster, bill, warnings);
   }
   return bill;
 }

@@ -11,15 +11,15 @@ namespace ringside {
 /// In the currency of the user's prices.
 using Money = Quantity<struct MoneyDimension>;
 
-enum class Ware : std::uint8_t { gpu, node, nic, network_switch, cable };
-inline constexpr Names<Ware, 5> ware_names{"part", {"gpu", "node", "nic", "switch", "cable"}};
+enum class PartKind : std::uint8_t { gpu, node, nic, network_switch, cable };
+inline constexpr Names<PartKind, 5> part_kind_names{"part", {"gpu", "node", "nic", "switch", "cable"}};
 template <class Item>
-using PerWare = EnumArray<Ware, Item, ware_names.words.size()>;
+using PerPartKind = EnumArray<PartKind, Item, part_kind_names.words.size()>;
 
 /// The price of a GPU or a node may go by the GPU, and that of the other parts by the NICs' rate.
-[[nodiscard]] constexpr bool is_priced_by_gpu(Ware ware) { return ware <= Ware::node; }
+[[nodiscard]] constexpr bool is_priced_by_gpu(PartKind part_kind) { return part_kind <= PartKind::node; }
 
-struct Quote {
+struct PriceTier {
   Money amount;
   std::string gpu;  ///< a preset's name
   std::optional<Bytes> memory;
@@ -29,20 +29,20 @@ struct Quote {
 struct Price {
   Origin origin;
   std::optional<Money> flat;
-  std::vector<Quote> quotes;  ///< by GPU or NIC rate, in place of a flat price
+  std::vector<PriceTier> quotes;  ///< by GPU or NIC rate, in place of a flat price
 };
 
 struct Prices {
-  PerWare<std::optional<Price>> parts;
+  PerPartKind<std::optional<Price>> parts;
   int switch_ports = 64;  ///< as today's fixed switches have, such as Quantum-2 and Spectrum-4
   std::string currency;
 };
 
 /// What a cluster is made of, and what that costs at the scenario's [prices].
 struct Bill {
-  PerWare<std::int64_t> counts;
+  PerPartKind<std::int64_t> counts;
   int switch_ports = 0;
-  PerWare<std::optional<Money>> prices;
+  PerPartKind<std::optional<Money>> prices;
   bool lacks_a_price = false;  ///< a part is priced by rate or by GPU, but not for this one
   std::string currency;
 

@@ -42,7 +42,7 @@ Bytes activations(const Training& training, const WorkSplit& work_split) {
 
 }  // namespace
 
-Footprint footprint_of(const Training& training, const WorkSplit& work_split) {
+MemoryFootprint footprint_of(const Training& training, const WorkSplit& work_split) {
   const double whole = work_split.dense.parameters + work_split.experts.parameters;
   const double divided = work_split.dense.parameters / work_split.dense.sharers +
                          work_split.experts.parameters / work_split.experts.sharers;

@@ -23,6 +23,6 @@ struct WorkSplit {
 };
 
 /// With Adam in mixed precision, and activations after Korthikanti et al., 2022. Leaves `available` at 0.
-[[nodiscard]] Footprint footprint_of(const Training& training, const WorkSplit& work_split);
+[[nodiscard]] MemoryFootprint footprint_of(const Training& training, const WorkSplit& work_split);
 
 }  // namespace ringside

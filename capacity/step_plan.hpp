@@ -53,7 +53,7 @@ struct StepCall {
 };
 
 /// What the fullest GPU holds.
-struct Footprint {
+struct MemoryFootprint {
   Bytes weights;
   Bytes gradients;
   Bytes optimizer;
@@ -77,7 +77,7 @@ struct StepPlan {
   std::optional<double> tokens;
 
   // Of a transformer only.
-  std::optional<Footprint> memory;
+  std::optional<MemoryFootprint> memory;
   std::optional<double> efficiency;  ///< the share of the peak at which `compute` was taken
   Seconds at_peak;                   ///< the model's own work, without recomputation
   int replicas = 1;

@@ -167,15 +167,15 @@ class WorkloadStudy {
 
 /// One price for what the sweep compares would make the better part look free.
 void warn_about_flat_prices(const StudyRequest& request, Warnings& warnings) {
-  for (const auto& [key, ware, example] : {std::tuple{"cluster.network.nic_rate", Ware::nic, "400 Gb/s"},
-                                           {"cluster.gpu", Ware::gpu, "H100"},
-                                           {"cluster.gpu", Ware::node, "H100"}}) {
+  for (const auto& [key, part_kind, example] : {std::tuple{"cluster.network.nic_rate", PartKind::nic, "400 Gb/s"},
+                                                {"cluster.gpu", PartKind::gpu, "H100"},
+                                                {"cluster.gpu", PartKind::node, "H100"}}) {
     if (std::ranges::count(request.variations, key, &Variation::key) == 0) continue;
-    const std::optional<Price> price = request.source->prices({}).parts[ware];
+    const std::optional<Price> price = request.source->prices({}).parts[part_kind];
     if (!price || !price->flat) continue;
     warnings.add(price->origin.place,
                  fmt::format(R"({} is the same for every {}; give one for each, as in {} = {{ "{}" = {} }})",
-                             price->origin.name, key, ware_names[ware], example, price->flat->value()));
+                             price->origin.name, key, part_kind_names[part_kind], example, price->flat->value()));
   }
 }
 

@@ -30,7 +30,7 @@ struct StudyRequest {
   std::vector<Variation> variations;
   std::optional<Calibration> calibration;
   int threads = 1;
-  Assumptions software;  ///< the calibration's, which all designs take
+  AssumedSoftware software;  ///< the calibration's, which all designs take
 
   /// With that software.
   [[nodiscard]] ScenarioDescription scenario(const DesignChoice& design, Warnings& warnings) const;

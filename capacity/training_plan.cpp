@@ -110,7 +110,7 @@ class StepPlanner {
     add_parameter_calls(work_split_.experts.parameters, expert_axes_);
     std::ranges::stable_sort(plan_.calls, {}, &StepCall::phase);
 
-    Footprint memory = footprint_of(training_, work_split_);
+    MemoryFootprint memory = footprint_of(training_, work_split_);
     memory.available = gpu.memory * parameters_[ids_.usable_memory];
     plan_.memory = memory;
     const auto updated = [&](const Shard& shard) {

@@ -32,7 +32,7 @@ class CommandOptions {
 
   void count(const std::string& name, std::optional<int>& value, const char* help) const {
     each(name, "N", help, [name, &value](const std::string& given) {
-      if (!given.empty()) value = Spelled{given, {{name}, "the value"}}.integer(1, std::numeric_limits<int>::max());
+      if (!given.empty()) value = TextValue{given, {{name}, "the value"}}.integer(1, std::numeric_limits<int>::max());
     });
   }
 
@@ -46,7 +46,7 @@ class CommandOptions {
   void flag(const char* name, bool& value, const char* help) const { command_.add_flag(name, value, help); }
 
   [[nodiscard]] static double number_in(const std::string& text, const std::string& option) {
-    return Spelled{text, {{option}, "the value"}}.percentage(0, largest_number);
+    return TextValue{text, {{option}, "the value"}}.percentage(0, largest_number);
   }
 
  private:

@@ -26,9 +26,9 @@ std::string list_text(const Items& items, ToText to_text) {
 
 std::string factor_text(double logarithm) { return fmt::format("{:.5g}", std::exp(logarithm)); }
 
-std::string estimates_text(const std::vector<Estimate>& estimates, bool determined) {
+std::string estimates_text(const std::vector<ParameterEstimate>& estimates, bool determined) {
   std::string text;
-  for (const Estimate& estimate : estimates) {
+  for (const ParameterEstimate& estimate : estimates) {
     if (estimate.determined != determined) continue;
     const ParameterSpec& spec = catalog().registry[estimate.index];
     const auto quantity = [&](double value) {
@@ -100,7 +100,7 @@ MeasuredJob read_measured_job(const Setting& table) {
   return job;
 }
 
-void read_estimates(const Setting* table, bool determined, std::vector<Estimate>& estimates) {
+void read_estimates(const Setting* table, bool determined, std::vector<ParameterEstimate>& estimates) {
   if (table == nullptr) return;
   const Parameters known = default_parameters();
   for (const Setting& entry : table->entries()) {

@@ -14,19 +14,20 @@ namespace {
 constexpr double least_live_efficiency = 1e-6;
 
 void check_gpu_links(const Setting& table, const GpuPreset& host) {
-  if (host.intra == Intra::pcie) return;
+  if (host.intra == GpuInterconnect::pcie) return;
   const bool amd = host.generation == Generation::cdna;
   const Setting* intra = table.find("intra");
   const Setting& blamed = intra != nullptr ? *intra : table;
-  if (host.links == 0 || amd != (host.intra == Intra::xgmi)) {
+  if (host.links == 0 || amd != (host.intra == GpuInterconnect::xgmi)) {
     const std::string_view own = amd ? "xgmi" : "nvswitch";
     throw InputError{blamed.place, fmt::format(R"({} has no links for intra = "{}"; use "{}")", host.name,
                                                intra_names[host.intra], host.links == 0 ? "pcie" : own)};
   }
-  const int meshed =
-      host.intra == Intra::nvlink_bridge ? std::min(host.bridge_size, host.gpus_per_node) : host.gpus_per_node;
-  const bool cube = host.intra == Intra::nvlink_mesh && meshed == 8;
-  if (host.intra != Intra::nvswitch && !cube && table.find("gpu_links") == nullptr && meshed - 1 > host.links) {
+  const int meshed = host.intra == GpuInterconnect::nvlink_bridge ? std::min(host.bridge_size, host.gpus_per_node)
+                                                                  : host.gpus_per_node;
+  const bool cube = host.intra == GpuInterconnect::nvlink_mesh && meshed == 8;
+  if (host.intra != GpuInterconnect::nvswitch && !cube && table.find("gpu_links") == nullptr &&
+      meshed - 1 > host.links) {
     throw InputError{blamed.place,
                      fmt::format("{} has {}, too few to join {} GPUs directly; use fewer GPUs or another intra",
                                  host.name, counted(host.links, "link"), meshed)};
@@ -35,12 +36,13 @@ void check_gpu_links(const Setting& table, const GpuPreset& host) {
 
 void check_domain(const Setting& table, GpuPreset& host) {
   const Setting* domain = table.find("nvlink_domain");
-  const bool spans_hosts = host.intra == Intra::nvswitch && host.nvlink_domain % host.gpus_per_node == 0;
+  const bool spans_hosts = host.intra == GpuInterconnect::nvswitch && host.nvlink_domain % host.gpus_per_node == 0;
   if (spans_hosts) return;
   if (domain != nullptr && host.nvlink_domain != host.gpus_per_node) {
-    domain->refuse(host.intra != Intra::nvswitch ? "needs intra = \"nvswitch\"; set that or remove the domain"
-                                                 : fmt::format("is {}; give a multiple of the {} on a node",
-                                                               host.nvlink_domain, counted(host.gpus_per_node, "GPU")));
+    domain->refuse(host.intra != GpuInterconnect::nvswitch
+                       ? "needs intra = \"nvswitch\"; set that or remove the domain"
+                       : fmt::format("is {}; give a multiple of the {} on a node", host.nvlink_domain,
+                                     counted(host.gpus_per_node, "GPU")));
   }
   host.nvlink_domain = 0;
 }
@@ -109,7 +111,7 @@ void read_pcie_layout(const Setting& table, ClusterDescription& description) {
 
 void read_gpu_hosts(const Setting& table, const Setting& gpu, ClusterDescription& description, Warnings& warnings) {
   GpuPreset& host = description.hardware.host;
-  host = description.presets->require(gpu.spelled());
+  host = description.presets->require(gpu.text_value());
   host.memory = memory_in_name(gpu.text()).value_or(host.memory);
   read_host_keys(table, host);
   read_nodes(table, description.hardware);
@@ -137,7 +139,7 @@ FaultDescription read_fault(const Setting& table) {
   if (device != nullptr && table.find("link") != nullptr)
     device->refuse("stands beside link; give each a [[fault]] of its own");
   const Setting& target = device != nullptr ? *device : table.require("link", "\"node0/nic0\"");
-  FaultDescription fault{target.spelled(), device != nullptr};
+  FaultDescription fault{target.text_value(), device != nullptr};
   read_effects(table, fault);
   return fault;
 }
@@ -155,7 +157,7 @@ ClusterDescription read_cluster(const Setting& root, Warnings& warnings) {
   description.network_place = place_of("network");
   const Setting& gpu = table.require("gpu", "\"H100\"");
   description.gpu_place = gpu.place;
-  if (folded(gpu.text()) == "none") {
+  if (normalized_name(gpu.text()) == "none") {
     read_cpu_hosts(table, description, warnings);
   } else {
     read_gpu_hosts(table, gpu, description, warnings);

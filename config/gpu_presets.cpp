@@ -37,7 +37,7 @@ void add_preset(const Setting& entry, GpuCatalog& gpus) {
   const GpuPreset* known = entry.find("base") != nullptr ? gpus.find_exactly(entry.key) : gpus.find(entry.key);
   GpuPreset preset;
   if (const Setting* base = entry.find("base")) {
-    preset = gpus.require(base->spelled());
+    preset = gpus.require(base->text_value());
   } else if (known != nullptr) {
     preset = *known;
   } else if (entry.find("generation") == nullptr || entry.find("memory_bandwidth") == nullptr) {

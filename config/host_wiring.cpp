@@ -68,7 +68,7 @@ void add_bonds(const Setting& entry, const GpuPreset& host, std::map<std::pair<i
   entry.allow_only({"from", "to", "count"});
   const int links = entry.require("count", "2").integer(1, most_parts);
   for (const std::string& to : names_in(entry.require("to", R"("gpu1", or "nvswitch")").names(), most_parts)) {
-    if ((to == "nvswitch") != (host.intra == Intra::nvswitch))
+    if ((to == "nvswitch") != (host.intra == GpuInterconnect::nvswitch))
       entry.refuse(fmt::format(R"(leads to {}, and intra is "{}"; change one of them)", to, intra_names[host.intra]));
     const int peer = to == "nvswitch" ? most_parts : gpu_named(to, host, entry);
     for (const std::string& from : names_in(entry.require("from", "\"gpu0\"").names(), most_parts)) {
@@ -108,10 +108,10 @@ PcieTree read_pcie_tree(const Setting& list, const GpuPreset& host) {
 }
 
 std::vector<GpuBond> read_gpu_bonds(const Setting& list, const GpuPreset& host) {
-  if (host.intra == Intra::pcie) list.refuse(R"(lists links, and intra is "pcie"; change one of them)");
+  if (host.intra == GpuInterconnect::pcie) list.refuse(R"(lists links, and intra is "pcie"; change one of them)");
   std::map<std::pair<int, int>, GpuBond> bonds;
   for (const Setting& entry : list.items()) add_bonds(entry, host, bonds);
-  if (bonds.empty() || (host.intra == Intra::nvswitch && std::ssize(bonds) != host.gpus_per_node))
+  if (bonds.empty() || (host.intra == GpuInterconnect::nvswitch && std::ssize(bonds) != host.gpus_per_node))
     list.refuse("leaves out a GPU; list it, and give links that are down as a [[fault]]");
   std::vector<GpuBond> all;
   all.reserve(bonds.size());

@@ -11,14 +11,14 @@ namespace {
 
 constexpr std::size_t most_other_jobs = 256;
 
-Selection read_selection(const Setting& algorithm) {
-  Selection selection;
-  const std::string word = folded(algorithm.text());
+AlgorithmSelection read_selection(const Setting& algorithm) {
+  AlgorithmSelection selection;
+  const std::string word = normalized_name(algorithm.text());
   if (word == "nccl" || word == "auto") return selection;
-  selection.mode = word == "best" ? Selection::Mode::best : Selection::Mode::named;
+  selection.mode = word == "best" ? AlgorithmSelection::Mode::best : AlgorithmSelection::Mode::named;
   if (word == "hypercube") selection.named = {Algorithm::recursive_doubling, Algorithm::halving_doubling};
   if (const auto named = algorithm_names.find(word)) selection.named = {*named};
-  if (selection.mode == Selection::Mode::named && selection.named.empty()) {
+  if (selection.mode == AlgorithmSelection::Mode::named && selection.named.empty()) {
     std::vector<std::string_view> known{"nccl", "best", "Hypercube"};
     known.insert(known.end(), algorithm_names.words.begin(), algorithm_names.words.end());
     throw InputError{algorithm.place,
@@ -52,8 +52,8 @@ Setting as_job(Setting table) {
 void read_collectives(const Setting& list, JobDescription& job) {
   for (const Setting& item : list.items()) {
     for (const std::string_view word : split(item.text(), ", "))
-      job.collectives.push_back(
-          item.given(folded(word) == "all" ? std::nullopt : std::optional{parse_collective(word, item.place)}));
+      job.collectives.push_back(item.given(
+          normalized_name(word) == "all" ? std::nullopt : std::optional{parse_collective(word, item.place)}));
   }
   if (job.collectives.empty()) list.refuse("is empty; name at least one, as in [\"all_reduce\"]");
 }
@@ -65,7 +65,7 @@ NcclVersion read_release(const Setting& release, Warnings& warnings) {
     release.refuse(
         fmt::format(R"(is a number, which drops trailing zeros; write "{0}" or "{0}0" in quotes)", release.spelling));
   }
-  return parse_nccl_version(release.spelled(), warnings);
+  return parse_nccl_version(release.text_value(), warnings);
 }
 
 }  // namespace

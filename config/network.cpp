@@ -17,7 +17,7 @@ FabricKind read_fabric_kind(const Setting& table) {
   const Setting* setting = table.find("topology");
   if (setting == nullptr && table.find("tree") != nullptr) return FabricKind::tree;
   if (setting == nullptr) return table.find("links") != nullptr ? FabricKind::listed : FabricKind::rail_optimised;
-  const std::string word = folded(setting->text());
+  const std::string word = normalized_name(setting->text());
   if (word == "railoptimized" || word == "rail") return FabricKind::rail_optimised;
   if (word == "fattree")
     setting->refuse(R"(does not say how NICs reach the leaves; use "rail-optimised" or "top-of-rack")");
@@ -44,12 +44,12 @@ void refuse_foreign_keys(const Setting& table, FabricKind kind) {
   only(kind == listed, "an explicit fabric", {"switches", "links"});
 }
 
-std::optional<Hashing> read_hashing(const Setting& table, Warnings& warnings) {
+std::optional<EcmpHashing> read_hashing(const Setting& table, Warnings& warnings) {
   enum class Routing : std::uint8_t { adaptive, ecmp };
   constexpr Names<Routing, 2> routing_names{"routing", {"adaptive", "ecmp"}};
   const Setting* routing = table.find("routing");
   const bool hashed = routing != nullptr && routing->choice(routing_names) == Routing::ecmp;
-  Hashing hashing;
+  EcmpHashing hashing;
   const auto read = [&](std::string_view key, int& value, int least, int most) {
     const Setting* setting = table.find(key);
     if (setting == nullptr) return;
@@ -66,7 +66,7 @@ std::optional<Hashing> read_hashing(const Setting& table, Warnings& warnings) {
 double read_ratio(const Setting& setting) {
   const auto sides = split(setting.text(), ":");
   const auto side = [&](std::string_view text) {
-    return Spelled{std::string{text}, setting.origin()}.real(1 / most_oversubscription, most_oversubscription);
+    return TextValue{std::string{text}, setting.origin()}.real(1 / most_oversubscription, most_oversubscription);
   };
   return sides.size() == 2 ? side(sides[0]) / side(sides[1]) : side(setting.text());
 }
@@ -118,7 +118,7 @@ Network read_network(const Setting& table, Warnings& warnings) {
   table.allow_only(network_keys);
   Network network;
   const Setting& kind = table.require("kind", "\"ib\"");
-  network.kind = folded(kind.text()) == "infiniband" ? NetworkKind::ib : kind.choice(network_names);
+  network.kind = normalized_name(kind.text()) == "infiniband" ? NetworkKind::ib : kind.choice(network_names);
   network.nics_per_node = table.require("nics_per_node", "8").integer(1, most_nics_per_node);
   const Setting& rate = table.require("nic_rate", "\"400 Gb/s\"");
   network.nic_rate = rate.bandwidth();

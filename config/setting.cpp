@@ -77,7 +77,7 @@ bool Setting::boolean() const {
 
 NameList Setting::names() const {
   NameList list{{}, origin()};
-  for (const Setting& item : items()) list.value.push_back(item.spelled());
+  for (const Setting& item : items()) list.value.push_back(item.text_value());
   return list;
 }
 

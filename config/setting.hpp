@@ -43,10 +43,10 @@ struct Setting {
 
   /// Any scalar, as text.
   [[nodiscard]] const std::string& text() const;
-  [[nodiscard]] Spelled spelled() const { return {text(), origin()}; }
+  [[nodiscard]] TextValue text_value() const { return {text(), origin()}; }
   [[nodiscard]] NameList names() const;
-  [[nodiscard]] int integer(int least, int most) const { return spelled().integer(least, most); }
-  [[nodiscard]] double real(double least, double most) const { return spelled().real(least, most); }
+  [[nodiscard]] int integer(int least, int most) const { return text_value().integer(least, most); }
+  [[nodiscard]] double real(double least, double most) const { return text_value().real(least, most); }
   [[nodiscard]] bool boolean() const;
   [[nodiscard]] Bytes size() const { return parse_size(text(), place); }
   [[nodiscard]] Bandwidth bandwidth() const { return parse_bandwidth(text(), place); }

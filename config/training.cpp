@@ -30,7 +30,7 @@ void read_rank_order(const Setting& setting, Training& training) {
 
 void read_sharding(const Setting& table, Training& training, Warnings& warnings) {
   if (const Setting* mode = table.find("dp_mode"))
-    training.dp_mode = folded(mode->text()) == "zero3" ? DpMode::fsdp : mode->choice(dp_mode_names);
+    training.dp_mode = normalized_name(mode->text()) == "zero3" ? DpMode::fsdp : mode->choice(dp_mode_names);
   if (training.dp_mode == DpMode::hsdp) {
     training.fsdp_shard = table.require("fsdp_shard", "64").integer(1, most_gpus);
   } else if (const Setting* shard = table.find("fsdp_shard")) {
@@ -66,7 +66,7 @@ Training read_training(const Setting& workload, Warnings& warnings) {
   read_sharding(workload, training, warnings);
   if (const Setting* key = workload.find("rank_order")) read_rank_order(*key, training);
   if (const Setting* key = workload.find("efficiency"))
-    training.efficiency = key->text().ends_with('%') ? key->spelled().percentage(1, 100) / 100 : key->real(0.01, 1);
+    training.efficiency = key->text().ends_with('%') ? key->text_value().percentage(1, 100) / 100 : key->real(0.01, 1);
   return training;
 }
 

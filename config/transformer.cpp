@@ -15,13 +15,13 @@ constexpr int largest_dimension = 100'000'000;
 
 const Setting& preset_named(const Setting& name) {
   static const Setting presets = parse_toml(built_in_models, "models.toml");
-  std::string wanted = folded(name.text());
+  std::string wanted = normalized_name(name.text());
   if (wanted == "gpt3") wanted = "gpt3175b";
   // Llama 3.1 has the shapes of Llama 3.
   if (wanted.starts_with("llama31")) wanted.erase(std::string_view{"llama3"}.size(), 1);
   std::vector<std::string_view> known;
   for (const Setting& preset : presets.entries()) {
-    if (folded(preset.key) == wanted) return preset;
+    if (normalized_name(preset.key) == wanted) return preset;
     known.emplace_back(preset.key);
   }
   throw InputError{name.place, fmt::format("unknown model '{}'; {}", name.text(), suggestion(name.text(), known))};

@@ -89,16 +89,16 @@ void check_keys(const Setting& table, bool listed) {
   }
 }
 
-Price read_price(const Setting& given, Ware ware, const Setting& root) {
+Price read_price(const Setting& given, PartKind part_kind, const Setting& root) {
   if (given.kind != Setting::Kind::table) return {given.origin(), Money{given.real(0, highest_price)}};
   Price price{given.origin()};
   const auto gpus = read_gpus(root);
   for (const Setting& entry : given.entries()) {
     const Money amount{entry.real(0, highest_price)};
     price.quotes.push_back(
-        is_priced_by_gpu(ware)
-            ? Quote{amount, gpus->require({entry.key, entry.origin()}).name, memory_in_name(entry.key)}
-            : Quote{.amount = amount, .rate = parse_bandwidth(entry.key, entry.place)});
+        is_priced_by_gpu(part_kind)
+            ? PriceTier{amount, gpus->require({entry.key, entry.origin()}).name, memory_in_name(entry.key)}
+            : PriceTier{.amount = amount, .rate = parse_bandwidth(entry.key, entry.place)});
   }
   return price;
 }
@@ -134,8 +134,9 @@ Prices read_prices(const Setting& root) {
   Prices prices;
   if (const Setting* key = table.find("switch_ports")) prices.switch_ports = key->integer(4, most_switch_ports);
   if (const Setting* key = table.find("currency")) prices.currency = key->text();
-  for (const Ware ware : ware_names.values()) {
-    if (const Setting* price = table.find(ware_names[ware])) prices.parts[ware] = read_price(*price, ware, root);
+  for (const PartKind part_kind : part_kind_names.values()) {
+    if (const Setting* price = table.find(part_kind_names[part_kind]))
+      prices.parts[part_kind] = read_price(*price, part_kind, root);
   }
   return prices;
 }

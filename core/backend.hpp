@@ -12,7 +12,7 @@ enum class Backend : std::uint8_t { nccl, mpi };
 inline constexpr Names<Backend, 2> backend_names{"backend", {"nccl", "mpi"}};
 
 [[nodiscard]] inline Backend parse_backend(std::string_view word, const Place& place) {
-  return folded(word) == "rccl" ? Backend::nccl : backend_names.parse(word, place);
+  return normalized_name(word) == "rccl" ? Backend::nccl : backend_names.parse(word, place);
 }
 
 }  // namespace ringside

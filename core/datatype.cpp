@@ -3,7 +3,7 @@
 namespace ringside {
 
 std::optional<Datatype> find_datatype(std::string_view word) {
-  const std::string name = folded(word);
+  const std::string name = normalized_name(word);
   if (name == "bf16") return Datatype::bfloat16;
   if (name == "fp16" || name == "float16") return Datatype::float16;
   if (name == "fp32" || name == "float32") return Datatype::float32;

@@ -25,10 +25,10 @@ void Origin::refuse(std::string_view complaint) const {
 }
 
 int at_most(const Given<int>& number, int most) {
-  return Spelled{std::to_string(number.value), number.origin}.integer(1, most);
+  return TextValue{std::to_string(number.value), number.origin}.integer(1, most);
 }
 
-int Spelled::integer(int least, int most) const {
+int TextValue::integer(int least, int most) const {
   double number = 0;
   const bool in_range = parse_real(text, number) && number >= least && number <= most;
   if (!in_range || number != static_cast<int>(number)) {
@@ -37,16 +37,16 @@ int Spelled::integer(int least, int most) const {
   return static_cast<int>(number);
 }
 
-double Spelled::real(double least, double most) const {
+double TextValue::real(double least, double most) const {
   double number = 0;
   const bool in_range = parse_real(text, number) && number >= least && number <= most;
   if (!in_range) origin.refuse(fmt::format("is '{}'; give a number from {} to {}", text, least, most));
   return number;
 }
 
-double Spelled::percentage(double least, double most) const {
+double TextValue::percentage(double least, double most) const {
   const std::string_view number = std::string_view{text}.substr(0, text.size() - (text.ends_with('%') ? 1 : 0));
-  return Spelled{std::string{trimmed(number)}, origin}.real(least, most);
+  return TextValue{std::string{trimmed(number)}, origin}.real(least, most);
 }
 
 std::vector<std::string> names_in(const NameList& list, std::size_t most) {

@@ -37,7 +37,7 @@ using Stated = std::optional<Given<Value>>;
 [[nodiscard]] int at_most(const Given<int>& number, int most);
 
 /// A single value as text, from a file, an option or a variable. Reading it checks its range.
-struct Spelled {
+struct TextValue {
   std::string text;
   Origin origin;
 
@@ -48,7 +48,7 @@ struct Spelled {
 };
 
 /// Names, or patterns such as "gpu[01-04]" that stand for several.
-using NameList = Given<std::vector<Spelled>>;
+using NameList = Given<std::vector<TextValue>>;
 
 /// With the ranges expanded. Refuses none, and more than `most`.
 [[nodiscard]] std::vector<std::string> names_in(const NameList& list, std::size_t most);

@@ -31,9 +31,9 @@ struct Names {
 
   /// Letter case and punctuation are free.
   [[nodiscard]] std::optional<Enum> find(std::string_view word) const {
-    const std::string wanted = folded(word);
+    const std::string wanted = normalized_name(word);
     for (const Enum value : values()) {
-      if (folded((*this)[value]) == wanted) return value;
+      if (normalized_name((*this)[value]) == wanted) return value;
     }
     return std::nullopt;
   }

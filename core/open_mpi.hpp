@@ -47,7 +47,7 @@ inline constexpr std::string_view tuned_rules_variable = "OMPI_MCA_coll_tuned_us
 /// "allreduce", "bcast": the name of a collective in the settings of MPI libraries.
 [[nodiscard]] inline std::string mpi_operation(Collective collective) {
   if (collective == Collective::reduce_scatter) return "reduce_scatter";
-  return collective == Collective::broadcast ? "bcast" : folded(collective_names[collective]);
+  return collective == Collective::broadcast ? "bcast" : normalized_name(collective_names[collective]);
 }
 
 [[nodiscard]] inline std::string tuned_variable(Collective collective) {

@@ -51,7 +51,7 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
   return pieces;
 }
 
-std::string folded(std::string_view text) {
+std::string normalized_name(std::string_view text) {
   std::string result = lower_case(text);
   std::erase_if(result, [](unsigned char letter) { return std::isalnum(letter) == 0; });
   return result;
@@ -61,15 +61,15 @@ std::optional<std::string_view> closest(std::string_view word, std::span<const s
   constexpr std::size_t longest_word = 100;
   // A judgement: with more than one typo in three letters, a suggestion is more often wrong than right.
   constexpr std::size_t letters_per_typo = 3;
-  const std::string wanted = folded(word.substr(0, longest_word));
+  const std::string wanted = normalized_name(word.substr(0, longest_word));
   const std::size_t allowed = std::max<std::size_t>(1, wanted.size() / letters_per_typo);
   std::optional<std::string_view> best;
   std::size_t fewest = allowed + 2;
   for (const std::string_view candidate : known) {
-    const std::string spelled = folded(candidate);
-    std::size_t edits = edit_distance(wanted, spelled);
+    const std::string text_value = normalized_name(candidate);
+    std::size_t edits = edit_distance(wanted, text_value);
     if (edits > allowed) {
-      const bool abbreviates = wanted.size() >= letters_per_typo && spelled.find(wanted) != std::string::npos;
+      const bool abbreviates = wanted.size() >= letters_per_typo && text_value.find(wanted) != std::string::npos;
       edits = abbreviates ? allowed + 1 : fewest;
     }
     if (edits < fewest) {

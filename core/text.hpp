@@ -17,7 +17,7 @@ namespace ringside {
 [[nodiscard]] std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 
 /// Lower-case letters and digits only, so that "AllReduce", "all_reduce" and "all-reduce" compare equal.
-[[nodiscard]] std::string folded(std::string_view text);
+[[nodiscard]] std::string normalized_name(std::string_view text);
 
 /// The known word that `word` most likely misspells or abbreviates, if one is close.
 [[nodiscard]] std::optional<std::string_view> closest(std::string_view word, std::span<const std::string_view> known);

@@ -58,7 +58,7 @@ constexpr auto off_switches = std::to_array<OffSwitch>({
 
 bool is_off(const Observation& run, const OffSwitch& each) {
   const auto setting = run.env.find(std::string{each.variable});
-  return setting != run.env.end() && contains(each.off, " " + folded(setting->second) + " ");
+  return setting != run.env.end() && contains(each.off, " " + normalized_name(setting->second) + " ");
 }
 
 bool has_transport(const Observation& run, std::string_view start, std::optional<bool> with_gdr = std::nullopt) {
@@ -171,7 +171,7 @@ class CauseRanker {
     const FaultWording& description = fault_wordings[fault];
     const LogEvidence logged = log_evidence(fault);
     const double rate_left = std::exp(-symptom_.slowness);
-    const auto add = [&](Basis basis, std::string evidence) {
+    const auto add = [&](CauseEvidence basis, std::string evidence) {
       ranked_.push_back({std::string{description.name}, basis, std::move(evidence),
                          fmt::format(fmt::runtime(description.next), backend_names[run_.backend])});
     };
@@ -180,20 +180,20 @@ class CauseRanker {
                            : fmt::format("with {} the model predicts {} of the healthy rate, and these runs reach {}",
                                          what_if->condition, percent(std::exp(-what_if->slowness)), percent(rate_left));
     if (!logged.seen.empty()) {
-      add(Basis::seen, modelled.empty() ? logged.seen : logged.seen + "; " + modelled);
+      add(CauseEvidence::seen, modelled.empty() ? logged.seen : logged.seen + "; " + modelled);
     } else if (logged.ruled_out || !symptom_.at_large_sizes) {
       return;
     } else if (what_if != nullptr &&
                misfit(*what_if) <= what_if_absolute_tolerance + what_if_relative_tolerance * symptom_.slowness) {
-      add(Basis::fits_model, modelled);
+      add(CauseEvidence::fits_model, modelled);
     } else if (rate_left >= description.least_rate_left && rate_left <= description.most_rate_left &&
                is_still_typical(fault, what_if)) {
       const std::string least_loss = percent(1 - description.most_rate_left);
       const std::string usual_loss = description.least_rate_left > 0
                                          ? fmt::format("{} to {}", least_loss, percent(1 - description.least_rate_left))
                                          : "at least " + least_loss;
-      add(Basis::typical, fmt::format("this fault usually costs {} of the bandwidth, and these runs lose {}",
-                                      usual_loss, percent(1 - rate_left)));
+      add(CauseEvidence::typical, fmt::format("this fault usually costs {} of the bandwidth, and these runs lose {}",
+                                              usual_loss, percent(1 - rate_left)));
     }
   }
 
@@ -206,13 +206,13 @@ class CauseRanker {
 
   void add_small_size_causes() {
     ranked_.push_back(
-        Cause{"another choice of protocol or algorithm", Basis::typical,
+        Cause{"another choice of protocol or algorithm", CauseEvidence::typical,
               "only some sizes are slower, as when the library changes protocol or algorithm at another size",
               run_.backend == Backend::nccl
                   ? "repeat with NCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=TUNING, and with NCCL_PROTO=LL, LL128 and Simple"
                   : "repeat with each --algorithm of 'predict-cli measure'"});
     ranked_.push_back(Cause{
-        "CPU binding, power saving or a busy host", Basis::typical,
+        "CPU binding, power saving or a busy host", CauseEvidence::typical,
         "a slow or busy CPU delays small and medium messages",
         fmt::format(
             "predict-cli measure --backend {} --collective overhead; check the launcher's binding and the CPU governor",
@@ -247,7 +247,7 @@ std::vector<Cause> causes_among(std::span<const Difference> changes) {
     for (const Difference& change : changes) {
       if (change.kind == kind) texts.push_back(change.text());
     }
-    if (!texts.empty()) causes.push_back({name, Basis::seen, abridged(texts, most_causes), next});
+    if (!texts.empty()) causes.push_back({name, CauseEvidence::seen, abridged(texts, most_causes), next});
   }
   return causes;
 }

@@ -104,7 +104,7 @@ class JobChecker {
     Symptom symptom{job_.runs, band.slowness(), measures_bandwidth(band.expected) && band.is_plateau};
     if (const CheckedBand& smallest = job_.bands.front(); band_of(smallest.size) == 0)
       symptom.small_slowness = smallest.slowness();
-    expectations_.inform(symptom, spec, band.size);
+    expectations_.add_model_evidence(symptom, spec, band.size);
     return rank_causes(symptom);
   }
 

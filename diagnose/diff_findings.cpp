@@ -105,7 +105,7 @@ class DiffInterpreter {
                     .baseline = runs_of(match_.before)};
     symptom.changes = changes_between(*symptom.baseline, symptom.runs);
     if (band_of(sizes_.front()) == 0) symptom.small_slowness = diff_.effects.front().slowness;
-    if (expectations_ != nullptr) expectations_->inform(symptom, *match_.before.front(), effect.last);
+    if (expectations_ != nullptr) expectations_->add_model_evidence(symptom, *match_.before.front(), effect.last);
     return rank_causes(symptom);
   }
 

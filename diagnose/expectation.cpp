@@ -127,7 +127,7 @@ std::vector<WhatIf> Expectations::what_ifs(const RunJob& spec, Bytes size) {
   return all;
 }
 
-void Expectations::inform(Symptom& symptom, const RunJob& spec, Bytes size) {
+void Expectations::add_model_evidence(Symptom& symptom, const RunJob& spec, Bytes size) {
   const JobModel& model = of(spec).model();
   symptom.crosses_network = model.reach() == Reach::network;
   if (scenario().cluster().network) symptom.nics = scenario().cluster().nics_per_node();
@@ -137,9 +137,9 @@ void Expectations::inform(Symptom& symptom, const RunJob& spec, Bytes size) {
   symptom.what_ifs = entry->second;
 }
 
-void Expectations::inform(Symptom& symptom, const RunCurve& curve, Bytes size) {
+void Expectations::add_model_evidence(Symptom& symptom, const RunCurve& curve, Bytes size) {
   try {
-    inform(symptom, describe(curve), size);
+    add_model_evidence(symptom, describe(curve), size);
   } catch (const InputError& error) {
     warnings_.add({}, fmt::format("the scenario does not help with the causes for {}, because {}", job_name(curve),
                                   error.what()));

@@ -39,9 +39,9 @@ class Expectations {
   [[nodiscard]] Expectation& of(const RunJob& spec);
 
   /// Adds to a symptom the modelled slowdown of each fault at this size, and what the scenario knows of the job.
-  void inform(Symptom& symptom, const RunJob& spec, Bytes size);
+  void add_model_evidence(Symptom& symptom, const RunJob& spec, Bytes size);
   /// The same for a curve. It only warns where the scenario cannot describe that.
-  void inform(Symptom& symptom, const RunCurve& curve, Bytes size);
+  void add_model_evidence(Symptom& symptom, const RunCurve& curve, Bytes size);
 
   [[nodiscard]] const Scenario& scenario() const { return jobs_.scenario(); }
   [[nodiscard]] const std::optional<Calibration>& calibration() const { return calibration_; }

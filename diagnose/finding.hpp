@@ -18,12 +18,12 @@ enum class Verdict : std::uint8_t { pass, inconclusive, fail };
 inline constexpr Names<Verdict, 3> verdict_names{"verdict", {"pass", "inconclusive", "fail"}};
 
 /// The kind of evidence for a cause, the strongest first. None of them is a proof.
-enum class Basis : std::uint8_t { seen, fits_model, typical };
-inline constexpr Names<Basis, 3> basis_names{"basis", {"seen", "fits the model", "typical"}};
+enum class CauseEvidence : std::uint8_t { seen, fits_model, typical };
+inline constexpr Names<CauseEvidence, 3> basis_names{"basis", {"seen", "fits the model", "typical"}};
 
 struct Cause {
   std::string name;
-  Basis basis = Basis::typical;
+  CauseEvidence basis = CauseEvidence::typical;
   std::string evidence;
   std::string next;  ///< what to run to settle it
 };

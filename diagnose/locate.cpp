@@ -127,7 +127,8 @@ class Locator {
     });
     if (first.curve == nullptr) return causes_among(symptom.changes);
     symptom.at_large_sizes = first.curve->sizes.back() >= least_size_for_links;
-    if (fleet_.expectations != nullptr) fleet_.expectations->inform(symptom, *first.curve, first.curve->sizes.back());
+    if (fleet_.expectations != nullptr)
+      fleet_.expectations->add_model_evidence(symptom, *first.curve, first.curve->sizes.back());
     std::vector<Cause> causes = rank_causes(symptom);
     for (Cause& cause : causes) {
       if (contains(cause.next, "predict-cli locate")) {

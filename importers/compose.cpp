@@ -128,7 +128,7 @@ void keep_job_connected(ScenarioComposer& composer, const Scenario& scenario) {
 
 }  // namespace
 
-Composition compose_scenario(ClusterEvidence evidence, Setting given, Warnings& warnings) {
+ComposedScenario compose_scenario(ClusterEvidence evidence, Setting given, Warnings& warnings) {
   given.erase("format");
   ScenarioComposer composer{std::move(evidence), Draft{std::move(given)}};
   const std::string named_by = name_hosts(composer);

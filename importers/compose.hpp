@@ -9,7 +9,7 @@
 
 namespace ringside {
 
-struct Composition {
+struct ComposedScenario {
   std::string text;
   Cluster cluster;
   std::vector<std::string> assumptions;
@@ -18,7 +18,7 @@ struct Composition {
 
 /// A scenario that is known to predict. `given` holds the keys of --set. Throws an InputError that names the keys which
 /// neither the evidence nor a preset gives.
-[[nodiscard]] Composition compose_scenario(ClusterEvidence evidence, Setting given, Warnings& warnings);
+[[nodiscard]] ComposedScenario compose_scenario(ClusterEvidence evidence, Setting given, Warnings& warnings);
 
 /// The state that the steps of `compose_scenario` share.
 struct ScenarioComposer {

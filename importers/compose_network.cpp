@@ -148,7 +148,7 @@ void describe_nics(const NodeFacts& node, ScenarioComposer& composer) {
 
 /// Returns the hosts that need no network to reach each other.
 int settle_domain(const GpuPreset& host, const std::optional<SlurmTopology>& slurm, Draft& draft) {
-  if (host.nvlink_domain > host.gpus_per_node && host.intra == Intra::nvswitch &&
+  if (host.nvlink_domain > host.gpus_per_node && host.intra == GpuInterconnect::nvswitch &&
       host.nvlink_domain % host.gpus_per_node == 0) {
     const auto size_of = [](const SlurmTopology::Switch& block) { return block.hosts.size(); };
     const bool by_blocks =
@@ -195,7 +195,7 @@ void ScenarioComposer::wire_network() {
   if (!is_needed && draft.find("cluster.network") == nullptr) return;
 
   draft.put(network_key("kind"), "ib", assumed("the commonest; others are roce, efa, slingshot, tcpx and tcp"));
-  const bool has_rails = host && host->intra != Intra::pcie && host->intra != Intra::nvlink_bridge;
+  const bool has_rails = host && host->intra != GpuInterconnect::pcie && host->intra != GpuInterconnect::nvlink_bridge;
   draft.put(network_key("nics_per_node"), has_rails ? std::to_string(host->gpus_per_node) : "1",
             assumed(has_rails ? "one for each GPU" : "the least"));
   if (is_needed) {

@@ -67,7 +67,8 @@ GpuLinkCounts through_switch_if_so(const GpuLinkCounts& counts, const GpuPreset&
   }
   const bool joins_all = 2 * counts.size() == sums.size() * (sums.size() - 1);
   const bool has_too_many = std::ranges::any_of(sums, [&](const auto& entry) { return entry.second > host.links; });
-  const bool is_switched = host.gpus_per_node == 2 ? host.intra == Intra::nvswitch : joins_all && has_too_many;
+  const bool is_switched =
+      host.gpus_per_node == 2 ? host.intra == GpuInterconnect::nvswitch : joins_all && has_too_many;
   return is_switched ? switched : counts;
 }
 
@@ -98,12 +99,13 @@ void link_gpus(const NodeFacts& node, GpuLinkCounts counts, const GpuPreset& hos
   }
   if (node.links_may_be_switched) counts = through_switch_if_so(counts, host);
   const auto is_to_switch = [](const auto& entry) { return entry.first.second == to_nvswitch; };
-  Intra intra = 2 * std::ssize(counts) <= node.gpus ? Intra::nvlink_bridge : Intra::nvlink_mesh;
-  if (node.links_are_xgmi) intra = Intra::xgmi;
-  if (std::ranges::any_of(counts, is_to_switch)) intra = Intra::nvswitch;
-  if (counts.empty()) intra = Intra::pcie;
+  GpuInterconnect intra =
+      2 * std::ssize(counts) <= node.gpus ? GpuInterconnect::nvlink_bridge : GpuInterconnect::nvlink_mesh;
+  if (node.links_are_xgmi) intra = GpuInterconnect::xgmi;
+  if (std::ranges::any_of(counts, is_to_switch)) intra = GpuInterconnect::nvswitch;
+  if (counts.empty()) intra = GpuInterconnect::pcie;
   draft.put("cluster.intra", std::string{intra_names[intra]}, origin);
-  if (intra == Intra::nvswitch) {
+  if (intra == GpuInterconnect::nvswitch) {
     std::erase_if(counts, [&](const auto& entry) { return !is_to_switch(entry); });
     for (int gpu = 0; gpu < node.gpus; ++gpu) {
       if (counts.try_emplace({gpu, to_nvswitch}, host.links).second)
@@ -162,9 +164,9 @@ void ScenarioComposer::choose_gpu() {
   if (!named && !node && is_mpi) draft.put("cluster.gpu", "none", assumed("an MPI benchmark names no GPU"));
   draft.require("cluster.gpu", "H100", gpu_wanted(node, named ? named->value : ""));
   const Setting* chosen = draft.find("cluster.gpu");
-  if (chosen == nullptr || folded(chosen->text()) == "none") return;
+  if (chosen == nullptr || normalized_name(chosen->text()) == "none") return;
 
-  GpuPreset preset = catalog.require(chosen->spelled());
+  GpuPreset preset = catalog.require(chosen->text_value());
   if (node && node->gpus > 0) draft.put("cluster.gpus_per_node", std::to_string(node->gpus), from(node->source));
   if (job.gpu && job.ranks && job.nodes) {
     draft.put("cluster.gpus_per_node", std::to_string((job.ranks->value + job.nodes->value - 1) / job.nodes->value),
@@ -188,7 +190,7 @@ void ScenarioComposer::wire_node() {
   host->intra = draft.find("cluster.intra")->choice(intra_names);
   if (node && node->cpu) draft.put("cluster.cpu", std::string{cpu_names[*node->cpu]}, from(node->source));
   draft.put("cluster.cpu", std::string{cpu_names[host->cpu]}, usual);
-  if (host->intra == Intra::pcie || host->intra == Intra::nvlink_bridge)
+  if (host->intra == GpuInterconnect::pcie || host->intra == GpuInterconnect::nvlink_bridge)
     draft.put("cluster.p2p", host->p2p ? "true" : "false", usual);
   if (is_described) list_pcie(*node, *host, draft);
   if (draft.find("cluster.pcie_links") == nullptr) {

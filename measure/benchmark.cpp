@@ -34,7 +34,7 @@ struct Spellings {
 };
 
 int whole_number(const std::string& text, const std::string& option, int least, int most) {
-  return Spelled{text, {{option + " " + text}, "the value"}}.integer(least, most);
+  return TextValue{text, {{option + " " + text}, "the value"}}.integer(least, most);
 }
 
 template <class Value>
@@ -133,7 +133,7 @@ void settle_algorithm(Benchmark& benchmark) {
   std::vector<std::string_view> known;
   for (const TunedAlgorithm& tuned : tuned_algorithms) {
     if (tuned.collective != benchmark.collective || std::ranges::count(known, tuned.algorithm) > 0) continue;
-    if (folded(tuned.algorithm) == folded(benchmark.algorithm)) {
+    if (normalized_name(tuned.algorithm) == normalized_name(benchmark.algorithm)) {
       benchmark.algorithm = tuned.algorithm;
       return;
     }
@@ -165,7 +165,7 @@ void check_for_nccl(const Benchmark& benchmark) {
 }
 
 void finish(const Spellings& typed, Benchmark& benchmark) {
-  if (folded(typed.collective) != overhead_test)
+  if (normalized_name(typed.collective) != overhead_test)
     benchmark.collective = parse_collective(typed.collective, {"--collective"});
   read_sizes(typed, benchmark);
   read_arithmetic(typed, benchmark);

@@ -40,8 +40,9 @@ void Observation::mark(Status fault, std::string_view cause) {
 
 void Observation::mark(std::string_view word, std::string_view cause) {
   constexpr auto good = std::to_array<std::string_view>({"ok", "pass", "passed", "success", "completed"});
-  if (trimmed(word).empty() || std::ranges::count(good, folded(word)) > 0) return;
-  const Status fault = folded(word) == "crash" ? Status::crashed : status_names.find(word).value_or(Status::failed);
+  if (trimmed(word).empty() || std::ranges::count(good, normalized_name(word)) > 0) return;
+  const Status fault =
+      normalized_name(word) == "crash" ? Status::crashed : status_names.find(word).value_or(Status::failed);
   mark(fault, cause.empty() ? fmt::format("its status is '{}'", word) : std::string{cause});
 }
 

@@ -9,7 +9,7 @@
 namespace ringside {
 namespace {
 
-using Mode = Selection::Mode;
+using Mode = AlgorithmSelection::Mode;
 
 class CandidateList {
  public:
@@ -20,7 +20,7 @@ class CandidateList {
         availability_{model.graphs(), scenario_.nccl, scenario_.cluster(), scenario_.job, collective},
         warnings_{warnings} {}
 
-  std::vector<Candidate> build(const Tuning& tuning) && {
+  std::vector<Candidate> build(const NcclCostModel& tuning) && {
     for (const Algorithm algorithm : algorithm_names.values()) {
       if (availability_.impossible(algorithm)) continue;
       for (const Protocol protocol : protocol_names.values()) {
@@ -105,7 +105,7 @@ class CandidateList {
   }
 
   const Scenario& scenario_;
-  const Selection& selection_;
+  const AlgorithmSelection& selection_;
   Collective collective_;
   Availability availability_;
   Warnings& warnings_;
@@ -114,7 +114,7 @@ class CandidateList {
 
 }  // namespace
 
-std::vector<Candidate> list_candidates(const JobModel& model, const Tuning& tuning, Collective collective,
+std::vector<Candidate> list_candidates(const JobModel& model, const NcclCostModel& tuning, Collective collective,
                                        Warnings& warnings) {
   return CandidateList{model, collective, warnings}.build(tuning);
 }

@@ -19,7 +19,7 @@ struct Candidate {
 };
 
 /// In the order that breaks NCCL's ties. Throws an InputError where none is eligible. Requires two ranks or more.
-[[nodiscard]] std::vector<Candidate> list_candidates(const JobModel& model, const Tuning& tuning, Collective collective,
-                                                     Warnings& warnings);
+[[nodiscard]] std::vector<Candidate> list_candidates(const JobModel& model, const NcclCostModel& tuning,
+                                                     Collective collective, Warnings& warnings);
 
 }  // namespace ringside

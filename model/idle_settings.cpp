@@ -15,7 +15,7 @@ class SettingsChecker {
       : scenario_{scenario}, job_{scenario.asked.job}, warnings_{warnings} {}
 
   void inspect_choices() const {
-    const Selection& selection = scenario_.selection;
+    const AlgorithmSelection& selection = scenario_.selection;
     const bool only_sends = std::ranges::all_of(scenario_.job.collectives, is_point_to_point);
     const bool named_sends = !selection.named.empty() && !has_nccl_kernel(selection.named.front());
     for (const Origin* given : {variable("NCCL_ALGO"), variable("NCCL_PROTO"), key(job_.protocol)}) {
@@ -23,7 +23,7 @@ class SettingsChecker {
               "has no effect on sends and receives, which are all that this job runs");
     }
     if (only_sends || named_sends) return;
-    warn_if(selection.mode != Selection::Mode::nccl, variable("NCCL_ALGO"),
+    warn_if(selection.mode != AlgorithmSelection::Mode::nccl, variable("NCCL_ALGO"),
             "has no effect, because job.algorithm takes the choice from NCCL");
     warn_if(selection.protocol.has_value(), variable("NCCL_PROTO"),
             "has no effect, because job.protocol takes the choice from NCCL");
@@ -32,9 +32,9 @@ class SettingsChecker {
   void inspect_host() const {
     const GpuPreset& host = scenario_.cluster().host;
     if (const auto& place = scenario_.asked.cluster->description().bridge_size;
-        place && host.intra != Intra::nvlink_bridge)
+        place && host.intra != GpuInterconnect::nvlink_bridge)
       warnings_.add(*place, "bridge_size has no effect unless intra is \"nvlink-bridge\"");
-    const bool multicasts = host.intra == Intra::nvswitch && has_multicast(host.generation);
+    const bool multicasts = host.intra == GpuInterconnect::nvswitch && has_multicast(host.generation);
     warn_if(is_one("NCCL_NVLS_ENABLE") && !multicasts, variable("NCCL_NVLS_ENABLE"),
             "has no effect without Hopper or Blackwell GPUs on an NVSwitch");
     const int most = most_channels(scenario_.nccl.version);
@@ -57,7 +57,7 @@ class SettingsChecker {
     warn_if(is_one("NCCL_COLLNET_ENABLE") && !scenario_.nccl.collnet, variable("NCCL_COLLNET_ENABLE"),
             "has no effect without switches that reduce (cluster.network.sharp)");
     if (const EnvVariable* plugin = job_.env.find("NCCL_NET")) {
-      const std::string name = folded(plugin->value);
+      const std::string name = normalized_name(plugin->value);
       warn_if(name != "socket" && (name != "ib" || !verbs), variable("NCCL_NET"),
               fmt::format("is modelled only as Socket; the traffic is taken to go over {}",
                           network_names[scenario_.nccl.network]));

@@ -14,10 +14,10 @@ Regime regime_of(const Timing& timing) {
   return moving < mostly_bandwidth ? Regime::mixed : Regime::bandwidth;
 }
 
-Sides interval_powers(const JobModel& model, IntervalWidening widening, const Parameters& parameters) {
+IntervalSides interval_powers(const JobModel& model, IntervalWidening widening, const Parameters& parameters) {
   const Catalog& ids = catalog();
   const double unmeasured = widening.backed ? 1 : parameters[ids.unmeasured_widening];
-  Sides powers{unmeasured, unmeasured};
+  IntervalSides powers{unmeasured, unmeasured};
   if (widening.near_switch) {
     powers.faster *= parameters[ids.near_switch_widening.faster];
     powers.slower *= parameters[ids.near_switch_widening.slower];
@@ -28,11 +28,11 @@ Sides interval_powers(const JobModel& model, IntervalWidening widening, const Pa
   return powers;
 }
 
-Sides interval_factors(const JobModel& model, const Timing& timing, IntervalWidening widening,
-                       const std::optional<LocalCalibration>& local, const Parameters& parameters) {
+IntervalSides interval_factors(const JobModel& model, const Timing& timing, IntervalWidening widening,
+                               const std::optional<LocalCalibration>& local, const Parameters& parameters) {
   const Catalog& ids = catalog();
   const IntervalParameters& bin = ids.interval[model.reach()][regime_of(timing)];
-  const Sides powers = interval_powers(model, widening, parameters);
+  const IntervalSides powers = interval_powers(model, widening, parameters);
   const auto factor = [&](Ratio side, double power) {
     const double blind = model.conditions().backend == Backend::mpi ? std::log(parameters[ids.mpi.interval])
                                                                     : power * std::log(parameters[side]);

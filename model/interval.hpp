@@ -8,7 +8,7 @@
 namespace ringside {
 
 /// Two figures about a 90% interval, one for each side.
-struct Sides {
+struct IntervalSides {
   double faster = 1;
   double slower = 1;
 };
@@ -22,11 +22,13 @@ struct IntervalWidening {
 [[nodiscard]] Regime regime_of(const Timing& timing);
 
 /// The exponents that widen the base interval of a point's reach and regime: factor = base^power.
-[[nodiscard]] Sides interval_powers(const JobModel& model, IntervalWidening widening, const Parameters& parameters);
+[[nodiscard]] IntervalSides interval_powers(const JobModel& model, IntervalWidening widening,
+                                            const Parameters& parameters);
 
 /// The factors on each side of a time. With a calibration, the errors seen nearby take the place of as much
 /// of the uncalibrated variance as its measurements reach.
-[[nodiscard]] Sides interval_factors(const JobModel& model, const Timing& timing, IntervalWidening widening,
-                                     const std::optional<LocalCalibration>& local, const Parameters& parameters);
+[[nodiscard]] IntervalSides interval_factors(const JobModel& model, const Timing& timing, IntervalWidening widening,
+                                             const std::optional<LocalCalibration>& local,
+                                             const Parameters& parameters);
 
 }  // namespace ringside

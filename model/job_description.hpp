@@ -12,7 +12,7 @@
 namespace ringside {
 
 /// Who chooses the algorithm of each point.
-struct Selection {
+struct AlgorithmSelection {
   enum class Mode : std::uint8_t { nccl, best, named };
 
   Mode mode = Mode::nccl;
@@ -44,7 +44,7 @@ struct JobDescription {
 
   Stated<Backend> backend;
   Stated<NcclVersion> nccl;
-  Stated<Selection> algorithm;  ///< without a protocol
+  Stated<AlgorithmSelection> algorithm;  ///< without a protocol
   Stated<Protocol> protocol;
   EnvTable env;
 };

@@ -70,7 +70,7 @@ Timing Predictor::time_of(Option option, Bytes size, const Parameters& parameter
 }
 
 Option Predictor::choose(Bytes size, const Parameters& parameters) {
-  const bool by_true_time = model_.scenario().selection.mode == Selection::Mode::best;
+  const bool by_true_time = model_.scenario().selection.mode == AlgorithmSelection::Mode::best;
   if (std::ranges::count_if(candidates_, &Candidate::eligible) == 1) {
     return std::ranges::find_if(candidates_, &Candidate::eligible)->option;
   }
@@ -90,8 +90,8 @@ Option Predictor::choose(Bytes size, const Parameters& parameters) {
   return best.value_or(Option{});
 }
 
-bool Predictor::is_near_switch(Bytes size, const Parameters& parameters) {
-  if (!tuning_ || model_.scenario().selection.mode != Selection::Mode::nccl || size == Bytes{}) return false;
+bool Predictor::is_near_crossover(Bytes size, const Parameters& parameters) {
+  if (!tuning_ || model_.scenario().selection.mode != AlgorithmSelection::Mode::nccl || size == Bytes{}) return false;
   const Option chosen = choose(size, parameters);
   return choose(size / 2, parameters) != chosen || choose(size * 2, parameters) != chosen;
 }
@@ -121,7 +121,7 @@ Prediction Predictor::predict_option(Option option, bool chosen, Bytes size, con
 
 Prediction Predictor::predict_from_timings(Option option, bool chosen, Bytes size, std::span<const Timing> trials,
                                            const Parameters& parameters) {
-  const IntervalWidening widening{chosen && is_near_switch(size, parameters),
+  const IntervalWidening widening{chosen && is_near_crossover(size, parameters),
                                   model_.scenario().cluster().host.measured && is_measured(option.algorithm)};
   std::optional<LocalCalibration> local;
   if (nearby_) {
@@ -138,7 +138,7 @@ Prediction Predictor::predict_from_timings(Option option, bool chosen, Bytes siz
 
 Prediction Predictor::with_interval(Prediction prediction, IntervalWidening widening,
                                     const std::optional<LocalCalibration>& local, const Parameters& parameters) const {
-  const Sides factors = interval_factors(model_, prediction.timing, widening, local, parameters);
+  const IntervalSides factors = interval_factors(model_, prediction.timing, widening, local, parameters);
   Seconds fastest = prediction.timing.wire;
   if (local) {
     prediction.correction = prediction.timing.total() * std::expm1(local->correction);

@@ -55,7 +55,7 @@ class Predictor {
   /// Requires a candidate and a size above 0. The library's own choice does not depend on the parameters.
   [[nodiscard]] Option choose(Bytes size, const Parameters& parameters);
   /// Whether NCCL chooses otherwise at half or twice the size, where its choice is easily mistaken.
-  [[nodiscard]] bool is_near_switch(Bytes size, const Parameters& parameters);
+  [[nodiscard]] bool is_near_crossover(Bytes size, const Parameters& parameters);
   /// What NCCL's own cost model says, for a native algorithm.
   [[nodiscard]] std::optional<Seconds> nccl_estimate(const Candidate& candidate, Bytes size) const;
   [[nodiscard]] const CompiledSchedule& compiled(Algorithm algorithm, int trial = 0);
@@ -77,7 +77,7 @@ class Predictor {
 
   const JobModel& model_;
   Collective collective_;
-  std::optional<Tuning> tuning_;  ///< NCCL's
+  std::optional<NcclCostModel> tuning_;  ///< NCCL's
   std::optional<NearbyMeasurements> nearby_;
   std::vector<Candidate> candidates_;
   std::unique_ptr<const Background> background_;

@@ -11,7 +11,7 @@ namespace ringside {
 namespace {
 
 /// With "all" collectives, a named algorithm runs those that it has.
-void keep_implemented(Job& job, const Selection& selection, const Place& place, Warnings& warnings) {
+void keep_implemented(Job& job, const AlgorithmSelection& selection, const Place& place, Warnings& warnings) {
   if (!job.all_collectives || selection.named.empty()) return;
   std::vector<std::string_view> skipped;
   std::erase_if(job.collectives, [&](Collective collective) {
@@ -49,7 +49,7 @@ Scenario scenario_on(std::vector<int> free_hosts, ScenarioDescription asked, War
                           ? mpi_settings(cluster)
                           : read_nccl_settings(given.env, given.nccl ? given.nccl->value : newest_nccl, cluster,
                                                job.ranks_per_node, warnings);
-  Selection selection = given.algorithm ? given.algorithm->value : Selection{};
+  AlgorithmSelection selection = given.algorithm ? given.algorithm->value : AlgorithmSelection{};
   if (given.protocol) selection.protocol = given.protocol->value;
   if (given.algorithm) keep_implemented(job, selection, given.algorithm->origin.place, warnings);
   Parameters parameters = default_parameters();

@@ -27,7 +27,7 @@ struct Scenario {
   Job job;  ///< one of its groups
   RankPlacement placement;
   NcclSettings nccl;
-  Selection selection;
+  AlgorithmSelection selection;
   Parameters parameters;
   /// Already applied to the parameters. It keeps only the measured jobs that bear on this scenario.
   std::optional<Calibration> calibration;

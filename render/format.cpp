@@ -5,7 +5,7 @@
 namespace ringside {
 
 Format format_of_file(const std::filesystem::path& file, const Place& place) {
-  const std::string extension = folded(file.extension().string());
+  const std::string extension = normalized_name(file.extension().string());
   if (extension == "txt") return Format::text;
   if (extension == "gv") return Format::dot;
   if (extension == "prom") return Format::prometheus;

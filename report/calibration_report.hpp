@@ -10,6 +10,7 @@ namespace ringside {
 /// --previous: the parameters that moved beyond their uncertainty.
 [[nodiscard]] Table changes_table(const Calibration& previous, const Calibration& now);
 /// Each parameter before and after.
-[[nodiscard]] Table estimates_table(const Parameters& before, const std::vector<Estimate>& estimates, bool determined);
+[[nodiscard]] Table estimates_table(const Parameters& before, const std::vector<ParameterEstimate>& estimates,
+                                    bool determined);
 
 }  // namespace ringside

@@ -15,7 +15,7 @@ struct ShownUnit {
   double base_units = 1;
 };
 
-ShownUnit shown_unit(const Estimate& estimate) {
+ShownUnit shown_unit(const ParameterEstimate& estimate) {
   constexpr EnumArray<ParameterUnit, ShownUnit, 4> units{{{{"", 1},
                                                            {"us", microseconds(1).value()},
                                                            {"GB/s", gigabytes_per_second(1).value()},
@@ -29,7 +29,7 @@ std::vector<Column> estimate_columns() {
       {"low", "low", "", 3}, {"high", "high", "", 3}, {"change_percent", "change", "%", 0}};
 }
 
-std::vector<Cell> estimate_row(double before, const Estimate& after) {
+std::vector<Cell> estimate_row(double before, const ParameterEstimate& after) {
   const auto [unit, base_units] = shown_unit(after);
   return {catalog().registry[after.index].name,
           std::string{unit},
@@ -42,10 +42,10 @@ std::vector<Cell> estimate_row(double before, const Estimate& after) {
 
 }  // namespace
 
-Table estimates_table(const Parameters& before, const std::vector<Estimate>& estimates, bool determined) {
+Table estimates_table(const Parameters& before, const std::vector<ParameterEstimate>& estimates, bool determined) {
   Table table{.key = "parameters", .columns = estimate_columns()};
   table.columns.push_back({"determined"});
-  for (const Estimate& estimate : estimates) {
+  for (const ParameterEstimate& estimate : estimates) {
     if (estimate.determined == determined)
       table.rows.emplace_back(estimate_row(before.at(estimate.index), estimate)).emplace_back(determined);
   }

@@ -13,7 +13,7 @@ namespace {
 using Lines = std::vector<std::string>;
 
 std::string job_line(const Scenario& scenario) {
-  constexpr EnumArray<Selection::Mode, const char*, 3> chooser{
+  constexpr EnumArray<AlgorithmSelection::Mode, const char*, 3> chooser{
       {"which chooses the algorithm", "with the fastest algorithm", "with a named algorithm"}};
   return fmt::format(
       "Job: {} on {}, {}, {}", counted(scenario.job.ranks(), "rank"), counted(scenario.job.nodes, "node"),

@@ -30,7 +30,7 @@ std::vector<std::string> lines_of(const Finding& finding) {
 
 bool repeats_causes(const Finding& finding, std::span<const Cause> shown) {
   return !finding.causes.empty() && std::ranges::equal(finding.causes, shown, {}, &Cause::name, &Cause::name) &&
-         finding.causes.front().basis == Basis::typical;
+         finding.causes.front().basis == CauseEvidence::typical;
 }
 
 Table findings_table(const std::vector<Finding>& findings) {

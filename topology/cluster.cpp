@@ -18,13 +18,13 @@ int usual_pcie_switches(const Cluster& cluster) {
   const GpuPreset& host = cluster.host;
   const int pairs = divide_up(host.gpus_per_node, 2);
   if (host.c2c_rate > Bandwidth{}) return 0;
-  if (host.intra == Intra::pcie || host.intra == Intra::nvlink_bridge) {
+  if (host.intra == GpuInterconnect::pcie || host.intra == GpuInterconnect::nvlink_bridge) {
     // Generation 3 has too few lanes for more than four cards, and 4 has none left for a data centre's NICs.
     const bool short_of_lanes = host.pcie_gen == 3 || (host.pcie_gen == 4 && host.p2p);
     return host.gpus_per_node > gpus_per_socket && short_of_lanes ? pairs : 0;
   }
   const bool slingshot = cluster.network && cluster.network->kind == NetworkKind::slingshot;
-  if (slingshot && host.intra == Intra::nvlink_mesh) return 0;
+  if (slingshot && host.intra == GpuInterconnect::nvlink_mesh) return 0;
   return host.pcie_gen < 5 ? pairs : std::clamp(cluster.nics_per_node(), pairs, host.gpus_per_node);
 }
 

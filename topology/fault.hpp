@@ -9,7 +9,7 @@ namespace ringside {
 
 /// One [[fault]] table.
 struct FaultDescription {
-  Spelled target;  ///< names or patterns, of links unless `is_device`
+  TextValue target;  ///< names or patterns, of links unless `is_device`
   bool is_device = false;
   double efficiency = 1;
   Seconds latency;

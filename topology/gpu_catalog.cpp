@@ -29,7 +29,7 @@ std::string model_of(std::string_view name) {
   std::string model;
   for (std::size_t index = 0; index < words.size(); ++index) {
     const bool counts_gigabytes = index + 1 < words.size() && words[index + 1] == "gb";
-    if (!counts_gigabytes && !is_decoration(words[index])) model += folded(words[index]);
+    if (!counts_gigabytes && !is_decoration(words[index])) model += normalized_name(words[index]);
   }
   return model.starts_with("rtx") ? model.substr(3) : model;
 }
@@ -74,7 +74,7 @@ const GpuPreset* GpuCatalog::find(std::string_view name) const {
   return socket != std::string::npos && socket + 4 == model.size() ? find_model(model.substr(0, socket + 3)) : nullptr;
 }
 
-const GpuPreset& GpuCatalog::require(const Spelled& name) const {
+const GpuPreset& GpuCatalog::require(const TextValue& name) const {
   if (const GpuPreset* preset = find(name.text)) return *preset;
   std::vector<std::string_view> names;
   for (const GpuPreset& preset : presets_) {

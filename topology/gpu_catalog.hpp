@@ -21,7 +21,7 @@ struct GpuPreset {
   std::vector<std::string> aliases;
   Generation generation = Generation::volta;
   Bandwidth memory_bandwidth;
-  Intra intra = Intra::pcie;
+  GpuInterconnect intra = GpuInterconnect::pcie;
   int gpus_per_node = 1;
   int links = 0;  ///< NVLinks or xGMI links
   Bandwidth link_rate;
@@ -46,7 +46,7 @@ class GpuCatalog {
 
   /// Matches names as people and nvidia-smi write them: "h100", "NVIDIA H100 80GB HBM3".
   [[nodiscard]] const GpuPreset* find(std::string_view name) const;
-  [[nodiscard]] const GpuPreset& require(const Spelled& name) const;
+  [[nodiscard]] const GpuPreset& require(const TextValue& name) const;
   /// As `find`, but "V100-SXM3" is not taken for "V100-SXM".
   [[nodiscard]] const GpuPreset* find_exactly(std::string_view name) const;
   [[nodiscard]] const std::vector<GpuPreset>& presets() const { return presets_; }

@@ -28,8 +28,9 @@ constexpr Seconds operator/(Flops work, FlopRate rate) { return Seconds{work.val
 constexpr FlopRate teraflops(double count) { return FlopRate{count * 1e12}; }
 
 /// How the GPUs of a host are joined.
-enum class Intra : std::uint8_t { nvswitch, nvlink_mesh, nvlink_bridge, pcie, xgmi };
-inline constexpr Names<Intra, 5> intra_names{"intra", {"nvswitch", "nvlink-mesh", "nvlink-bridge", "pcie", "xgmi"}};
+enum class GpuInterconnect : std::uint8_t { nvswitch, nvlink_mesh, nvlink_bridge, pcie, xgmi };
+inline constexpr Names<GpuInterconnect, 5> intra_names{"intra",
+                                                       {"nvswitch", "nvlink-mesh", "nvlink-bridge", "pcie", "xgmi"}};
 
 enum class NetworkKind : std::uint8_t { ib, roce, efa, slingshot, tcpx, tcp };
 inline constexpr Names<NetworkKind, 6> network_names{"network kind", {"ib", "roce", "efa", "slingshot", "tcpx", "tcp"}};

@@ -54,7 +54,7 @@ class HostAssembler {
         switches_{add_all(DeviceKind::pcie_switch, cluster.pcie_switches)} {}
 
   void join_gpus(std::optional<DeviceId> shared_switch) {
-    if (design_.intra == Intra::nvswitch) {
+    if (design_.intra == GpuInterconnect::nvswitch) {
       const DeviceId hub = shared_switch ? *shared_switch : builder_.add({DeviceKind::nvswitch, host_, 0});
       for (std::size_t gpu = 0; gpu < gpus_.size(); ++gpu) {
         const int links = cluster_.gpu_bonds.empty() ? design_.links : cluster_.gpu_bonds[gpu].links;
@@ -63,14 +63,15 @@ class HostAssembler {
     } else if (!cluster_.gpu_bonds.empty()) {
       for (const auto& [gpu, peer, links] : cluster_.gpu_bonds) {
         builder_.connect(gpus_[gpu], gpus_[peer.value_or(gpu)],
-                         design_.intra == Intra::xgmi ? LinkClass::xgmi : LinkClass::nvlink, design_.link_rate * links);
+                         design_.intra == GpuInterconnect::xgmi ? LinkClass::xgmi : LinkClass::nvlink,
+                         design_.link_rate * links);
       }
-    } else if (design_.intra == Intra::nvlink_mesh && gpus_.size() == 8) {
+    } else if (design_.intra == GpuInterconnect::nvlink_mesh && gpus_.size() == 8) {
       const Bandwidth single = design_.link_rate * design_.links / cube_links_per_gpu;
       for (const auto& [a, b, links] : hybrid_cube)
         builder_.connect(gpus_[a], gpus_[b], LinkClass::nvlink, single * links);
-    } else if (design_.intra != Intra::pcie) {
-      const std::size_t group = design_.intra == Intra::nvlink_bridge ? design_.bridge_size : gpus_.size();
+    } else if (design_.intra != GpuInterconnect::pcie) {
+      const std::size_t group = design_.intra == GpuInterconnect::nvlink_bridge ? design_.bridge_size : gpus_.size();
       for (std::size_t first = 0; first < gpus_.size(); first += group) {
         add_full_mesh(std::span{gpus_}.subspan(first, std::min(group, gpus_.size() - first)));
       }
@@ -144,7 +145,7 @@ class HostAssembler {
 
   void add_full_mesh(std::span<const DeviceId> group) {
     // An xGMI board wires one link to each peer, however many sockets are filled.
-    const bool xgmi = design_.intra == Intra::xgmi;
+    const bool xgmi = design_.intra == GpuInterconnect::xgmi;
     for (std::size_t a = 0; a < group.size(); ++a) {
       for (std::size_t b = a + 1; b < group.size(); ++b) {
         const int links = xgmi ? 1 : design_.links / static_cast<int>(group.size() - 1);

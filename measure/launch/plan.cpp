@@ -80,7 +80,8 @@ class Planner {
 
   [[nodiscard]] bool can_force(std::string_view test) const {
     return request_.backend == Backend::mpi && std::ranges::any_of(tuned_algorithms, [&](const TunedAlgorithm& each) {
-             return collective_names[each.collective] == test && folded(each.algorithm) == folded(request_.algorithm);
+             return collective_names[each.collective] == test &&
+                    normalized_name(each.algorithm) == normalized_name(request_.algorithm);
            });
   }
 

@@ -112,7 +112,7 @@ void LaunchOutputReader::judge_failure(const Ending& ending) {
   const auto signal = run_.launch.signal;
   std::string cause = signal ? fmt::format("it was ended by signal {} ({})", *signal, strsignal(*signal))
                              : fmt::format("it exited with status {}", ending.exit_status.value_or(0));
-  const auto has_words = [](const std::string& line) { return !folded(line).empty(); };
+  const auto has_words = [](const std::string& line) { return !normalized_name(line).empty(); };
   if (const auto said = std::ranges::find_if(last_lines_, has_words); first_failure_ || said != last_lines_.end())
     cause += fmt::format(" after \"{}\"", first_failure_ ? first_failure_->cause : *said);
   const Status unexplained = has_record_ || signal ? Status::crashed : Status::failed;

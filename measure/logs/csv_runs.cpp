@@ -64,8 +64,9 @@ std::optional<Header> header_of(const Record& names, char separator) {
   for (std::size_t index = 0; index < names.size(); ++index) {
     header.of_prediction = header.of_prediction || names[index] == "time_us_low";
     // "time (µs)"
-    const auto field = contains(names[index], "µ") && folded(names[index]) == "times" ? Field::time_us
-                                                                                      : field_names.find(names[index]);
+    const auto field = contains(names[index], "µ") && normalized_name(names[index]) == "times"
+                           ? Field::time_us
+                           : field_names.find(names[index]);
     if (field && header.places[*field]) header.repeated = field;
     if (field) header.places[*field] = index;
   }
@@ -100,7 +101,7 @@ class CsvRuns {
     record_ = &record;
     place_ = place;
     // Files that were joined repeat their header.
-    if (folded(text(Field::collective)) == "collective") {
+    if (normalized_name(text(Field::collective)) == "collective") {
       header_ = header_of(record, header_.separator).value_or(header_);
     } else {
       add_row();
@@ -176,7 +177,7 @@ class CsvRuns {
                                            text(ranks))};
     }
     made.groups = count(groups, text(groups)).value_or(1);
-    made.sizes_per_rank = !made.ranks && folded(text(sizes_per_rank)) == "true";
+    made.sizes_per_rank = !made.ranks && normalized_name(text(sizes_per_rank)) == "true";
     made.gpus_per_thread = count(gpus_per_thread, text(gpus_per_thread));
     made.nccl = text(nccl);
     // A spreadsheet with decimal commas saves version 2.21 as "2,21".
@@ -194,7 +195,7 @@ class CsvRuns {
       const bool of_the_row = field == Field::size_bytes || field == Field::time_us ||
                               (named && (field == Field::status || field == Field::date));
       const bool is_word = field == Field::collective || field == Field::backend || field == Field::status;
-      if (!of_the_row) key.append(is_word ? folded(text(field)) : std::string{text(field)}).append("\n");
+      if (!of_the_row) key.append(is_word ? normalized_name(text(field)) : std::string{text(field)}).append("\n");
     }
     return key;
   }

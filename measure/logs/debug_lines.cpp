@@ -27,7 +27,8 @@ template <std::size_t Count>
 std::string known_spelling(std::string_view word, const std::array<std::string_view, Count>& names) {
   const auto number = to_integer(word);
   for (std::size_t index = 0; index < Count; ++index) {
-    if (number == index || folded(names.at(index)) == folded(word)) return std::string{names.at(index)};
+    if (number == index || normalized_name(names.at(index)) == normalized_name(word))
+      return std::string{names.at(index)};
   }
   return "";
 }

@@ -21,7 +21,7 @@ std::optional<Collective> collective_of(std::string name) {
 
 Observation start_mpi_run(std::string tool, std::string test, std::string_view operation, const Place& place) {
   Observation run{.source = place, .tool = std::move(tool), .test = std::move(test), .backend = Backend::mpi};
-  run.collective = collective_of(folded(operation));
+  run.collective = collective_of(normalized_name(operation));
   run.sizes_per_rank = run.collective && splits_by_rank(*run.collective) && run.collective != reduce_scatter;
   run.pacing = Pacing::one_by_one;
   return run;

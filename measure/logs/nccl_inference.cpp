@@ -108,7 +108,7 @@ std::optional<Collective> collective_mentioned(std::string_view name) {
                                                                                      {"scatter", scatter},
                                                                                      {"gather", gather},
                                                                                      {"reduce", reduce}});
-  std::string text = folded(name);
+  std::string text = normalized_name(name);
   std::optional<Collective> found;
   for (const auto& [spelling, collective] : spellings) {
     for (std::size_t start = text.find(spelling); start != std::string::npos; start = text.find(spelling)) {

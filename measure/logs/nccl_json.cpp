@@ -77,7 +77,7 @@ void read_result(const Json& result, NcclLaunch& launch) {
 Observation nccl_json_run(const Json& root, const Place& place) {
   NcclLaunch launch{.run = {.source = place, .tool = "nccl-tests", .date = text(root, "start_time")}};
   Observation& run = launch.run;
-  run.nccl = version_of_code(bounded_count(root, "nccl_version", 0, most_ranks));
+  run.nccl = nccl_version_text(bounded_count(root, "nccl_version", 0, most_ranks));
   if (const Json& arguments = member(root, "args"); arguments.is_array() && !arguments.empty()) {
     const auto path = arguments.front().get<std::string>();
     if (const std::string program = path.substr(path.rfind('/') + 1); contains(program, "_perf")) run.test = program;

@@ -75,7 +75,7 @@ bool NcclTextReader::read_worker_line(const Line& line) {
 bool NcclTextReader::read_header(const Line& line) {
   if (const auto code = line.text_after("ccl-library="); code && line.has("version")) {
     Observation& run = enter(Part::version, line.place).launch.run;
-    run.nccl = version_of_code(to_integer(leading_digits(*code)).value_or(0));
+    run.nccl = nccl_version_text(to_integer(leading_digits(*code)).value_or(0));
     if (line.has("rccl-tests")) run.tool = "rccl-tests";
   } else if (const auto name = line.text_after("Collective test starting:")) {
     enter(Part::name, line.place).launch.run.test = up_to_space(*name);

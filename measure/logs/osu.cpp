@@ -19,7 +19,7 @@ constexpr std::size_t fewest_decimals = 2;
 /// "Allgatherv" of "MPI-CUDA Non-blocking Allgatherv Latency Test v7.4".
 std::string_view operation_of(Words title) {
   const auto skipped = [](std::string_view word) {
-    return folded(word) == "nonblocking" || folded(word) == "persistent";
+    return normalized_name(word) == "nonblocking" || normalized_name(word) == "persistent";
   };
   const auto word = std::find_if_not(title.begin() + 1, title.end(), skipped);
   return word == title.end() ? "" : *word;
@@ -30,7 +30,7 @@ std::string_view operation_of(Words title) {
 void OsuReader::open(const Line& line, std::string_view title) {
   close();
   const Words words = line.after("OSU");
-  const std::string name = folded(title);
+  const std::string name = normalized_name(title);
   const std::string_view operation = operation_of(words);
   const bool streams = contains(name, "bandwidth") && !contains(name, "put") && !contains(name, "get");
   const bool between_two = streams || operation == "Latency";

@@ -62,7 +62,7 @@ struct CompileInputs {
   Collective collective = Collective::all_reduce;
   int channels = 1;
   std::span<const Group> groups;
-  std::optional<Hashing> hashing;
+  std::optional<EcmpHashing> hashing;
   int trial = 0;                                 ///< of the hashing's seeds
   std::span<const OtherTraffic> others;          ///< by link, or empty
   std::shared_ptr<const UnevenTraffic> traffic;  ///< of a direct all-to-all; null where it is even

@@ -35,7 +35,7 @@ class LinkLoads final : public DemandSink {
   };
 
   struct Options {
-    Spread spread;
+    PathSpread spread;
     int communicators = 1;
     bool counts_connections = false;  ///< on each link
   };

@@ -52,7 +52,7 @@ class RemoteLoader {
     for (HostClass& each : classes_) describe(each);
   }
 
-  RemotePairs load(Spread spread) && {
+  RemotePairs load(PathSpread spread) && {
     found_.hosts_across_network.resize(hosts_);
     for (const auto& [domain, members] : domains_) {
       for (const int host : members) load_host(host, static_cast<int>(members.size()));
@@ -147,7 +147,7 @@ class RemoteLoader {
     }
   }
 
-  void load_fabric(Spread spread) {
+  void load_fabric(PathSpread spread) {
     std::vector<LinkShare> links;
     if (hosts_ <= most_hosts_by_pair) {
       for (int pair = 0; pair < hosts_ * hosts_; ++pair) {
@@ -174,7 +174,7 @@ class RemoteLoader {
     }
   }
 
-  void add_fabric_load(LinkId id, double blocks, Spread spread) {
+  void add_fabric_load(LinkId id, double blocks, PathSpread spread) {
     const Link& link = topology_.link(id);
     found_.slowest.delay = std::max(found_.slowest.delay, link.delay);
     if (spread.paths == 0) {
@@ -208,7 +208,7 @@ class RemoteLoader {
 
 }  // namespace
 
-RemotePairs load_remote_pairs(const Router& router, NicChoice nic, Spread spread,
+RemotePairs load_remote_pairs(const Router& router, NicChoice nic, PathSpread spread,
                               const std::function<void(LinkId, double)>& add) {
   return RemoteLoader{router, nic, add}.load(spread);
 }

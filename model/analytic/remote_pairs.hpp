@@ -14,7 +14,7 @@ struct RemotePairs {
 
 /// Gives `add` the load of one block from every rank to every rank of every other host, in time about linear in ranks.
 /// Under ECMP, each cable gets its mean load plus normal noise with the variance that random hashing would give.
-[[nodiscard]] RemotePairs load_remote_pairs(const Router& router, NicChoice nic, Spread spread,
+[[nodiscard]] RemotePairs load_remote_pairs(const Router& router, NicChoice nic, PathSpread spread,
                                             const std::function<void(LinkId, double)>& add);
 
 }  // namespace ringside

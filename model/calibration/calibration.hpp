@@ -12,7 +12,7 @@
 namespace ringside {
 
 /// A fitted parameter with its 90% interval, in base units.
-struct Estimate {
+struct ParameterEstimate {
   std::size_t index = 0;  ///< into the registry
   double value = 0;
   double low = 0;
@@ -48,7 +48,7 @@ struct MeasuredJob {
 using Hardware = std::map<std::string, std::string>;
 
 /// The software settings that best fitted the runs that did not record theirs. Empty where none was assumed.
-struct Assumptions {
+struct AssumedSoftware {
   std::string nccl;
   std::string gdr_level;  ///< NCCL_NET_GDR_LEVEL
 };
@@ -66,9 +66,9 @@ struct Calibration {
   std::string file;  ///< where it was read from
   Provenance provenance;
   Hardware hardware;
-  Assumptions assumed;
+  AssumedSoftware assumed;
   std::vector<std::string> concerns;  ///< signs that the cluster was not healthy when it was measured
-  std::vector<Estimate> estimates;
+  std::vector<ParameterEstimate> estimates;
   std::vector<MeasuredJob> jobs;
 };
 

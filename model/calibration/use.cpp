@@ -13,7 +13,7 @@ std::vector<std::string> settings_of(const Scenario& scenario) {
     if (scenario.job.backend == Backend::mpi && variable.name.starts_with("OMPI_MCA_coll_tuned"))
       settings.push_back(fmt::format("{}={}", variable.name, variable.value));
   }
-  if (scenario.selection.mode == Selection::Mode::best) settings.emplace_back("algorithm=best");
+  if (scenario.selection.mode == AlgorithmSelection::Mode::best) settings.emplace_back("algorithm=best");
   for (const Algorithm named : scenario.selection.named)
     settings.push_back(fmt::format("algorithm={}", algorithm_names[named]));
   if (const auto protocol = scenario.selection.protocol)
@@ -98,12 +98,12 @@ JobKey key_of(const JobModel& model, Collective collective) {
 
 Parameters parameters_under(const Calibration& calibration, std::span<const ParameterValue> own) {
   Parameters parameters = default_parameters();
-  for (const Estimate& estimate : calibration.estimates) parameters.set(estimate.index, estimate.value);
+  for (const ParameterEstimate& estimate : calibration.estimates) parameters.set(estimate.index, estimate.value);
   parameters.apply(own);
   return parameters;
 }
 
-Assumptions software_for(const ScenarioDescription& asked, const Calibration& calibration) {
+AssumedSoftware software_for(const ScenarioDescription& asked, const Calibration& calibration) {
   Warnings unheard;
   const Scenario plain = make_scenario(asked, unheard);
   if (plain.job.backend != Backend::nccl ||
@@ -113,7 +113,7 @@ Assumptions software_for(const ScenarioDescription& asked, const Calibration& ca
   return {usual_release(calibration), plain.nccl.modelled.empty() ? calibration.assumed.gdr_level : ""};
 }
 
-void adopt_software(const Assumptions& software, const Place& place, JobDescription& job, Warnings& warnings) {
+void adopt_software(const AssumedSoftware& software, const Place& place, JobDescription& job, Warnings& warnings) {
   if (!software.nccl.empty() && !job.nccl) {
     const Origin origin{place, "job.nccl"};
     job.nccl = Given{parse_nccl_version({software.nccl, origin}, warnings), origin};

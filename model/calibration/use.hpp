@@ -21,9 +21,9 @@ void apply_calibration(Scenario& scenario, Calibration calibration, Warnings& wa
 inline constexpr const char* gdr_level_variable = "NCCL_NET_GDR_LEVEL";
 
 /// The NCCL release and assumptions of a calibration, as far as they go with this job on this hardware.
-[[nodiscard]] Assumptions software_for(const ScenarioDescription& asked, const Calibration& calibration);
+[[nodiscard]] AssumedSoftware software_for(const ScenarioDescription& asked, const Calibration& calibration);
 /// Applies those assumptions to a job, except where it states its own.
-void adopt_software(const Assumptions& software, const Place& place, JobDescription& job, Warnings& warnings);
+void adopt_software(const AssumedSoftware& software, const Place& place, JobDescription& job, Warnings& warnings);
 
 /// With the software and the parameters of the calibration, if there is one. Warns where that was made on other
 /// hardware, with other settings, or on a sick cluster.

@@ -171,7 +171,7 @@ class StageWriter {
   const Router& router_;
   const std::function<void(const Transfer&)>& label_;
   Bytes block_;
-  Spread spread_;
+  PathSpread spread_;
   std::vector<Sender> senders_;  ///< [rank][stripe]
   std::map<std::pair<Endpoint, int>, std::vector<Arrival>> arrivals_;
   int phase_ = 0;

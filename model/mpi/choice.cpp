@@ -32,7 +32,7 @@ std::optional<Algorithm> forced_by_open_mpi(const Scenario& scenario, Collective
 std::vector<Candidate> list_mpi_candidates(const Scenario& scenario, Collective collective, Warnings& warnings) {
   std::vector<Algorithm> wanted = scenario.selection.named;
   const auto forced = forced_by_open_mpi(scenario, collective, warnings);
-  if (forced && scenario.selection.mode == Selection::Mode::nccl) wanted = {*forced};
+  if (forced && scenario.selection.mode == AlgorithmSelection::Mode::nccl) wanted = {*forced};
   std::vector<Candidate> candidates;
   std::vector<std::string_view> names;
   for (const Algorithm algorithm : algorithm_names.values()) {

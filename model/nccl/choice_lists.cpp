@@ -20,11 +20,11 @@ unsigned read_mask(std::string_view list, const EnvVariable& variable, std::span
   unsigned mask = 0;
   for (const std::string_view word : split(list, ",")) {
     // Before NCCL 2.14 there was one CollNet, which the prefix gives to both.
-    const bool prefix = !strict && folded(word) == "collnet";
+    const bool prefix = !strict && normalized_name(word) == "collnet";
     unsigned matches = 0;
     for (std::size_t id = 0; id < words.size(); ++id) {
-      const std::string known = folded(words[id]);
-      if (prefix ? known.starts_with(folded(word)) : known == lower_case(word)) matches |= 1U << id;
+      const std::string known = normalized_name(words[id]);
+      if (prefix ? known.starts_with(normalized_name(word)) : known == lower_case(word)) matches |= 1U << id;
     }
     mask |= matches;
     if (matches != 0) continue;

@@ -50,7 +50,7 @@ void read_network_use(Environment& env, const Cluster& cluster, NcclSettings& se
 
   const Network& network = *cluster.network;
   const bool verbs = uses_verbs(network.kind);
-  const bool sockets = (verbs && verbs_off) || (plugin != nullptr && folded(plugin->value) == "socket");
+  const bool sockets = (verbs && verbs_off) || (plugin != nullptr && normalized_name(plugin->value) == "socket");
   settings.network = sockets ? NetworkKind::tcp : network.kind;
   settings.collnet = collnet && network.sharp && settings.network != NetworkKind::tcp;
 
@@ -58,7 +58,8 @@ void read_network_use(Environment& env, const Cluster& cluster, NcclSettings& se
   rules.gdr_level = gdr_level.value_or(settings.version.since(27) ? PathType::p2c : PathType::pxb);
   if (settings.network == NetworkKind::tcp) rules.gdr_level = PathType::loc;
   const GpuPreset& host = cluster.host;
-  rules.gdr_for_sending = host.generation != Generation::volta || host.intra != Intra::pcie || host.gpus_per_node == 1;
+  rules.gdr_for_sending =
+      host.generation != Generation::volta || host.intra != GpuInterconnect::pcie || host.gpus_per_node == 1;
 
   rules.hashing = network.hashing;
   if (rules.hashing && uses_verbs(settings.network)) {

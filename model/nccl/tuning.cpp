@@ -19,8 +19,8 @@ int floor_log2(int count) { return static_cast<int>(std::bit_width(static_cast<u
 
 }  // namespace
 
-Tuning::Tuning(const NcclGraphs& graphs, const NcclSettings& settings, const GpuPreset& host, const Job& job,
-               Collective collective)
+NcclCostModel::NcclCostModel(const NcclGraphs& graphs, const NcclSettings& settings, const GpuPreset& host,
+                             const Job& job, Collective collective)
     : ring_{graphs.ring},
       tree_{graphs.tree},
       nvls_{graphs.nvls},
@@ -37,12 +37,12 @@ Tuning::Tuning(const NcclGraphs& graphs, const NcclSettings& settings, const Gpu
       fp8_{job.datatype >= Datatype::f8e4m3 && reduces(collective)},
       constants_{tuning_constants(version_, generation_, cpu_, islands_)} {}
 
-TuningEntry Tuning::entry(Option option) const {
+TuningEntry NcclCostModel::entry(Option option) const {
   const double base = constants_.latencies[option.algorithm].base[option.protocol];
   return {option, microseconds(base + latency(option)), gigabytes_per_second(bandwidth(option))};
 }
 
-Seconds Tuning::cost(const TuningEntry& entry, Bytes size, int channels) const {
+Seconds NcclCostModel::cost(const TuningEntry& entry, Bytes size, int channels) const {
   const auto [algorithm, protocol] = entry.option;
   const bool corrected_like_tree =
       algorithm == nvls_tree && version_.since(29) && generation_ == Generation::blackwell && cpu_ != CpuVendor::arm;
@@ -55,7 +55,7 @@ Seconds Tuning::cost(const TuningEntry& entry, Bytes size, int channels) const {
   return fp8_ && algorithm == ring && ranks_ > 8 ? time * 1024 : time;
 }
 
-Tuning::Hops Tuning::hops(Option option) const {
+NcclCostModel::Hops NcclCostModel::hops(Option option) const {
   const HopLatencies& table = constants_.latencies[option.algorithm];
   const HopLatencies& across = ranks_ == islands_ && option.algorithm == ring ? constants_.latencies[tree] : table;
   Hops result{(all_nvlink_ ? table.nvlink : table.pcie)[option.protocol], across.network[option.protocol]};
@@ -63,7 +63,7 @@ Tuning::Hops Tuning::hops(Option option) const {
   return result;
 }
 
-double Tuning::ring_latency(Protocol protocol) const {
+double NcclCostModel::ring_latency(Protocol protocol) const {
   auto [local, network] = hops({ring, protocol});
   if (is_rooted(collective_)) {
     if (same_order_) return islands_ > 1 ? network : local;
@@ -79,7 +79,7 @@ double Tuning::ring_latency(Protocol protocol) const {
   return (passes * (ranks_ - 1) - network_steps) * local + network_steps * network;
 }
 
-double Tuning::latency(Option option) const {
+double NcclCostModel::latency(Option option) const {
   const auto [local, network] = hops(option);
   const double others = per_island_ - 1;
   const int depth = floor_log2(islands_);
@@ -94,16 +94,16 @@ double Tuning::latency(Option option) const {
   }
 }
 
-double Tuning::total_rate(const SearchedGraph& graph) const {
+double NcclCostModel::total_rate(const SearchedGraph& graph) const {
   return graph.channels * gigabytes(islands_ <= 2 ? graph.local : graph.network);
 }
 
-double Tuning::ranks_per_step() const {
+double NcclCostModel::ranks_per_step() const {
   if (is_rooted(collective_)) return 1;
   return ranks_ / ((collective_ == Collective::all_reduce ? 2.0 : 1.0) * (ranks_ - 1));
 }
 
-double Tuning::ring_bandwidth(Protocol protocol) const {
+double NcclCostModel::ring_bandwidth(Protocol protocol) const {
   double rate = total_rate(ring_);
   if (!version_.since(13) && generation_ == Generation::ampere) rate = std::min(rate, 235.0);
   if (protocol == ll) {
@@ -117,7 +117,7 @@ double Tuning::ring_bandwidth(Protocol protocol) const {
   return rate * ranks_per_step();
 }
 
-double Tuning::tree_bandwidth(Protocol protocol) const {
+double NcclCostModel::tree_bandwidth(Protocol protocol) const {
   double rate = std::min(ll128_and_tree_efficiency * total_rate(tree_), tree_.channels * constants_.tree_cap);
   if (protocol == ll) rate = std::min(rate / 3.8, constants_.ll_cap);
   if (protocol == ll128)
@@ -125,7 +125,7 @@ double Tuning::tree_bandwidth(Protocol protocol) const {
   return rate / 2 * (ranks_ == islands_ && version_.since(13) ? 0.85 : 1);
 }
 
-double Tuning::nvls_bandwidth(Algorithm algorithm) const {
+double NcclCostModel::nvls_bandwidth(Algorithm algorithm) const {
   const int channels = nvls_.channels;
   const double local = gigabytes(nvls_.local);
   const double network = gigabytes(nvls_.network);
@@ -143,13 +143,13 @@ double Tuning::nvls_bandwidth(Algorithm algorithm) const {
          std::min({2 * each, islands_ == 2 ? 2 * network : network, constants_.nvls_tree_cap});
 }
 
-double Tuning::collnet_direct_bandwidth() const {
+double NcclCostModel::collnet_direct_bandwidth() const {
   const double per_head = ring_.channels * gigabytes(ring_.network) / heads_;
   if (collective_ != Collective::all_reduce) return per_island_ * 0.9 * per_head;
   return heads_ * per_head / (1 + per_island_ / heads_) * (generation_ >= Generation::hopper ? 0.85 : 1);
 }
 
-double Tuning::bandwidth(Option option) const {
+double NcclCostModel::bandwidth(Option option) const {
   switch (option.algorithm) {
     case ring: return ring_bandwidth(option.protocol);
     case tree: return tree_bandwidth(option.protocol);

@@ -16,10 +16,10 @@ struct TuningEntry {
   Bandwidth bandwidth;
 };
 
-class Tuning {
+class NcclCostModel {
  public:
-  Tuning(const NcclGraphs& graphs, const NcclSettings& settings, const GpuPreset& host, const Job& job,
-         Collective collective);
+  NcclCostModel(const NcclGraphs& graphs, const NcclSettings& settings, const GpuPreset& host, const Job& job,
+                Collective collective);
 
   /// For a native algorithm that implements the collective.
   [[nodiscard]] TuningEntry entry(Option option) const;

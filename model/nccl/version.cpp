@@ -17,7 +17,7 @@ std::vector<int> numbers_of(std::string_view text) {
     const auto [end, failure] = std::from_chars(part.data(), part.data() + part.size(), numbers.emplace_back());
     if (failure != std::errc{} || end != part.data() + part.size()) return {};
   }
-  return numbers.size() == 1 ? numbers_of(version_of_code(numbers.front())) : numbers;
+  return numbers.size() == 1 ? numbers_of(nccl_version_text(numbers.front())) : numbers;
 }
 
 }  // namespace
@@ -26,7 +26,7 @@ std::string NcclVersion::text() const {
   return patch == last_patch ? fmt::format("2.{}", minor) : fmt::format("2.{}.{}", minor, patch);
 }
 
-NcclVersion parse_nccl_version(const Spelled& release, Warnings& warnings) {
+NcclVersion parse_nccl_version(const TextValue& release, Warnings& warnings) {
   const std::vector<int> numbers = numbers_of(release.text);
   if (numbers.size() < 2 || numbers.size() > 3 || numbers[0] != 2) {
     release.origin.refuse(

@@ -26,6 +26,6 @@ struct NcclVersion {
 inline constexpr NcclVersion newest_nccl{30};
 
 /// "2.21.5", "2.21", "2.28.9+cuda13.0", "2.21.5-1" or the code 22105.
-[[nodiscard]] NcclVersion parse_nccl_version(const Spelled& release, Warnings& warnings);
+[[nodiscard]] NcclVersion parse_nccl_version(const TextValue& release, Warnings& warnings);
 
 }  // namespace ringside

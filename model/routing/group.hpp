@@ -39,8 +39,8 @@ class GroupSchedules {
 };
 
 /// How the connections of a schedule cross the fabric, under the hashing's seed plus `trial`.
-[[nodiscard]] inline Spread spread_of(const std::optional<Hashing>& hashing, int trial, Algorithm algorithm,
-                                      int channels, int stripes) {
+[[nodiscard]] inline PathSpread spread_of(const std::optional<EcmpHashing>& hashing, int trial, Algorithm algorithm,
+                                          int channels, int stripes) {
   if (!hashing) return {};
   // Where NCCL's channels share a transfer, each has a connection of its own.
   const int connections = has_nccl_kernel(algorithm) ? channels / stripes : 1;

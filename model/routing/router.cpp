@@ -27,7 +27,7 @@ void Route::clear() {
   links.clear();
 }
 
-Spread Spread::of_stripe(int stripe) const { return {paths, paths > 0 ? mixed(key, stripe) : 0}; }
+PathSpread PathSpread::of_stripe(int stripe) const { return {paths, paths > 0 ? mixed(key, stripe) : 0}; }
 
 RouteCache::RouteCache(SharedCluster cluster, TransportRules rules)
     : cluster_{std::move(cluster)},
@@ -95,7 +95,7 @@ Transport Router::transport(Rank from, Rank to) const {
   return domain_of(from) == domain_of(to) ? Transport::gpu_link : Transport::network;
 }
 
-void Router::trace(Endpoint from, Endpoint to, NicChoice choice, Route& route, Spread spread) const {
+void Router::trace(Endpoint from, Endpoint to, NicChoice choice, Route& route, PathSpread spread) const {
   route.clear();
   if (from.is_rank() && to.is_rank()) {
     trace_ranks(from.index, to.index, choice, route, spread);
@@ -105,7 +105,7 @@ void Router::trace(Endpoint from, Endpoint to, NicChoice choice, Route& route, S
   if (has_delays()) route.delay = delay_of(route.links, topology());
 }
 
-void Router::trace_ranks(Rank from, Rank to, NicChoice choice, Route& route, Spread spread) const {
+void Router::trace_ranks(Rank from, Rank to, NicChoice choice, Route& route, PathSpread spread) const {
   const int host = communicator_.index_of(from);
   const Rank first = communicator_.first_rank(host);
   if (to >= first && to < communicator_.first_rank(host + 1)) {
@@ -159,7 +159,7 @@ int Router::slot_on_rail(Rank from, Rank to) const {
   return communicator_.slot_of(from);
 }
 
-void Router::trace_network(Rank from, Rank to, NicChoice choice, Route& route, Spread spread) const {
+void Router::trace_network(Rank from, Rank to, NicChoice choice, Route& route, PathSpread spread) const {
   const int source = communicator_.index_of(from);
   const int target = communicator_.index_of(to);
   const int slot = communicator_.slot_of(to);

@@ -25,11 +25,11 @@ struct Route {
 };
 
 /// How a connection crosses the fabric: on `paths` hashed paths (ECMP), or with 0, spread over all of them.
-struct Spread {
+struct PathSpread {
   int paths = 0;
   std::uint64_t key = 0;  ///< tells apart the seeds, and the connections of one pair of ranks
 
-  [[nodiscard]] Spread of_stripe(int stripe) const;
+  [[nodiscard]] PathSpread of_stripe(int stripe) const;
 };
 
 /// Host routes and outages, computed once for all the routers of a job.
@@ -79,7 +79,7 @@ class Router {
   [[nodiscard]] bool has_delays() const { return route_cache_->cluster_->has_delays(); }
 
   /// Overwrites `route`, whose memory is reused. At least one end is a rank.
-  void trace(Endpoint from, Endpoint to, NicChoice choice, Route& route, Spread spread = {}) const;
+  void trace(Endpoint from, Endpoint to, NicChoice choice, Route& route, PathSpread spread = {}) const;
   /// Only the first or the last part of a hop over the network, without the links between switches.
   /// `receiver_slot` is one of the sender's host.
   void trace_exit(Rank from, int receiver_slot, NicChoice choice, Route& route) const;
@@ -104,8 +104,8 @@ class Router {
   }
   void add_leg(const NicLeg& leg, Rank rank, Route& route) const;
   void add_switch_leg(Rank rank, bool upward, Route& route) const;
-  void trace_ranks(Rank from, Rank to, NicChoice choice, Route& route, Spread spread) const;
-  void trace_network(Rank from, Rank to, NicChoice choice, Route& route, Spread spread) const;
+  void trace_ranks(Rank from, Rank to, NicChoice choice, Route& route, PathSpread spread) const;
+  void trace_network(Rank from, Rank to, NicChoice choice, Route& route, PathSpread spread) const;
   void trace_to_switch(Endpoint from, Endpoint to, Route& route) const;
 
   std::shared_ptr<RouteCache> route_cache_;

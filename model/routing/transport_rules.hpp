@@ -20,7 +20,7 @@ struct TransportRules {
   std::vector<int> nics;  ///< those in use
   /// MPI's ranks are processes on the CPUs, which a communicator then lists in place of GPUs.
   bool on_cpus = false;
-  std::optional<Hashing> hashing;  ///< the network's, with the job's queue pairs
+  std::optional<EcmpHashing> hashing;  ///< the network's, with the job's queue pairs
 };
 
 }  // namespace ringside

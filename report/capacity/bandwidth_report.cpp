@@ -64,7 +64,7 @@ Table bandwidth_results_table(std::span<const Variation> variations, std::span<c
       add({std::string{collective_names[point.collective]}, point.nodes, point.nodes * design.ranks_per_node,
            point.ranks, whole_bytes(point.size), in_microseconds(point.call.time), rate_of(point),
            rate_of(point, point.call.high), rate_of(point, point.call.low), point.call.algorithm, point.call.limit,
-           bill.counts[Ware::nic], bill.counts[Ware::network_switch], bill.counts[Ware::cable],
+           bill.counts[PartKind::nic], bill.counts[PartKind::network_switch], bill.counts[PartKind::cable],
            bill.cost() ? Cell{bill.cost().value_or(Money{}).value()} : Cell{}});
     }
   }
@@ -95,8 +95,8 @@ Table bandwidth_parts_table(std::span<const Variation> variations, std::span<con
     const Bill& bill = designs[index].bill;
     if (designs[index].points.empty()) continue;
     auto& row = table.rows.emplace_back(choice_cells(variations, designs[index].choices, index));
-    row.insert(row.end(),
-               {bill.counts[Ware::nic], bill.counts[Ware::network_switch], bill.counts[Ware::cable], Cell{}});
+    row.insert(row.end(), {bill.counts[PartKind::nic], bill.counts[PartKind::network_switch],
+                           bill.counts[PartKind::cable], Cell{}});
     if (const auto cost = bill.cost()) {
       row.back() = cost->value();
       table.columns.back() = {"cost", "cost", bill.currency, 0};

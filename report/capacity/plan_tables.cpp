@@ -64,7 +64,7 @@ Row forecast_cells(const Forecast& forecast) {
 
 std::string infeasible_reason_of(const Design& design) {
   if (!design.forecast || design.forecast->fits_memory()) return design.infeasible_reason;
-  const Footprint memory = design.forecast->plan.memory.value_or(Footprint{});
+  const MemoryFootprint memory = design.forecast->plan.memory.value_or(MemoryFootprint{});
   return fmt::format("it needs {:.1f} GiB on a GPU that has {:.1f} GiB available", in_gibibytes(memory.total()),
                      in_gibibytes(memory.available));
 }
@@ -86,15 +86,18 @@ Table results_table(const CapacityPlan& plan) {
                                              {"reason"}});
   for (std::size_t index = 0; index < study.designs.size(); ++index) {
     const Design& design = study.designs[index];
-    const auto count = [&](Ware ware) { return design.cluster ? Cell{design.bill.counts[ware]} : Cell{}; };
+    const auto count = [&](PartKind part_kind) {
+      return design.cluster ? Cell{design.bill.counts[part_kind]} : Cell{};
+    };
     Row& row = table.rows.emplace_back(choice_cells(study.variations, design.choices, index));
-    append(row, {count(Ware::node), design.forecast ? Cell{design.forecast->plan.gpus} : count(Ware::gpu)});
+    append(row, {count(PartKind::node), design.forecast ? Cell{design.forecast->plan.gpus} : count(PartKind::gpu)});
     append(row, design.forecast ? forecast_cells(*design.forecast) : Row(forecast.size()));
     const std::string infeasible_reason = infeasible_reason_of(design);
-    append(row, {count(Ware::nic), count(Ware::network_switch), count(Ware::cable), value_of(design.bill.cost()),
-                 design.bill.cost() ? Cell{static_cast<bool>(plan.advice.on_pareto_front[index])} : Cell{},
-                 static_cast<bool>(plan.advice.meets_goal[index]), plan.advice.best == index, infeasible_reason.empty(),
-                 unless_empty(infeasible_reason)});
+    append(row,
+           {count(PartKind::nic), count(PartKind::network_switch), count(PartKind::cable), value_of(design.bill.cost()),
+            design.bill.cost() ? Cell{static_cast<bool>(plan.advice.on_pareto_front[index])} : Cell{},
+            static_cast<bool>(plan.advice.meets_goal[index]), plan.advice.best == index, infeasible_reason.empty(),
+            unless_empty(infeasible_reason)});
   }
   return table;
 }
@@ -179,7 +182,7 @@ Table calls_table(const StepPlan& plan, const std::string& whose) {
   return table;
 }
 
-Table memory_table(const std::optional<Footprint>& memory, const std::string& whose) {
+Table memory_table(const std::optional<MemoryFootprint>& memory, const std::string& whose) {
   Table table{.key = "memory",
               .title = "The memory of the fullest GPU" + whose,
               .columns = {{"part", "part"}, {"size_GiB", "size", "GiB", 1}},

@@ -145,7 +145,7 @@ class PlanWriter {
   }
 
   void tell_memory() {
-    const std::optional<Footprint>& memory = forecast_.plan.memory;
+    const std::optional<MemoryFootprint>& memory = forecast_.plan.memory;
     if (!memory || memory->fits()) return;
     const Bytes state = memory->total() - memory->activations;
     tell("Memory", fmt::format("A GPU would need {} GiB and has {} GiB available. {}",
@@ -157,13 +157,13 @@ class PlanWriter {
 
   void tell_cost() {
     const Bill& bill = design_.bill;
-    const auto count = [&](Ware ware) { return grouped(static_cast<double>(bill.counts[ware])); };
+    const auto count = [&](PartKind part_kind) { return grouped(static_cast<double>(bill.counts[part_kind])); };
     std::string text =
-        fmt::format("Nodes: {}; NICs: {}; switches of {} ports: {}; cables: {}.", count(Ware::node), count(Ware::nic),
-                    bill.switch_ports, count(Ware::network_switch), count(Ware::cable));
+        fmt::format("Nodes: {}; NICs: {}; switches of {} ports: {}; cables: {}.", count(PartKind::node),
+                    count(PartKind::nic), bill.switch_ports, count(PartKind::network_switch), count(PartKind::cable));
     std::vector<std::string_view> priced;
-    for (const Ware ware : ware_names.values()) {
-      if (bill.prices[ware]) priced.push_back(ware_names[ware]);
+    for (const PartKind part_kind : part_kind_names.values()) {
+      if (bill.prices[part_kind]) priced.push_back(part_kind_names[part_kind]);
     }
     if (const auto cost = bill.cost()) {
       text = fmt::format("{}, at your prices for {}. {}", money(*cost, bill), fmt::join(priced, ", "), text);

@@ -36,7 +36,7 @@ TEST(Calibrate, RecoversKnownParametersFromNoiseWithATenthOfOutliers) {
                                                  {"link.ib.latency", 9e-6, 0.2},
                                                  {"link.ib.peer_cost", 2e-6, 0.2},
                                                  {"link.nvlink.hopper.efficiency", 0.7, 0.05}}) {
-      const Estimate& estimate = estimate_named(fit, name);
+      const ParameterEstimate& estimate = estimate_named(fit, name);
       EXPECT_TRUE(estimate.determined) << name;
       EXPECT_NEAR(estimate.value / value, 1, tolerance) << name;
       EXPECT_LT(estimate.high / estimate.low, 1.6) << name;
@@ -54,7 +54,7 @@ TEST(Calibrate, RecoversKnownParametersFromNoiseWithATenthOfOutliers) {
 TEST(Calibrate, WhatTheDataCannotDetermineKeepsItsDefaultAndIsAskedFor) {
   const auto large_only = one_job("nodes = 1\nsizes = ['2G', '4G', '8G']");
   const CalibrationResult result = calibrate_on(sweeps(), simulate(large_only, {1}, {0.01}));
-  const Estimate& unseen = estimate_named(result.calibration, "gpu.hopper.kernel_latency");
+  const ParameterEstimate& unseen = estimate_named(result.calibration, "gpu.hopper.kernel_latency");
   EXPECT_FALSE(unseen.determined);
   EXPECT_EQ(unseen.value, default_parameters().at(unseen.index));
   const NextMeasurement next = result.next.value_or(NextMeasurement{});

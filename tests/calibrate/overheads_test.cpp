@@ -53,7 +53,7 @@ TEST(Overheads, StandInTheFitWhereTheCollectivesSayNothing) {
   const auto result = calibrate(cluster.scenario, std::vector{large, on_gpu()}, {}, cluster.warnings);
   EXPECT_THAT(result.measurements.left_out, testing::IsEmpty());
   const auto& estimates = result.calibration.estimates;
-  const auto launch = std::ranges::find(estimates, catalog().launch_per_gpu.index, &Estimate::index);
+  const auto launch = std::ranges::find(estimates, catalog().launch_per_gpu.index, &ParameterEstimate::index);
   ASSERT_NE(launch, estimates.end());
   EXPECT_TRUE(launch->determined);
   EXPECT_NEAR(launch->value, 7e-6, 1e-7);

@@ -90,7 +90,7 @@ TEST(TrainingPlan, AStatedEfficiencyGivesTheComputeTime) {
 
 TEST(TrainingPlan, ShardingDividesTheStateAsTheZeroPaperSays) {
   const auto state = [](const std::string& mode) {
-    const Footprint memory = small_plan("dp_mode = '" + mode + "'").memory.value_or(Footprint{});
+    const MemoryFootprint memory = small_plan("dp_mode = '" + mode + "'").memory.value_or(MemoryFootprint{});
     return (memory.total() - memory.activations).value() / (98 * mebi);
   };
   EXPECT_DOUBLE_EQ(state("ddp"), 16);

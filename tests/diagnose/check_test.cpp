@@ -48,8 +48,8 @@ TEST(Check, GivesTheGapAndTheOverheadOfEachBand) {
 
 TEST(Check, FailsHalfTheNicsAndSaysThatTheyFit) {
   const auto found = checked(simulate(cluster(4), {2})).findings;
-  ASSERT_THAT(gist_of(found), ElementsAre("fail bandwidth"));
-  EXPECT_THAT(found[0].causes, Contains(testing::FieldsAre("fewer NICs in use", Basis::fits_model,
+  ASSERT_THAT(finding_labels(found), ElementsAre("fail bandwidth"));
+  EXPECT_THAT(found[0].causes, Contains(testing::FieldsAre("fewer NICs in use", CauseEvidence::fits_model,
                                                            HasSubstr("4 of 8 NICs"), testing::_)));
 }
 
@@ -61,8 +61,8 @@ TEST(Check, TriesFewerNicsThoughTheScenarioNamesThem) {
 
 TEST(Check, LeavesRoomForDoubtUnlessTheUserSetsAThreshold) {
   const Side runs = changed(simulate(cluster(), {2}), slower(1.38));
-  EXPECT_THAT(gist_of(checked(runs).findings), ElementsAre("inconclusive bandwidth"));
-  EXPECT_THAT(gist_of(checked(runs, cluster(), {}, {.threshold = slowness_of(0.2)}).findings),
+  EXPECT_THAT(finding_labels(checked(runs).findings), ElementsAre("inconclusive bandwidth"));
+  EXPECT_THAT(finding_labels(checked(runs, cluster(), {}, {.threshold = slowness_of(0.2)}).findings),
               ElementsAre("fail bandwidth"));
   EXPECT_THAT(checked(runs, cluster(), {}, {.threshold = slowness_of(0.3)}).findings, IsEmpty());
 }
@@ -73,14 +73,14 @@ TEST(Check, IsMuchTighterWithACalibration) {
   const Side slow = changed(again, slower(1.15, mebibytes(128)));
   EXPECT_THAT(checked(again, cluster(), fit).findings, IsEmpty());
   EXPECT_THAT(checked(slow).findings, IsEmpty());
-  EXPECT_THAT(gist_of(checked(slow, cluster(), fit).findings), ElementsAre("fail bandwidth"));
-  EXPECT_THAT(gist_of(checked(changed(again, slower(2, Bytes{}, kibibytes(16))), cluster(), fit).findings),
+  EXPECT_THAT(finding_labels(checked(slow, cluster(), fit).findings), ElementsAre("fail bandwidth"));
+  EXPECT_THAT(finding_labels(checked(changed(again, slower(2, Bytes{}, kibibytes(16))), cluster(), fit).findings),
               ElementsAre("fail latency"));
 }
 
 TEST(Check, SaysWhenARunIsFasterThanTheLinks) {
   const auto found = checked(simulate(cluster(), {2}), hosts(4, "H100", 8) + nics(8, 100)).findings;
-  ASSERT_THAT(gist_of(found), ElementsAre("inconclusive impossible"));
+  ASSERT_THAT(finding_labels(found), ElementsAre("inconclusive impossible"));
   EXPECT_THAT(found[0].summary, HasSubstr("the scenario or the test is wrong"));
 }
 
@@ -89,23 +89,25 @@ TEST(Check, ASettingThatTurnsATransportOffIsNoExcuse) {
   Side runs = simulate(cluster(8, sockets), {2});
   runs[0].env["NCCL_IB_DISABLE"] = "1";
   const auto found = checked(runs).findings;
-  ASSERT_THAT(gist_of(found), ElementsAre("fail settings"));
+  ASSERT_THAT(finding_labels(found), ElementsAre("fail settings"));
   EXPECT_THAT(found[0].causes.at(0),
-              testing::FieldsAre("socket fallback", Basis::seen, HasSubstr("NCCL_IB_DISABLE=1"), testing::_));
+              testing::FieldsAre("socket fallback", CauseEvidence::seen, HasSubstr("NCCL_IB_DISABLE=1"), testing::_));
   EXPECT_THAT(checked(runs, cluster(8, sockets)).findings, IsEmpty());
 }
 
 TEST(Check, FewerNicsThanTheScenarioNamesFail) {
   Side runs = simulate(cluster(8, R"(NCCL_IB_HCA = "=mlx5_0")"), {2});
   runs[0].env["NCCL_IB_HCA"] = "=mlx5_0";
-  EXPECT_THAT(gist_of(checked(runs, cluster(8, R"(NCCL_IB_HCA = "mlx5")")).findings), ElementsAre("fail settings"));
-  EXPECT_THAT(gist_of(checked(runs).findings), ElementsAre("pass settings"));
+  EXPECT_THAT(finding_labels(checked(runs, cluster(8, R"(NCCL_IB_HCA = "mlx5")")).findings),
+              ElementsAre("fail settings"));
+  EXPECT_THAT(finding_labels(checked(runs).findings), ElementsAre("pass settings"));
 }
 
 TEST(Check, LooksBeyondThePlateausMiddle) {
   const Side runs = simulate(cluster(), {2});
-  EXPECT_THAT(gist_of(checked(changed(runs, slower(10, gibibytes(8)))).findings), ElementsAre("inconclusive spike"));
-  EXPECT_THAT(gist_of(checked(changed(runs, slower(0.001, mebibytes(16), mebibytes(64)))).findings),
+  EXPECT_THAT(finding_labels(checked(changed(runs, slower(10, gibibytes(8)))).findings),
+              ElementsAre("inconclusive spike"));
+  EXPECT_THAT(finding_labels(checked(changed(runs, slower(0.001, mebibytes(16), mebibytes(64)))).findings),
               ElementsAre("inconclusive impossible"));
 }
 
@@ -113,7 +115,7 @@ TEST(Check, SocketsAreAFaultOnlyBetweenNodes) {
   Side runs = simulate(cluster(), {1, 2});
   for (Observation& run : runs) run.transports = {"network Socket"};
   const auto found = checked(runs).findings;
-  ASSERT_THAT(gist_of(found), ElementsAre("fail transport"));
+  ASSERT_THAT(finding_labels(found), ElementsAre("fail transport"));
   EXPECT_THAT(found[0].job, HasSubstr("on 2 nodes"));
 }
 
@@ -128,7 +130,7 @@ TEST(Check, CountsTheNicsOfTheDebugLines) {
 TEST(Check, JudgesEachSetOfHostsAndDoubtsASlowRepeat) {
   Side runs(3, simulate(cluster(), {2}).front());
   runs[1] = changed({runs[1]}, slower(2)).front();
-  EXPECT_THAT(gist_of(checked(runs).findings), ElementsAre("inconclusive intermittent"));
+  EXPECT_THAT(finding_labels(checked(runs).findings), ElementsAre("inconclusive intermittent"));
   runs[1].hosts = {"c", "d"};
   EXPECT_THAT(checked(runs).findings, ElementsAre(testing::AllOf(Field(&Finding::verdict, Verdict::fail),
                                                                  Field(&Finding::job, HasSubstr("(c, d)")))));
@@ -149,28 +151,28 @@ TEST(Check, JudgesGroupsThatShareTheNics) {
   };
   EXPECT_THAT(checked({rails(47)}).findings, IsEmpty());
   const auto halved = checked({rails(23.5)}).findings;
-  ASSERT_THAT(gist_of(halved), ElementsAre("fail bandwidth"));
+  ASSERT_THAT(finding_labels(halved), ElementsAre("fail bandwidth"));
   EXPECT_THAT(halved[0].causes, Contains(Field(&Cause::evidence, HasSubstr("4 of 8 NICs"))));
   EXPECT_THAT(checked({rails(23.5)}, cluster(4)).findings, IsEmpty());
   Observation uneven = rails(47);
   uneven.group_stride.reset();
-  EXPECT_THAT(gist_of(checked({uneven}).findings), ElementsAre("inconclusive not_judged"));
+  EXPECT_THAT(finding_labels(checked({uneven}).findings), ElementsAre("inconclusive not_judged"));
 }
 
 TEST(Check, NeverPassesWhatItCannotJudge) {
   const Observation good = simulate(cluster(), {2}).front();
   Observation small = good;
   small.points.resize(8);
-  EXPECT_THAT(gist_of(checked({small}).findings), ElementsAre("inconclusive sizes"));
+  EXPECT_THAT(finding_labels(checked({small}).findings), ElementsAre("inconclusive sizes"));
   Observation foreign = good;
   foreign.gpu = "NVIDIA A100-SXM4-40GB";
-  EXPECT_THAT(gist_of(checked({good, foreign}).findings), ElementsAre("inconclusive not_judged"));
+  EXPECT_THAT(finding_labels(checked({good, foreign}).findings), ElementsAre("inconclusive not_judged"));
   Observation lone = good;
   lone.ranks = lone.nodes = 1;
   EXPECT_EQ(verdict_of(checked({lone}).findings), Verdict::inconclusive);
   Observation wrong = good;
   wrong.mark(Status::wrong_results, "it returned wrong data");
-  EXPECT_THAT(gist_of(checked({good, wrong}).findings), ElementsAre("fail wrong_results"));
+  EXPECT_THAT(finding_labels(checked({good, wrong}).findings), ElementsAre("fail wrong_results"));
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ std::vector<Finding> findings(const Side& before, const Side& after, Strictness 
 }
 
 std::vector<std::string> gist(const Side& before, const Side& after, Strictness strictness = {}) {
-  return gist_of(findings(before, after, strictness));
+  return finding_labels(findings(before, after, strictness));
 }
 
 TEST(Statistics, MatchTheTables) {
@@ -76,7 +76,7 @@ TEST(Compare, SaysWhatMoved) {
 
 TEST(Compare, FindsANotchAcrossTwoBandsButNotASpike) {
   const auto notch = findings({launch()}, {launch(slower(2.2, kibibytes(512), mebibytes(1)))});
-  ASSERT_THAT(gist_of(notch), ElementsAre("fail notch"));
+  ASSERT_THAT(finding_labels(notch), ElementsAre("fail notch"));
   EXPECT_THAT(notch[0].summary, HasSubstr("from 512 KiB to 1 MiB"));
   for (const Point& point : launch().points) {
     EXPECT_NE(verdict_of(findings({launch()}, {launch(slower(5, point.size, point.size))})), Verdict::fail)
@@ -116,7 +116,7 @@ TEST(Compare, KeepsVariantsOfAJobApart) {
   };
   const auto found =
       findings({with("Ring", 1, "1"), with("Tree", 3, "1")}, {with("Ring", 3, "2"), with("Tree", 1, "2")});
-  ASSERT_THAT(gist_of(found), ElementsAre("fail bandwidth", "pass improvement"));
+  ASSERT_THAT(finding_labels(found), ElementsAre("fail bandwidth", "pass improvement"));
   EXPECT_THAT(found[0].job, HasSubstr("NCCL_ALGO=Ring"));
 }
 
@@ -126,7 +126,7 @@ TEST(Compare, FindsOneHostAmongMany) {
   Side after = before;
   after[7].points = launch(slower(1.4, mebibytes(16))).points;
   const auto found = findings(before, after);
-  ASSERT_THAT(gist_of(found), ElementsAre("inconclusive intermittent", "fail bandwidth"));
+  ASSERT_THAT(finding_labels(found), ElementsAre("inconclusive intermittent", "fail bandwidth"));
   EXPECT_THAT(found[1].job, HasSubstr("(h7)"));
 }
 
@@ -147,7 +147,7 @@ TEST(Compare, CrashesAreARegressionHoweverFastTheSurvivors) {
   for (Observation& run : after) run.stack["kernel"] = "6.8";
   for (int index = 0; index < 8; ++index) after[index].mark(Status::crashed, "a signal");
   const auto found = findings(before, after);
-  ASSERT_THAT(gist_of(found), ElementsAre("fail reliability", "fail crashed"));
+  ASSERT_THAT(finding_labels(found), ElementsAre("fail reliability", "fail crashed"));
   EXPECT_THAT(found[0].summary,
               HasSubstr("0 of 10 launches failed before, and 8 of 10 after: reliability got worse (p = 0.0004)"));
   EXPECT_EQ(found[0].causes.at(0).evidence, "kernel 5.15 -> 6.8");
@@ -174,18 +174,18 @@ std::vector<Cause> causes(const std::set<std::string>& before, const std::set<st
   return findings({earlier}, {later}).at(0).causes;
 }
 
-auto is_cause(const char* name, Basis basis) {
+auto is_cause(const char* name, CauseEvidence basis) {
   return testing::FieldsAre(name, basis, testing::Not(""), testing::Not(""));
 }
 
 TEST(Causes, ComeFromTheDebugLinesWhereThereAreAny) {
   const std::set<std::string> healthy{"NET/IB/GDRDMA", "P2P/IPC"};
-  EXPECT_THAT(causes(healthy, {"NET/IB", "P2P/IPC"}, 2).at(0), is_cause("GPUDirect RDMA off", Basis::seen));
-  EXPECT_THAT(causes(healthy, {"NET/Socket", "P2P/IPC"}, 2).at(0), is_cause("socket fallback", Basis::seen));
+  EXPECT_THAT(causes(healthy, {"NET/IB", "P2P/IPC"}, 2).at(0), is_cause("GPUDirect RDMA off", CauseEvidence::seen));
+  EXPECT_THAT(causes(healthy, {"NET/Socket", "P2P/IPC"}, 2).at(0), is_cause("socket fallback", CauseEvidence::seen));
   EXPECT_THAT(causes({"P2P/IPC"}, {"SHM/direct/direct", "network Socket"}, 1),
-              ElementsAre(is_cause("P2P off", Basis::seen)));
+              ElementsAre(is_cause("P2P off", CauseEvidence::seen)));
   EXPECT_THAT(causes(healthy, healthy, 2), testing::Not(Contains(testing::Field(&Cause::name, "GPUDirect RDMA off"))));
-  EXPECT_THAT(causes({}, {}, 2).at(0), is_cause("GPUDirect RDMA off", Basis::typical));
+  EXPECT_THAT(causes({}, {}, 2).at(0), is_cause("GPUDirect RDMA off", CauseEvidence::typical));
 }
 
 TEST(Causes, SayWhatAFaultUsuallyCosts) {
@@ -209,7 +209,7 @@ Trend trend_of(const std::vector<double>& factors) {
 
 TEST(Trend, NamesTheRunWhereItChanged) {
   const Trend trend = trend_of({1, 1, 1, 1, 1, 1, 1.06, 1.06, 1.06, 1.06});
-  ASSERT_THAT(gist_of(trend.findings), ElementsAre("fail bandwidth"));
+  ASSERT_THAT(finding_labels(trend.findings), ElementsAre("fail bandwidth"));
   EXPECT_THAT(trend.findings[0].summary, HasSubstr("on 2026-03-07, starting with run 2026-03-07, bandwidth got worse"));
   EXPECT_EQ(trend.findings[0].causes.at(0).evidence, "nccl 2.27.5 -> 2.28.3");
   EXPECT_TRUE(trend.points.at(6).is_change);
@@ -218,12 +218,12 @@ TEST(Trend, NamesTheRunWhereItChanged) {
 
 TEST(Trend, PassesWhatIsSteadyOrHasRecovered) {
   EXPECT_THAT(trend_of(std::vector(20, 1.0)).findings, IsEmpty());
-  EXPECT_THAT(gist_of(trend_of({1, 1, 1, 1, 1.3, 1.3, 1, 1, 1, 1}).findings),
+  EXPECT_THAT(finding_labels(trend_of({1, 1, 1, 1, 1.3, 1.3, 1, 1, 1, 1}).findings),
               ElementsAre("pass recovered", "pass improvement"));
 }
 
 TEST(Trend, FailsOnTheLatestRunAndOnADrift) {
-  EXPECT_THAT(gist_of(trend_of({1, 1, 1, 1, 1, 1.3}).findings), ElementsAre("fail bandwidth"));
+  EXPECT_THAT(finding_labels(trend_of({1, 1, 1, 1, 1, 1.3}).findings), ElementsAre("fail bandwidth"));
   std::vector<double> drift(30);
   for (std::size_t day = 0; day < drift.size(); ++day) drift[day] = 1 + 0.003 * static_cast<double>(day);
   EXPECT_EQ(verdict_of(trend_of(drift).findings), Verdict::fail);
@@ -265,7 +265,7 @@ TEST(Trend, DatesTheStartOfCrashesAndLetsAnOldOneGo) {
   EXPECT_EQ(verdict_of(crashing.findings), Verdict::fail);
   const auto once =
       nightly([](Observation& run, int day, int slot) { run.mark(day == 3 && slot == 0 ? "crashed" : "ok", ""); });
-  EXPECT_THAT(gist_of(once.findings), ElementsAre("pass reliability", "pass crashed"));
+  EXPECT_THAT(finding_labels(once.findings), ElementsAre("pass reliability", "pass crashed"));
 }
 
 TEST(Dates, AreReadWithTheYearFirstOrRefused) {

@@ -89,7 +89,7 @@ TEST(Locate, ACrashIsEvidence) {
   EXPECT_THAT(location.findings.at(0).summary, HasSubstr("host h4 is failing: its 3 runs failed. To confirm: "));
   const Location everywhere = locate(rounds_of(8, 3, [](int, int) { return HUGE_VAL; }), {}, {});
   EXPECT_THAT(everywhere.suspects, IsEmpty());
-  EXPECT_THAT(gist_of(everywhere.findings), Contains("fail fleet"));
+  EXPECT_THAT(finding_labels(everywhere.findings), Contains("fail fleet"));
 }
 
 TEST(Locate, SaysWhatOneRoundCannotTellApartAndPrintsTheTest) {
@@ -137,7 +137,8 @@ TEST(Locate, ASettingOfSomeHostsIsACauseAndOneOfAllAnotherTest) {
 
 TEST(Locate, AFewFastRunsLeaveTheRestInDoubt) {
   const auto most_are_slow = [](int a, int b) { return a < 3 && b < 3 ? 1.0 : 2.0; };
-  EXPECT_THAT(gist_of(locate(rounds_of(8, 7, most_are_slow), {}, {}).findings), ElementsAre("inconclusive fleet"));
+  EXPECT_THAT(finding_labels(locate(rounds_of(8, 7, most_are_slow), {}, {}).findings),
+              ElementsAre("inconclusive fleet"));
   EXPECT_THAT(blamed({on({0}, 0.7), on({1}, 1), on({2}, 1), on({3}, 1)}), IsEmpty());
 }
 
@@ -171,8 +172,8 @@ TEST(Locate, HostsThatNoRunCoveredAreNotTested) {
   const Location location = locate(runs, {.hosts = {"h0", "h9"}}, {});
   EXPECT_THAT(location.not_tested, ElementsAre("h4", "h5", "h9"));
   EXPECT_EQ(verdict_of(location.findings), Verdict::inconclusive);
-  EXPECT_THAT(gist_of(locate(Side{on({0, 1}, 1)}, {}, {}).findings), ElementsAre("inconclusive not_tested"));
-  EXPECT_THAT(gist_of(locate(Side{launch()}, {}, {}).findings), ElementsAre("inconclusive no_hosts"));
+  EXPECT_THAT(finding_labels(locate(Side{on({0, 1}, 1)}, {}, {}).findings), ElementsAre("inconclusive not_tested"));
+  EXPECT_THAT(finding_labels(locate(Side{launch()}, {}, {}).findings), ElementsAre("inconclusive no_hosts"));
 }
 
 TEST(Locate, AScenarioShowsAFleetThatIsSlowAsAWhole) {
@@ -182,7 +183,7 @@ TEST(Locate, AScenarioShowsAFleetThatIsSlowAsAWhole) {
   runs[0].hosts = {"a", "b"};
   runs[1].hosts = {"c", "d"};
   EXPECT_THAT(locate(runs, {}, {}).findings, IsEmpty());
-  EXPECT_THAT(gist_of(locate(runs, {.expectations = &expectations}, {}).findings), ElementsAre("fail fleet"));
+  EXPECT_THAT(finding_labels(locate(runs, {.expectations = &expectations}, {}).findings), ElementsAre("fail fleet"));
   runs.pop_back();
   EXPECT_THAT(blamed(runs, {.expectations = &expectations}), ElementsAre("pair a and b"));
 }

@@ -91,7 +91,7 @@ void use_importers(std::string_view text, Warnings& warnings) {
   evidence.add(read_source(stream, "fuzz"));
   const Setting given =
       parse_toml("[cluster]\ngpu = 'H100'\n[cluster.network]\nkind = 'ib'\nnic_rate = '400 Gb/s'\n", "--set");
-  const Composition made = compose_scenario(std::move(evidence), given, warnings);
+  const ComposedScenario made = compose_scenario(std::move(evidence), given, warnings);
   read_back([&] { return read_scenario(parse_toml(made.text, "written"), warnings); });
 }
 

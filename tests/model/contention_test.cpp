@@ -115,7 +115,7 @@ TEST(Faults, RanksThatNoRouteReachesAreNamed) {
   EXPECT_EQ(refusal(singles(4, "nodes_per_leaf = 2") + fault("leaf0/uplinks") + job("nodes = 2")), "");
 }
 
-TEST(Hashing, CollidesAsOftenAsBallsInBins) {
+TEST(EcmpHashing, CollidesAsOftenAsBallsInBins) {
   // Four flows hash onto four uplinks each way. A way is free of collisions with probability 4! / 4^4, and has at
   // most two on a cable with 204 / 256; so the two ways give a time of at most 2 with (204 / 256)^2 = 0.635.
   int at_most_two = 0;
@@ -131,7 +131,7 @@ TEST(Hashing, CollidesAsOftenAsBallsInBins) {
   EXPECT_NEAR(static_cast<double>(at_most_two) / seeds, 0.635, 0.08);
 }
 
-TEST(Hashing, QueuePairsEvenItOutAndTheIntervalCoversAllSeeds) {
+TEST(EcmpHashing, QueuePairsEvenItOutAndTheIntervalCoversAllSeeds) {
   const std::string pairs = singles(32, "nodes_per_leaf = 16\nrouting = 'ecmp'");
   const Prediction one = Case{pairs + job("group_stride = 16")}.ideal().predict(gigabyte, sendrecv);
   const Prediction many =
@@ -144,7 +144,7 @@ TEST(Hashing, QueuePairsEvenItOutAndTheIntervalCoversAllSeeds) {
   EXPECT_NEAR(many.seeds.value_or(SeedSpread{}).median / Seconds{0.02}, 1.18, 0.08);
 }
 
-TEST(Hashing, TheEstimateForManyPairsIsCloseToRoutingEachOfThem) {
+TEST(EcmpHashing, TheEstimateForManyPairsIsCloseToRoutingEachOfThem) {
   Case large{singles(520, "nodes_per_leaf = 8\noversubscription = 2\nrouting = 'ecmp'\nseeds = 1")};
   const Seconds estimate = large.ideal().predict(gigabyte, alltoall).time();
   EXPECT_NEAR(large.simulate(gigabyte, alltoall).timing.total() / estimate, 1, 0.04);

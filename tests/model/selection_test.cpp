@@ -18,7 +18,7 @@ struct TableCell {
 void expect_table(const std::string& text, Collective collective, const std::vector<TableCell>& cells) {
   const Case cluster{text};
   const Scenario& scenario = cluster.scenario;
-  const Tuning tuning{cluster.model.graphs(), scenario.nccl, scenario.cluster().host, scenario.job, collective};
+  const NcclCostModel tuning{cluster.model.graphs(), scenario.nccl, scenario.cluster().host, scenario.job, collective};
   for (const auto& [option, latency_us, gigabytes] : cells) {
     SCOPED_TRACE(testing::Message{} << algorithm_names[option.algorithm] << "/" << protocol_names[option.protocol]);
     EXPECT_NEAR(in_microseconds(tuning.entry(option).latency), latency_us, 0.051);
@@ -26,7 +26,7 @@ void expect_table(const std::string& text, Collective collective, const std::vec
   }
 }
 
-TEST(Tuning, ReproducesTheTableThatNcclPrintedForTwoH100) {
+TEST(NcclCostModel, ReproducesTheTableThatNcclPrintedForTwoH100) {
   // NCCL 2.29.2 with NCCL_DEBUG_SUBSYS=TUNING (waynehacking8/nccl-collectives-bench).
   const std::string pair = hosts(1, "H100", 2) + job("nccl = '2.29.2'");
   expect_table(pair, Collective::all_reduce,
@@ -46,7 +46,7 @@ TEST(Tuning, ReproducesTheTableThatNcclPrintedForTwoH100) {
                {{{ring, ll}, 7.2, 141.0}, {{ring, ll128}, 15.9, 331.2}, {{ring, simple}, 11.8, 360.0}});
 }
 
-TEST(Tuning, ReproducesTheTableThatNcclPrintedForEightPcieCards) {
+TEST(NcclCostModel, ReproducesTheTableThatNcclPrintedForEightPcieCards) {
   // NCCL 2.29.3, whose search found no ring and fell back to 0.1 GB/s (mghpcc/aicr-benchmarks).
   expect_table(hosts(1, "RTX PRO 6000", 8) + job("nccl = '2.29.3'"), Collective::all_reduce,
                {{{tree, ll}, 20.8, 0},
@@ -56,7 +56,7 @@ TEST(Tuning, ReproducesTheTableThatNcclPrintedForEightPcieCards) {
                 {{ring, simple}, 88.2, 0.1}});
 }
 
-TEST(Selection, EightH100GoFromRingToNvlsAtTwoMebibytes) {
+TEST(AlgorithmSelection, EightH100GoFromRingToNvlsAtTwoMebibytes) {
   // Ring/LL is 15.0 us + S / 80.6 and NVLS 25 us + S / 272, which cross at 1.15 MB.
   Case hgx{hosts(1, "H100", 8)};
   EXPECT_EQ(hgx.pick(mebibytes(1)), "Ring/LL");
@@ -64,7 +64,7 @@ TEST(Selection, EightH100GoFromRingToNvlsAtTwoMebibytes) {
   EXPECT_EQ(hgx.pick(gibibytes(8), Collective::all_gather), "Ring/Simple");
 }
 
-TEST(Selection, DependsOnTheRelease) {
+TEST(AlgorithmSelection, DependsOnTheRelease) {
   const auto pick = [](const std::string& cluster, const std::string& version, Bytes size, Collective collective) {
     return Case{cluster + job("nccl = '" + version + "'")}.pick(size, collective);
   };
@@ -75,21 +75,21 @@ TEST(Selection, DependsOnTheRelease) {
   EXPECT_EQ(pick(sparse, "2.23.4", kibibytes(64), Collective::all_gather), "PAT/Simple");
 }
 
-TEST(Selection, NvlsNeedsAnOperationThatTheSwitchCanDo) {
+TEST(AlgorithmSelection, NvlsNeedsAnOperationThatTheSwitchCanDo) {
   for (const char* keys : {"datatype = 'int8'", "op = 'prod'", "op = 'max'"}) {
     EXPECT_EQ(Case{hosts(1, "H100", 8) + job(keys)}.pick(gibibytes(8)), "Ring/Simple") << keys;
   }
   EXPECT_EQ(Case{hosts(1, "H100", 8) + job("datatype = 'half'\nop = 'max'")}.pick(gibibytes(8)), "NVLS/Simple");
 }
 
-TEST(Selection, Ll128IsOffOnPcieUnlessForced) {
+TEST(AlgorithmSelection, Ll128IsOffOnPcieUnlessForced) {
   Case box{hosts(1, "L40S", 8)};
   for (Bytes size = bytes(8); size <= gibibytes(1); size = size * 2)
     EXPECT_THAT(box.pick(size), testing::Not(HasSubstr("LL128")));
   EXPECT_THAT(Case{hosts(1, "L40S", 8) + job("", "NCCL_PROTO = '^LL'")}.pick(kibibytes(8)), HasSubstr("LL128"));
 }
 
-TEST(Selection, BestIsNoSlowerThanAnyCandidate) {
+TEST(AlgorithmSelection, BestIsNoSlowerThanAnyCandidate) {
   Case best{hosts(2, "A100", 8) + nics(4, 200) + job("algorithm = 'best'")};
   Predictor predictor{best.model, Collective::all_reduce, best.warnings};
   for (const Bytes size : {bytes(8), mebibytes(1), gibibytes(1)}) {
@@ -99,7 +99,7 @@ TEST(Selection, BestIsNoSlowerThanAnyCandidate) {
   }
 }
 
-TEST(Selection, ANamedAlgorithmThatCannotRunSaysWhy) {
+TEST(AlgorithmSelection, ANamedAlgorithmThatCannotRunSaysWhy) {
   EXPECT_THAT(error_of([] { (void)Case{hosts(1, "A100", 8) + job("algorithm = 'nvls'")}.pick(bytes(8)); }),
               testing::AllOf(HasSubstr("case.toml:7"), HasSubstr("Hopper"), HasSubstr("Tree, Ring")));
 }

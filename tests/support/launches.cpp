@@ -21,7 +21,7 @@ std::vector<Observation> launches(int count, const TimeFactor& change) {
   return runs;
 }
 
-std::vector<std::string> gist_of(const std::vector<Finding>& findings) {
+std::vector<std::string> finding_labels(const std::vector<Finding>& findings) {
   std::vector<std::string> gist;
   gist.reserve(findings.size());
   for (const Finding& finding : findings)

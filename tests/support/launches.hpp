@@ -23,6 +23,6 @@ using TimeFactor = std::function<double(Bytes)>;
 [[nodiscard]] std::vector<Observation> launches(int count, const TimeFactor& change = unchanged);
 
 /// "fail bandwidth", "pass improvement": each finding's verdict and kind.
-[[nodiscard]] std::vector<std::string> gist_of(const std::vector<Finding>& findings);
+[[nodiscard]] std::vector<std::string> finding_labels(const std::vector<Finding>& findings);
 
 }  // namespace ringside

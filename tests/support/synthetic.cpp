@@ -42,8 +42,9 @@ CalibrationResult calibrate_on(const std::string& scenario, std::span<const Obse
   return calibrate(read_scenario(parse_toml(scenario, "cluster.toml"), warnings), runs, options, warnings);
 }
 
-const Estimate& estimate_named(const Calibration& calibration, std::string_view name) {
-  const auto match = std::ranges::find(calibration.estimates, default_parameters().find(name), &Estimate::index);
+const ParameterEstimate& estimate_named(const Calibration& calibration, std::string_view name) {
+  const auto match =
+      std::ranges::find(calibration.estimates, default_parameters().find(name), &ParameterEstimate::index);
   if (match == calibration.estimates.end()) throw std::invalid_argument{std::string{name}};
   return *match;
 }

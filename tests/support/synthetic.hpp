@@ -23,7 +23,7 @@ struct Disturbance {
 [[nodiscard]] CalibrationResult calibrate_on(const std::string& scenario, std::span<const Observation> runs,
                                              CalibrationOptions options = {});
 
-[[nodiscard]] const Estimate& estimate_named(const Calibration& calibration, std::string_view name);
+[[nodiscard]] const ParameterEstimate& estimate_named(const Calibration& calibration, std::string_view name);
 
 /// Of the scenario's first collective.
 [[nodiscard]] Prediction predict_with(const Calibration& calibration, const std::string& scenario, Bytes size);

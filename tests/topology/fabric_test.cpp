@@ -13,7 +13,7 @@ using testing::Pair;
 using testing::UnorderedElementsAre;
 
 /// The share of a connection on each link between switches.
-std::map<std::string, double> crossing(const Case& cluster, Rank from, Rank to, Spread spread = {}) {
+std::map<std::string, double> crossing(const Case& cluster, Rank from, Rank to, PathSpread spread = {}) {
   Route route;
   cluster.model.router().trace({from}, {to}, NicChoice::own, route, spread);
   std::map<std::string, double> shares;

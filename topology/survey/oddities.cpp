@@ -86,7 +86,7 @@ class OddityFinder {
         total += joins_gpus(topology_.link(id).link_class) ? topology_.link(id).line_rate : Bandwidth{};
       most = std::max(most, total);
     }
-    const bool switched = cluster_.host.intra == Intra::nvswitch;
+    const bool switched = cluster_.host.intra == GpuInterconnect::nvswitch;
     if (switched) most = std::max(most, cluster_.host.link_rate * cluster_.host.links);
     for (const auto& [gpu, total] : totals) {
       if (total < most) {

@@ -29,7 +29,7 @@ std::string json_of(const Observation& run) { return render_json(runs_document({
 Recorder::Recorder(const Benchmark& benchmark, const LaunchInfo& launch, Observation run)
     : benchmark_{benchmark}, run_{std::move(run)} {
   if (const std::string least = environment_variable("NCCL_TESTS_MIN_BW"); !least.empty()) {
-    least_busbw_ = gigabytes_per_second(Spelled{least, {{}, "NCCL_TESTS_MIN_BW"}}.real(0, 1e9));
+    least_busbw_ = gigabytes_per_second(TextValue{least, {{}, "NCCL_TESTS_MIN_BW"}}.real(0, 1e9));
   }
   publish();
   print(table_head(benchmark, launch, run_));

@@ -35,7 +35,7 @@ std::vector<int> choose_devices(const Benchmark& benchmark, const ProcessPlaceme
   // A scheduler may show each process only its own.
   int first = visible == count ? 0 : placement.on_host * count;
   if (const std::string given = environment_variable("NCCL_TESTS_DEVICE"); !given.empty()) {
-    first = Spelled{given, {{}, "NCCL_TESTS_DEVICE"}}.integer(0, visible - 1);
+    first = TextValue{given, {{}, "NCCL_TESTS_DEVICE"}}.integer(0, visible - 1);
   }
   if (first + count > visible) {
     throw InputError{{placement.host},
@@ -55,8 +55,9 @@ class NcclLibrary final : public Library {
     const std::vector<int> devices = choose_devices(benchmark, placement);
     check_nccl(ncclGetVersion(&version_));
     if (version_ < first_with_allocator) {
-      throw InputError{{placement.host},
-                       fmt::format("it has NCCL {}; put 2.19 or later on LD_LIBRARY_PATH", version_of_code(version_))};
+      throw InputError{
+          {placement.host},
+          fmt::format("it has NCCL {}; put 2.19 or later on LD_LIBRARY_PATH", nccl_version_text(version_))};
     }
     int rank = placement.in_group * static_cast<int>(devices.size());
     communicator_ranks_ = placement.group_processes * static_cast<int>(devices.size());
@@ -76,7 +77,7 @@ class NcclLibrary final : public Library {
   }
 
   [[nodiscard]] std::span<const std::unique_ptr<Memory>> memories() const override { return memories_; }
-  [[nodiscard]] Variables stack() const override { return {{"nccl", version_of_code(version_)}}; }
+  [[nodiscard]] Variables stack() const override { return {{"nccl", nccl_version_text(version_)}}; }
 
   [[nodiscard]] std::string why_unsupported(Datatype type) const override {
     if (type != Datatype::f8e4m3 && type != Datatype::f8e5m2) return "";
