@@ -60,3 +60,6 @@ if(RINGSIDE_DEVELOPER)
   add_subdirectory(bench)
   add_subdirectory(tests)
 endif()
+
+ringside_optimise_sanitized(ringside_core ringside_topology ringside_model ringside_calibrate ringside_config
+                            ringside_worker gpu_double)

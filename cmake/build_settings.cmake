@@ -15,7 +15,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 elseif(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   # libstdc++ 12's stable_sort uses what it deprecates itself, and GCC still reports our own uses.
-  add_compile_options(-Wno-deprecated-declarations)
+  # Under the sanitizers, OpenMP's simd loops cannot be vectorised.
+  add_compile_options(-Wno-deprecated-declarations -Wno-pass-failed)
 endif()
 if(RINGSIDE_WERROR)
   add_compile_options(-Werror)

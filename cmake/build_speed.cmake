@@ -67,3 +67,13 @@ function(ringside_use_header header)
 endfunction()
 
 ringside_precompiled_header(product_header)
+
+# The sanitized build is unoptimised, which halves the time to compile. These targets would then slow the tests by more.
+function(ringside_optimise_sanitized)
+  foreach(target ${ARGN})
+    if(RINGSIDE_SANITIZE AND TARGET ${target})
+      target_compile_options(${target} PRIVATE -O1)
+      set_target_properties(${target} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+    endif()
+  endforeach()
+endfunction()

@@ -12,7 +12,7 @@ set_source_files_properties(common/openmp_probes.cpp
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   target_link_libraries(ringside_worker PRIVATE -l:libgomp.a ${CMAKE_DL_LIBS})
 else()
-  target_link_libraries(ringside_worker PRIVATE OpenMP::OpenMP_CXX)
+  target_link_libraries(ringside_worker PRIVATE ${OpenMP_CXX_LIBRARIES})
 endif()
 
 # Declares objects that a worker links whole, to fill in what ringside_worker only declares.

@@ -39,6 +39,8 @@ class Collectives(MpiTest):
         self.assert_validated(self.worker(2, "--sizes", "8,1M", **tcp))
         self.assertEqual(self.run_saved()["env"]["OMPI_MCA_btl"], "self,tcp")
         ucx = {"OMPI_MCA_pml": "ucx", "OMPI_MCA_pml_ucx_tls": "any", "OMPI_MCA_pml_ucx_devices": "any"}
+        # Both patch the code of mmap, which AddressSanitizer has taken over.
+        ucx |= {"UCX_MEM_EVENTS": "no", "OMPI_MCA_memory": "^patcher"}
         self.assert_validated(self.worker(2, "--sizes", "8,1M", UCX_TLS="sm,self", OMPI_MCA_btl="self", **ucx))
         self.assertRegex(self.run_saved()["stack"]["ucx"], r"^1\.\d+\.\d+$")
 
