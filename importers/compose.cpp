@@ -73,7 +73,7 @@ void count_nodes(ScenarioComposer& composer, const std::string& named_by) {
   composer.nodes = draft.find("cluster.nodes")->integer(1, most_gpus);
 }
 
-void place_job(ScenarioComposer& composer) {
+void write_job(ScenarioComposer& composer) {
   const JobFacts& job = composer.evidence.job;
   Draft& draft = composer.draft;
   const bool is_placed = draft.find("job.nodes") != nullptr || draft.find("job.hosts") != nullptr ||
@@ -137,7 +137,7 @@ ComposedScenario compose_scenario(ClusterEvidence evidence, Setting given, Warni
   composer.match_nics();
   composer.wire_node();
   composer.wire_network();
-  place_job(composer);
+  write_job(composer);
   Draft& draft = composer.draft;
   draft.complete();
 

@@ -25,7 +25,7 @@ class Renumbering {
   std::vector<int> sorted_;
 };
 
-void add_link(const Link& link, std::vector<double>& features) {
+void describe_link(const Link& link, std::vector<double>& features) {
   features.insert(features.end(), {link.line_rate.value(), link.health, link.delay.value()});
 }
 
@@ -45,7 +45,7 @@ bool add_hosts(const ClusterModel& model, std::span<const int> hosts, std::vecto
       // Only faults and cables differ between hosts.
       if (!link.is_faulty() && link.link_class != LinkClass::network) continue;
       features.push_back(id);
-      add_link(link, features);
+      describe_link(link, features);
     }
   }
   return true;
@@ -66,7 +66,7 @@ std::vector<double> route_features(const ClusterModel& model, std::span<const De
   const Renumbering cable_number{cables};
   for (const auto& [link, weight] : shares) {
     features.insert(features.end(), {2 * cable_number(link / 2) + link % 2, weight});
-    add_link(model.topology().link(link), features);
+    describe_link(model.topology().link(link), features);
   }
   return features;
 }
@@ -85,7 +85,7 @@ int AlikeHosts::cabling_of(DeviceId edge) {
   for (const LinkId id : topology.links_from(edge)) {
     if (id < topology.first_fabric_link()) continue;
     features.push_back(topology.link(id).to);
-    add_link(topology.link(id), features);
+    describe_link(topology.link(id), features);
   }
   return entry->second = number_of(std::move(features), cablings_);
 }

@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "core/nccl_code.hpp"
+#include "core/text.hpp"
 
 namespace ringside {
 namespace {

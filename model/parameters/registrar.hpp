@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/parameters.hpp"
+#include "core/text.hpp"
 
 namespace ringside {
 
