@@ -12,9 +12,10 @@ constexpr double largest_limit = 1e18;
 
 Goal limits_of(const api::CapacityRequest& request) {
   Goal goal;
-  if (request.min_efficiency)
+  if (request.min_efficiency) {
     goal.least_efficiency =
         checked_number(*request.min_efficiency, {{"--min-efficiency"}, "the percentage"}, 0, 100) / 100;
+  }
   if (request.max_days)
     goal.most_days = checked_number(*request.max_days, {{"--max-days"}, "the days"}, 0, largest_limit);
   if (request.max_cost)

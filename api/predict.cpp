@@ -84,9 +84,10 @@ PredictOutcome execute(const api::PredictRequest& request, Context& context) {
       options.engine, request.explain.has_value()};
   const JobModel& model = *outcome.model;
   const Job& job = model.scenario().job;
-  for (const Collective collective : job.collectives)
+  for (const Collective collective : job.collectives) {
     outcome.sweeps.push_back(
         {collective, model.predictor(collective, warnings), sizes_to_show(job, collective, request.explain)});
+  }
   run_sweeps(model, outcome.sweeps, options, context.progress());
   for (const CollectiveSweep& sweep : outcome.sweeps) {
     if (request.all_algorithms)

@@ -39,9 +39,10 @@ std::vector<RunCurve> run_curves(std::span<const Observation> runs) {
     if (run.status != Status::ok) continue;
     std::map<std::pair<Datatype, Reduction>, std::vector<const Point*>> by_arithmetic;
     for (const Point& point : run.points) {
-      if (point.size > Bytes{})
+      if (point.size > Bytes{}) {
         by_arithmetic[{point.datatype.value_or(Datatype::float32), point.reduction.value_or(Reduction::sum)}].push_back(
             &point);
+      }
     }
     for (auto& [arithmetic, points] : by_arithmetic)
       curves.push_back(curve_through({&run, arithmetic.first, arithmetic.second}, std::move(points)));

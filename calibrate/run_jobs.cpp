@@ -41,9 +41,10 @@ JobDescription description_of(const RunJob& job) {
     asked.group_stride = Given{job.group_stride, measured_key("group_stride")};
   }
   if (job.nccl) asked.nccl = Given{*job.nccl, measured_key("nccl")};
-  if (!job.algorithms.empty())
+  if (!job.algorithms.empty()) {
     asked.algorithm =
         Given{AlgorithmSelection{AlgorithmSelection::Mode::named, job.algorithms}, measured_key("algorithm")};
+  }
   for (const auto& [name, value] : job.env) asked.env.set(name, value, asked.origin.place);
   return asked;
 }
@@ -195,9 +196,10 @@ ScenarioDescription RunJobs::scenario_of(const RunJob& job, Warnings& warnings) 
                           has_shaped_fabric(cluster);
   if (job.nodes == cluster.nodes || (all_matter && job.nodes < cluster.nodes)) return asked;
   SharedCluster& resized = resized_[job.nodes];
-  if (resized == nullptr)
+  if (resized == nullptr) {
     resized = model_cluster(
         with_nodes(whole.cluster->description(), {job.nodes, {asked.job.origin.place, "cluster.nodes"}}), warnings);
+  }
   asked.cluster = resized;
   return asked;
 }

@@ -29,9 +29,10 @@ struct TooManyPoints : std::exception {};
 
 void add_points(const StudyRequest& request, std::size_t designs, BandwidthDesign& design, Warnings& warnings) {
   const Scenario scenario = make_scenario(request.scenario({design.choices}, warnings), warnings);
-  if (scenario.job.ranks() == 1)
+  if (scenario.job.ranks() == 1) {
     throw InputError{scenario.asked.job.origin.place,
                      "one rank has no bus bandwidth; give more nodes or job.ranks_per_node"};
+  }
   design.bill = bill_of(scenario.cluster(), request.source->prices({design.choices}), warnings);
   design.ranks_per_node = scenario.placement.ranks_per_node;
   const std::vector<int> counts = node_counts(scenario, request.variations);

@@ -116,7 +116,7 @@ void add_predict(CLI::App& app, Arguments& arguments) {
     add.each(option.names, option.value_name, option.help,
              [adds_up, &option, &value = request.*option.value](const std::string& given) {
                if (given.empty()) throw InputError{{option.names}, "has no value; give one, or leave the option out"};
-               value = adds_up && !value.empty() ? value + "," + given : given;
+               value = adds_up && !value.empty() ? fmt::format("{},{}", value, given) : given;
              })
         ->take_all();
   }

@@ -51,9 +51,10 @@ Setting as_job(Setting table) {
 
 void read_collectives(const Setting& list, JobDescription& job) {
   for (const Setting& item : list.items()) {
-    for (const std::string_view word : split(item.text(), ", "))
+    for (const std::string_view word : split(item.text(), ", ")) {
       job.collectives.push_back(item.given(
           normalized_name(word) == "all" ? std::nullopt : std::optional{parse_collective(word, item.place)}));
+    }
   }
   if (job.collectives.empty()) list.refuse("is empty; name at least one, as in [\"all_reduce\"]");
 }

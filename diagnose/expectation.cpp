@@ -97,9 +97,10 @@ Expectations::Expectations(Scenario scenario, std::optional<Calibration> calibra
 
 Expectation& Expectations::of(const RunJob& spec) {
   std::unique_ptr<Expectation>& model = models_[spec];
-  if (model == nullptr)
+  if (model == nullptr) {
     model = std::make_unique<Expectation>(make_scenario(jobs_.scenario_of(spec, warnings_), calibration_, warnings_),
                                           warnings_);
+  }
   return *model;
 }
 

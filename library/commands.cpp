@@ -166,10 +166,11 @@ api::CapacityResult api::run(const CapacityRequest& request, const Caller& calle
     Design& shown = result.designs.emplace_back();
     for (const std::size_t choice : design.choices)
       shown.values.push_back(outcome->variations[shown.values.size()].values[choice]);
-    if (!design.forecast) continue;
-    shown.step_time = Duration{design.forecast->step.total().value()};
-    shown.gpus = design.forecast->plan.gpus;
-    shown.fits_memory = design.forecast->fits_memory();
+    const auto& forecast = design.forecast;
+    if (!forecast) continue;
+    shown.step_time = Duration{forecast->step.total().value()};
+    shown.gpus = forecast->plan.gpus;
+    shown.fits_memory = forecast->fits_memory();
   }
   return result;
 }

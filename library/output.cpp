@@ -40,9 +40,10 @@ void add_origin(const api::Result::State& result, Page& page) {
 Format require_format(Format format, SpecialFormats special) {
   if (format == Format::dot && special != SpecialFormats::graph)
     throw InputError{{}, "dot is for topology; use text, csv, json or html"};
-  if ((format == Format::prometheus || format == Format::junit) && special != SpecialFormats::verdict)
+  if ((format == Format::prometheus || format == Format::junit) && special != SpecialFormats::verdict) {
     throw InputError{
         {}, fmt::format("{} is for check, compare and locate; use text, csv, json or html", format_names[format])};
+  }
   return format;
 }
 
@@ -60,9 +61,10 @@ std::string render_result(api::Result::State& result, Format format) {
   Document& document = made.document;
   document.warnings = result.warnings;
   if (format == Format::html) {
-    if (!document.page)
+    if (!document.page) {
       document.page =
           std::make_shared<Page>(Page{.title = "predict-cli " + result.command, .conditions = document.heading});
+    }
     add_origin(result, *document.page);
   }
   return render(document, format, made.judgement);

@@ -40,10 +40,9 @@ py::str text_of(const std::string& bytes) { return py::bytes{bytes}.attr("decode
 void add_results(py::module_& module) {
   static const py::handle error_type = py::exception<Error>{module, "Error"}.release();
   py::register_exception<Stopped>(module, "Stopped");
-  // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11's signature
   py::register_exception_translator([](std::exception_ptr thrown) {
     try {
-      std::rethrow_exception(thrown);
+      std::rethrow_exception(std::move(thrown));
     } catch (const Error& error) {
       PyErr_SetObject(error_type.ptr(), text_of(error.what()).ptr());
     }

@@ -57,9 +57,10 @@ ClusterDescription with_nodes(ClusterDescription description, const Given<int>& 
 
 Cluster build_cluster(const ClusterDescription& description, Warnings& warnings) {
   Cluster cluster = description.hardware;
-  if (cluster.network)
+  if (cluster.network) {
     cluster.network->fabric =
         build_fabric(*cluster.network, description.fabric, cluster.nodes, cluster.names, warnings);
+  }
   if (cluster.has_gpus()) cluster.pcie_switches = description.pcie_switches.value_or(usual_pcie_switches(cluster));
   if (cluster.pcie) place_nics(*cluster.pcie, cluster, description.pcie_links, warnings);
   return cluster;

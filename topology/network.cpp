@@ -24,9 +24,10 @@ std::shared_ptr<const Fabric> build_fabric(const Network& network, const FabricD
                               design.link_rate.value_or(network.nic_rate),
                               network.hashing.has_value(),
                               names};
-  if (request.hashed && design.kind == FabricKind::tree)
+  if (request.hashed && design.kind == FabricKind::tree) {
     warnings.add(design.origin.place,
                  "a tree does not say how many cables it has, so hashed routes cannot collide on them");
+  }
   switch (design.kind) {
     case FabricKind::dragonfly: return build_dragonfly(request);
     case FabricKind::hypercube:

@@ -129,9 +129,10 @@ void LaunchOutputReader::finish(const Ending& ending, const std::optional<Stop>&
   } else if (ending.exit_status != 0) {
     judge_failure(ending);
   }
-  if (lost_record_)
+  if (lost_record_) {
     run_.mark(Status::failed,
               "other output was mixed into its results; send that to a file, for example with NCCL_DEBUG_FILE");
+  }
   if (!has_record_ && !stop) run_.mark(Status::failed, "it printed no result; check --launcher and --worker");
   const int processes = test_.placement.processes;
   if (has_record_ && run_.groups == 1 && run_.ranks == test_.benchmark.threads * run_.gpus_per_thread.value_or(1) &&

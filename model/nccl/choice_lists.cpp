@@ -41,9 +41,10 @@ Collective governed_collective(std::string_view word, const EnvVariable& variabl
   static constexpr auto words =
       std::to_array<std::string_view>({"allreduce", "allgather", "reducescatter", "broadcast", "reduce"});
   const auto* match = std::ranges::find(words, lower_case(word));
-  if (match == words.end())
+  if (match == words.end()) {
     variable.origin.refuse(
         fmt::format("names the collective '{}', which NCCL refuses; {}", word, suggestion(word, words)));
+  }
   return static_cast<Collective>(match - words.begin());
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/digits.hpp"
+#include "core/text.hpp"
 
 namespace ringside {
 namespace {

@@ -228,9 +228,10 @@ class PlanWriter {
                                 factor > 1 ? "higher" : "lower",
                                 instead ? "choose " + change_to(*instead) + " instead" : "no design meets the goal"));
     }
-    if (all.empty())
+    if (all.empty()) {
       all.push_back(
           fmt::format("No single assumption does, even if it is wrong by a factor of {:g}.", most_sensitivity_factor));
+    }
     tell("What reverses this", all.front(), {all.begin() + 1, all.end()});
   }
 

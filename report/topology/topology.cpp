@@ -39,9 +39,10 @@ constexpr EnumArray<PathType, std::string_view, path_type_names.words.size()> pa
 void add_route(const Topology& topology, const RouteBetween& route, Document& document) {
   const Path& path = route.path;
   std::string remark;
-  if (route.gpu_to_nic)
+  if (route.gpu_to_nic) {
     remark = fmt::format("; GPU to NIC is {}, {} GPUDirect RDMA", path_type_names[*route.gpu_to_nic],
                          route.has_gpudirect ? "with" : "without");
+  }
   if (route.through_host_memory) remark = "; without P2P, so through host memory";
   Table table{
       .key = "route",

@@ -40,9 +40,10 @@ TEST(AlikeHosts, TheFirstLikeListGivesTheSameTimes) {
   const std::string slow_host = "[[fault]]\nlink = 'h5/nic1'\nefficiency = 0.3\n";
   std::mt19937 random{static_cast<unsigned>(named.size())};
   int shared = 0;
-  for (const std::string& cluster :
-       {named_tree(slow_host), named + "nodes_per_leaf = 2\noversubscription = 4\n",
-        named + "topology = 'torus'\ndimensions = [4, 2]\nlink_rate = '50 Gb/s'\n" + slow_host}) {
+  const std::vector<std::string> clusters{
+      named_tree(slow_host), named + "nodes_per_leaf = 2\noversubscription = 4\n",
+      named + "topology = 'torus'\ndimensions = [4, 2]\nlink_rate = '50 Gb/s'\n" + slow_host};
+  for (const std::string& cluster : clusters) {
     AlikeHosts alike{Case{cluster}.scenario.asked.cluster};
     for (int draw = 0; draw < 16; ++draw) {
       const int first = static_cast<int>(random() % 8);

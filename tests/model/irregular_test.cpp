@@ -47,9 +47,10 @@ TEST(ListedRanks, ThreeAndTwoGpusShareTheirHostsOneNic) {
 
 TEST(ListedRanks, TheSameGpusOnEachHostAreTheUsualJob) {
   Case cluster{dgx(3) + job("nodes = 2\nranks_per_node = 2")};
-  for (const Collective collective : {Collective::all_reduce, Collective::alltoall})
+  for (const Collective collective : {Collective::all_reduce, Collective::alltoall}) {
     EXPECT_EQ(time_on(cluster, {{0, 0}, {1, 0}, {0, 1}, {1, 1}}, collective),
               cluster.predict(gigabyte, collective).time());
+  }
 }
 
 TEST(ListedRanks, EveryScheduleOnARandomListIsCorrectAndTakesAFiniteTime) {
