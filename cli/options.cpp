@@ -1,5 +1,7 @@
 #include "cli/options.hpp"
 
+#include <fmt/core.h>
+
 #include "api/job_options.hpp"
 #include "config/designs.hpp"
 #include "config/overrides.hpp"
