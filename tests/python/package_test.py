@@ -121,6 +121,8 @@ class Process(InAFolder):
                 time.sleep(0.05)
             os.kill(os.getpid(), signal.SIGINT)
 
+        # A shell starts its background jobs with Ctrl-C ignored.
+        self.addCleanup(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler))
         # That thread can only run if the call lets go of the interpreter's lock.
         threading.Thread(target=press_ctrl_c, daemon=True).start()
         with self.assertRaises(KeyboardInterrupt):
