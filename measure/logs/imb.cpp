@@ -7,6 +7,16 @@
 #include "measure/logs/mpi_test.hpp"
 
 namespace ringside {
+namespace {
+
+/// Of a banner such as "Intel(R) MPI Benchmarks 2019 Update 1, MPI-1 part" or "MPI Benchmark Suite V3.2.4".
+bool is_before_2019_update_1(const Line& banner) {
+  const std::string_view release = trimmed(banner.text_after("MPI Benchmarks").value_or(""));
+  const double year = to_number(release.substr(0, 4)).value_or(0);
+  return year < 2019 || (year == 2019 && !contains(release, "Update"));
+}
+
+}  // namespace
 
 void ImbReader::open(const Line& line, std::string_view name) {
   close(true);
@@ -18,6 +28,8 @@ void ImbReader::open(const Line& line, std::string_view name) {
   benchmark_ = {.run = start_mpi_run("imb", std::string{name}, operation, line.place),
                 .prefix_words = line.words().size() - line.after("Benchmarking").size() - 2};
   benchmark_->run.date = date_;
+  if (benchmark_->run.collective == Collective::reduce_scatter)
+    benchmark_->run.sizes_per_rank = !prints_whole_reduce_scatter_ || contains(operation, "_block");
   if (ping_pong) benchmark_->run.note("its time is one way of a ping-pong");
 }
 
@@ -64,6 +76,7 @@ bool ImbReader::read(const Line& line) {
     close(ends);
     launch_.reset();
     date_.clear();
+    if (!ends) prints_whole_reduce_scatter_ = is_before_2019_update_1(line);
   } else if (line.text_after("# Date ")) {
     date_ = line.text_after(" : ").value_or("");
   } else if (!benchmark_) {

@@ -37,6 +37,7 @@ class ImbReader {
   CommandTracker& commands_;
   std::optional<Launch> launch_;
   std::string date_;
+  bool prints_whole_reduce_scatter_ = false;  ///< as releases up to 2019.0 do; later ones print one rank's share
   std::optional<Benchmark> benchmark_;
   std::vector<Observation> runs_;
 };

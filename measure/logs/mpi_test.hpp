@@ -10,7 +10,8 @@
 namespace ringside {
 
 /// Starts a run of OSU or Intel MPI Benchmarks. `operation` is a name such as "Allgatherv", "Ibcast" or "Bcast". Both
-/// tools give one rank's share as the size where nccl-tests gives all shares, except for reduce-scatter.
+/// tools give one rank's share as the size where nccl-tests gives all shares, except that OSU gives all for
+/// reduce-scatter.
 [[nodiscard]] Observation start_mpi_run(std::string tool, std::string test, std::string_view operation,
                                         const Place& place);
 

@@ -98,6 +98,17 @@ TEST(Imb, EachTableIsARunWithItsMeanTime) {
   EXPECT_EQ(data.runs[2].collective, std::nullopt);
 }
 
+TEST(Imb, ReduceScatterPrintsOneRanksShareFrom2019Update1) {
+  const auto points = [](const std::string& release, const std::string& name = "Reduce_scatter") {
+    return points_of(only_run("#    Intel(R) MPI Benchmarks " + release + ", MPI-1 part\n" + imb(name) + imb_end));
+  };
+  EXPECT_EQ(points("2018 Update 1"), "1024:7");
+  EXPECT_EQ(points("2019"), "1024:7");
+  EXPECT_EQ(points("2019 Update 1"), "4096:7");
+  EXPECT_EQ(points("2021.11"), "4096:7");
+  EXPECT_EQ(points("2021.11", "Reduce_scatter_block"), "4096:7");
+}
+
 TEST(Imb, GroupsCountTheirOwnRanks) {
   const Observation run = only_run(
       replaced(imb("Multi-Allgather"), "#processes = 4", "( 30 groups of 2 processes each running simultaneous )") +
