@@ -31,7 +31,8 @@ struct PredictOutcome {
   EngineKind engine = EngineKind::analytic;
   bool explains = false;
   std::vector<CollectiveSweep> sweeps;
-  std::vector<Alternatives> alternatives;  ///< for each sweep, if they were asked for
+  std::vector<Alternatives> alternatives;               ///< for each sweep, if they were asked for
+  std::vector<std::optional<PoorChoice>> poor_choices;  ///< for each sweep
 };
 
 struct InitOutcome {

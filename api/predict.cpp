@@ -90,8 +90,12 @@ PredictOutcome execute(const api::PredictRequest& request, Context& context) {
   }
   run_sweeps(model, outcome.sweeps, options, context.progress());
   for (const CollectiveSweep& sweep : outcome.sweeps) {
+    const bool nccl_chooses =
+        job.backend == Backend::nccl && model.scenario().selection.mode == AlgorithmSelection::Mode::nccl;
+    outcome.poor_choices.push_back(
+        nccl_chooses ? find_poor_choice(sweep.predictor, sweep.sizes, sweep.predictor.parameters()) : std::nullopt);
     if (request.all_algorithms)
-      outcome.alternatives.push_back(compare_candidates(sweep.predictor, sweep.sizes, model.scenario().parameters));
+      outcome.alternatives.push_back(compare_candidates(sweep.predictor, sweep.sizes, sweep.predictor.parameters()));
     for (std::size_t point = 0; point < sweep.flows.size(); ++point) {
       if (!sweep.flows[point].trace.empty()) write_trace(model, sweep, point, request.trace);
     }

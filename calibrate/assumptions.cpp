@@ -26,11 +26,10 @@ void subsample(std::vector<Item>& items, std::size_t most) {
 }
 
 template <class Predicate>
-std::vector<Observation> some_runs(std::span<const Observation> runs, Predicate is_unrecorded) {
+std::vector<Observation> some_runs(std::span<const Observation> runs, Backend backend, Predicate is_unrecorded) {
   std::vector<const Observation*> unrecorded;
   for (const Observation& run : runs) {
-    if (run.status == Status::ok && run.backend == Backend::nccl && run.collective && run.ranks > 1 &&
-        is_unrecorded(run))
+    if (run.status == Status::ok && run.backend == backend && run.collective && run.ranks > 1 && is_unrecorded(run))
       unrecorded.push_back(&run);
   }
   subsample(unrecorded, most_runs_for_assumptions);
@@ -76,19 +75,26 @@ bool stages_through_host(const Scenario& scenario, std::span<const Observation> 
 
 AssumedSoftware choose_assumptions(const Scenario& scenario, std::span<const Observation> runs) {
   AssumedSoftware assumed;
+  const auto unnamed = some_runs(runs, Backend::mpi, [](const Observation& run) { return !run.stack.contains("mpi"); });
+  if (!scenario.asked.job.mpi) {
+    using enum MpiLibrary;
+    const std::array<AssumedSoftware, 3> libraries{{{.mpi = open_mpi_4}, {.mpi = open_mpi_5}, {.mpi = mpich}}};
+    assumed = best_of(scenario, unnamed, {}, libraries);
+  }
   if (scenario.job.backend == Backend::mpi) return assumed;
   if (scenario.nccl.modelled.empty()) {
     const auto unrecorded =
-        some_runs(runs, [](const Observation& run) { return run.nodes != 1 && !records_settings(run); });
+        some_runs(runs, Backend::nccl, [](const Observation& run) { return run.nodes != 1 && !records_settings(run); });
     if (stages_through_host(scenario, unrecorded))
-      assumed = best_of(scenario, unrecorded, {}, std::array{AssumedSoftware{.gdr_level = "PHB"}});
+      assumed = best_of(scenario, unrecorded, assumed, std::array{AssumedSoftware{"", "PHB", assumed.mpi}});
   }
-  const auto unrecorded = some_runs(runs, [](const Observation& run) { return run.nccl.empty(); });
+  const auto unrecorded = some_runs(runs, Backend::nccl, [](const Observation& run) { return run.nccl.empty(); });
   if (scenario.asked.job.nccl || unrecorded.empty()) return assumed;
   assumed.nccl = newest_nccl.text();
   std::vector<AssumedSoftware> rivals;
   for (const NcclVersion era : nccl_eras) {
-    if (era >= oldest_nccl_era[scenario.cluster().host.generation]) rivals.push_back({era.text(), assumed.gdr_level});
+    if (era >= oldest_nccl_era[scenario.cluster().host.generation])
+      rivals.push_back({era.text(), assumed.gdr_level, assumed.mpi});
   }
   return best_of(scenario, unrecorded, assumed, rivals);
 }

@@ -42,11 +42,15 @@ struct Plateau {
   double of_line_rate = 0;
   double usual_of_line_rate = 0;
   bool below_interval = false;
+  bool fills_link = false;  ///< a link limits it, and not its channels
+
+  [[nodiscard]] double share_of_usual() const { return of_line_rate / usual_of_line_rate; }
 };
 
 std::optional<Plateau> plateau_of(JobMeasurements& series, const Parameters& usual) {
   std::optional<Plateau> best;
   for (const MeasuredSize& point : std::span{series.points}.last(std::min(sizes_in_plateau, series.points.size()))) {
+    if (point.size * most_plateau_size_ratio < series.points.back().size) continue;
     const Prediction expected = series.predictor.predict(point.option, point.size, usual);
     const Timing& timing = expected.timing;
     if (regime_of(timing) != Regime::bandwidth || !timing.busiest || timing.wire == Seconds{}) continue;
@@ -54,11 +58,37 @@ std::optional<Plateau> plateau_of(JobMeasurements& series, const Parameters& usu
     // The PCIe on the way to a NIC is not what an operator would suspect first, and cannot be told from the network.
     if (series.model.reach() == Reach::network && !joins_gpus(link)) link = LinkClass::network;
     const Seconds wire = wire_time(series.predictor.compiled(point.option.algorithm), link, point.size);
-    const Plateau here{series.name(), link_words(link), wire / point.time, wire / expected.time(),
-                       point.time > expected.high};
+    const Plateau here{series.name(),          link_words(link),           wire / point.time,
+                       wire / expected.time(), point.time > expected.high, timing.bottleneck == Bottleneck::link};
     if (!best || here.of_line_rate > best->of_line_rate) best = here;
   }
   return best;
+}
+
+/// On measured GPUs with NVLink or xGMI, large sizes are predicted so well that a small loss in most jobs stands out.
+void add_shortfall(const Measurements& measurements, Reach reach, const Parameters& usual, Concerns& concerns) {
+  std::vector<Plateau> plateaus;
+  for (const auto& series : measurements.series) {
+    const bool is_well_known = series->scenario.job.backend == Backend::nccl &&
+                               series->scenario.cluster().host.measured &&
+                               series->model.graphs().local_type <= PathType::nvb && !series->model.graphs().staged;
+    if (!is_well_known || series->model.reach() != reach || series->points.back().size < least_size_for_shortfall)
+      continue;
+    if (const auto plateau = plateau_of(*series, usual)) plateaus.push_back(*plateau);
+  }
+  // A job that its channels limit hides a part of a link's loss.
+  if (std::ranges::any_of(plateaus, &Plateau::fills_link)) std::erase_if(plateaus, std::not_fn(&Plateau::fills_link));
+  if (plateaus.empty()) return;
+  std::ranges::sort(plateaus, {}, &Plateau::share_of_usual);
+  const Plateau& typical = plateaus[(plateaus.size() - 1) / 2];
+  if (typical.share_of_usual() >= shortfall_bandwidth_share) return;
+  const bool remote = reach == Reach::network;
+  std::string concern =
+      fmt::format("large messages {} reach {} of the usual bandwidth, as in {}",
+                  remote ? "between nodes" : "inside a node", percent(typical.share_of_usual()), typical.job);
+  if (const int nics = measurements.series.front()->scenario.cluster().nics_per_node(); remote && nics > 1)
+    concern += fmt::format("; one dead NIC of {} would leave about {}", nics, percent(1 - 1.0 / nics));
+  concerns.push_back(std::move(concern));
 }
 
 void add_plateaus(const Measurements& measurements, const Parameters& usual, Concerns& concerns) {
@@ -66,15 +96,15 @@ void add_plateaus(const Measurements& measurements, const Parameters& usual, Con
   for (const auto& series : measurements.series) {
     if (const auto plateau = plateau_of(*series, usual)) by_link[plateau->link].push_back(*plateau);
   }
-  const auto share_of_usual = [](const Plateau& each) { return each.of_line_rate / each.usual_of_line_rate; };
+  const std::size_t before = concerns.size();
   for (const auto& [link, plateaus] : by_link) {
     std::vector<Plateau> slow;
     std::ranges::copy_if(plateaus, std::back_inserter(slow), [&](const Plateau& each) {
-      return each.below_interval && share_of_usual(each) < concern_bandwidth_share;
+      return each.below_interval && each.share_of_usual() < concern_bandwidth_share;
     });
-    const auto is_grave = [&](const Plateau& each) { return share_of_usual(each) < grave_concern_bandwidth_share; };
+    const auto is_grave = [&](const Plateau& each) { return each.share_of_usual() < grave_concern_bandwidth_share; };
     if (2 * slow.size() >= plateaus.size() || std::ranges::any_of(slow, is_grave)) {
-      std::ranges::sort(slow, {}, share_of_usual);
+      std::ranges::sort(slow, {}, &Plateau::share_of_usual);
       const Plateau& typical = slow[(slow.size() - 1) / 2];
       concerns.push_back(
           fmt::format("{} at {} of line rate in {}, where {} is usual ({} of {} limited by this link {} slow)", link,
@@ -89,6 +119,8 @@ void add_plateaus(const Measurements& measurements, const Parameters& usual, Con
           link, percent(fastest.of_line_rate), fastest.job));
     }
   }
+  if (concerns.size() > before) return;
+  for (const Reach reach : {Reach::gpu_link, Reach::network}) add_shortfall(measurements, reach, usual, concerns);
 }
 
 void add_small_messages(const Measurements& measurements, const Parameters& usual, Concerns& concerns) {

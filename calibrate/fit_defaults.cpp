@@ -60,8 +60,10 @@ void describe_points(Run& run, const Parameters& fitted, const Parameters& left_
     points.push_back(
         {{"fitted_us", in_microseconds(prediction.time())},
          {"left_out_us", in_microseconds(run.predictor.predict(size, left_out).time())},
-         {"interval",
-          fmt::format("interval.{}.{}", reach_names[run.model.reach()], regime_names[regime_of(prediction.timing)])},
+         {"interval", run.scenario.job.backend == Backend::mpi
+                          ? "mpi.interval"
+                          : fmt::format("interval.{}.{}", reach_names[run.model.reach()],
+                                        regime_names[regime_of(prediction.timing)])},
          {"faster_power", powers.faster},
          {"slower_power", powers.slower},
          {"how", fmt::format("{}/{} x{} {}", algorithm_names[prediction.algorithm.value_or(Algorithm::ring)],

@@ -34,7 +34,7 @@ inline constexpr double least_cost_gain_of_assumption = 4;
 // Priors: Student's t distributions on the logarithms of the parameters.
 
 /// A factor on the catalogue's spread. Tuned: clusters differ from the defaults more than those do from their priors.
-inline constexpr double prior_spread_factor = 1.5;
+inline constexpr double prior_spread_factor = 1.8;
 /// Tuned.
 inline constexpr double prior_degrees_of_freedom = 4;
 // Tuned: a link may be faulty, so its efficiency gets a wider prior with Cauchy tails.
@@ -123,8 +123,11 @@ inline constexpr double correction_spike_deviations = 3;
 inline constexpr double concern_bandwidth_share = 0.7;
 /// Under this share, one job raises a concern; above it, half of the jobs that the link limits must be slow.
 inline constexpr double grave_concern_bandwidth_share = 0.4;
-inline constexpr double concern_latency_factor = 4;          ///< fitted / default
-inline constexpr double concern_small_message_factor = 2.2;  ///< the median of measured / default time
+/// The same where the model is at its best. One dead NIC of eight leaves 0.875, and few healthy systems are below 0.93.
+inline constexpr double shortfall_bandwidth_share = 0.91;
+inline constexpr Bytes least_size_for_shortfall = mebibytes(512);  ///< the rate has nearly levelled off there
+inline constexpr double concern_latency_factor = 4;                ///< fitted / default
+inline constexpr double concern_small_message_factor = 2.2;        ///< the median of measured / default time
 inline constexpr std::size_t least_small_sizes_for_concern = 3;
 inline constexpr double concern_residual_scatter = 0.4;  ///< the standard deviation of the residuals
 

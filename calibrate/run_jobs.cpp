@@ -41,6 +41,8 @@ JobDescription description_of(const RunJob& job) {
     asked.group_stride = Given{job.group_stride, measured_key("group_stride")};
   }
   if (job.nccl) asked.nccl = Given{*job.nccl, measured_key("nccl")};
+  if (job.mpi) asked.mpi = Given{*job.mpi, measured_key("mpi")};
+  if (job.device_buffers) asked.buffers = Given{BufferPlace::device, measured_key("buffers")};
   if (!job.algorithms.empty()) {
     asked.algorithm =
         Given{AlgorithmSelection{AlgorithmSelection::Mode::named, job.algorithms}, measured_key("algorithm")};
@@ -77,9 +79,10 @@ void RunJobs::check_hardware(const Observation& run, int nodes, int ranks, Warni
         fmt::format("it ran on {} nodes, and the scenario has no [cluster.network] with a nic_rate; add one", nodes));
   }
   if (run.backend == Backend::mpi) {
-    if (run.device_buffers) {
+    if (run.device_buffers && ranks / nodes > cluster.host.gpus_per_node) {
       warnings.add({run.source.source},
-                   "timed MPI on GPU buffers, so the mpi parameters will include the copies to and from them");
+                   "timed MPI on GPU buffers, and the scenario lacks a GPU for each rank; it is modelled on host "
+                   "buffers, so the mpi parameters will include the copies to and from the GPUs");
     }
     return;
   }
@@ -109,7 +112,12 @@ void RunJobs::add_software(const Observation& run, RunJob& job, Warnings& warnin
     if (unrecorded && is_relevant(variable.name, run.backend)) job.env[variable.name] = variable.value;
   }
   if (run.backend == Backend::mpi) {
-    const auto runs_it = [&](Algorithm named) { return implements(named, job.collective); };
+    const auto runs_it = [&](Algorithm named) { return implements(named, job.collective, Backend::mpi); };
+    job.device_buffers = (run.device_buffers || (!run.backend_is_known && scenario_.job.device_buffers)) &&
+                         job.ranks_per_node <= scenario_.cluster().host.gpus_per_node;
+    job.mpi = intended.mpi ? intended.mpi->value : assumed_.mpi;
+    if (const auto version = run.stack.find("mpi"); version != run.stack.end())
+      job.mpi = mpi_library_of(version->second);
     if (const auto logged = run.points.empty() ? std::nullopt : algorithm_names.find(run.points.front().algorithm)) {
       // One job is the same however its algorithm was forced.
       job.env.clear();

@@ -25,6 +25,8 @@ struct RunJob {
   Reduction reduction = Reduction::sum;
   std::optional<NcclVersion> nccl;
   std::vector<Algorithm> algorithms;  ///< that MPI was forced to use
+  std::optional<MpiLibrary> mpi;
+  bool device_buffers = false;
   Variables env;
   /// Empty where it does not matter. Otherwise the hosts of the first run whose hosts had equivalent links.
   std::vector<int> hosts;

@@ -37,8 +37,8 @@ Scenario calibrated_job(const Scenario& scenario, JobDescription job, const std:
 }
 
 CallTime time_call(const JobModel& model, Collective collective, Bytes size, Warnings& warnings) {
-  const Prediction prediction =
-      model.predictor(collective, warnings).predict(Bytes{std::ceil(size.value())}, model.scenario().parameters);
+  Predictor& predictor = model.predictor(collective, warnings);
+  const Prediction prediction = predictor.predict(Bytes{std::ceil(size.value())}, predictor.parameters());
   const Timing& timing = prediction.timing;
   const bool by_link = timing.bottleneck == Bottleneck::link && timing.busiest;
   return {.time = prediction.seeds ? prediction.seeds->median : prediction.time(),

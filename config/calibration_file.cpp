@@ -12,7 +12,8 @@
 namespace ringside {
 namespace {
 
-constexpr int calibration_format = 1;
+/// It also rises when the model changes so much that earlier fits no longer describe their own runs.
+constexpr int calibration_format = 2;
 constexpr double largest_factor = 1e30;
 constexpr int any_count = std::numeric_limits<int>::max();
 
@@ -139,14 +140,15 @@ std::string calibration_text(const Calibration& calibration) {
       "kind = \"calibration\"\nformat = {}\nconcerns = {}\n\n"
       "[provenance]\ndate = {}\nscenario = {}\ndata = {}\nruns = {}\npoints = {}\ncross_validated_error = "
       "{}\n\n[hardware]\n",
-      calibration_format, list_text(calibration.concerns, toml_string), toml_string(provenance.date),
-      toml_string(provenance.scenario), list_text(provenance.data, toml_string), provenance.runs, provenance.points,
-      factor_text(provenance.cross_validated_error));
+      calibration.is_outdated ? 1 : calibration_format, list_text(calibration.concerns, toml_string),
+      toml_string(provenance.date), toml_string(provenance.scenario), list_text(provenance.data, toml_string),
+      provenance.runs, provenance.points, factor_text(provenance.cross_validated_error));
   for (const auto& [key, value] : calibration.hardware) text += fmt::format("{} = {}\n", key, toml_string(value));
   text += fmt::format(
       "\n# Not recorded by the runs, but chosen as their best fit. They apply where a scenario is "
       "silent.\n[assumed]\nnccl = {}\nNCCL_NET_GDR_LEVEL = {}\n",
       toml_string(calibration.assumed.nccl), toml_string(calibration.assumed.gdr_level));
+  if (calibration.assumed.mpi) text += fmt::format("mpi = \"{}\"\n", mpi_library_names[*calibration.assumed.mpi]);
   text +=
       "\n# Fitted; low and high bound a 90% interval.\n[parameters]\n" + estimates_text(calibration.estimates, true);
   text += "\n# The data says too little about these, so they keep their defaults.\n[undetermined]\n" +
@@ -168,12 +170,15 @@ Calibration calibration_of(const Setting& root) {
     if (root.find(table) == nullptr)
       throw InputError{root.place, fmt::format("lacks its [{}] table, so it is not whole; calibrate again", table)};
   }
-  Calibration calibration{.file = root.place.source,
-                          .provenance = read_provenance(root.require("provenance", "")),
-                          .concerns = read_texts(root.find("concerns"))};
+  Calibration calibration{
+      .file = root.place.source,
+      .provenance = read_provenance(root.require("provenance", "")),
+      .concerns = read_texts(root.find("concerns")),
+      .is_outdated = root.require("format", "1").integer(1, calibration_format) < calibration_format};
   for (const Setting& entry : root.require("hardware", "").entries()) calibration.hardware[entry.key] = entry.text();
   if (const Setting* assumed = root.find("assumed")) {
-    assumed->allow_only({"nccl", "NCCL_NET_GDR_LEVEL"});
+    assumed->allow_only({"nccl", "NCCL_NET_GDR_LEVEL", "mpi"});
+    if (const Setting* library = assumed->find("mpi")) calibration.assumed.mpi = library->choice(mpi_library_names);
     if (const Setting* release = assumed->find("nccl")) calibration.assumed.nccl = release->text();
     if (const Setting* level = assumed->find("NCCL_NET_GDR_LEVEL")) calibration.assumed.gdr_level = level->text();
   }

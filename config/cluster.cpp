@@ -12,6 +12,7 @@ namespace ringside {
 namespace {
 
 constexpr double least_live_efficiency = 1e-6;
+constexpr int most_sockets = 16;
 
 void check_gpu_links(const Setting& table, const GpuPreset& host) {
   if (host.intra == GpuInterconnect::pcie) return;
@@ -83,6 +84,8 @@ void read_cpu_hosts(const Setting& table, ClusterDescription& description, Warni
       read_nics(table, description, warnings);
     } else if (entry.key == "pcie_gen") {
       cluster.host.pcie_gen = entry.integer(oldest_pcie_gen, newest_pcie_gen);
+    } else if (entry.key == "sockets") {
+      cluster.sockets = entry.integer(1, most_sockets);
     } else if (entry.key == "cpu") {
       cluster.host.cpu = entry.choice(cpu_names);
     } else if (entry.key != "nodes" && entry.key != "gpu" && entry.key != "hosts") {
@@ -111,14 +114,19 @@ void read_pcie_layout(const Setting& table, ClusterDescription& description) {
 
 void read_gpu_hosts(const Setting& table, const Setting& gpu, ClusterDescription& description, Warnings& warnings) {
   GpuPreset& host = description.hardware.host;
-  host = description.presets->require(gpu.text_value());
-  host.memory = memory_in_name(gpu.text()).value_or(host.memory);
+  if (const Setting* key = table.find("sockets"))
+    key->refuse("is for hosts without GPUs; give gpus_per_cpu, the GPUs under each socket");
+  host = description.presets->require(gpu.text_value()).as_named(gpu.text());
   read_host_keys(table, host);
   read_nodes(table, description.hardware);
   check_gpu_links(table, host);
   check_domain(table, host);
   read_nics(table, description, warnings);
   if (const Setting* key = table.find("bridge_size")) description.bridge_size = key->place;
+  if (host.intra == GpuInterconnect::xgmi) {
+    std::ranges::copy_if(host.bonds, std::back_inserter(description.hardware.gpu_bonds),
+                         [&](const GpuBond& bond) { return bond.peer < host.gpus_per_node; });
+  }
   if (const Setting* list = table.find("gpu_links")) description.hardware.gpu_bonds = read_gpu_bonds(*list, host);
   read_pcie_layout(table, description);
 }

@@ -1,5 +1,6 @@
 #include "config/gpu_presets.hpp"
 
+#include "config/host_wiring.hpp"
 #include "config/toml.hpp"
 
 namespace ringside {
@@ -12,7 +13,32 @@ constexpr std::string_view built_in_presets =
 constexpr int most_links = 256;
 constexpr double most_teraflops = 1e7;
 
+GpuEdition read_edition(const Setting& table) {
+  table.allow_only({"named", "memory", "memory_bandwidth", "tflops", "fp8_tflops"});
+  GpuEdition edition{table.require("named", "\"40GB\"").text()};
+  if (const Setting* key = table.find("memory")) edition.memory = key->size();
+  if (const Setting* key = table.find("memory_bandwidth")) edition.memory_bandwidth = key->bandwidth();
+  if (const Setting* key = table.find("tflops")) edition.peak = teraflops(key->real(0, most_teraflops));
+  if (const Setting* key = table.find("fp8_tflops")) edition.fp8_peak = teraflops(key->real(0, most_teraflops));
+  return edition;
+}
+
+/// An entry's own figures win over those of the editions that it inherits.
+void read_editions(const Setting& entry, GpuPreset& preset) {
+  for (GpuEdition& edition : preset.editions) {
+    if (entry.find("memory") != nullptr && edition.memory) edition.memory = preset.memory;
+    if (entry.find("memory_bandwidth") != nullptr) edition.memory_bandwidth.reset();
+    if (entry.find("tflops") != nullptr) edition.peak.reset();
+    if (entry.find("fp8_tflops") != nullptr) edition.fp8_peak.reset();
+  }
+  if (const Setting* list = entry.find("editions")) {
+    for (const Setting& table : list->items()) preset.editions.push_back(read_edition(table));
+  }
+}
+
 void read_gpu_keys(const Setting& entry, GpuPreset& preset) {
+  const Setting* source = entry.find("source");
+  preset.source = source != nullptr ? source->text() : "the scenario";
   if (const Setting* key = entry.find("generation")) preset.generation = key->choice(generation_names);
   if (const Setting* key = entry.find("memory_bandwidth")) preset.memory_bandwidth = key->bandwidth();
   if (const Setting* key = entry.find("links")) preset.links = key->integer(0, most_links);
@@ -29,9 +55,10 @@ void read_gpu_keys(const Setting& entry, GpuPreset& preset) {
 
 void add_preset(const Setting& entry, GpuCatalog& gpus) {
   entry.allow_only(
-      {"base",     "aliases", "generation",    "memory_bandwidth", "links",         "link_rate", "c2c_rate",
-       "measured", "intra",   "gpus_per_node", "bridge_size",      "nvlink_domain", "pcie_gen",  "pcie_lanes",
-       "p2p",      "cpu",     "gpus_per_cpu",  "memory",           "tflops",        "fp8_tflops"});
+      {"base",      "aliases", "generation",    "memory_bandwidth", "links",         "link_rate",  "c2c_rate",
+       "measured",  "intra",   "gpus_per_node", "bridge_size",      "nvlink_domain", "pcie_gen",   "pcie_lanes",
+       "p2p",       "cpu",     "gpus_per_cpu",  "memory",           "tflops",        "fp8_tflops", "editions",
+       "gpu_links", "source"});
   if (!names_a_model(entry.key)) entry.refuse("names no model; use Latin letters or digits, as in [gpus.\"X100\"]");
   // With a base, "V100-SXM3" is a preset of its own; without, "A100-SXM4-80GB" overrides the preset that it names.
   const GpuPreset* known = entry.find("base") != nullptr ? gpus.find_exactly(entry.key) : gpus.find(entry.key);
@@ -48,7 +75,9 @@ void add_preset(const Setting& entry, GpuCatalog& gpus) {
   // Measurements back a preset only as it ships.
   preset.measured = false;
   read_gpu_keys(entry, preset);
+  read_editions(entry, preset);
   read_host_keys(entry, preset);
+  if (const Setting* list = entry.find("gpu_links")) preset.bonds = read_gpu_bonds(*list, preset);
   if (preset.links > 0 && preset.link_rate == Bandwidth{})
     entry.refuse("has links; add link_rate = \"25 GB/s\" or the like");
   gpus.put(std::move(preset), known);

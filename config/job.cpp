@@ -105,6 +105,8 @@ JobDescription read_job(const Setting& table, Warnings& warnings) {
   if (const Setting* key = table.find("hosts")) job.hosts = key->given(names_in(key->names(), most_gpus));
   if (const Setting* key = table.find("placement")) job.placement = key->given(key->choice(packing_names));
   if (const Setting* key = table.find("nccl")) job.nccl = key->given(read_release(*key, warnings));
+  if (const Setting* key = table.find("mpi")) job.mpi = key->given(key->choice(mpi_library_names));
+  if (const Setting* key = table.find("buffers")) job.buffers = key->given(key->choice(buffer_place_names));
   if (const Setting* key = table.find("protocol")) job.protocol = key->given(key->choice(protocol_names));
   if (const Setting* key = table.find("algorithm")) job.algorithm = key->given(read_selection(*key));
   for (const Setting& variable : table.table_or_empty("env").entries())

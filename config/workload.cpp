@@ -95,10 +95,12 @@ Price read_price(const Setting& given, PartKind part_kind, const Setting& root) 
   const auto gpus = read_gpus(root);
   for (const Setting& entry : given.entries()) {
     const Money amount{entry.real(0, highest_price)};
-    price.quotes.push_back(
-        is_priced_by_gpu(part_kind)
-            ? PriceTier{amount, gpus->require({entry.key, entry.origin()}).name, memory_in_name(entry.key)}
-            : PriceTier{.amount = amount, .rate = parse_bandwidth(entry.key, entry.place)});
+    if (!is_priced_by_gpu(part_kind)) {
+      price.quotes.push_back({.amount = amount, .rate = parse_bandwidth(entry.key, entry.place)});
+      continue;
+    }
+    const GpuPreset gpu = gpus->require({entry.key, entry.origin()}).as_named(entry.key);
+    price.quotes.push_back({amount, gpu.name, memory_in_name(entry.key) ? std::optional{gpu.memory} : std::nullopt});
   }
   return price;
 }

@@ -7,11 +7,16 @@
 #include "core/backend.hpp"
 #include "core/collective.hpp"
 #include "core/datatype.hpp"
+#include "core/mpi_library.hpp"
 #include "core/sweep.hpp"
 
 namespace ringside {
 
 inline constexpr int most_processes_per_node = 512;
+
+/// Whose memory holds MPI's buffers.
+enum class BufferPlace : std::uint8_t { host, device };
+inline constexpr Names<BufferPlace, 2> buffer_place_names{"place of the buffers", {"host", "device"}};
 
 struct Job {
   std::vector<Collective> collectives{Collective::all_reduce};
@@ -27,6 +32,8 @@ struct Job {
   Backend backend = Backend::nccl;
   /// Where hosts have unequal numbers of ranks, `ranks_per_node` is the largest, and this is the total shortfall.
   int missing_ranks = 0;
+  MpiLibrary mpi = MpiLibrary::other;
+  bool device_buffers = false;  ///< MPI sends from the GPUs' memory
 
   [[nodiscard]] int ranks() const { return nodes * ranks_per_node - missing_ranks; }
   /// The `size` column of each row.

@@ -28,6 +28,7 @@ struct ParameterSpec {
   std::string_view meaning;
   std::string_view origin;  ///< of the prior
   double site_spread = 0;   ///< if above 0, takes the place of the spread in the calibration of one cluster
+  bool is_retired = false;  ///< the model no longer reads it, and `meaning` says what took its place
 };
 
 /// A typed index into Parameters.

@@ -130,10 +130,17 @@ class JobChecker {
                                              : ". The model alone cannot rule out that this is normal here; calibrate "
                                                "on hosts that are known to be good";
     }
+    Verdict verdict = worst.verdict();
+    if (const auto& calibration = expectations_.calibration(); calibration && calibration->is_outdated) {
+      verdict = Verdict::inconclusive;
+      summary = gap_text(worst) +
+                ". The calibration was fitted to an earlier release's model, so it cannot settle this; run "
+                "'predict-cli calibrate' again on the runs that it was made from";
+    }
     const char* kind = worst.is_plateau ? "bandwidth" : "notch";
-    add(worst.verdict(), measures_bandwidth(worst.expected) ? kind : "latency", std::move(summary)).causes =
+    add(verdict, measures_bandwidth(worst.expected) ? kind : "latency", std::move(summary)).causes =
         causes_of(spec_, worst);
-    return worst.verdict();
+    return verdict;
   }
 
   void report_doubts() {

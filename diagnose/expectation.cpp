@@ -68,7 +68,7 @@ Expectation::Expectation(Scenario scenario, Warnings& warnings)
 
 const Prediction& Expectation::at(Bytes size) {
   const auto [entry, is_new] = predictions_.try_emplace(size.value());
-  if (is_new) entry->second = predictor_.predict(size, model_.scenario().parameters);
+  if (is_new) entry->second = predictor_.predict(size, predictor_.parameters());
   return entry->second;
 }
 
@@ -115,11 +115,12 @@ std::vector<WhatIf> Expectations::what_ifs(const RunJob& spec, Bytes size) {
     try {
       edit(asked);
       Scenario altered = make_scenario(std::move(asked), ignored);
-      altered.parameters = scenario.parameters;
+      altered.parameters = healthy.model().predictor(spec.collective, ignored).parameters();
       const JobModel model{std::move(altered)};
       Predictor& predictor = model.predictor(spec.collective, ignored);
-      all.push_back({fault, condition,
-                     std::log(predictor.predict(size, scenario.parameters).time() / healthy.at(size).timing.total())});
+      all.push_back(
+          {fault, condition,
+           std::log(predictor.predict(size, predictor.parameters()).time() / healthy.at(size).timing.total())});
     } catch (const InputError&) {
       // With this fault the job would not have run at all.
       continue;

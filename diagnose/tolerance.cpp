@@ -22,7 +22,11 @@ Rule rule_for(const JobModel& model, const Prediction& expected) {
   if (!measures_bandwidth(expected)) return latency_tolerance_rule;
   if (job.backend == Backend::mpi) return default_tolerance_rule;
   const bool stages_sends = is_point_to_point(collective) && model.reach() == Reach::network && model.graphs().staged;
-  if (expected.size < least_size_at_peak_bandwidth || stages_sends) return medium_size_tolerance_rule;
+  // Old releases of nccl-tests did not align the ranks' shares, which halves the rate of NCCL's copies.
+  const bool is_unaligned =
+      splits_by_rank(collective) &&
+      rounded_size(collective, expected.size, element_size(job.datatype), job.ranks()) != expected.size;
+  if (expected.size < least_size_at_peak_bandwidth || stages_sends || is_unaligned) return medium_size_tolerance_rule;
   const bool is_odd_part = job.ranks_per_node < model.scenario().cluster().host.gpus_per_node &&
                            !std::has_single_bit(static_cast<unsigned>(job.ranks_per_node));
   const bool congests = collective == Collective::alltoall && model.reach() == Reach::network && job.nodes > 2;

@@ -151,9 +151,6 @@ void ScenarioComposer::choose_gpu() {
   const JobFacts& job = evidence.job;
   std::optional<Sourced<std::string>> named = job.gpu;
   if (node && !node->gpu.empty()) named = {node->gpu, node->gpu_source};
-  if (const Setting* own = named ? known_devices().require("gpus", "").find(named->value) : nullptr;
-      own != nullptr && draft.find("cluster.gpu") == nullptr)
-    draft.put("gpus." + own->key, *own, assumed("from the data sheet, and like its base in all else"));
   GpuCatalog catalog = *read_gpus(draft.root());
   if (const Setting* given = draft.given().find("gpus")) add_presets(*given, catalog);
 

@@ -94,7 +94,8 @@ void NodeFacts::settle(ImportNotes& notes) {
   const std::string model = commonest(all, &PciPart::model);
   if (std::ranges::count(all, model, &PciPart::model) != gpus)
     notes.push_back(fmt::format("{}: the GPUs are not all alike, and all are taken to be like most.", source));
-  if (const Setting* name = known_devices().require("names", "").find(model)) {
+  static const Setting devices = parse_toml(devices_text, "devices.toml");
+  if (const Setting* name = devices.require("names", "").find(model)) {
     gpu = name->text();
     gpu_source = source + ", by its PCI device number";
   }
@@ -151,11 +152,6 @@ std::optional<NetworkKind> network_of(std::string_view pci_class, const PciPart&
   if (is_named({"mlx", "roce", "bnxt_re", "ionic", "irdma"}) || nic.model.starts_with("15b3:"))
     return NetworkKind::roce;
   return std::nullopt;
-}
-
-const Setting& known_devices() {
-  static const Setting devices = parse_toml(devices_text, "devices.toml");
-  return devices;
 }
 
 }  // namespace ringside

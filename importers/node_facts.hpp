@@ -72,9 +72,6 @@ struct NodeFacts {
 /// By a NIC's PCI class, maker and name, as far as they tell.
 [[nodiscard]] std::optional<NetworkKind> network_of(std::string_view pci_class, const PciPart& nic);
 
-/// importers/devices.toml.
-[[nodiscard]] const Setting& known_devices();
-
 /// These give nothing for a text of another format.
 [[nodiscard]] std::optional<NodeFacts> read_nccl_xml(const SourceText& source, ImportNotes& notes);
 [[nodiscard]] std::optional<NodeFacts> read_smi_matrix(const SourceText& source);

@@ -37,6 +37,8 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
 /// Returns whether a port is up.
 bool read_ports(const fs::path& device, PciPart& part) {
   for (const fs::path& adapter : entries_of(device / "infiniband")) {
+    // On XDR, a NIC also has a management device, whose ports carry no data.
+    if (adapter.filename().string().starts_with("smi")) continue;
     for (const fs::path& port : entries_of(adapter / "ports")) {
       if (!contains(first_line(port / "state"), "ACTIVE")) continue;
       const std::string rate = first_line(port / "rate");

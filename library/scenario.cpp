@@ -40,7 +40,7 @@ struct api::Scenario::State {
     std::unique_lock lock{mutex};
     Predictor& predictor = model.predictor(collective, warnings);
     lock.unlock();
-    return public_prediction(model.scenario(), collective, predictor.predict(size, model.scenario().parameters));
+    return public_prediction(model.scenario(), collective, predictor.predict(size, predictor.parameters()));
   }
 
   std::mutex mutex;  ///< for the warnings

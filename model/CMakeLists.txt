@@ -1,7 +1,7 @@
 ringside_library(model
   alternatives.cpp background.cpp candidates.cpp cluster_model.cpp idle_settings.cpp interval.cpp job_model.cpp
   placement.cpp alike_hosts.cpp predictor.cpp scenario.cpp sweep.cpp algorithms/algorithm.cpp
-  algorithms/binomial.cpp algorithms/direct.cpp algorithms/hypercube.cpp algorithms/in_switch.cpp
+  algorithms/binomial.cpp algorithms/bruck.cpp algorithms/node_aware.cpp mpi/decision_tables.cpp nccl/aws_plugin.cpp algorithms/direct.cpp algorithms/hypercube.cpp algorithms/in_switch.cpp
   algorithms/layout.cpp algorithms/pat.cpp algorithms/ring.cpp algorithms/tree.cpp analytic/compile.cpp
   analytic/engine.cpp analytic/link_loads.cpp analytic/remote_pairs.cpp analytic/stage_timing.cpp
   calibration/nearby_measurements.cpp calibration/use.cpp flow/call_plan.cpp flow/engine.cpp flow/fair_share.cpp
@@ -13,3 +13,4 @@ ringside_library(model
   routing/outages.cpp routing/router.cpp schedule/checker.cpp schedule/patterns.cpp)
 target_link_libraries(ringside_model PUBLIC ringside_topology)
 ringside_optimise(ringside_model -O3)
+set_source_files_properties(analytic/stage_timing.cpp mpi/timing.cpp nccl/channels.cpp nccl/graphs.cpp nccl/ring_search.cpp nccl/tuning.cpp predictor.cpp parameters/registrar.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # EXPERIMENT

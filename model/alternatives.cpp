@@ -3,9 +3,14 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <set>
 
 namespace ringside {
 namespace {
+
+// Judgements: a smaller loss is within the model's usual error, and NCCL misplaces a switch by up to four doublings.
+constexpr double poor_choice_time_ratio = 1.25;
+constexpr double poor_choice_size_ratio = 16;
 
 /// The sizes at which something runs between GPUs, in order and once each.
 std::vector<Bytes> working_sizes(const Predictor& predictor, std::span<const Bytes> sizes) {
@@ -41,6 +46,28 @@ void rank_candidates(Predictor& predictor, Bytes size, const Parameters& paramet
 }
 
 }  // namespace
+
+std::optional<PoorChoice> find_poor_choice(Predictor& predictor, std::span<const Bytes> sizes,
+                                           const Parameters& parameters) {
+  std::optional<PoorChoice> found;
+  double worst = 0;
+  for (const Bytes size : working_sizes(predictor, sizes)) {
+    std::set<Option> rivals;
+    for (double ratio = 1 / poor_choice_size_ratio; ratio <= poor_choice_size_ratio; ratio *= 2)
+      rivals.insert(predictor.choose(std::max(bytes(1), size * ratio), parameters));
+    const Prediction chosen = predictor.predict(predictor.choose(size, parameters), size, parameters);
+    for (const Option rival : rivals) {
+      const Prediction other = predictor.predict(rival, size, parameters);
+      const double loss = chosen.time() / other.time();
+      if (loss < poor_choice_time_ratio) continue;
+      const Bytes first = found ? found->first : size;
+      if (loss > worst) found = {first, size, chosen, other};
+      worst = std::max(worst, loss);
+      found->last = size;
+    }
+  }
+  return found;
+}
 
 Alternatives compare_candidates(Predictor& predictor, std::span<const Bytes> sizes, const Parameters& parameters) {
   const std::vector<Bytes> working = working_sizes(predictor, sizes);

@@ -25,6 +25,18 @@ struct Alternatives {
   std::vector<Crossover> crossovers;
 };
 
+/// Sizes at which NCCL's cost model misleads it: it chooses an option that is far slower than one that it uses nearby.
+struct PoorChoice {
+  Bytes first;
+  Bytes last;
+  Prediction chosen;  ///< at the size where it loses most
+  Prediction better;
+};
+
+/// Only neighbouring choices are tried, so this costs far less than comparing all.
+[[nodiscard]] std::optional<PoorChoice> find_poor_choice(Predictor& predictor, std::span<const Bytes> sizes,
+                                                         const Parameters& parameters);
+
 [[nodiscard]] Alternatives compare_candidates(Predictor& predictor, std::span<const Bytes> sizes,
                                               const Parameters& parameters);
 

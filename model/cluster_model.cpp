@@ -26,4 +26,19 @@ ClusterModel::ClusterModel(ClusterDescription description, Warnings& warnings)
     edges_.push_back(fabric.socket(port / nics, port % nics).edge);
 }
 
+const std::vector<SharedCluster>& ClusterModel::other_layouts() const {
+  std::call_once(layouts_made_, [&] {
+    Warnings heard_before;
+    for (ClusterDescription& layout : other_pcie_layouts(description_)) {
+      try {
+        other_layouts_.push_back(model_cluster(std::move(layout), heard_before));
+      } catch (const InputError&) {
+        // A fault names a part that this layout lacks.
+        continue;
+      }
+    }
+  });
+  return other_layouts_;
+}
+
 }  // namespace ringside

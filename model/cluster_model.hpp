@@ -4,12 +4,16 @@
 // jobs and threads.
 
 #include <memory>
+#include <mutex>
 #include <optional>
 
 #include "topology/cluster.hpp"
 #include "topology/fabric/routes.hpp"
 
 namespace ringside {
+
+class ClusterModel;
+using SharedCluster = std::shared_ptr<const ClusterModel>;
 
 class ClusterModel {
  public:
@@ -32,6 +36,8 @@ class ClusterModel {
   [[nodiscard]] bool has_delays() const { return has_delays_; }
   /// No link is dead, and the fabric joins all its switches.
   [[nodiscard]] bool is_intact() const { return is_intact_; }
+  /// The models of `other_pcie_layouts`, made when they are first asked for.
+  [[nodiscard]] const std::vector<SharedCluster>& other_layouts() const;
 
  private:
   ClusterDescription description_;
@@ -42,9 +48,9 @@ class ClusterModel {
   std::vector<DeviceId> edges_;  ///< close together, for the cache's sake
   bool has_delays_ = false;
   bool is_intact_ = true;
+  mutable std::once_flag layouts_made_;
+  mutable std::vector<SharedCluster> other_layouts_;
 };
-
-using SharedCluster = std::shared_ptr<const ClusterModel>;
 
 [[nodiscard]] inline SharedCluster model_cluster(ClusterDescription description, Warnings& warnings) {
   return std::make_shared<const ClusterModel>(std::move(description), warnings);

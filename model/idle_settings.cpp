@@ -15,6 +15,8 @@ class SettingsChecker {
       : scenario_{scenario}, job_{scenario.asked.job}, warnings_{warnings} {}
 
   void inspect_choices() const {
+    for (const Origin* given : {key(job_.mpi), key(job_.buffers)})
+      warn_if(true, given, "has no effect, because the backend is NCCL");
     const AlgorithmSelection& selection = scenario_.selection;
     const bool only_sends = std::ranges::all_of(scenario_.job.collectives, is_point_to_point);
     const bool named_sends = !selection.named.empty() && !has_nccl_kernel(selection.named.front());
@@ -40,7 +42,7 @@ class SettingsChecker {
     const int most = most_channels(scenario_.nccl.version);
     for (const Origin* given :
          {variable("NCCL_MIN_NCHANNELS"), variable("NCCL_MIN_CTAS"), variable("NCCL_MIN_NRINGS")}) {
-      warn_if(scenario_.nccl.min_channels > most, given,
+      warn_if(scenario_.nccl.channel_limits.least > most, given,
               fmt::format("is cut to the {} channels that this release has", most));
     }
   }

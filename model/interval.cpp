@@ -33,9 +33,11 @@ IntervalSides interval_factors(const JobModel& model, const Timing& timing, Inte
   const Catalog& ids = catalog();
   const IntervalParameters& bin = ids.interval[model.reach()][regime_of(timing)];
   const IntervalSides powers = interval_powers(model, widening, parameters);
+  const Conditions& conditions = model.conditions();
+  const double mpi_power = conditions.device_buffers ? parameters[ids.unmeasured_widening] : 1;
   const auto factor = [&](Ratio side, double power) {
-    const double blind = model.conditions().backend == Backend::mpi ? std::log(parameters[ids.mpi.interval])
-                                                                    : power * std::log(parameters[side]);
+    const double blind = conditions.backend == Backend::mpi ? mpi_power * std::log(parameters[ids.mpi.interval])
+                                                            : power * std::log(parameters[side]);
     if (!local) return std::exp(blind);
     const double seen =
         std::hypot(parameters[ids.evidence.floor], parameters[ids.evidence.error_multiple] * local->error);

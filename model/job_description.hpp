@@ -44,6 +44,8 @@ struct JobDescription {
 
   Stated<Backend> backend;
   Stated<NcclVersion> nccl;
+  Stated<MpiLibrary> mpi;
+  Stated<BufferPlace> buffers;
   Stated<AlgorithmSelection> algorithm;  ///< without a protocol
   Stated<Protocol> protocol;
   EnvTable env;

@@ -117,7 +117,7 @@ int JobModel::trials() const {
 JobModel::JobModel(Scenario scenario)
     : scenario_{std::move(scenario)},
       graphs_{place_groups()},
-      conditions_{.channels = {graphs_, scenario_.nccl, scenario_.cluster().host.generation},
+      conditions_{.channels = {graphs_, scenario_.nccl, scenario_.cluster().host},
                   .generation = scenario_.cluster().host.generation,
                   .pcie_gen = scenario_.cluster().host.pcie_gen,
                   .network = scenario_.nccl.network,
@@ -127,7 +127,8 @@ JobModel::JobModel(Scenario scenario)
                   .gpus_per_thread = scenario_.job.gpus_per_thread,
                   .back_to_back = scenario_.job.back_to_back,
                   .backend = scenario_.job.backend,
-                  .doublings_of_hosts = std::log2(scenario_.job.nodes)} {}
+                  .doublings_of_hosts = std::log2(scenario_.job.nodes),
+                  .device_buffers = scenario_.job.device_buffers} {}
 
 JobModel::~JobModel() = default;
 
@@ -136,6 +137,24 @@ Predictor& JobModel::predictor(Collective collective, Warnings& warnings) const 
   std::unique_ptr<Predictor>& predictor = predictors_[collective];
   if (predictor == nullptr) predictor = std::make_unique<Predictor>(*this, collective, warnings);
   return *predictor;
+}
+
+std::span<const std::unique_ptr<JobModel>> JobModel::on_other_layouts() const {
+  std::call_once(layouts_made_, [&] {
+    if (scenario_.job.backend == Backend::mpi || reach() == Reach::gpu_link || !scenario_.others.empty()) return;
+    for (const SharedCluster& cluster : scenario_.asked.cluster->other_layouts()) {
+      Scenario moved = scenario_;
+      moved.asked.cluster = cluster;
+      moved.calibration.reset();
+      try {
+        other_layouts_.push_back(std::make_unique<JobModel>(std::move(moved)));
+      } catch (const InputError&) {
+        // The job's settings rule this layout out.
+        continue;
+      }
+    }
+  });
+  return other_layouts_;
 }
 
 int JobModel::nics_per_island() const {

@@ -34,6 +34,8 @@ class JobModel {
   [[nodiscard]] int nics_per_island() const;
   /// The seeds to try: more than one only where hashing routes the job's traffic.
   [[nodiscard]] int trials() const;
+  /// The same job on the other PCIe layouts that its hosts may have, where the scenario does not say and it matters.
+  [[nodiscard]] std::span<const std::unique_ptr<JobModel>> on_other_layouts() const;
 
  private:
   [[nodiscard]] NcclGraphs place_groups();
@@ -42,6 +44,8 @@ class JobModel {
   std::vector<Group> groups_;
   NcclGraphs graphs_;
   Conditions conditions_;
+  mutable std::once_flag layouts_made_;
+  mutable std::vector<std::unique_ptr<JobModel>> other_layouts_;
   mutable std::mutex mutex_;
   mutable EnumArray<Collective, std::unique_ptr<Predictor>, collective_names.words.size()> predictors_;
 };

@@ -34,7 +34,12 @@ Job whole_job(const JobDescription& asked, const Cluster& cluster) {
   if (asked.backend && job.backend == Backend::nccl && !cluster.has_gpus())
     asked.backend->origin.refuse("is nccl, but the cluster has no GPUs; use \"mpi\" or name a GPU");
   const int gpus = cluster.host.gpus_per_node;
-  if (job.backend == Backend::nccl) {
+  if (job.backend == Backend::mpi && asked.mpi) job.mpi = asked.mpi->value;
+  if (job.backend == Backend::mpi && asked.buffers && asked.buffers->value == BufferPlace::device) {
+    if (!cluster.has_gpus()) asked.buffers->origin.refuse("is device, but the cluster has no GPUs; use \"host\"");
+    job.device_buffers = true;
+  }
+  if (job.backend == Backend::nccl || job.device_buffers) {
     job.ranks_per_node = part_of(asked.ranks_per_node, gpus, "cluster.gpus_per_node");
   } else {
     const int most = std::min(most_processes_per_node, most_processes / job.nodes);
@@ -240,7 +245,7 @@ PlacedJob place_job(const JobDescription& asked, const Cluster& cluster, std::ve
   const GroupShape shape = group_shape(asked, whole, placement.stride);
   std::vector<int> places = indices_below(whole.ranks_per_node);
   placement.slot_sets = shape.slots.cut(places);
-  if (whole.backend == Backend::mpi) {
+  if (whole.backend == Backend::mpi && !whole.device_buffers) {
     for (int& socket : places) socket = socket * cluster.cpus_per_node() / whole.ranks_per_node;
   }
   const std::vector<std::vector<int>> gpu_sets = shape.slots.cut(places);

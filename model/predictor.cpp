@@ -6,6 +6,7 @@
 #include "core/statistics.hpp"
 #include "model/calibration/use.hpp"
 #include "model/mpi/choice.hpp"
+#include "model/mpi/decision_tables.hpp"
 
 namespace ringside {
 namespace {
@@ -21,6 +22,12 @@ void add_seed_spread(Prediction& prediction, std::span<const Timing> trials) {
   prediction.high = prediction.high * most;
 }
 
+/// An MPI library is tuned for the usual hardware, and knows nothing of this cluster.
+const Parameters& usual_parameters() {
+  static const Parameters usual = default_parameters();
+  return usual;
+}
+
 }  // namespace
 
 bool is_measured(Algorithm algorithm) {
@@ -31,12 +38,17 @@ bool is_measured(Algorithm algorithm) {
 Predictor::Predictor(const JobModel& model, Collective collective, Warnings& warnings)
     : model_{model},
       collective_{collective},
+      parameters_{model.scenario().parameters},
       background_{std::make_unique<Background>(model.scenario(), warnings)},
       compiled_(model.trials() * algorithm_names.words.size()) {
   const Scenario& scenario = model.scenario();
   if (scenario.job.ranks() == 1) return;
-  if (scenario.calibration) nearby_.emplace(scenario.calibration->jobs, key_of(model, collective), scenario.parameters);
+  if (scenario.calibration) {
+    nearby_.emplace(scenario.calibration->jobs, key_of(model, collective), scenario.parameters);
+    parameters_ = carried_over(scenario, *scenario.calibration, nearby_->novelty());
+  }
   if (scenario.job.backend == Backend::mpi) {
+    library_ = library_for(scenario, collective);
     candidates_ = list_mpi_candidates(scenario, collective, warnings);
   } else {
     tuning_.emplace(model.graphs(), scenario.nccl, scenario.cluster().host, scenario.job, collective);
@@ -69,14 +81,39 @@ Timing Predictor::time_of(Option option, Bytes size, const Parameters& parameter
   return evaluate(compiled(option.algorithm), option.protocol, size, model_.conditions(), parameters);
 }
 
+std::optional<Option> Predictor::mpi_choice(Bytes size) {
+  const Job& job = model_.scenario().job;
+  if (library_ != MpiLibrary::other) return library_choice(job, library_, collective_, size);
+  // An unknown library is taken to choose like the middling one of those known.
+  std::vector<std::pair<Seconds, Algorithm>> choices;
+  for (const MpiLibrary library : mpi_library_names.values()) {
+    if (const auto choice = library_choice(job, library, collective_, size))
+      choices.emplace_back(time_of(*choice, size, usual_parameters()).total(), choice->algorithm);
+  }
+  if (choices.empty()) return std::nullopt;
+  std::ranges::sort(choices);
+  return Option{choices[choices.size() / 2].second};
+}
+
+std::optional<Option> Predictor::tabulated_choice(Bytes size) {
+  const Scenario& scenario = model_.scenario();
+  if (scenario.selection.mode != AlgorithmSelection::Mode::nccl) return std::nullopt;
+  std::optional<Option> choice = tuning_ ? std::nullopt : mpi_choice(size);
+  if (const auto instance = scenario.nccl.aws_tuner) {
+    const Layout& layout = model_.graphs().layout;
+    choice = aws_tuner_choice(*instance, collective_, layout.island_count(), layout.ranks(), size);
+  }
+  const auto is_it = [&](const Candidate& candidate) { return candidate.eligible && candidate.option == choice; };
+  return std::ranges::any_of(candidates_, is_it) ? choice : std::nullopt;
+}
+
 Option Predictor::choose(Bytes size, const Parameters& parameters) {
   const bool by_true_time = model_.scenario().selection.mode == AlgorithmSelection::Mode::best;
   if (std::ranges::count_if(candidates_, &Candidate::eligible) == 1) {
     return std::ranges::find_if(candidates_, &Candidate::eligible)->option;
   }
-  // An MPI library is tuned for the usual hardware, and knows nothing of this cluster.
-  static const Parameters usual = default_parameters();
-  const Parameters& believed = tuning_ || by_true_time ? parameters : usual;
+  if (const auto choice = tabulated_choice(size)) return *choice;
+  const Parameters& believed = tuning_ || by_true_time ? parameters : usual_parameters();
   std::optional<Option> best;
   Seconds lowest;
   for (const Candidate& candidate : candidates_) {
@@ -130,10 +167,34 @@ Prediction Predictor::predict_from_timings(Option option, bool chosen, Bytes siz
     };
     local =
         nearby_->at(size, option_name(option, model_.conditions().backend), chosen ? physical : nullptr, parameters);
+    if (const auto& calibration = model_.scenario().calibration; calibration && calibration->is_outdated)
+      local->novelty = 1;
   }
   Prediction prediction = with_interval({size, option.algorithm, trials.front()}, widening, local, parameters);
+  if (chosen) add_layout_spread(prediction, parameters);
   if (trials.size() > 1) add_seed_spread(prediction, trials);
   return prediction;
+}
+
+void Predictor::add_layout_spread(Prediction& prediction, const Parameters& parameters) const {
+  const Seconds time = prediction.time();
+  // A judgement: on another layout, half of the usual error comes on top.
+  const double faster = std::sqrt(time / prediction.low);
+  const double slower = std::sqrt(prediction.high / time);
+  Warnings heard_before;
+  for (const auto& other : model_.on_other_layouts()) {
+    try {
+      Predictor& there = other->predictor(collective_, heard_before);
+      const Timing timing = there.time_of(there.choose(prediction.size, parameters), prediction.size, parameters);
+      // A calibration has absorbed the real layout, as far as its measurements reach.
+      const Seconds moved = time * std::pow(timing.total() / prediction.timing.total(), prediction.novelty);
+      if (moved < time) prediction.low = std::min(prediction.low, std::max(moved / faster, timing.wire));
+      prediction.high = std::max(prediction.high, moved * slower);
+    } catch (const InputError&) {
+      // The job's settings rule this layout out.
+      continue;
+    }
+  }
 }
 
 Prediction Predictor::with_interval(Prediction prediction, IntervalWidening widening,

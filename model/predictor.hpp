@@ -42,6 +42,9 @@ class Predictor {
  public:
   Predictor(const JobModel& model, Collective collective, Warnings& warnings);
 
+  /// The scenario's, with as much of its calibration as carries over to this job.
+  [[nodiscard]] const Parameters& parameters() const { return parameters_; }
+
   /// With the option that the scenario's selection chooses.
   [[nodiscard]] Prediction predict(Bytes size, const Parameters& parameters);
   /// With one of the candidates.
@@ -67,16 +70,22 @@ class Predictor {
     std::once_flag once;
     CompiledSchedule schedule;
   };
+  /// That of an MPI library's table or of a tuner plugin, if the settings allow it.
+  [[nodiscard]] std::optional<Option> tabulated_choice(Bytes size);
+  [[nodiscard]] std::optional<Option> mpi_choice(Bytes size);
   [[nodiscard]] Timing time_of(Option option, Bytes size, const Parameters& parameters);
   [[nodiscard]] Prediction predict_option(Option option, bool chosen, Bytes size, const Parameters& parameters);
   [[nodiscard]] Prediction predict_from_timings(Option option, bool chosen, Bytes size, std::span<const Timing> trials,
                                                 const Parameters& parameters);
+  void add_layout_spread(Prediction& prediction, const Parameters& parameters) const;
   [[nodiscard]] Prediction with_interval(Prediction prediction, IntervalWidening widening,
                                          const std::optional<LocalCalibration>& local,
                                          const Parameters& parameters) const;
 
   const JobModel& model_;
   Collective collective_;
+  Parameters parameters_;
+  MpiLibrary library_ = MpiLibrary::other;
   std::optional<NcclCostModel> tuning_;  ///< NCCL's
   std::optional<NearbyMeasurements> nearby_;
   std::vector<Candidate> candidates_;

@@ -15,8 +15,8 @@ void keep_implemented(Job& job, const AlgorithmSelection& selection, const Place
   if (!job.all_collectives || selection.named.empty()) return;
   std::vector<std::string_view> skipped;
   std::erase_if(job.collectives, [&](Collective collective) {
-    const bool lacking =
-        std::ranges::none_of(selection.named, [=](Algorithm named) { return implements(named, collective); });
+    const bool lacking = std::ranges::none_of(
+        selection.named, [&](Algorithm named) { return implements(named, collective, job.backend); });
     if (lacking) skipped.push_back(collective_names[collective]);
     return lacking;
   });
@@ -24,13 +24,15 @@ void keep_implemented(Job& job, const AlgorithmSelection& selection, const Place
                fmt::format("the algorithm does not implement these, which are left out: {}", fmt::join(skipped, ", ")));
 }
 
-/// MPI reaches every NIC from host memory, whatever NCCL is told.
-NcclSettings mpi_settings(const Cluster& cluster) {
-  NcclSettings settings{.transports = {.p2p_level = PathType::loc,
+/// MPI reaches every NIC, whatever NCCL is told. Between GPUs it uses CUDA IPC, and so P2P wherever that works.
+NcclSettings mpi_settings(const Cluster& cluster, const Job& job) {
+  const PathType between_gpus = cluster.host.p2p ? PathType::sys : PathType::nvb;
+  NcclSettings settings{.transports = {.p2p_level = job.device_buffers ? between_gpus : PathType::loc,
                                        .gdr_level = PathType::sys,
                                        .pxn = false,
+                                       .nvlink_across_hosts = false,
                                        .nics = indices_below(cluster.nics_per_node()),
-                                       .on_cpus = true}};
+                                       .on_cpus = !job.device_buffers}};
   if (cluster.network) {
     settings.network = cluster.network->kind;
     settings.transports.hashing = cluster.network->hashing;
@@ -46,7 +48,7 @@ Scenario scenario_on(std::vector<int> free_hosts, ScenarioDescription asked, War
   const JobDescription& given = asked.job;
   auto [job, placement] = place_job(given, cluster, std::move(free_hosts), warnings);
   NcclSettings nccl = job.backend == Backend::mpi
-                          ? mpi_settings(cluster)
+                          ? mpi_settings(cluster, job)
                           : read_nccl_settings(given.env, given.nccl ? given.nccl->value : newest_nccl, cluster,
                                                job.ranks_per_node, warnings);
   AlgorithmSelection selection = given.algorithm ? given.algorithm->value : AlgorithmSelection{};
@@ -78,6 +80,10 @@ void add_other_jobs(Scenario& scenario, std::vector<int> free_hosts, Warnings& w
 
 Scenario make_scenario(ScenarioDescription asked, Warnings& warnings) {
   const std::vector<int> hosts = all_hosts(asked);
+  for (const ParameterValue& given : asked.parameters) {
+    if (const ParameterSpec& spec = catalog().registry[given.index]; spec.is_retired)
+      warnings.add({}, fmt::format("the parameter {} has no effect. {}", spec.name, spec.meaning));
+  }
   Scenario scenario = scenario_on(hosts, std::move(asked), warnings);
   add_other_jobs(scenario, hosts, warnings);
   warn_about_idle_settings(scenario, warnings);

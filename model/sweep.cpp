@@ -50,7 +50,7 @@ class ProgressLines {
 };
 
 void predict_analytically(const JobModel& model, CollectiveSweep& sweep, int threads) {
-  const Parameters& parameters = model.scenario().parameters;
+  const Parameters& parameters = sweep.predictor.parameters();
   Predictor& predictor = sweep.predictor;
   // Compiling is the work, and points that need the same schedule would only wait for each other.
   std::set<Algorithm> chosen;
@@ -120,7 +120,7 @@ class FlowSweeps {
   };
 
   void add_point(CollectiveSweep& sweep, std::size_t point, bool traced) {
-    const Parameters& parameters = model_.scenario().parameters;
+    const Parameters& parameters = sweep.predictor.parameters();
     const Bytes size = sweep.sizes[point];
     Predictor& predictor = sweep.predictor;
     sweep.predictions.resize(sweep.sizes.size());
@@ -163,7 +163,7 @@ class FlowSweeps {
     Task& first = trials.front();
     CollectiveSweep& sweep = *first.sweep;
     sweep.predictions[first.point] =
-        sweep.predictor.predict(sweep.sizes[first.point], timings, model_.scenario().parameters);
+        sweep.predictor.predict(sweep.sizes[first.point], timings, sweep.predictor.parameters());
     sweep.flows[first.point] = std::move(first.result);
   }
 

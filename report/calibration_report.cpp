@@ -202,6 +202,12 @@ std::vector<std::string> summary(const CalibrationResult& result, const Errors& 
                     "[job.env] sets it",
                     calibration.assumed.gdr_level));
   }
+  if (const auto library = calibration.assumed.mpi) {
+    lines.push_back(fmt::format(
+        "Assumed: the algorithms of {} for the runs that name no MPI library, as they fit clearly better; job.mpi "
+        "sets it",
+        mpi_library_names[*library]));
+  }
   for (const std::string& concern : calibration.concerns) lines.push_back("CONCERN: " + concern);
   if (!calibration.concerns.empty()) {
     lines.emplace_back(
@@ -263,6 +269,8 @@ Document calibration_report(const Scenario& scenario, const CalibrationResult& r
                 {"correction", !calibration.jobs.front().correction.empty()},
                 {"assumed_nccl", unless_empty(calibration.assumed.nccl)},
                 {"assumed_gdr_level", unless_empty(calibration.assumed.gdr_level)},
+                {"assumed_mpi",
+                 calibration.assumed.mpi ? Cell{std::string{mpi_library_names[*calibration.assumed.mpi]}} : Cell{}},
                 {"concerns", calibration.concerns}},
       .tables = {estimates_table(scenario.parameters, calibration.estimates, true),
                  estimates_table(scenario.parameters, calibration.estimates, false), band_table(residuals),

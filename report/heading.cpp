@@ -12,13 +12,18 @@ namespace {
 
 using Lines = std::vector<std::string>;
 
+std::string library_words(const Scenario& scenario) {
+  constexpr EnumArray<MpiLibrary, const char*, 4> libraries{{"MPI", "Open MPI 4", "Open MPI 5", "MPICH"}};
+  const Job& job = scenario.job;
+  if (job.backend == Backend::nccl) return "NCCL " + scenario.nccl.version.text();
+  return fmt::format("{} on {} buffers", libraries[job.mpi], job.device_buffers ? "GPU" : "host");
+}
+
 std::string job_line(const Scenario& scenario) {
   constexpr EnumArray<AlgorithmSelection::Mode, const char*, 3> chooser{
       {"which chooses the algorithm", "with the fastest algorithm", "with a named algorithm"}};
-  return fmt::format(
-      "Job: {} on {}, {}, {}", counted(scenario.job.ranks(), "rank"), counted(scenario.job.nodes, "node"),
-      scenario.job.backend == Backend::mpi ? "MPI on host buffers" : "NCCL " + scenario.nccl.version.text(),
-      chooser[scenario.selection.mode]);
+  return fmt::format("Job: {} on {}, {}, {}", counted(scenario.job.ranks(), "rank"),
+                     counted(scenario.job.nodes, "node"), library_words(scenario), chooser[scenario.selection.mode]);
 }
 
 void add_list(Lines& lines, std::string_view title, const Lines& items) {
@@ -34,6 +39,8 @@ void add_calibration(const Scenario& scenario, const Calibration& calibration, L
   const JobDescription& job = scenario.asked.job;
   if (job.nccl && job.nccl->origin.place.source == calibration.file)
     adopted.push_back("job.nccl = " + job.nccl->value.text());
+  if (job.mpi && job.mpi->origin.place.source == calibration.file)
+    adopted.push_back(fmt::format("job.mpi = {}", mpi_library_names[job.mpi->value]));
   for (const EnvVariable& variable : job.env.variables) {
     if (variable.origin.place.source == calibration.file)
       adopted.push_back(variable.origin.name + " = " + variable.value);
@@ -80,10 +87,10 @@ void add_assumptions(const JobModel& model, Lines& lines) {
   const Scenario& scenario = model.scenario();
   const Cluster& cluster = scenario.cluster();
   if (scenario.job.backend == Backend::mpi) {
-    if (!scenario.calibration) {
-      lines.emplace_back(
-          "MPI's parameters are estimates that no measurement backs; calibrate them before relying on this.");
-    }
+    if (!scenario.calibration)
+      lines.emplace_back("MPI's times differ widely between libraries and CPUs; calibrate before relying on this.");
+    if (scenario.job.device_buffers)
+      lines.emplace_back("No measurements back MPI on GPU buffers, so the intervals are widened.");
     return;
   }
   const NcclGraphs& graphs = model.graphs();
@@ -93,6 +100,14 @@ void add_assumptions(const JobModel& model, Lines& lines) {
                     cluster.host.pcie_gen, cluster.pcie_switches, cluster.host.p2p, cpu_names[cluster.host.cpu],
                     counted(cluster.cpus_per_node(), "socket")));
   }
+  if (const std::size_t others = model.on_other_layouts().size(); others > 0) {
+    lines.push_back(
+        fmt::format("The PCIe layout is a guess, so the intervals also span {}. To narrow them, save the output of "
+                    "'nvidia-smi topo -m' and give it to 'predict-cli init'.",
+                    others == 1 ? "another usual one" : fmt::format("{} other usual ones", others)));
+  }
+  if (scenario.nccl.aws_tuner && scenario.job.nodes > 2)
+    lines.emplace_back("AWS's tuner plugin is taken to be on, and may choose for NCCL (see OFI_NCCL_TUNER_TYPE).");
   if (graphs.through_shared_memory) {
     lines.emplace_back("Some GPUs talk through host memory, without P2P (see NCCL_P2P_LEVEL).");
   }

@@ -27,9 +27,11 @@ Report report_of(const GpuCatalog& gpus, Format /*format*/) {
                           {"aliases", "also named"},
                           {"memory_bytes"},
                           {"tflops"},
-                          {"fp8_tflops"}},
+                          {"fp8_tflops"},
+                          {"source"}},
               .notes = {"Rates are in one direction. A preset that is not measured rests on its data sheet and on its",
-                        "generation, and gets wider intervals. A table [gpus.NAME] overrides a preset or adds one."}};
+                        "generation, and gets wider intervals. A table [gpus.NAME] overrides a preset or adds one.",
+                        "CSV and JSON add the memory, the peak arithmetic and the source of the figures."}};
   for (const GpuPreset& gpu : gpus.presets()) {
     table.rows.push_back({gpu.name, std::string{generation_names[gpu.generation]}, std::string{intra_names[gpu.intra]},
                           gpu.gpus_per_node, gpu.links, in_gigabytes_per_second(gpu.link_rate * gpu.links),
@@ -37,7 +39,7 @@ Report report_of(const GpuCatalog& gpus, Format /*format*/) {
                           std::string{cpu_names[gpu.cpu]}, in_gigabytes_per_second(gpu.memory_bandwidth), gpu.measured,
                           fmt::format("{}", fmt::join(gpu.aliases, ", ")),
                           gpu.memory > Bytes{} ? Cell{whole_bytes(gpu.memory)} : Cell{}, teraflops_of(gpu.peak),
-                          teraflops_of(gpu.fp8_peak)});
+                          teraflops_of(gpu.fp8_peak), gpu.source});
   }
   return {{.tables = {table}}};
 }
@@ -62,6 +64,7 @@ Report report_of(const ParametersOutcome& outcome, Format /*format*/) {
     std::string source = spec.value == spec.prior ? "prior" : "fitted";
     if (text(calibrated.at(index)) != text(spec.value)) source = "calibration";
     if (parameters.at(index) != calibrated.at(index)) source = "scenario";
+    if (spec.is_retired) source = "retired";
     table.rows.push_back({spec.name, text(parameters.at(index)), source, text(spec.prior), text(spec.least),
                           text(spec.most), std::string{spec.origin}, std::string{spec.meaning}});
   }

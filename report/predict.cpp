@@ -32,6 +32,19 @@ void note_calibration(std::span<const Prediction> predictions, Table& results) {
       "correction is the part of the time that repeats this cluster's measured quirks, and is not physical.");
 }
 
+std::string poor_choice_note(Collective collective, const PoorChoice& poor) {
+  const auto name = [](const Prediction& each) {
+    return option_name({each.algorithm.value_or(Algorithm::ring), each.timing.protocol});
+  };
+  const std::string sizes =
+      poor.first == poor.last ? "" : fmt::format(" between {} and {}", format_size(poor.first), format_size(poor.last));
+  return fmt::format(
+      "NCCL's own choice is slow for {}{}: at {} it picks {}, which takes {:.1f} times as long as {} would. "
+      "--all-algorithms compares them.",
+      collective_names[collective], sizes, format_size(poor.chosen.size), name(poor.chosen),
+      poor.chosen.time() / poor.better.time(), name(poor.better));
+}
+
 void add_seed_columns(std::span<const Prediction> predictions, Table& results) {
   results.columns.insert(results.columns.end(), {{"time_us_seeds_min", "best seed", "us", 1},
                                                  {"time_us_seeds_median", "median", "us", 1},
@@ -94,6 +107,9 @@ Report report_of(const PredictOutcome& outcome, Format format) {
     }
     document.tables.push_back(results_of(model, sweep));
     document.tables.back().in_text = !shows_all || predictor.candidates().empty();
+    if (const auto& poor = outcome.poor_choices[index]) {
+      conditions.rows.push_back({document.tables.back().notes.emplace_back(poor_choice_note(sweep.collective, *poor))});
+    }
     if (flow) std::ranges::move(busiest_link_tables(scenario.topology(), sweep), std::back_inserter(document.tables));
     if (outcome.explains)
       document.tables.push_back(explanation(model, sweep.collective, predictor, sweep.predictions.front()));

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Fits the model's default parameters to measured systems. docs/accuracy.md gives the method.
 
-SYSTEMS is a folder of NAME.toml (a [cluster] table) and NAME.csv (its nccl-tests times).
+SYSTEMS is a folder of NAME.toml (a [cluster] table that states `intra`) and NAME.csv (its measured times).
 Its numerical half is fit-defaults: run scripts/test, then cmake --build --preset release --target tools.
 """
 
@@ -12,6 +12,7 @@ import math
 import re
 import statistics
 import subprocess
+import tomllib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -29,11 +30,14 @@ OBSERVATIONS_PER_SYSTEM = 8
 # A miss costs as much as this half-width in log time. One price for all sides gives the narrowest intervals at a given
 # coverage, and this one covers about 90% of the points of left-out systems.
 MISS_COST = 2.5
+# MPI's errors are about three times as large.
+MPI_MISS_COST = 3 * MISS_COST
+MPI_INTERVAL = "mpi.interval"
 # A miss sets in over this share of the width, so that no single point decides it.
 MISS_SOFTNESS = 0.3
 # Repeats of one run differ by about 3%, so no side of an interval is narrower than this.
 LEAST_FACTOR = 1.05
-JOB_COLUMNS = ("collective", "nodes", "ranks", "gpus_per_thread", "nccl", "env")
+JOB_COLUMNS = ("collective", "nodes", "ranks", "gpus_per_thread", "nccl", "env", "backend")
 
 Job = tuple[str, ...]
 Key = TypeVar("Key")
@@ -42,6 +46,7 @@ Key = TypeVar("Key")
 @dataclass
 class Point:
     system: str
+    hardware: str
     job: Job
     size: int
     measured_us: float
@@ -68,17 +73,28 @@ def grouped(points: Iterable[Point], key: Callable[[Point], Key]) -> dict[Key, l
     return groups
 
 
+def hardware_class(scenario: Path) -> str:
+    cluster = tomllib.loads(scenario.read_text())["cluster"]
+    if cluster["gpu"] == "none":
+        return "MPI"
+    if cluster["intra"] in ("pcie", "nvlink-bridge"):
+        return "PCIe"
+    usual_network = cluster.get("network", {}).get("kind", "ib") in ("ib", "roce")
+    return "NVSwitch, InfiniBand or RoCE" if cluster["intra"] == "nvswitch" and usual_network else "Other fabrics"
+
+
 def read_points(table: Path) -> list[Point]:
     """Repeats count once, as their median."""
+    hardware = hardware_class(table.with_suffix(".toml"))
     times = defaultdict(list)
     with table.open(newline="") as rows:
         for row in csv.DictReader(rows):
-            times[tuple(row[column] for column in JOB_COLUMNS), int(row["size_bytes"])].append(float(row["time_us"]))
-    return [Point(table.stem, job, size, statistics.median(times[job, size])) for job, size in sorted(times)]
+            times[tuple(row.get(column, "") for column in JOB_COLUMNS), int(row["size_bytes"])].append(float(row["time_us"]))
+    return [Point(table.stem, hardware, job, size, statistics.median(times[job, size])) for job, size in sorted(times)]
 
 
 def job_table(job: Job, sizes: list[int]) -> str:
-    collective, nodes, ranks, gpus_per_thread, nccl, env = job
+    collective, nodes, ranks, gpus_per_thread, nccl, env, backend = job
     keys = {
         "collectives": collective,
         "nodes": int(nodes),
@@ -86,6 +102,7 @@ def job_table(job: Job, sizes: list[int]) -> str:
         "gpus_per_thread": int(gpus_per_thread),
         "sizes": sizes,
         "nccl": nccl,
+        "backend": backend,
     }
     keys |= {f"env.{name}": value for name, value in re.findall(r"(\w+)=(.*?)(?=;\w+=|$)", env)}
     return "\n[job]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items() if value)
@@ -108,9 +125,9 @@ def fitter_jobs(cluster: str, points: list[Point]) -> list[dict[str, object]]:
     ]
 
 
-def fit(folder: Path, leave_one_out: bool) -> tuple[dict[str, float], list[Point]]:
+def fit(clusters: list[Path], leave_one_out: bool) -> tuple[dict[str, float], list[Point]]:
     points, systems = [], []
-    for cluster in sorted(folder.glob("*.toml")):
+    for cluster in clusters:
         own = read_points(cluster.with_suffix(".csv"))
         systems.append(fitter_jobs(cluster.read_text(), own))
         points += own
@@ -122,14 +139,14 @@ def fit(folder: Path, leave_one_out: bool) -> tuple[dict[str, float], list[Point
     return {each["name"]: each["value"] for each in moved}, points
 
 
-def half_width(misses: list[tuple[float, float, float]]) -> float:
+def half_width(misses: list[tuple[float, float, float]], miss_cost: float = MISS_COST) -> float:
     """The log factor that best trades width against misses, given each point's (error, power, weight)."""
 
     def cost(width: float) -> float:
         def missed(error: float, power: float) -> float:
             return (1 + math.tanh((error / (width * power) - 1) / MISS_SOFTNESS)) / 2
 
-        return sum(weight * (width * power + MISS_COST * missed(error, power)) for error, power, weight in misses)
+        return sum(weight * (width * power + miss_cost * missed(error, power)) for error, power, weight in misses)
 
     return min((math.log(LEAST_FACTOR) + step / 100 for step in range(150)), key=cost)
 
@@ -140,6 +157,10 @@ def interval_factors(points: list[Point]) -> dict[str, float]:
     factors = {}
     for name, own in sorted(grouped(points, lambda point: point.interval).items()):
         errors = [(math.log(point.measured_us / point.left_out_us), point, 1 / counts[point.system]) for point in own]
+        if name == MPI_INTERVAL:
+            # Too few systems to tell the sides apart.
+            factors[name] = math.exp(half_width([(abs(e), 1, w) for e, _, w in errors], MPI_MISS_COST))
+            continue
         factors[f"{name}.faster"] = math.exp(half_width([(-e, point.faster_power, w) for e, point, w in errors]))
         factors[f"{name}.slower"] = math.exp(half_width([(e, point.slower_power, w) for e, point, w in errors]))
     return factors
@@ -155,16 +176,17 @@ def error_table(points: list[Point]) -> str:
         cells = ("-" if error is None else f"{100 * math.expm1(error):.1f}%" for error in errors)
         return f"| {name} | {count} | {' | '.join(cells)} |\n"
 
-    systems = grouped(points, lambda point: point.system)
-    rows = {name: medians(own) for name, own in systems.items()}
-    means = [
-        statistics.mean(each for each in column if each is not None) for column in zip(*rows.values(), strict=True)
-    ]
-    return (
-        "| System | Points | Median | Large | Left out: median | Left out: large |\n|---|--:|--:|--:|--:|--:|\n"
-        + "".join(line(name, len(systems[name]), errors) for name, errors in rows.items())
-        + line(f"**All {len(rows)}**", len(points), means)
-    )
+    def total(name: str, own: list[Point]) -> str:
+        rows = [medians(each) for each in grouped(own, lambda point: point.system).values()]
+        columns = ([each for each in column if each is not None] for column in zip(*rows, strict=True))
+        return line(f"**{name}: {len(rows)}**", len(own), (statistics.mean(each) if each else None for each in columns))
+
+    table = "| System | Points | Median | Large | Left out: median | Left out: large |\n|---|--:|--:|--:|--:|--:|\n"
+    for hardware, alike in sorted(grouped(points, lambda point: point.hardware).items()):
+        for name, own in grouped(alike, lambda point: point.system).items():
+            table += line(name, len(own), medians(own))
+        table += total(hardware, alike)
+    return table + total("All but MPI", [point for point in points if point.hardware != "MPI"])
 
 
 def write_up(values: dict[str, float], points: list[Point]) -> None:
@@ -176,22 +198,23 @@ def write_up(values: dict[str, float], points: list[Point]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("systems", type=Path, metavar="SYSTEMS")
+    parser.add_argument("systems", type=Path, nargs="+", metavar="SYSTEMS")
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--write", action="store_true", help="update the defaults and the table in docs/accuracy.md")
     mode.add_argument("--quick", action="store_true", help="leave no system out; the last two columns then repeat")
     parser.add_argument("--points", action="store_true", help="print each point's residual and how it was predicted")
     args = parser.parse_args()
-    if not any(args.systems.glob("*.toml")):
-        parser.error(f"{args.systems} holds no system")
+    clusters = sorted((path for folder in args.systems for path in folder.glob("*.toml")), key=lambda path: path.name)
+    if not clusters:
+        parser.error("the folders hold no system")
 
-    values, points = fit(args.systems, leave_one_out=not args.quick)
+    values, points = fit(clusters, leave_one_out=not args.quick)
     if args.points:
         for name, value in values.items():
             print(f"{name} = {value:.4g}")
         for point in points:
             ratio = point.fitted_us / point.measured_us
-            print(point.system, *point.job, point.size, f"{point.measured_us:g} us x{ratio:.2f}", point.how, sep="\t")
+            print(point.system, *point.job[:-1], point.size, f"{point.measured_us:g} us x{ratio:.2f}", point.how, sep="\t")
     print(error_table(points), end="")
     if args.write:
         write_up(values, points)

@@ -82,7 +82,7 @@ add_test(NAME samples.logs
 set_tests_properties(samples.logs PROPERTIES SKIP_RETURN_CODE 77)
 
 add_test(NAME compatibility
-         COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/compatibility_test.py $<TARGET_FILE:predict-cli>)
+         COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/reference_check.py compat/check.py $<TARGET_FILE:predict-cli>)
 set_tests_properties(compatibility PROPERTIES SKIP_RETURN_CODE 77)
 
 add_test(NAME report.browser
@@ -100,10 +100,16 @@ if(NOT RINGSIDE_SANITIZE)
   add_test(NAME accuracy.training
            COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/training_test.py $<TARGET_FILE:predict-cli>)
   set_tests_properties(samples.topologies accuracy.training PROPERTIES SKIP_RETURN_CODE 77)
-  foreach(suite blind sizes collectives scale)
-    add_test(NAME accuracy.${suite} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/accuracy_test.py
-                                            $<TARGET_FILE:predict-cli> ${suite})
-    set_tests_properties(accuracy.${suite} PROPERTIES SKIP_RETURN_CODE 77)
+  add_test(NAME accuracy.choices COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/reference_check.py
+                                         choices/score.py $<TARGET_FILE:predict-cli>)
+  set_tests_properties(accuracy.choices PROPERTIES SKIP_RETURN_CODE 77)
+  foreach(library NCCL MPI)
+    foreach(suite blind sizes collectives scale)
+      add_test(NAME accuracy.${library}.${suite}
+               COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/accuracy_test.py $<TARGET_FILE:predict-cli>
+                       ${library} ${suite})
+      set_tests_properties(accuracy.${library}.${suite} PROPERTIES SKIP_RETURN_CODE 77)
+    endforeach()
   endforeach()
   foreach(class RealCases Simulation)
     add_test(NAME verdicts.${class}

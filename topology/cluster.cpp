@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "topology/fabric/designs.hpp"
 #include "topology/nic_places.hpp"
@@ -45,6 +46,7 @@ void place_nics(PcieTree& tree, const Cluster& cluster, const Place& place, Warn
 int Cluster::hosts_per_domain() const { return has_gpus() ? std::max(1, host.nvlink_domain / host.gpus_per_node) : 1; }
 
 int Cluster::cpus_per_node() const {
+  if (!has_gpus()) return sockets;
   if (pcie) return pcie->cpus;
   if (host.gpus_per_cpu > 0) return divide_up(host.gpus_per_node, host.gpus_per_cpu);
   return host.gpus_per_node > gpus_per_socket ? 2 : 1;
@@ -53,6 +55,27 @@ int Cluster::cpus_per_node() const {
 ClusterDescription with_nodes(ClusterDescription description, const Given<int>& nodes) {
   description.hardware.nodes = at_most(nodes, most_gpus / std::max(1, description.hardware.host.gpus_per_node));
   return description;
+}
+
+std::vector<ClusterDescription> other_pcie_layouts(const ClusterDescription& description) {
+  const Cluster& usual = description.hardware;
+  const int gpus = usual.host.gpus_per_node;
+  const bool on_pcie = usual.host.intra == GpuInterconnect::pcie || usual.host.intra == GpuInterconnect::nvlink_bridge;
+  if (!on_pcie || gpus < 2 || description.pcie_switches) return {};
+  std::vector<ClusterDescription> layouts;
+  for (const int sockets : usual.host.gpus_per_cpu > 0 ? std::set{usual.cpus_per_node()} : std::set{1, 2}) {
+    // No switch, or one for every two or four GPUs.
+    for (const int switches : std::set{0, divide_up(gpus, 2), divide_up(gpus, 4)}) {
+      const bool is_usual = sockets == usual.cpus_per_node() && switches == usual_pcie_switches(usual);
+      // One CPU has lanes for at most four x16 links beside its NICs and disks.
+      const bool has_lanes = (switches > 0 ? switches : gpus) <= sockets * gpus_per_socket;
+      if (is_usual || !has_lanes || (switches > 0 && switches < sockets)) continue;
+      ClusterDescription& layout = layouts.emplace_back(description);
+      layout.pcie_switches = switches;
+      layout.hardware.host.gpus_per_cpu = divide_up(gpus, sockets);
+    }
+  }
+  return layouts;
 }
 
 Cluster build_cluster(const ClusterDescription& description, Warnings& warnings) {

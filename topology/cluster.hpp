@@ -25,6 +25,7 @@ struct Cluster {
   std::optional<PcieTree> pcie;    ///< empty for the usual build
   std::vector<GpuBond> gpu_bonds;  ///< empty where they follow from `intra`
   int idle_nics = 0;               ///< of a host that needs no network, and whose network has no rate
+  int sockets = 2;                 ///< of a host without GPUs; most HPC hosts have two
 
   [[nodiscard]] bool has_gpus() const { return host.gpus_per_node > 0; }
   [[nodiscard]] int nics_per_node() const { return network ? network->nics_per_node : 0; }
@@ -50,6 +51,9 @@ struct ClusterDescription {
 
 /// Refuses more than `most_gpus`.
 [[nodiscard]] ClusterDescription with_nodes(ClusterDescription description, const Given<int>& nodes);
+
+/// Other ways in which servers with these GPUs on PCIe are built. Empty where the description says how this one is.
+[[nodiscard]] std::vector<ClusterDescription> other_pcie_layouts(const ClusterDescription& description);
 
 [[nodiscard]] Cluster build_cluster(const ClusterDescription& description, Warnings& warnings);
 

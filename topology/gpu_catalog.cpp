@@ -49,6 +49,19 @@ std::optional<Bytes> memory_in_name(std::string_view name) {
   return std::nullopt;
 }
 
+GpuPreset GpuPreset::as_named(std::string_view full_name) const {
+  GpuPreset named = *this;
+  named.memory = memory_in_name(full_name).value_or(memory);
+  for (const GpuEdition& edition : editions) {
+    if (!contains(normalized_name(full_name), normalized_name(edition.word))) continue;
+    named.memory = edition.memory.value_or(named.memory);
+    named.memory_bandwidth = edition.memory_bandwidth.value_or(memory_bandwidth);
+    named.peak = edition.peak.value_or(peak);
+    named.fp8_peak = edition.fp8_peak.value_or(fp8_peak);
+  }
+  return named;
+}
+
 bool names_a_model(std::string_view name) { return !model_of(name).empty(); }
 
 void GpuCatalog::put(GpuPreset preset, const GpuPreset* replaced) {

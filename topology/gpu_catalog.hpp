@@ -3,6 +3,7 @@
 // The GPU presets, and their lookup by the names that people and nvidia-smi use.
 
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,24 @@ namespace ringside {
 
 inline constexpr int most_gpus_per_node = 64;
 inline constexpr int largest_nvlink_domain = 1024;
+
+/// Bonded NVLinks or xGMI links.
+struct GpuBond {
+  int gpu = 0;
+  std::optional<int> peer;  ///< empty for the NVSwitch
+  int links = 1;
+
+  auto operator<=>(const GpuBond&) const = default;
+};
+
+/// The figures in which a GPU differs from its preset when its name has a certain word, such as "40GB".
+struct GpuEdition {
+  std::string word;
+  std::optional<Bytes> memory;
+  std::optional<Bandwidth> memory_bandwidth;
+  std::optional<FlopRate> peak;
+  std::optional<FlopRate> fp8_peak;
+};
 
 /// A GPU model, and the host that it usually comes in.
 struct GpuPreset {
@@ -37,6 +56,12 @@ struct GpuPreset {
   Bytes memory;       ///< 0 where it is not known
   FlopRate peak;      ///< of dense 16-bit tensor arithmetic; 0 where it is not known
   FlopRate fp8_peak;  ///< 0 without FP8
+  std::vector<GpuEdition> editions;
+  std::vector<GpuBond> bonds;  ///< of the usual host, where they are no plain mesh
+  std::string source;          ///< of the figures
+
+  /// With the figures of the edition, and the memory, that a name such as "A100-SXM4-40GB" states.
+  [[nodiscard]] GpuPreset as_named(std::string_view full_name) const;
 };
 
 class GpuCatalog {

@@ -1,8 +1,7 @@
 #pragma once
 
-// A host's PCIe tree and NVLinks, for a scenario that lists them link by link.
+// A host's PCIe tree, for a scenario that lists them link by link.
 
-#include <optional>
 #include <vector>
 
 #include "topology/gpu_catalog.hpp"
@@ -27,15 +26,6 @@ struct PcieTree {
     while (!slot.on_cpu) slot = switches[slot.parent];
     return slot.parent;
   }
-};
-
-/// Bonded NVLinks or xGMI links.
-struct GpuBond {
-  int gpu = 0;
-  std::optional<int> peer;  ///< empty for the NVSwitch
-  int links = 1;
-
-  auto operator<=>(const GpuBond&) const = default;
 };
 
 }  // namespace ringside

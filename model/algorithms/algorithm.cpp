@@ -15,6 +15,7 @@ struct Description {
   /// How many different schedules each distinct channel of the layout has: 2 for the double binary tree, and 0 if all
   /// channels use the same transfers.
   int variants = 0;
+  unsigned only_in_mpi = 0;  ///< further collectives
 };
 
 template <class... Collectives>
@@ -30,10 +31,13 @@ constexpr PerAlgorithm<Description> descriptions{{{
     {build_nvls, set_of(all_reduce, all_gather, reduce_scatter)},
     {build_nvls_tree, set_of(all_reduce)},
     {build_pat, set_of(all_gather, reduce_scatter)},
-    {build_direct, set_of(alltoall, scatter, gather, sendrecv)},
+    {build_direct, set_of(alltoall, scatter, gather, sendrecv), 0, set_of(broadcast, reduce)},
     {build_recursive_doubling, set_of(all_reduce, all_gather, hypercube)},
-    {build_halving_doubling, set_of(all_reduce, reduce_scatter)},
+    {build_halving_doubling, set_of(all_reduce, reduce_scatter), 0, set_of(broadcast, reduce)},
     {build_binomial, set_of(all_reduce, broadcast, reduce, scatter, gather)},
+    {.build = build_bruck, .only_in_mpi = set_of(alltoall)},
+    {.build = build_node_aware, .only_in_mpi = set_of(all_reduce, all_gather, broadcast, reduce)},
+    {.build = build_node_aware_halving, .only_in_mpi = set_of(all_reduce, broadcast, reduce)},
 }}};
 
 }  // namespace
@@ -45,8 +49,11 @@ std::string option_name(Option option, Backend backend) {
   return name;
 }
 
-bool implements(Algorithm algorithm, Collective collective) {
-  return (descriptions[algorithm].collectives & set_of(collective)) != 0;
+bool implements(Algorithm algorithm, Collective collective, Backend backend) {
+  const Description& description = descriptions[algorithm];
+  if (backend == Backend::nccl) return (description.collectives & set_of(collective)) != 0;
+  if (has_nccl_kernel(algorithm) && algorithm != Algorithm::ring) return false;
+  return ((description.collectives | description.only_in_mpi) & set_of(collective)) != 0;
 }
 
 int representative_channels(Algorithm algorithm, const Layout& layout, int channels) {
@@ -58,7 +65,7 @@ int representative_channels(Algorithm algorithm, const Layout& layout, int chann
 int stripes_of(Algorithm algorithm, int channels) { return descriptions[algorithm].variants > 0 ? channels : 1; }
 
 Schedule make_schedule(Algorithm algorithm, Collective collective, const Layout& layout, int channels) {
-  assert(implements(algorithm, collective));
+  assert(implements(algorithm, collective, Backend::nccl) || implements(algorithm, collective, Backend::mpi));
   const Description& description = descriptions[algorithm];
   Schedule schedule{.collective = collective,
                     .ranks = layout.ranks(),

@@ -24,11 +24,14 @@ enum class Algorithm : std::uint8_t {
   recursive_doubling,
   halving_doubling,
   binomial,
+  bruck,
+  node_aware,
+  node_aware_halving,
 };
-inline constexpr Names<Algorithm, 11> algorithm_names{
+inline constexpr Names<Algorithm, 14> algorithm_names{
     "algorithm",
     {"Tree", "Ring", "CollNetDirect", "CollNetChain", "NVLS", "NVLSTree", "PAT", "Direct", "RecursiveDoubling",
-     "HalvingDoubling", "Binomial"}};
+     "HalvingDoubling", "Binomial", "Bruck", "NodeAware", "NodeAwareHalving"}};
 template <class Item>
 using PerAlgorithm = EnumArray<Algorithm, Item, algorithm_names.words.size()>;
 
@@ -45,13 +48,13 @@ struct Option {
   Algorithm algorithm = Algorithm::ring;
   Protocol protocol = Protocol::simple;
 
-  bool operator==(const Option&) const = default;
+  auto operator<=>(const Option&) const = default;
 };
 
 /// "Ring/LL128". An algorithm made of sends and receives, as all of MPI's are, goes by its name alone.
 [[nodiscard]] std::string option_name(Option option, Backend backend = Backend::nccl);
 
-[[nodiscard]] bool implements(Algorithm algorithm, Collective collective);
+[[nodiscard]] bool implements(Algorithm algorithm, Collective collective, Backend backend);
 
 /// The fewest channels that load the links in the same proportions as `channels` do, and so are quicker to compile.
 [[nodiscard]] int representative_channels(Algorithm algorithm, const Layout& layout, int channels);
@@ -59,7 +62,8 @@ struct Option {
 /// The stripes of a schedule: one for each channel, or 1 if all channels use the same transfers.
 [[nodiscard]] int stripes_of(Algorithm algorithm, int channels);
 
-/// Requires `implements`. Across islands, NVLS and CollNetDirect gather and scatter only where every rank is a head.
+/// Requires `implements` under some backend. Across islands, NVLS and CollNetDirect gather and scatter only where every
+/// rank is a head.
 [[nodiscard]] Schedule make_schedule(Algorithm algorithm, Collective collective, const Layout& layout, int channels);
 /// An all-to-all whose pairs exchange different amounts.
 [[nodiscard]] Schedule make_uneven_schedule(int ranks, const UnevenTraffic& traffic);

@@ -19,6 +19,9 @@ void build_direct(Schedule& schedule, const Layout& layout);
 void build_recursive_doubling(Schedule& schedule, const Layout& layout);
 void build_halving_doubling(Schedule& schedule, const Layout& layout);
 void build_binomial(Schedule& schedule, const Layout& layout);
+void build_bruck(Schedule& schedule, const Layout& layout);
+void build_node_aware(Schedule& schedule, const Layout& layout);
+void build_node_aware_halving(Schedule& schedule, const Layout& layout);
 
 /// 1, 2, 4, ... below `ranks`.
 [[nodiscard]] std::vector<int> doubling_distances(int ranks);

@@ -16,9 +16,11 @@ void build_direct(Schedule& schedule, const Layout& /*layout*/) {
   const auto send = [=](Rank rank) -> Exchange::Send {
     if (collective == Collective::scatter) return {0, rank, {.first = rank}};
     if (collective == Collective::gather) return {rank, 0, {.first = rank}};
+    if (collective == Collective::broadcast) return {0, rank};
+    if (collective == Collective::reduce) return {rank, 0};
     return {rank, (rank + 1) % ranks};
   };
-  schedule.add_phase().add(Exchange{ranks, send, false});
+  schedule.add_phase().add(Exchange{ranks, send, collective == Collective::reduce});
 }
 
 Schedule make_uneven_schedule(int ranks, const UnevenTraffic& traffic) {

@@ -1,5 +1,6 @@
 // Hypercube algorithms: in round k a rank exchanges with rank XOR 2^k. Where the ranks are no power of two, an
 // all-reduce first folds the excess ranks into the others, and all-gather and reduce-scatter use Bruck's rounds.
+// Broadcast replaces the halving with a scatter, and reduce the doubling with a gather.
 
 #include <algorithm>
 #include <bit>
@@ -77,6 +78,29 @@ void add_gather_or_scatter(Schedule& schedule) {
   }
 }
 
+/// A binomial tree takes each corner's share from the first corner, or brings it there.
+void add_cube_scatter(Schedule& schedule, bool to_root) {
+  std::vector<int> distances = doubling_distances(schedule.shares);
+  if (!to_root) std::ranges::reverse(distances);
+  for (const int distance : distances) {
+    const auto send = [=, ranks = schedule.ranks](int index) {
+      const int child = (2 * index + 1) * distance;
+      Exchange::Send down{rank_at(child - distance, ranks), rank_at(child, ranks), sub_cube(child, distance)};
+      if (to_root) std::swap(down.from, down.to);
+      return down;
+    };
+    add_round(schedule, schedule.shares / (2 * distance), send, false);
+  }
+}
+
+/// Where there are excess ranks, the root is one of them, and rank 1 stands in for it.
+void add_root_handover(Schedule& schedule, bool to_root) {
+  const auto send = [=, all = Blocks{.count = schedule.shares}](int) {
+    return to_root ? Exchange::Send{1, 0, all} : Exchange::Send{0, 1, all};
+  };
+  add_round(schedule, schedule.ranks > schedule.shares ? 1 : 0, send, false);
+}
+
 }  // namespace
 
 void build_recursive_doubling(Schedule& schedule, const Layout& /*layout*/) {
@@ -93,15 +117,25 @@ void build_recursive_doubling(Schedule& schedule, const Layout& /*layout*/) {
 }
 
 void build_halving_doubling(Schedule& schedule, const Layout& /*layout*/) {
-  if (schedule.collective != Collective::all_reduce) {
+  if (schedule.collective == Collective::reduce_scatter) {
     add_gather_or_scatter(schedule);
     return;
   }
   schedule.shares = cube_size(schedule.ranks);
-  add_fold(schedule, true);
-  add_halving(schedule, schedule.shares);
-  add_doubling(schedule, schedule.shares);
-  add_fold(schedule, false);
+  if (schedule.collective == Collective::broadcast) {
+    add_root_handover(schedule, false);
+    add_cube_scatter(schedule, false);
+  } else {
+    add_fold(schedule, true);
+    add_halving(schedule, schedule.shares);
+  }
+  if (schedule.collective == Collective::reduce) {
+    add_cube_scatter(schedule, true);
+    add_root_handover(schedule, true);
+  } else {
+    add_doubling(schedule, schedule.shares);
+    add_fold(schedule, false);
+  }
 }
 
 }  // namespace ringside

@@ -22,6 +22,7 @@ struct Conditions {
   bool back_to_back = true;
   Backend backend = Backend::nccl;
   double doublings_of_hosts = 0;  ///< log2 of the job's hosts
+  bool device_buffers = false;    ///< MPI's
 };
 
 /// The mean time of one call; docs/model.md gives the equations. Links are taken to be shared fairly and without loss.

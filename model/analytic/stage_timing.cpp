@@ -35,7 +35,7 @@ class StageModel {
         conditions_{conditions},
         values_{parameters},
         sends_{!has_nccl_kernel(schedule.algorithm)},
-        slicing_{sends_ ? conditions.channels.slice_sends(size * stage.message_share, stage.peers)
+        slicing_{sends_ ? conditions.channels.slice_sends(schedule.collective, size * stage.message_share, stage.peers)
                         : conditions.channels.slice_collective({schedule.algorithm, protocol}, schedule.collective,
                                                                size, size * stage.message_share)},
         gpu_{ids_.gpu[conditions.generation]},
@@ -130,11 +130,18 @@ class StageModel {
            (crosses_network() ? values_[ids_.network_multicast_share] : 1);
   }
 
+  /// Trees and sends have many flows in and out of each NIC, which meet in the switches more often as a job grows.
+  [[nodiscard]] double congestion() const {
+    const double doublings = conditions_.doublings_of_hosts - std::log2(values_[ids_.uncongested_hosts]);
+    return 1 + values_[algorithm_.congestion] * std::max(0.0, doublings);
+  }
+
   [[nodiscard]] Bandwidth healthy_payload_rate(const ClassLoad& load, const LinkParameters& link) const {
     const bool multicast = stage_.multicast && load.link_class == LinkClass::nvswitch;
     Bandwidth rate = load.line_rate * (multicast ? multicast_efficiency() : values_[link.efficiency]);
     if (load.link_class == LinkClass::network) rate = std::min(rate, values_[network_.nic_limit]);
     if (sends_ && crosses_network() && !joins_gpus(load.link_class)) rate = rate * values_[network_.send_efficiency];
+    if (load.link_class >= LinkClass::network) rate = rate / congestion();
     const bool remote = crosses_network() && serves_network(load.link_class);
     rate = rate * (remote ? values_[protocol_.network_efficiency] * values_[algorithm_.network_efficiency]
                           : values_[protocol_.local_efficiency]);
@@ -175,15 +182,32 @@ class StageModel {
       const Bandwidth each = values_[ids_.ll_network_channel_rate] * (ring ? 1 : values_[ids_.ll_tree_network_share]);
       time = soft_max(time, size_ * stage_.kernel_share / (each * slicing_.channels), values_[ids_.ring_overlap]);
     }
+    if (sends_) {
+      // Each channel of a send has few slices in flight, however idle the NIC is.
+      const int per_peer = std::max(1, slicing_.channels / stage_.peers);
+      const double in_a_row = size_ * stage_.message_share / (slicing_.slice * per_peer);
+      time = std::max({time, values_[ids_.send_slice_gap] * (in_a_row - 1),
+                       values_[network_.peer_cost] * (stage_.network_peers - 1)});
+    }
     return {.time = time, .cause = Bottleneck::messages};
   }
 
+  [[nodiscard]] double network_tree_share() const {
+    return schedule_.algorithm == Algorithm::tree ? conditions_.channels.network_tree_share(slicing_.protocol) : 1;
+  }
+
   [[nodiscard]] Limit kernel_limit() const {
+    const bool buffers_on_host = stage_.staged || hops(Transport::shared_memory) > 0;
     const Bandwidth each = values_[simple_sends() ? gpu_.send_channel_rate : gpu_.channel_rate[slicing_.protocol]] *
                            values_[algorithm_.channel_rate_share] * values_[kernel_.rate_share] *
-                           (stage_.staged ? values_[ids_.staged_channel_share] : 1);
+                           (buffers_on_host ? values_[ids_.staged_channel_share] : 1) * network_tree_share();
     const Seconds reducing = size_ * stage_.reduced_share / values_[gpu_.reduce_rate];
-    return {size_ * stage_.kernel_share / (each * slicing_.channels) + reducing, reducing, Bottleneck::channels};
+    Seconds moving = size_ * stage_.kernel_share / (each * slicing_.channels);
+    // A ring hands over one slice at a time, which binds only where NCCL_BUFFSIZE makes them small.
+    if (is_closed_ring() && slicing_.protocol == Protocol::simple &&
+        conditions_.channels.is_full_ring_slice(slicing_.slice))
+      moving = std::max(moving, values_[gpu_.link_latency[Protocol::simple]] * (rounds() - 1));
+    return {moving + reducing, reducing, Bottleneck::channels};
   }
 
   /// Channels that contend in an NVSwitch drift apart like a random walk, and the call ends with the last of them.
@@ -202,8 +226,11 @@ class StageModel {
     if (schedule_.algorithm == Algorithm::pat) time += values_[ids_.pat_rank_cost] * schedule_.ranks;
     if (sends_) {
       time += values_[ids_.local_peer_cost] * std::max(0, stage_.peers - stage_.network_peers - 1);
-      time += values_[network_.peer_cost] * std::max(0, stage_.network_peers - 1);
-      if (slicing_.slice <= values_[ids_.inline_size]) time += values_[network_.inline_cost] * stage_.network_peers;
+      // A send waits for its receiver's word that a buffer is ready.
+      if (stage_.network_peers > 0) time += values_[network_.latency];
+      // The CPU reads an AMD GPU's memory directly.
+      if (slicing_.slice <= values_[ids_.inline_size] && conditions_.generation != Generation::cdna)
+        time += values_[network_.inline_cost] * stage_.network_peers;
     }
     return time;
   }
@@ -225,10 +252,17 @@ class StageModel {
            values_[algorithm_.hop_factor] * values_[kernel_.latency_share];
   }
 
+  /// Each level of a tree waits for the later of two children, so its slices fall behind more as it deepens.
+  [[nodiscard]] double straggling() const {
+    if (sends_ || schedule_.algorithm == Algorithm::ring) return 1;
+    return 1 + values_[ids_.tree_straggling] * std::max(0.0, conditions_.doublings_of_hosts - 1);
+  }
+
   /// One slice's way over a hop, given the time that all slices take on each kind of hop.
   [[nodiscard]] Seconds hop_time(Transport transport, Seconds local_stream, Seconds network_stream) const {
-    const Seconds held = transport == Transport::network ? network_stream * values_[protocol_.network_forwarding]
-                                                         : local_stream * values_[protocol_.local_forwarding];
+    const Seconds held = transport == Transport::network
+                             ? network_stream * values_[protocol_.network_forwarding] * straggling()
+                             : local_stream * values_[protocol_.local_forwarding];
     return hop_latency(transport) + held * values_[algorithm_.fill_factor] / rounds();
   }
 

@@ -3,10 +3,12 @@
 // The model as fitted to one cluster: parameter estimates, and the errors and corrections of each measured job.
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "core/backend.hpp"
+#include "core/mpi_library.hpp"
 #include "model/parameters/catalog.hpp"
 
 namespace ringside {
@@ -51,6 +53,7 @@ using Hardware = std::map<std::string, std::string>;
 struct AssumedSoftware {
   std::string nccl;
   std::string gdr_level;  ///< NCCL_NET_GDR_LEVEL
+  std::optional<MpiLibrary> mpi;
 };
 
 struct Provenance {
@@ -70,6 +73,8 @@ struct Calibration {
   std::vector<std::string> concerns;  ///< signs that the cluster was not healthy when it was measured
   std::vector<ParameterEstimate> estimates;
   std::vector<MeasuredJob> jobs;
+  /// An earlier release fitted it to another model, so its errors say nothing about this one's.
+  bool is_outdated = false;
 };
 
 }  // namespace ringside

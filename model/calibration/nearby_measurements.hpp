@@ -2,6 +2,7 @@
 
 // Interpolates a calibration's corrections and errors to a new point, from the measured jobs most like it.
 
+#include <cmath>
 #include <functional>
 #include <span>
 #include <string_view>
@@ -22,6 +23,9 @@ struct LocalCalibration {
 class NearbyMeasurements {
  public:
   NearbyMeasurements(std::span<const MeasuredJob> jobs, const JobKey& wanted, const Parameters& parameters);
+
+  /// From 0 for a job that was measured to 1 for one on which no measurement bears.
+  [[nodiscard]] double novelty() const { return neighbours_.empty() ? 1 : -std::expm1(-neighbours_.front().distance); }
 
   /// `physical` gives the uncorrected time at any size. It is empty for an option that the library would not choose, to
   /// which no measured quirk applies.

@@ -3,9 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+
+#include "core/statistics.hpp"
 
 namespace ringside {
 namespace {
+
+std::string library_setting(MpiLibrary library) { return fmt::format("mpi={}", mpi_library_names[library]); }
 
 std::vector<std::string> settings_of(const Scenario& scenario) {
   std::vector<std::string> settings = scenario.nccl.modelled;
@@ -13,6 +18,8 @@ std::vector<std::string> settings_of(const Scenario& scenario) {
     if (scenario.job.backend == Backend::mpi && variable.name.starts_with("OMPI_MCA_coll_tuned"))
       settings.push_back(fmt::format("{}={}", variable.name, variable.value));
   }
+  if (scenario.job.mpi != MpiLibrary::other) settings.push_back(library_setting(scenario.job.mpi));
+  if (scenario.job.device_buffers) settings.emplace_back("buffers=device");
   if (scenario.selection.mode == AlgorithmSelection::Mode::best) settings.emplace_back("algorithm=best");
   for (const Algorithm named : scenario.selection.named)
     settings.push_back(fmt::format("algorithm={}", algorithm_names[named]));
@@ -33,6 +40,17 @@ std::string usual_release(const Calibration& calibration) {
   const std::string& release = calibration.jobs.front().key.nccl;
   const auto same = [&](const MeasuredJob& measured) { return measured.key.nccl == release; };
   return std::ranges::all_of(calibration.jobs, same) ? release : "";
+}
+
+/// The one that all MPI jobs ran on, whether their runs named it or it was assumed.
+std::optional<MpiLibrary> usual_library(const Calibration& calibration) {
+  for (const MpiLibrary library : mpi_library_names.values()) {
+    const auto differs = [&](const MeasuredJob& job) {
+      return job.key.backend == Backend::mpi && std::ranges::count(job.key.settings, library_setting(library)) == 0;
+    };
+    if (std::ranges::none_of(calibration.jobs, differs)) return library;
+  }
+  return calibration.assumed.mpi;
 }
 
 void warn_about_settings(const Scenario& scenario, const Calibration& calibration, Warnings& warnings) {
@@ -103,14 +121,36 @@ Parameters parameters_under(const Calibration& calibration, std::span<const Para
   return parameters;
 }
 
+Parameters carried_over(const Scenario& scenario, const Calibration& calibration, double novelty) {
+  Parameters parameters = scenario.parameters;
+  for (const ParameterEstimate& estimate : calibration.estimates) {
+    const double usual = parameters.registry()[estimate.index].value;
+    if (novelty == 0 || usual <= 0 || estimate.low <= 0 || estimate.value == usual) continue;
+    const double move = std::log(estimate.value / usual);
+    // A bound may have cut the other side short.
+    const double error = std::log(std::max(estimate.high / estimate.value, estimate.value / estimate.low)) / z_90;
+    parameters.set(estimate.index, usual * std::exp(move / (1 + novelty * std::pow(error / move, 2))));
+  }
+  parameters.apply(scenario.asked.parameters);
+  return parameters;
+}
+
 AssumedSoftware software_for(const ScenarioDescription& asked, const Calibration& calibration) {
   Warnings unheard;
   const Scenario plain = make_scenario(asked, unheard);
-  if (plain.job.backend != Backend::nccl ||
-      !hardware_changes(calibration.hardware, hardware_of(plain.cluster())).empty())
-    return {};
+  if (!hardware_changes(calibration.hardware, hardware_of(plain.cluster())).empty()) return {};
+  if (plain.job.backend == Backend::mpi) return {.mpi = usual_library(calibration)};
   // The level was assumed only of runs without any setting.
   return {usual_release(calibration), plain.nccl.modelled.empty() ? calibration.assumed.gdr_level : ""};
+}
+
+MpiLibrary library_for(const Scenario& scenario, Collective collective) {
+  const auto& calibration = scenario.calibration;
+  const auto& given = scenario.asked.job.mpi;
+  const bool is_assumed =
+      calibration && calibration->assumed.mpi && given && given->origin.place.source == calibration->file;
+  const auto ran_it = [&](const MeasuredJob& job) { return job.key.collective == collective; };
+  return is_assumed && std::ranges::none_of(calibration->jobs, ran_it) ? MpiLibrary::other : scenario.job.mpi;
 }
 
 void adopt_software(const AssumedSoftware& software, const Place& place, JobDescription& job, Warnings& warnings) {
@@ -118,6 +158,7 @@ void adopt_software(const AssumedSoftware& software, const Place& place, JobDesc
     const Origin origin{place, "job.nccl"};
     job.nccl = Given{parse_nccl_version({software.nccl, origin}, warnings), origin};
   }
+  if (software.mpi && !job.mpi) job.mpi = Given{*software.mpi, {place, "job.mpi"}};
   if (!software.gdr_level.empty() && job.env.find(gdr_level_variable) == nullptr)
     job.env.set(gdr_level_variable, software.gdr_level, place);
 }
@@ -134,6 +175,12 @@ void apply_calibration(Scenario& scenario, Calibration calibration, Warnings& wa
   const Place place{calibration.file};
   for (const std::string& concern : calibration.concerns)
     warnings.add(place, "the cluster may not have been healthy when it was measured: " + concern);
+
+  if (calibration.is_outdated) {
+    warnings.add(place,
+                 "was fitted to the model of an earlier release, so the intervals are those without a calibration; "
+                 "run 'predict-cli calibrate' again on the same data");
+  }
 
   const std::vector<std::string> changes = hardware_changes(calibration.hardware, hardware_of(scenario.cluster()));
   if (!changes.empty()) {

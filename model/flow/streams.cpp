@@ -13,8 +13,8 @@ constexpr std::size_t most_direct_inputs = 8;
 bool overlap(const Blocks& a, const Blocks& b, int shares) {
   if (a.count > b.count) return overlap(b, a, shares);
   for (int index = 0; index < a.count; ++index) {
-    const int offset = (a.first + index * a.stride - b.first + shares) % shares;
-    if (offset % b.stride == 0 && offset / b.stride < b.count) return true;
+    const int offset = (a.first + a.offset(index) - b.first + shares) % shares;
+    if (offset % b.stride < b.run && offset / b.stride * b.run + offset % b.stride < b.count) return true;
   }
   return false;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/open_mpi.hpp"
+#include "model/mpi/decision_tables.hpp"
 
 namespace ringside {
 namespace {
@@ -16,6 +17,12 @@ std::optional<Algorithm> forced_by_open_mpi(const Scenario& scenario, Collective
   if (rules == nullptr || rules->value == "0" || rules->value == "false") {
     warnings.add(choice->origin.place,
                  fmt::format("{} has no effect without {}=1", choice->name, tuned_rules_variable));
+    return std::nullopt;
+  }
+  constexpr std::string_view priority = "OMPI_MCA_coll_tuned_priority";
+  if (han_takes(scenario.job, scenario.job.mpi, collective) && scenario.asked.job.env.find(priority) == nullptr) {
+    warnings.add(choice->origin.place,
+                 fmt::format("{} has no effect across nodes in Open MPI 5 without {}=100", choice->name, priority));
     return std::nullopt;
   }
   for (const TunedAlgorithm& known : tuned_algorithms) {
@@ -36,7 +43,8 @@ std::vector<Candidate> list_mpi_candidates(const Scenario& scenario, Collective 
   std::vector<Candidate> candidates;
   std::vector<std::string_view> names;
   for (const Algorithm algorithm : algorithm_names.values()) {
-    if ((has_nccl_kernel(algorithm) && algorithm != Algorithm::ring) || !implements(algorithm, collective)) continue;
+    const bool is_node_aware = algorithm == Algorithm::node_aware || algorithm == Algorithm::node_aware_halving;
+    if (!implements(algorithm, collective, Backend::mpi) || (is_node_aware && !has_two_levels(scenario.job))) continue;
     candidates.push_back(
         {.option = {algorithm}, .eligible = wanted.empty() || std::ranges::count(wanted, algorithm) > 0});
     names.push_back(algorithm_names[algorithm]);

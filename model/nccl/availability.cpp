@@ -27,7 +27,7 @@ Availability::Obstacle Availability::nvls_obstacle(Algorithm algorithm) const {
 }
 
 Availability::Obstacle Availability::impossible(Algorithm algorithm) const {
-  if (!implements(algorithm, collective_)) return "it does not implement this collective";
+  if (!implements(algorithm, collective_, Backend::nccl)) return "it does not implement this collective";
   if (algorithm == nvls || algorithm == nvls_tree) return nvls_obstacle(algorithm);
   if (algorithm == collnet_direct && graphs_.nvls.channels == 0) return "it needs at least two GPUs on each NVSwitch";
   if (algorithm == collnet_direct || algorithm == collnet_chain) return collnet_obstacle();
@@ -50,8 +50,9 @@ NcclVersion Availability::first_release(Algorithm algorithm) const {
 }
 
 Availability::Obstacle Availability::excluded_by_nccl(Algorithm algorithm) const {
-  // NCCL's limit for CollNetDirect.
-  constexpr int most_direct_peers = 8;
+  // NCCL's limits.
+  constexpr int most_collnet_peers = 8;
+  constexpr int most_nvls_gathering_peers = 32;
   const Layout& layout = graphs_.layout;
   const bool multicasts = algorithm == nvls || algorithm == nvls_tree;
   const bool in_network =
@@ -60,10 +61,13 @@ Availability::Obstacle Availability::excluded_by_nccl(Algorithm algorithm) const
   if (settings_.version < first_release(algorithm)) return "this release of NCCL lacks it for such a job";
   if (in_network && !settings_.collnet) return "it needs NCCL_COLLNET_ENABLE=1";
   if (multicasts && !settings_.nvls) return "NCCL_NVLS_ENABLE is 0";
-  if (multicasts && graphs_.nvls.channels < 2) return "NCCL runs it only with two NICs or more";
-  if (algorithm == collnet_direct && layout.islands.front().size > most_direct_peers) {
+  const NcclVersion version = settings_.version;
+  const int peers = layout.islands.front().size;
+  if (multicasts && graphs_.nvls.channels < 2 && version.since(28)) return "NCCL runs it only with two NICs or more";
+  if (multicasts && collective_ != Collective::all_reduce && peers > most_nvls_gathering_peers)
+    return "NCCL runs it for this collective on at most 32 GPUs";
+  if ((algorithm == collnet_direct || (algorithm == collnet_chain && version.since(28))) && peers > most_collnet_peers)
     return "NCCL runs it on at most 8 GPUs a node";
-  }
   if (algorithm == pat && layout.ranks() != layout.island_count()) return "NCCL runs it only with one GPU a node";
   if (algorithm == pat && reduces(collective_) && job_.reduction >= Reduction::avg) {
     return "NCCL does not run it with this op";
@@ -76,6 +80,9 @@ bool Availability::allows(Protocol protocol) const {
   const bool recent = cluster_.host.generation >= Generation::hopper;
   // The EFA of hosts before Hopper does not keep writes in order, so its plugin allows only Simple.
   if (crosses_network() && settings_.network == NetworkKind::efa && !recent) return protocol == Protocol::simple;
+  // RCCL has LL128 on by default only for the MI200 series.
+  if (cluster_.host.generation == Generation::cdna && !cluster_.host.name.starts_with("MI2"))
+    return protocol != Protocol::ll128;
   // Before 2.27, the way through a Grace CPU counts as PHB.
   const bool through_grace = graphs_.network_type == PathType::p2c && !settings_.version.since(27);
   const PathType worst_to_nic = recent && !through_grace ? PathType::pxn : PathType::pxb;

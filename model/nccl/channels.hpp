@@ -19,17 +19,27 @@ struct Slicing {
 
 class ChannelRules {
  public:
-  ChannelRules(const NcclGraphs& graphs, const NcclSettings& settings, Generation generation);
+  ChannelRules(const NcclGraphs& graphs, const NcclSettings& settings, const GpuPreset& host);
 
   /// The most that an algorithm can use.
   [[nodiscard]] int channels(Algorithm algorithm) const;
 
+  [[nodiscard]] double network_tree_share(Protocol protocol) const { return network_tree_share_[protocol]; }
+
+  [[nodiscard]] bool is_full_ring_slice(Bytes slice) const { return slice >= 2 * slot_; }
+
   /// For a native algorithm. `message` is the largest that a hop carries, before it is divided among channels.
   [[nodiscard]] Slicing slice_collective(Option option, Collective collective, Bytes size, Bytes message) const;
   /// For a group of sends and receives, in which the busiest GPU has `peers` of `message` each.
-  [[nodiscard]] Slicing slice_sends(Bytes message, int peers) const;
+  [[nodiscard]] Slicing slice_sends(Collective collective, Bytes message, int peers) const;
 
  private:
+  /// The channels of one send.
+  struct PerPeer {
+    int least = 1;
+    int most = 1;
+  };
+
   [[nodiscard]] int active_channels(Option option, Collective collective, Bytes size) const;
   [[nodiscard]] Bytes largest_slice(Option option, Collective collective, Bytes per_channel) const;
 
@@ -39,12 +49,15 @@ class ChannelRules {
   int channels_;
   int nvls_channels_;
   int send_channels_;
-  int most_per_peer_;
-  int least_per_peer_;
+  PerPeer per_peer_;
+  PerPeer per_sendrecv_peer_;
   Bytes slot_;
   Bytes send_chunk_;
+  Bytes nvls_chunk_;
+  Bytes nvls_tree_chunk_;
   Bytes simple_ring_threshold_;
   Bytes least_traffic_;
+  PerProtocol<double> network_tree_share_;
 };
 
 }  // namespace ringside

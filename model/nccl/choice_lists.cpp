@@ -101,12 +101,16 @@ std::vector<int> guess_nics(const NicFilter& filter, int count) {
 ChoiceList::ChoiceList(const EnvVariable& variable, std::span<const std::string_view> words, NcclVersion version,
                        Warnings& warnings) {
   const bool strict = version.since(24);
+  if (strict && contains(variable.value, " ")) {
+    variable.origin.refuse(
+        fmt::format("is '{}', and from 2.24 NCCL fails to start on a blank in it; remove the blanks", variable.value));
+  }
   bool first = true;
   for (const std::string_view entry : split(variable.value, strict ? ";" : "")) {
     const std::size_t colon = strict ? entry.find(':') : std::string_view::npos;
     if (colon != std::string_view::npos) {
       const Collective collective = governed_collective(entry.substr(0, colon), variable);
-      masks_[collective] = read_mask(trimmed(entry.substr(colon + 1)), variable, words, strict, warnings);
+      masks_[collective] = read_mask(entry.substr(colon + 1), variable, words, strict, warnings);
     } else if (first) {
       masks_.items.fill(read_mask(entry, variable, words, strict, warnings));
     } else {

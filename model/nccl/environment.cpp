@@ -107,6 +107,14 @@ std::optional<bool> Environment::flag(std::string_view name) {
   return number ? std::optional{*number != 0} : std::nullopt;
 }
 
+bool Environment::flag_of_one(std::string_view name) {
+  if (!flag(name).value_or(false)) return false;
+  if (integer(name, 0, std::numeric_limits<int>::max()) == 1) return true;
+  const EnvVariable& variable = *table_.find(name);
+  warnings_.add(variable.origin.place, fmt::format("{} is '{}', which NCCL ignores; write 1", name, variable.value));
+  return false;
+}
+
 std::optional<PathType> Environment::level(std::string_view name) {
   constexpr std::array by_number{PathType::loc, PathType::pix, PathType::pxb, PathType::phb, PathType::sys};
   const EnvVariable* variable = find(name);
@@ -136,7 +144,9 @@ std::vector<std::string> Environment::finish() {
     // The shared prefix would make every name look close.
     std::vector<std::string_view> stems;
     stems.reserve(modelled_.size());
-    for (const std::string_view known : modelled_) stems.push_back(known.substr(prefix.size()));
+    for (const std::string_view known : modelled_) {
+      if (known.starts_with(prefix)) stems.push_back(known.substr(prefix.size()));
+    }
     const auto stem = closest(lower_case(name).starts_with("nccl_") ? name.substr(prefix.size()) : name, stems);
     std::string hint = stem ? fmt::format("; did you mean {}{}?", prefix, *stem) : "";
     if (name.starts_with("NCCL_TESTS_SPLIT")) hint = "; give job.group_size and job.group_stride instead";

@@ -36,6 +36,8 @@ class Environment {
   /// A C integer: decimal, 0x or octal. As in NCCL, a suffix is dropped, but here with a warning.
   [[nodiscard]] std::optional<int> integer(std::string_view name, int least, int most);
   [[nodiscard]] std::optional<bool> flag(std::string_view name);
+  /// A flag that only the value 1 sets. Any other but 0 gets a warning.
+  [[nodiscard]] bool flag_of_one(std::string_view name);
   /// A path type by its upper-case name or its old number.
   [[nodiscard]] std::optional<PathType> level(std::string_view name);
 

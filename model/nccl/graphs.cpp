@@ -74,15 +74,18 @@ SearchedGraph tree_graph(const NcclGraphs& graphs, const Router& router, const L
   const SearchedGraph& ring = graphs.ring;
   const Island& island = graphs.layout.islands.front();
   const bool crosses_network = graphs.layout.island_count() > 1;
-  if (!crosses_network && !router.joined_by_nvswitch(0, island.size - 1)) return ring;
+  if (graphs.local_type > PathType::nvb || (!crosses_network && !router.joined_by_nvswitch(0, island.size - 1)))
+    return ring;
 
   Bandwidth room = 2 * ring.network;
   const std::vector<Rank> chain = graphs.layout.order(island, 0);
   Route route;
   for (int place = 1; place < island.size; ++place) {
     router.trace({chain[place - 1]}, {chain[place]}, NicChoice::own, route);
-    const Bandwidth per_channel = std::max(ring.local, capacity_of(route, router, assumptions) / ring.channels);
-    room = std::min(room, per_channel * island.size / (island.size - 1));
+    // On a mesh of NVLinks, the channels take different edges.
+    const bool meshed = router.topology().link(route.links.front().link).link_class == LinkClass::nvlink;
+    const Bandwidth capacity = meshed ? assumptions.all_gpu_links() : capacity_of(route, router, assumptions);
+    room = std::min(room, capacity / ring.channels * island.size / (island.size - 1));
   }
   const Bandwidth local = std::max(ring.local, std::min(room, assumptions.round_down_to_ladder(room, crosses_network)));
   return {ring.channels, local, crosses_network ? ring.network : local};
@@ -97,11 +100,39 @@ SearchedGraph nvls_graph(const Layout& layout, const Router& router, const LinkA
   Route route;
   router.trace({0}, {1}, NicChoice::own, route);
   // Each GPU's link carries every head's channel once, and its own once more.
-  const Bandwidth local =
-      assumptions.round_down_to_ladder(capacity_of(route, router, assumptions) / (heads + 1), false);
-  if (layout.island_count() == 1) return {heads, local, assumptions.round_down_to_ladder(2 * local, false)};
+  const Bandwidth nvlink = capacity_of(route, router, assumptions) / (heads + 1);
+  if (layout.island_count() == 1) {
+    const Bandwidth local = assumptions.round_down_to_ladder(nvlink, false);
+    return {heads, local, assumptions.raise_to_twice(local, Bandwidth{HUGE_VAL}, false)};
+  }
+  // The search lowers both rates together, and then raises only the network's.
   router.trace_entry(layout.head(layout.islands.front(), 0), route);
-  return {heads, local, assumptions.round_down_to_ladder(capacity_of(route, router, assumptions), true)};
+  const Bandwidth nic = capacity_of(route, router, assumptions);
+  const Bandwidth local = assumptions.round_down_to_ladder(std::min(nvlink, nic), true);
+  return {heads, local, assumptions.raise_to_twice(local, nic, true)};
+}
+
+/// A tree's network edges are shared by two GPUs at one NIC. From Hopper on, NCCL gives them all to one GPU sooner than
+/// take a worse path for the second.
+bool has_tree_on_one_gpu(const Layout& layout, const Router& router, Generation generation) {
+  if (layout.ranks() == layout.island_count()) return true;
+  if (!has_multicast(generation)) return false;
+  const Rank head = layout.head(layout.islands.front(), 0);
+  const auto path_to_its_nic = [&](Rank rank) {
+    Route route;
+    router.trace_exit(rank, router.communicator().slot_of(head), NicChoice::rail, route);
+    return route.type;
+  };
+  return std::ranges::none_of(indices_below(router.communicator().slots_of(0)), [&](Rank rank) {
+    return rank != head && path_to_its_nic(rank) <= path_to_its_nic(head);
+  });
+}
+
+void note_nics_of_a_gpu(const Router& router, const LinkAssumptions& assumptions, NcclGraphs& graphs) {
+  const NicLeg& leg = router.nics().receiving(0);
+  graphs.nics_per_gpu = static_cast<int>(leg.nics.size());
+  graphs.network_rate_per_gpu =
+      assumptions.capacity(router.topology().link(leg.links.front().link)) * graphs.nics_per_gpu;
 }
 
 int links_to_farthest_peer(const Router& router, const GpuPreset& host) {
@@ -158,6 +189,11 @@ NcclGraphs search_graphs(const Router& router, const GpuPreset& host, const Nccl
   graphs.tree = tree_graph(graphs, router, assumptions);
   graphs.nvls = nvls_graph(layout, router, assumptions);
   graphs.links_to_farthest_peer = links_to_farthest_peer(router, host);
+  // The rings through a rack differ in order, though the model's need not.
+  if (layout.islands.front().size > most_nvls_heads) graphs.same_order = false;
+  if (!crosses_network) return graphs;
+  graphs.tree_on_one_gpu = has_tree_on_one_gpu(layout, router, host.generation);
+  note_nics_of_a_gpu(router, assumptions, graphs);
   return graphs;
 }
 

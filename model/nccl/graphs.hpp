@@ -26,7 +26,10 @@ struct NcclGraphs {
   bool through_shared_memory = false;     ///< some hop of a ring lacks P2P
   bool staged = false;                    ///< some hop of a ring lacks GPUDirect RDMA
   bool same_order = true;                 ///< all rings visit the GPUs alike
+  bool tree_on_one_gpu = false;           ///< one GPU carries all of a tree's network edges, not two
   int links_to_farthest_peer = 1;         ///< NVLinks; 1 where some peer has none
+  int nics_per_gpu = 1;                   ///< that one GPU drives
+  Bandwidth network_rate_per_gpu;         ///< of those together
 };
 
 /// The runs of ranks that need no network.

@@ -1,6 +1,7 @@
 #include "model/nccl/ring_search.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "model/nccl/ring_packer.hpp"
@@ -34,16 +35,21 @@ std::size_t idle_heads(const Router& router, const RingQuery& query, const RingS
 }
 
 RingSet best_rings(const Router& router, const RingQuery& query, const RingPacker& packer,
-                   std::span<const double> ladder, PathType worst_local) {
+                   const LinkAssumptions& assumptions, PathType worst_local) {
+  const Bandwidth enough = query.island.size > 1 ? assumptions.all_gpu_links() : Bandwidth{HUGE_VAL};
   RingSet best;
-  for (const double gigabytes : ladder) {
+  for (const double gigabytes : assumptions.ladder(query.crosses_network)) {
     const Bandwidth rate = gigabytes_per_second(gigabytes);
     if (rate < best.rate * least_rate_kept) break;
+    if (total_rate(best) >= enough && idle_heads(router, query, best) == 0) break;
     // Of two sets that carry the same, the one that leaves fewer NICs idle is better.
     const std::size_t idle = idle_heads(router, query, best);
     const double margin = idle > 0 ? -RingPacker::rounding : RingPacker::rounding;
     const int to_beat = static_cast<int>(total_rate(best) / rate + margin);
     RingSet rings{packer.pack(rate, worst_local, to_beat), rate};
+    // Before 2.20, NCCL finds no rings that carry more than the GPU's NVLinks do.
+    while (!assumptions.version().since(20) && total_rate(rings) > enough * (1 + RingPacker::rounding))
+      rings.orders.pop_back();
     if (carries_more(rings, best) || (!carries_more(best, rings) && idle_heads(router, query, rings) < idle))
       best = std::move(rings);
   }
@@ -69,7 +75,7 @@ RingSet search_with_exit(const Router& router, const LinkAssumptions& assumption
                          RingPacker::Exit exit) {
   const RingPacker packer{router, assumptions, query.island, exit};
   for (const PathType worst_local : local_types(router, query.island)) {
-    RingSet rings = best_rings(router, query, packer, assumptions.ladder(query.crosses_network), worst_local);
+    RingSet rings = best_rings(router, query, packer, assumptions, worst_local);
     rings.exit = RingPacker::nic_choice(exit);
     if (!rings.orders.empty()) return rings;
   }

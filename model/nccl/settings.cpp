@@ -14,17 +14,48 @@ namespace {
 constexpr int any_number = std::numeric_limits<int>::max();
 constexpr int smallest_buffer = 4096;
 
-/// The channel limits have three generations of names; the strictest wins.
+/// *_NCHANNELS replaces the older *_NRINGS; against *_CTAS the stricter wins.
 void read_channel_limits(Environment& env, NcclSettings& settings) {
-  for (const char* name : {"NCCL_MIN_NCHANNELS", "NCCL_MIN_CTAS", "NCCL_MIN_NRINGS"}) {
-    if (const auto least = env.integer(name, 0, any_number))
-      settings.min_channels = std::max(*least, settings.min_channels.value_or(0));
-  }
-  for (const char* name : {"NCCL_MAX_NCHANNELS", "NCCL_MAX_CTAS", "NCCL_MAX_NRINGS"}) {
-    if (const auto most = env.integer(name, 1, any_number))
-      settings.max_channels = std::min(*most, settings.max_channels.value_or(any_number));
-  }
+  const auto either = [&](const char* name, const char* older, int least) {
+    const auto fallback = env.integer(older, least, any_number);
+    const auto given = env.integer(name, least, any_number);
+    return given ? given : fallback;
+  };
+  const auto least = either("NCCL_MIN_NCHANNELS", "NCCL_MIN_NRINGS", 0);
+  const auto most = either("NCCL_MAX_NCHANNELS", "NCCL_MAX_NRINGS", 1);
+  const ChannelLimits blocks{env.integer("NCCL_MIN_CTAS", 0, any_number), env.integer("NCCL_MAX_CTAS", 1, any_number)};
+  settings.block_limits = blocks;
+  settings.channel_limits = {std::max(least, blocks.least),
+                             most && blocks.most ? std::min(most, blocks.most) : std::max(most, blocks.most)};
+  settings.nvls_channels = env.integer("NCCL_NVLS_NCHANNELS", 1, any_number);
   settings.channels_per_network_peer = env.integer("NCCL_NCHANNELS_PER_NET_PEER", 1, any_number);
+  settings.most_send_peers = env.integer("NCCL_P2P_MAX_PEERS", 1, any_number);
+}
+
+/// The plugin's release is not recorded anywhere. A judgement: 1.16, which set these defaults and turned the tuner on,
+/// is taken to come with NCCL 2.27, as both appeared in mid-2025.
+void apply_aws_plugin(Environment& env, const Cluster& cluster, NcclSettings& settings) {
+  const EnvVariable* tuner_type = env.find("OFI_NCCL_TUNER_TYPE");
+  const EnvVariable* tuner_plugin = env.find("NCCL_TUNER_PLUGIN");
+  const AwsInstance instance = aws_instance_of(cluster);
+  settings.nic_latency = reported_nic_latency(instance);
+  const bool is_recent = settings.version.since(27);
+  const bool has_tuner = tuner_plugin != nullptr ? contains(tuner_plugin->value, "ofi") : is_recent;
+  if (has_tuner && (tuner_type == nullptr || lower_case(tuner_type->value) != "internal"))
+    settings.aws_tuner = instance;
+  if (!is_recent || cluster.host.generation == Generation::volta) return;
+  settings.buffer_size = mebibytes(8);
+  settings.network_send_chunk = kibibytes(512);
+  if (instance != AwsInstance::p4d) settings.nvls_chunk = settings.nvls_tree_chunk = kibibytes(512);
+}
+
+void read_buffer_sizes(Environment& env, NcclSettings& settings) {
+  if (const auto size = env.integer("NCCL_BUFFSIZE", smallest_buffer, any_number)) settings.buffer_size = bytes(*size);
+  for (const auto& [name, chunk] : {std::pair{"NCCL_P2P_NET_CHUNKSIZE", &settings.network_send_chunk},
+                                    {"NCCL_NVLS_CHUNKSIZE", &settings.nvls_chunk},
+                                    {"NCCL_NVLSTREE_MAX_CHUNKSIZE", &settings.nvls_tree_chunk}}) {
+    if (const auto size = env.integer(name, smallest_buffer, any_number)) *chunk = bytes(*size);
+  }
 }
 
 void read_gpu_transports(Environment& env, const GpuPreset& host, int ranks_per_node, NcclSettings& settings) {
@@ -32,10 +63,11 @@ void read_gpu_transports(Environment& env, const GpuPreset& host, int ranks_per_
   const bool trusts_cpu = host.cpu == CpuVendor::amd && (ranks_per_node <= 2 || !settings.version.since(23));
   rules.p2p_level = env.level("NCCL_P2P_LEVEL").value_or(trusts_cpu ? PathType::sys : PathType::pxb);
   if (!host.p2p) rules.p2p_level = std::min(rules.p2p_level, PathType::nvb);
-  if (env.flag("NCCL_P2P_DISABLE").value_or(false)) rules.p2p_level = PathType::loc;
+  if (env.flag_of_one("NCCL_P2P_DISABLE")) rules.p2p_level = PathType::loc;
   rules.shared_memory = !env.flag("NCCL_SHM_DISABLE").value_or(false);
   rules.nvlink_across_hosts = env.flag("NCCL_MNNVL_ENABLE").value_or(true);
-  rules.pxn = !env.flag("NCCL_PXN_DISABLE").value_or(false) && settings.version.since(12);
+  rules.pxn =
+      !env.flag("NCCL_PXN_DISABLE").value_or(false) && settings.version.since(host.c2c_rate > Bandwidth{} ? 28 : 12);
   rules.pxn_for_send_recv = env.flag("NCCL_P2P_PXN_LEVEL").value_or(true);
 }
 
@@ -90,10 +122,11 @@ NcclSettings read_nccl_settings(const EnvTable& table, NcclVersion version, cons
     settings.protocols = ChoiceList{*list, protocol_names.words, version, warnings};
   settings.nvls = env.flag("NCCL_NVLS_ENABLE").value_or(true);
   if (const auto crossing = env.integer("NCCL_CROSS_NIC", 0, 2)) settings.cross_nic = static_cast<CrossNic>(*crossing);
-  if (const auto size = env.integer("NCCL_BUFFSIZE", smallest_buffer, any_number)) settings.buffer_size = bytes(*size);
   read_channel_limits(env, settings);
   read_gpu_transports(env, cluster.host, ranks_per_node, settings);
   read_network_use(env, cluster, settings, warnings);
+  if (settings.network == NetworkKind::efa) apply_aws_plugin(env, cluster, settings);
+  read_buffer_sizes(env, settings);
   settings.modelled = env.finish();
   return settings;
 }

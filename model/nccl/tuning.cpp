@@ -34,7 +34,9 @@ NcclCostModel::NcclCostModel(const NcclGraphs& graphs, const NcclSettings& setti
       per_island_{static_cast<double>(ranks_) / islands_},
       all_nvlink_{graphs.local_type <= PathType::nvl},
       same_order_{graphs.same_order},
+      tree_on_one_gpu_{graphs.tree_on_one_gpu},
       fp8_{job.datatype >= Datatype::f8e4m3 && reduces(collective)},
+      nic_latency_{in_microseconds(settings.nic_latency)},
       constants_{tuning_constants(version_, generation_, cpu_, islands_)} {}
 
 TuningEntry NcclCostModel::entry(Option option) const {
@@ -46,7 +48,9 @@ Seconds NcclCostModel::cost(const TuningEntry& entry, Bytes size, int channels) 
   const auto [algorithm, protocol] = entry.option;
   const bool corrected_like_tree =
       algorithm == nvls_tree && version_.since(29) && generation_ == Generation::blackwell && cpu_ != CpuVendor::arm;
-  const double correction = algorithm == tree || corrected_like_tree ? tree_correction(protocol, size) : 1;
+  // For NVLSTree, the table's last factor holds for one more doubling.
+  const Bytes looked_up = corrected_like_tree && size >= mebibytes(512) ? size / 2 : size;
+  const double correction = algorithm == tree || corrected_like_tree ? tree_correction(protocol, looked_up) : 1;
   const bool on_plateau = algorithm == ring && protocol == simple && islands_ > 1 &&
                           collective_ == Collective::all_reduce && size >= bytes(64) * channels * ranks_;
   const Seconds time =
@@ -57,8 +61,12 @@ Seconds NcclCostModel::cost(const TuningEntry& entry, Bytes size, int channels) 
 
 NcclCostModel::Hops NcclCostModel::hops(Option option) const {
   const HopLatencies& table = constants_.latencies[option.algorithm];
-  const HopLatencies& across = ranks_ == islands_ && option.algorithm == ring ? constants_.latencies[tree] : table;
+  const HopLatencies& across =
+      ranks_ == islands_ && option.algorithm == ring && version_.since(23) && !is_rooted(collective_)
+          ? constants_.latencies[tree]
+          : table;
   Hops result{(all_nvlink_ ? table.nvlink : table.pcie)[option.protocol], across.network[option.protocol]};
+  result.network += nic_latency_ * (option.protocol == simple ? 2 : 1);
   if (!version_.since(13) && islands_ > 1 && option.protocol == ll) result.local *= 1.8;
   return result;
 }
@@ -74,7 +82,7 @@ double NcclCostModel::ring_latency(Protocol protocol) const {
     local = std::max(local, (cpu_ == CpuVendor::amd ? 2.0 : 1.0) * (protocol == simple ? 3 : 1));
   }
   const int passes = collective_ == Collective::all_reduce ? 2 : 1;
-  const bool counts_every_island = passes == 2 && islands_ > 1 && !version_.since(22);
+  const bool counts_every_island = passes == 2 && islands_ > 1 && !version_.since(23);
   const int network_steps = passes * (counts_every_island ? islands_ : islands_ - 1);
   return (passes * (ranks_ - 1) - network_steps) * local + network_steps * network;
 }
@@ -109,9 +117,9 @@ double NcclCostModel::ring_bandwidth(Protocol protocol) const {
   if (protocol == ll) {
     const bool busy = islands_ > 1 || collective_ == Collective::all_reduce || collective_ == Collective::reduce;
     const double old_divisor = busy ? 4 : 3;
-    rate = std::min(rate / (version_.since(19) ? 2 : old_divisor), constants_.ll_cap);
+    rate = std::min(rate / (version_.since(20) ? 2 : old_divisor), constants_.ll_cap);
   } else if (protocol == ll128) {
-    const double efficiency = per_island_ < 2 && !version_.since(22) ? 0.7 : ll128_and_tree_efficiency;
+    const double efficiency = per_island_ < 2 && !version_.since(23) ? 0.7 : ll128_and_tree_efficiency;
     rate = std::min(rate * efficiency, ring_.channels * constants_.ring_ll128_cap);
   }
   return rate * ranks_per_step();
@@ -122,7 +130,9 @@ double NcclCostModel::tree_bandwidth(Protocol protocol) const {
   if (protocol == ll) rate = std::min(rate / 3.8, constants_.ll_cap);
   if (protocol == ll128)
     rate = std::min(rate * (islands_ == 1 ? 7.0 / 9 : 15.0 / 16), tree_.channels * constants_.tree_ll128_cap);
-  return rate / 2 * (ranks_ == islands_ && version_.since(13) ? 0.85 : 1);
+  // 2.25 to 2.27 leave the factor out.
+  const bool is_charged = version_.since(28) || (version_.since(13) && !version_.since(25));
+  return rate / 2 * (tree_on_one_gpu_ && is_charged ? 0.85 : 1);
 }
 
 double NcclCostModel::nvls_bandwidth(Algorithm algorithm) const {
@@ -130,7 +140,7 @@ double NcclCostModel::nvls_bandwidth(Algorithm algorithm) const {
   const double local = gigabytes(nvls_.local);
   const double network = gigabytes(nvls_.network);
   const double each = constants_.nvls_efficiency * local * (channels - 1) / channels;
-  if (collective_ != Collective::all_reduce)
+  if (collective_ != Collective::all_reduce && version_.since(28))
     return channels * std::min(each * (per_island_ - 1) / per_island_, network);
   if (!version_.since(19)) {
     return total_rate(nvls_) * (algorithm == nvls ? 5.0 / 6 : 0.7 * islands_ / (2.0 * (islands_ - 1)));

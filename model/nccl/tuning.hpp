@@ -55,7 +55,9 @@ class NcclCostModel {
   double per_island_;
   bool all_nvlink_;
   bool same_order_;
+  bool tree_on_one_gpu_;
   bool fp8_;
+  double nic_latency_;
   TuningConstants constants_;
 };
 

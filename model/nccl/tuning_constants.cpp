@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-// The figures are those of src/graph/tuning.cc in NCCL 2.28.9, with the changes known from 2.12, 2.18, 2.21, 2.23, 2.27
-// and 2.30. A release between two of these is treated as the later one.
+// The figures are those of src/graph/tuning.cc in NCCL 2.28.9, with the changes known from 2.12 and from 2.18 to 2.30.
+// Releases from 2.13 to 2.17 are treated as 2.18.
 
 namespace ringside {
 namespace {
@@ -32,10 +32,8 @@ Caps caps_of(NcclVersion version, Generation generation) {
   Caps caps = hopper;
   if (!version.since(19)) caps.ll = ampere.ll;
   if (generation == Generation::blackwell) caps = version.since(28) ? blackwell : early_blackwell;
-  if (generation == Generation::blackwell && version.since(29)) {
-    caps.ring_ll128.fill(40);
-    caps.nvls_tree.back() = 80;
-  }
+  if (generation == Generation::blackwell && version.since(29)) caps.ring_ll128.fill(version.since(29, 7) ? 40 : 34.5);
+  if (generation == Generation::blackwell && version.since(30)) caps.nvls_tree.back() = 80;
   return caps;
 }
 
@@ -51,10 +49,11 @@ PerAlgorithm<HopLatencies> latencies_of(NcclVersion version) {
   table[ring] = {{{6.6, 14, 8.4}}, {{0.6, 1.9, 3.4}}, {{1, 2.5, 5.7}}, {{2.7, 4, 14}}};
   table[collnet_direct] = simple_only(0, 3.7, 31);
   table[collnet_chain] = simple_only(0, 2.8, 30);
-  table[nvls] = simple_only(0, 25, 18);
-  table[nvls_tree] = simple_only(0, 25, version.since(28) ? 20.9 : 14);
+  const double nvls_hop = version.since(21) ? 25 : 23;
+  table[nvls] = simple_only(0, nvls_hop, 18);
+  table[nvls_tree] = simple_only(0, nvls_hop, version.since(28) ? 20.9 : 14);
   table[pat] = simple_only(8, 4, 14);
-  if (version.since(22)) return table;
+  if (version.since(23)) return table;
 
   table[tree].base[simple] = 0;
   if (version.since(13) && !version.since(19)) {
@@ -89,6 +88,16 @@ TuningConstants tuning_constants(NcclVersion version, Generation generation, Cpu
           .nvls_efficiency = generation == Generation::blackwell ? 0.74 : 0.85,
           .pat_efficiency = version.since(24) ? 0.75 : 0.85,
           .ring_plateau = generation == Generation::volta || !version.since(13) ? 1.9 : 1.4};
+}
+
+PerProtocol<double> network_tree_shares(Generation generation, int islands) {
+  if (generation == Generation::cdna) return {{1, 1, 1}};
+  const Caps caps = caps_of(newest_nccl, generation);
+  const auto share = [&](const ByIslands& cap) {
+    return std::min(1.0, cap.at(std::min(islands, 3) - 1) / cap.front());
+  };
+  // NCCL has no figures of its own for Volta's LL128.
+  return {{1, share(generation == Generation::volta ? caps.tree : caps.tree_ll128), share(caps.tree)}};
 }
 
 double tree_correction(Protocol protocol, Bytes size) {

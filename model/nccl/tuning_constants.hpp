@@ -32,6 +32,10 @@ struct TuningConstants {
 
 [[nodiscard]] TuningConstants tuning_constants(NcclVersion version, Generation generation, CpuVendor cpu, int islands);
 
+/// The share of its rate that a tree's channel keeps on so many islands, where a GPU serves a parent and children over
+/// the network as well as its neighbour. It is the ratio of NCCL's caps, which its authors measured.
+[[nodiscard]] PerProtocol<double> network_tree_shares(Generation generation, int islands);
+
 /// The factor by which NCCL lowers a tree's bandwidth at medium sizes.
 [[nodiscard]] double tree_correction(Protocol protocol, Bytes size);
 

@@ -55,7 +55,7 @@ struct GpuPriors {
 };
 
 constexpr PerGeneration<GpuPriors> gpu_priors{{{
-    {7, {{4, 10, 12}}, 10, 900, {{1, 2, 4}}, 0.84, 0},            // volta
+    {7, {{4, 10, 20}}, 10, 900, {{1, 2, 4}}, 0.84, 0},            // volta
     {7, {{5.5, 12, 15}}, 12, 2000, {{1, 2, 4}}, 0.78, 0},         // ampere
     {5, {{6, 20, 24}}, 20, 3000, {{0.8, 1.9, 3.4}}, 0.82, 0.69},  // hopper
     {7, {{7, 24, 30}}, 21, 7000, {{1.2, 1.9, 3.4}}, 0.78, 0.58},  // blackwell
@@ -100,8 +100,8 @@ struct NetworkPriors {
 };
 
 constexpr EnumArray<NetworkKind, NetworkPriors, 6> network_priors{{{
-    {0.96, 5.5, 4, 1.5, 4, 0},    // ib
-    {0.95, 6.5, 4, 1.5, 4, 0},    // roce
+    {0.96, 5.5, 4, 1.5, 2.5, 0},  // ib
+    {0.95, 6.5, 4, 1.5, 2.5, 0},  // roce
     {0.93, 20, 10, 3, 8, 0},      // efa
     {0.92, 6, 12, 4, 8, 0},       // slingshot
     {0.93, 25, 10, 4, 10, 0},     // tcpx
@@ -121,7 +121,7 @@ NetworkParameters add_network(const Registrar& root, NetworkKind kind) {
           link.add<Seconds>("message_gap", latency(priors.message_gap, loose),
                             "The least time between two slices on one NIC, other than a ring's", from_mechanism),
       .peer_cost = link.add<Seconds>("peer_cost", latency(priors.peer_cost),
-                                     "What each further peer adds to a group of sends", typical),
+                                     "The least time that a group of sends takes for each further peer", typical),
       .inline_cost =
           link.add<Seconds>("inline_cost", kind == NetworkKind::slingshot ? latency(10) : latency(0, fixed),
                             "What a send adds when it is so small that the CPU copies it out of the GPU", typical),
@@ -194,7 +194,8 @@ ProtocolParameters add_protocol(const Registrar& root, Protocol id) {
                                                      "The same on the way to and over a network", from_mechanism)};
 }
 
-AlgorithmParameters add_algorithm(const Registrar& algorithm, Prior startup, Prior channel_rate, Prior hop) {
+AlgorithmParameters add_algorithm(const Registrar& algorithm, Prior startup, Prior channel_rate, Prior hop,
+                                  Ratio congestion) {
   return {algorithm.add<Seconds>("startup", startup, "What its kernel's start takes beyond a ring's", nccl_latencies),
           algorithm.add<double>("channel_rate_share", channel_rate, "Its channels' rate over a ring's", from_mechanism),
           algorithm.add<double>("hop_factor", hop, "Its hops' latency inside a host over a ring's", from_mechanism),
@@ -204,25 +205,38 @@ AlgorithmParameters add_algorithm(const Registrar& algorithm, Prior startup, Pri
                                  "Behind an NVSwitch, its last channel ends sqrt(this x the transfer time) late",
                                  from_mechanism),
           algorithm.add<double>("network_efficiency", efficiency(1, channel_rate.spread > 0 ? tight : fixed),
-                                "The share of a ring's efficiency that it keeps over a network", from_mechanism)};
+                                "The share of a ring's efficiency that it keeps over a network", from_mechanism),
+          congestion};
 }
 
 void add_algorithms(const Registrar& root, Catalog& all) {
   using enum Algorithm;
   const Registrar family = root.under("algorithm");
   const auto factor = [](double value, double spread) { return Prior{value, 0.05, 20, spread}; };
-  all.algorithm[ring] = add_algorithm(family.under("ring"), latency(0, fixed), factor(1, fixed), factor(1, fixed));
-  all.algorithm[tree] = add_algorithm(family.under("tree"), latency(1, loose), factor(1.5, firm), factor(1, firm));
-  all.algorithm[nvls] = add_algorithm(family.under("nvls"), latency(3, loose), factor(1.2, firm), factor(1, fixed));
+  const auto congestion = [&](std::string_view name, double value) {
+    return family.under(name).add<double>(
+        "congestion", share(value, value > 0 ? loose : fixed),
+        "The share of its time on the network that it adds with each doubling of hosts beyond link.uncongested_hosts",
+        typical);
+  };
+  const Ratio of_rings = congestion("ring", 0);
+  const Ratio of_trees = congestion("tree", 0.04);
+  const Prior as_ring = factor(1, fixed);
+  all.algorithm[ring] = add_algorithm(family.under("ring"), latency(0, fixed), as_ring, as_ring, of_rings);
+  all.algorithm[tree] =
+      add_algorithm(family.under("tree"), latency(1, loose), factor(1.5, firm), factor(1, firm), of_trees);
+  all.algorithm[nvls] = add_algorithm(family.under("nvls"), latency(3, loose), factor(1.2, firm), as_ring, of_rings);
   all.algorithm[nvls_tree] =
-      add_algorithm(family.under("nvls_tree"), latency(6, loose), factor(1.2, firm), factor(1, fixed));
+      add_algorithm(family.under("nvls_tree"), latency(6, loose), factor(1.2, firm), as_ring, of_trees);
   all.algorithm[collnet_chain] =
-      add_algorithm(family.under("collnet"), latency(10, loose), factor(1, firm), factor(1, fixed));
+      add_algorithm(family.under("collnet"), latency(10, loose), factor(1, firm), as_ring, of_rings);
   all.algorithm[collnet_direct] = all.algorithm[collnet_chain];
-  all.algorithm[pat] = add_algorithm(family.under("pat"), latency(2, loose), factor(0.75, firm), factor(1, fixed));
-  all.algorithm[direct] =
-      add_algorithm(family.under("send_recv"), latency(0.5, loose), factor(1, fixed), factor(1, firm));
-  all.algorithm[recursive_doubling] = all.algorithm[halving_doubling] = all.algorithm[binomial] = all.algorithm[direct];
+  all.algorithm[pat] = add_algorithm(family.under("pat"), latency(2, loose), factor(0.75, firm), as_ring, of_trees);
+  all.algorithm[direct] = add_algorithm(family.under("send_recv"), latency(0.5, loose), as_ring, factor(1, firm),
+                                        congestion("send_recv", 0.02));
+  for (const Algorithm other : algorithm_names.values()) {
+    if (!has_nccl_kernel(other)) all.algorithm[other] = all.algorithm[direct];
+  }
   all.nvls_network_head_cost =
       family.add<Seconds>("nvls.network_head_cost", latency(3, loose),
                           "What each head adds to the start of NVLS and NVLSTree across a network", from_mechanism);
@@ -232,6 +246,14 @@ void add_algorithms(const Registrar& root, Catalog& all) {
   all.send_simple_startup =
       family.add<Seconds>("send_recv.simple_startup", latency(1.5, loose),
                           "What sends and receives take to start under Simple, beyond LL", typical);
+  all.send_slice_gap =
+      family.add<Seconds>("send_recv.slice_gap", latency(9.4),
+                          "The least time between two slices on one channel of a send over the network",
+                          "NCCL expects 14 GB/s of such a channel, in slices of 128 KiB");
+  all.tree_straggling = family.add<double>(
+      "tree.straggling", by_site(share(0.2)),
+      "The share of its wait for a slice that a tree's network hop adds with each doubling of hosts beyond two",
+      typical);
   all.pat_rank_cost =
       family.add<Seconds>("pat.rank_cost", latency(2.8), "PAT's bookkeeping for each rank", "NCCL's tuning constants");
   all.local_peer_cost =
@@ -284,6 +306,9 @@ void add_host_links(const Registrar& root, Catalog& all) {
   all.hosts_per_switch = link.add<double>("hosts_per_switch", {16, 1, 1e6, fixed},
                                           "The hosts of a job that are taken to be one switch apart",
                                           "half of the ports of a 32 to 40-port switch");
+  all.uncongested_hosts =
+      link.add<double>("uncongested_hosts", {4, 1, 1e6, fixed},
+                       "The most hosts whose trees and sends do not get in each other's way", typical);
   all.local_bulk_sharpness = link.add<double>("local_bulk_sharpness", {1.5, 0.5, 8, firm},
                                               "How abruptly the bulk latency sets in inside a host", from_mechanism);
   all.network_bulk_sharpness =
@@ -303,10 +328,10 @@ void add_shared(const Registrar& root, Catalog& all) {
       "What one LL channel sends over the network, its flags being polled by the CPU", from_mechanism);
   all.ll_tree_network_share = root.add<double>("protocol.ll.tree_network_share", {1.5, 0.05, 50, loose},
                                                "The same for a tree, over a ring's", from_mechanism);
-  all.staged_channel_share =
-      root.add<double>("gpu.staged_channel_share", by_site(efficiency(0.5, firm)),
-                       "The share of a channel's rate that is kept without GPUDirect RDMA",
-                       "two A100 hosts measured with it on and off (thomaslie210/NCCL_Test_Results)");
+  all.staged_channel_share = root.add<double>(
+      "gpu.staged_channel_share", efficiency(0.5, firm),
+      "The share of a channel's rate that is kept with buffers in host memory: without P2P or GPUDirect RDMA",
+      "two A100 hosts measured with it on and off (thomaslie210/NCCL_Test_Results)");
   all.copy_efficiency = root.add<double>("gpu.copy_efficiency", efficiency(0.8, fixed),
                                          "A copy's reads and writes over the memory bandwidth", from_mechanism);
   all.limit_sharpness = root.add<double>(

@@ -67,6 +67,7 @@ struct AlgorithmParameters {
   Ratio fill_factor;
   Time switch_skew;
   Ratio network_efficiency;
+  Ratio congestion;
 };
 
 /// How a collective's kernel differs from that of all_reduce, or from that of alltoall for sends and receives.
@@ -86,7 +87,10 @@ struct MpiTransportParameters {
 struct MpiParameters {
   Time call_overhead;
   Rate reduce_rate;
-  Rate socket_rate;
+  Ratio memory_efficiency;
+  Time device_copy_latency;
+  Ratio latency_growth;
+  Ratio nic_gap_share;
   Parameter<Bytes> cache_size;
   Ratio cache_speedup;
   Parameter<Bytes> segment_size;
@@ -172,6 +176,7 @@ struct Catalog {
   Time nvls_network_head_cost;
   Time nvls_domain_head_cost;
   Time send_simple_startup;
+  Time send_slice_gap;
   Time work_fetch;
   Time local_peer_cost;
   Time pat_rank_cost;
@@ -185,9 +190,11 @@ struct Catalog {
   Ratio launch_sharpness;
   Ratio limit_sharpness;
   Ratio ring_overlap;
+  Ratio tree_straggling;
   Ratio exposed_local_skew;
   Ratio exposed_network_skew;
   Ratio hosts_per_switch;
+  Ratio uncongested_hosts;
   Ratio local_bulk_sharpness;
   Ratio network_bulk_sharpness;
   Ratio ll_tree_network_share;

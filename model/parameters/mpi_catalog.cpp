@@ -4,8 +4,10 @@
 namespace ringside {
 namespace {
 
-// No fit backs these, and libraries and CPUs differ severalfold.
+// Libraries and CPUs differ severalfold.
 constexpr double mpi_spread = 0.8;
+/// Tuned: the model errs more for MPI, and a looser fit to one cluster bends the parameters to those errors.
+constexpr double site_spread = 0.25;
 constexpr std::string_view osu_estimate = "estimate from commonly quoted OSU figures";
 
 struct TransportPriors {
@@ -26,9 +28,9 @@ constexpr EnumArray<NetworkKind, TransportPriors, 6> mpi_network_priors{{{
     {25, 40, 5, 64, 3},       // tcp
 }}};
 
-Prior mpi_time(double value) { return {value, 0, 1e6, mpi_spread}; }
-Prior mpi_rate(double value) { return {value, 1e-4, 100'000, mpi_spread}; }
-Prior mpi_size(double value) { return {value, 1.0 / 64, 1 << 20, mpi_spread}; }
+Prior mpi_time(double value) { return {value, 0, 1e6, mpi_spread, site_spread}; }
+Prior mpi_rate(double value) { return {value, 1e-4, 100'000, mpi_spread, site_spread}; }
+Prior mpi_size(double value) { return {value, 1.0 / 64, 1 << 20, mpi_spread, site_spread}; }
 
 MpiTransportParameters add_transport(const Registrar& transport, const TransportPriors& priors) {
   return {
@@ -50,17 +52,29 @@ MpiParameters add_mpi_parameters(const Registrar& root) {
       .call_overhead = mpi.add<Seconds>("call_overhead", mpi_time(0.1), "Entering and leaving a call", osu_estimate),
       .reduce_rate = mpi.add<Bandwidth>("reduce_rate", mpi_rate(4),
                                         "The rate at which one process adds a buffer to another", osu_estimate),
-      .socket_rate = mpi.add<Bandwidth>("shm.socket_rate", mpi_rate(60), "What all processes of a socket copy together",
-                                        osu_estimate),
+      .memory_efficiency = mpi.add<double>(
+          "shm.memory_efficiency", {0.45, 0.001, 10, mpi_spread / 2, site_spread},
+          "What all processes of a socket copy together, over the nominal rate of its memory",
+          "a copy moves each byte three times, and a socket's memory peaks at about 1.5 times the nominal rate"),
+      .device_copy_latency = mpi.add<Seconds>("device.copy_latency", {8, 0, 1e6, 0, mpi_spread},
+                                              "A copy from or to a GPU, of a few bytes", osu_estimate),
+      .latency_growth = mpi.add<double>(
+          "latency_growth", {0.15, 0, 4, mpi_spread, site_spread},
+          "The share of a network's latency that a hop adds with each doubling of hosts beyond two", osu_estimate),
+      .nic_gap_share =
+          mpi.add<double>("nic_gap_share", {0.3, 0, 10, mpi_spread, site_spread},
+                          "A NIC's time for each message, over the message_gap of one process", osu_estimate),
       .cache_size =
           mpi.add<Bytes>("cache_size", mpi_size(2048), "The buffer that keeps half of the cache's gain", osu_estimate),
-      .cache_speedup = mpi.add<double>("cache_speedup", {2, 1, 50, mpi_spread},
+      .cache_speedup = mpi.add<double>("cache_speedup", {2, 1, 50, mpi_spread, site_spread},
                                        "The rate of copying and adding in cache over that in memory", osu_estimate),
       .segment_size = mpi.add<Bytes>("segment_size", mpi_size(128),
                                      "What a pipelined broadcast or reduce passes on at a time", osu_estimate),
       .shared_memory = add_transport(mpi.under("shm"), shared_memory_priors),
       .interval = mpi.add<double>("interval", {3, 1, 100, 0}, "The factor on each side of an uncalibrated prediction",
                                   "a judgement")};
+  mpi.retire<Bandwidth>("shm.socket_rate", mpi_rate(60),
+                        "Retired: mpi.shm.memory_efficiency gives a socket's rate, by its PCIe generation");
   for (const NetworkKind kind : network_names.values()) {
     const Registrar network = mpi.under(network_names[kind]);
     ids.network[kind] = add_transport(network, mpi_network_priors[kind]);

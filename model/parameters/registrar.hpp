@@ -34,6 +34,13 @@ class Registrar {
     return {add(unit_of<Value>(), name, prior, meaning, origin)};
   }
 
+  /// Keeps the name of a parameter that the model no longer reads, so that old files still load.
+  template <class Value>
+  void retire(std::string_view name, Prior last, std::string_view successor) const {
+    registry_[add(unit_of<Value>(), name, {last.value, last.least, last.most}, successor, "an earlier release")]
+        .is_retired = true;
+  }
+
  private:
   [[nodiscard]] std::size_t add(ParameterUnit unit, std::string_view name, Prior prior, std::string_view meaning,
                                 std::string_view origin) const;

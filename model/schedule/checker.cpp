@@ -66,6 +66,15 @@ class Execution {
     std::erase_if(held_, [](const auto& entry) { return !entry.first.holder.is_rank(); });
   }
 
+  /// Moves each block to the share of the rank that it came from.
+  void reorder() {
+    std::map<Slot, Content> sorted;
+    for (auto& [slot, content] : held_) {
+      if (!content.empty()) sorted[{slot.holder, content.begin()->first, slot.stripe}].merge(content);
+    }
+    held_ = std::move(sorted);
+  }
+
   [[nodiscard]] std::optional<std::string> verdict() {
     for_each_rank_slot([&](const Slot& slot) {
       const Content wanted = required(schedule_, slot.holder.index, slot.share);
@@ -89,12 +98,12 @@ class Execution {
     for (const Transfer& transfer : transfers) {
       const Blocks& blocks = transfer.blocks;
       for (int index = 0; index < blocks.count; ++index) {
-        const int share = (blocks.first + index * blocks.stride) % schedule_.shares;
+        const int share = (blocks.first + blocks.offset(index)) % schedule_.shares;
         const Content& content = held_[{transfer.from, share, blocks.stripe}];
         if (content.empty() && !flaw_)
           flaw_ = fmt::format("{} sends share {} before it holds it", transfer.from.index, share);
-        deliveries.push_back(
-            {{transfer.to, transfer.lands_in.value_or(share), blocks.stripe}, content, transfer.reduces});
+        const int landing = (transfer.lands_in.value_or(blocks.first) + blocks.offset(index)) % schedule_.shares;
+        deliveries.push_back({{transfer.to, landing, blocks.stripe}, content, transfer.reduces});
       }
     }
     for (Delivery& delivery : deliveries) {
@@ -124,6 +133,7 @@ std::optional<std::string> find_flaw(const Schedule& schedule) {
   }
   Execution execution{schedule};
   for (const Phase& phase : schedule.phases) execution.run(phase);
+  if (schedule.reorders_at_end) execution.reorder();
   return execution.verdict();
 }
 

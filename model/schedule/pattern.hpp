@@ -40,12 +40,16 @@ enum class NicChoice : std::uint8_t {
 };
 
 /// A buffer is cut into equal shares, and each share into one stripe for each channel; a piece is a block. These are
-/// the blocks of shares first, first + stride, ..., modulo the number of shares.
+/// the blocks of shares first, first + stride, ..., modulo the number of shares; or of a run of shares from each.
 struct Blocks {
   int first = 0;
   int count = 1;
   int stride = 1;
   int stripe = 0;
+  int run = 1;
+
+  /// How far the index-th block lies behind the first.
+  [[nodiscard]] int offset(int index) const { return index / run * stride + index % run; }
 };
 
 /// One message. It carries what its sender held before this step, and depends on the transfers that put it there.
@@ -56,7 +60,7 @@ struct Transfer {
   bool reduces = false;  ///< the receiver combines it with what it holds, instead of replacing that
   int step = 0;
   NicChoice nic = NicChoice::own;
-  std::optional<int> lands_in;  ///< the receiver's share, where it differs from the sender's
+  std::optional<int> lands_in;  ///< the receiver's first share, where it differs from the sender's
 };
 
 /// All that one endpoint sends to another in a pattern: `messages` of `blocks` blocks each.

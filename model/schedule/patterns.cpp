@@ -90,7 +90,8 @@ Chain TreePass::demand(DemandSink& sink) const {
 void Exchange::transfers(const TransferSink& sink) const {
   for (int index = 0; index < count_; ++index) {
     const Send send = send_(index);
-    if (send.from != send.to) sink({{send.from}, {send.to}, send.blocks, reduces_, 0, NicChoice::rail_by_relay});
+    if (send.from != send.to)
+      sink({{send.from}, {send.to}, send.blocks, reduces_, 0, NicChoice::rail_by_relay, send.lands_in});
   }
 }
 

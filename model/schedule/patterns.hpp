@@ -77,6 +77,7 @@ class Exchange final : public Pattern {
     Rank from = 0;
     Rank to = 0;
     Blocks blocks;
+    std::optional<int> lands_in;
   };
   using Sends = std::function<Send(int)>;
 

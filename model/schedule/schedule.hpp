@@ -37,6 +37,7 @@ struct Schedule {
   int stripes = 1;
   /// Bytes that the busiest GPU's kernel moves for each byte of the size; 0 where that is just what it sends.
   double kernel_passes = 0;
+  bool reorders_at_end = false;  ///< each rank sorts its blocks into their shares by a local copy
   std::vector<Phase> phases;
 
   /// The runs of phases that are pipelined into each other.

@@ -41,7 +41,7 @@ TEST(Api, ThreadsShareAScenarioThatOutlivesItsFirstCopy) {
 
 TEST(Api, ACalibrationNarrowsTheIntervalAndJudges) {
   const Scenario fitted =
-      Scenario::load(example, {.calibration = SOURCE_DIR "/tests/fixtures/calibration_format_1.toml"});
+      Scenario::load(example, {.calibration = SOURCE_DIR "/tests/fixtures/calibration_format_2.toml"});
   const auto width = [](const Prediction& prediction) { return prediction.high / prediction.low; };
   EXPECT_LT(width(fitted.predict("all_reduce", gibibyte)),
             width(Scenario::load(example).predict("all_reduce", gibibyte)));

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "calibrate/changes.hpp"
+#include "core/statistics.hpp"
+#include "model/calibration/use.hpp"
 #include "tests/support/case.hpp"
 #include "tests/support/synthetic.hpp"
 
@@ -31,7 +34,7 @@ TEST(Calibrate, RecoversKnownParametersFromNoiseWithATenthOfOutliers) {
   int held = 0;
   for (const unsigned seed : {1, 2, 3}) {
     const Calibration fit = calibrate_on(sweeps(), simulate(known, {1, 2, 8}, {0.03, 0.1, seed})).calibration;
-    // The defaults are 0.98, 4.9 us, 4 us and 0.83.
+    // The defaults are about 0.98, 5 us, 2.2 us and 0.83.
     for (const auto& [name, value, tolerance] : {std::tuple{"link.ib.efficiency", 0.8, 0.08},
                                                  {"link.ib.latency", 9e-6, 0.2},
                                                  {"link.ib.peer_cost", 2e-6, 0.2},
@@ -73,6 +76,45 @@ TEST(Calibrate, ASickNetworkIsNamedAndAHealthyOneIsNot) {
   const auto understated =
       calibrate_on(hosts(2, "H100", 8) + nics(8, 100) + job("nccl = '2.27'"), simulate(sweeps(), {2}));
   EXPECT_THAT(understated.calibration.concerns, Contains(HasSubstr("which is impossible")));
+}
+
+TEST(Calibrate, AQuarterLostOrOneDeadNicOfEightIsNotAbsorbedInSilence) {
+  const auto concerns = [](const std::string& sick) {
+    return calibrate_on(sweeps(), simulate(sick, {1, 2, 4}, {0.01})).calibration.concerns;
+  };
+  EXPECT_THAT(concerns(truth("link.ib.efficiency = 0.735")),
+              Contains(HasSubstr("large messages between nodes reach 7")));
+  EXPECT_THAT(concerns(truth("link.nvlink.hopper.efficiency = 0.62")),
+              Contains(HasSubstr("large messages inside a node reach 7")));
+  EXPECT_THAT(concerns(sweeps() + "\n[[fault]]\nlink = 'node0/nic3'\nefficiency = 0\n"),
+              Contains(HasSubstr("one dead NIC of 8")));
+  EXPECT_THAT(concerns(sweeps()), IsEmpty());
+}
+
+TEST(CarryOver, AFarJobMovesOnlyAsFarAsTheDataDetermines) {
+  const Scenario scenario = Case{one_job()}.scenario;
+  const std::size_t index = catalog().network[NetworkKind::ib].latency.index;
+  const double usual = scenario.parameters.at(index);
+  // The fit multiplied the latency by e.
+  const auto move = [&](double standard_error, double novelty) {
+    const double value = usual * std::numbers::e;
+    const double factor = std::exp(z_90 * standard_error);
+    const Calibration fit{.estimates = {{index, value, value / factor, value * factor}}};
+    Scenario fitted = scenario;
+    fitted.parameters.set(index, value);
+    return std::log(carried_over(fitted, fit, novelty).at(index) / usual);
+  };
+  EXPECT_NEAR(move(1, 0), 1, 1e-9);
+  EXPECT_NEAR(move(1, 1), 1 / 2.0, 1e-9);
+  EXPECT_NEAR(move(2, 0.5), 1 / 3.0, 1e-9);
+  EXPECT_NEAR(move(0.1, 1), 1 / 1.01, 1e-9);
+}
+
+TEST(Calibrate, AnUnnamedMpiLibraryIsInferred) {
+  const std::string cpus = "[cluster]\nnodes = 8\ngpu = 'none'\n" + nics(1, 100);
+  const std::string keys = "ranks_per_node = 16\nsizes = { min = 64, max = '4M' }";
+  const auto runs = simulate(cpus + job(keys + "\nmpi = 'openmpi-4'"), {4, 8}, {0.01});
+  EXPECT_EQ(calibrate_on(cpus + job(keys), runs).calibration.assumed.mpi, MpiLibrary::open_mpi_4);
 }
 
 TEST(Calibrate, DamagedAndForeignRunsAreLeftOutWithTheirReason) {

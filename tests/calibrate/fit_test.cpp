@@ -48,7 +48,12 @@ TEST(Fit, SaysWhyItStopped) {
     return stop_reason_names[estimate(Parameters{specs}, {}, std::vector<JobCurves>{{curve}}).stop_reason];
   };
   const auto specs = registry(1e12);
-  EXPECT_EQ(stop_reason(specs, line()), "converged");
+  // No line meets these points, so the steps gain ever less without reaching a cost of 0.
+  Curve scattered = line();
+  for (std::size_t index = 0; index < scattered.size(); index += 3) {
+    scattered[index].measured = scattered[index].measured * 1.2;
+  }
+  EXPECT_EQ(stop_reason(specs, scattered), "converged");
 
   // The defaults already have a cost of 0.
   Curve exact = line();

@@ -13,7 +13,7 @@ using Json = nlohmann::json;
 using testing::HasSubstr;
 
 constexpr const char* measurements = SOURCE_DIR "/scenarios/8gpu_2node_invented.csv";
-constexpr const char* stored_fit = SOURCE_DIR "/tests/fixtures/calibration_format_1.toml";
+constexpr const char* stored_fit = SOURCE_DIR "/tests/fixtures/calibration_format_2.toml";
 
 TEST(CalibrateCommand, WritesAFitThatPredictsTheMeasurements) {
   const Scratch scratch;
@@ -69,7 +69,7 @@ TEST(CalibrationFile, OtherHardwareWarnsAndOtherFilesAreRefused) {
   const std::string text = contents_of(stored_fit);
   EXPECT_THAT(complaint(replaced(text, "200 Gb/s", "100 Gb/s")),
               HasSubstr("other hardware (nic_rate was 100 Gb/s and is 200 Gb/s)"));
-  EXPECT_THAT(complaint(replaced(text, "format = 1", "format = 2")), HasSubstr("use a newer predict-cli"));
+  EXPECT_THAT(complaint(replaced(text, "format = 2", "format = 3")), HasSubstr("use a newer predict-cli"));
   EXPECT_THAT(complaint(text.substr(0, text.find("[undetermined]"))), HasSubstr("not whole"));
   EXPECT_THAT(complaint(contents_of(example)), HasSubstr("is not a calibration"));
 }

@@ -147,5 +147,32 @@ TEST(Listings, ShowAUsersPresetsAndParameters) {
               HasSubstr("link.ib.latency,9 us,scenario,"));
 }
 
+TEST(Predict, SaysWhereNcclsOwnChoiceIsSlow) {
+  const Scratch scratch;
+  const auto output = [&](int gigabits) {
+    return run_cli({scratch.write("dgx.toml",
+                                  hosts(4, "H100", 8) + nics(8, gigabits) + job("nccl = '2.27.5'\nsizes = ['4M']"))})
+        .out;
+  };
+  EXPECT_THAT(output(400), testing::ContainsRegex("NCCL's own choice is slow .* picks NVLSTree/Simple.* Tree/LL128"));
+  EXPECT_THAT(output(200), testing::Not(HasSubstr("own choice is slow")));
+}
+
+TEST(Predict, AGuessedPcieLayoutWidensTheIntervalAndNamesTheCure) {
+  const Scratch scratch;
+  const std::string guessed = scratch.write("guessed.toml", hosts(1, "L40S", 8) + job("sizes = ['1G']"));
+  const std::string known =
+      scratch.write("known.toml", hosts(1, "L40S", 8, "pcie_switches = 4") + job("sizes = ['1G']"));
+  EXPECT_THAT(run_cli({guessed}).out, HasSubstr("nvidia-smi topo -m"));
+  EXPECT_THAT(run_cli({known}).out, testing::Not(HasSubstr("nvidia-smi topo -m")));
+  const auto width = [](const Json& row) {
+    return row["time_us_high"].get<double>() / row["time_us_low"].get<double>();
+  };
+  const Json row = json_of({guessed})["results"][0];
+  EXPECT_GT(width(row), width(json_of({known})["results"][0]));
+  const Json on_one_socket = json_of({known, "--set", "cluster.gpus_per_cpu=8"})["results"][0]["time_us"];
+  EXPECT_TRUE(row["time_us_low"] < on_one_socket && on_one_socket < row["time_us_high"]);
+}
+
 }  // namespace
 }  // namespace ringside

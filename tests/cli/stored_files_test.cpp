@@ -76,10 +76,32 @@ TEST(Stored, ACalibrationOfFormatOneOpensWhole) {
   EXPECT_EQ(calibration_text(read_calibration(calibration)), contents_of(calibration));
 }
 
+TEST(Stored, ACalibrationOfFormatTwoOpensWhole) {
+  constexpr const char* file = SOURCE_DIR "/tests/fixtures/calibration_format_2.toml";
+  EXPECT_EQ(calibration_text(read_calibration(file)), contents_of(file));
+}
+
+TEST(Stored, AFitToAnEarlierModelFailsNoRunAndAsksForANewOne) {
+  const std::vector<std::string> check{"check", example, SOURCE_DIR "/scenarios/8gpu_2node_invented.csv",
+                                       "--calibration", calibration};
+  const Outcome own_runs = run_cli(check);
+  EXPECT_NE(own_runs.status, 1) << own_runs.out;
+  EXPECT_THAT(own_runs.err, HasSubstr("run 'predict-cli calibrate' again"));
+  std::vector<std::string> promising_more = check;
+  promising_more.insert(promising_more.end(), {"--set", "parameters.link.ib.latency=0.1us"});
+  EXPECT_NE(run_cli(promising_more).status, 1);
+}
+
+TEST(Stored, ARetiredParameterLoadsWithAWarning) {
+  const Outcome outcome = run_cli({example, "--set", "parameters.mpi.shm.socket_rate=40GB/s"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, HasSubstr("mpi.shm.socket_rate has no effect. Retired: mpi.shm.memory_efficiency"));
+}
+
 TEST(Stored, ANewerFormatIsRefusedByEveryCommand) {
   const Scratch scratch;
   const std::string cluster = scratch.write("new.toml", "format = 2\n[site]\nracks = 2\n");
-  const std::string fit = scratch.write("fit.toml", "kind = 'calibration'\nformat = 2\n[other]\n");
+  const std::string fit = scratch.write("fit.toml", "kind = 'calibration'\nformat = 3\n[other]\n");
   const std::string runs = scratch.write("runs.json", R"({"schema": 2, "kind": "measurements", "launches": []})");
   for (const auto& words : std::vector<std::vector<std::string>>{{cluster},
                                                                  {"topology", cluster},

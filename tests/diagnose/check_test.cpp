@@ -67,6 +67,13 @@ TEST(Check, LeavesRoomForDoubtUnlessTheUserSetsAThreshold) {
   EXPECT_THAT(checked(runs, cluster(), {}, {.threshold = slowness_of(0.3)}).findings, IsEmpty());
 }
 
+TEST(Check, DoesNotFailUnalignedSharesForTheirHalvedRate) {
+  Side runs = changed(simulate(cluster(), {2}), slower(1.9));
+  EXPECT_THAT(finding_labels(checked(runs).findings), ElementsAre("fail bandwidth"));
+  for (Point& point : runs.front().points) point.size += bytes(4 * 16);
+  EXPECT_THAT(finding_labels(checked(runs).findings), testing::Not(Contains("fail bandwidth")));
+}
+
 TEST(Check, IsMuchTighterWithACalibration) {
   const Calibration fit = calibrate_on(cluster(), simulate(cluster(), {2, 4}, {.noise = 0.01})).calibration;
   const Side again = simulate(cluster(), {2}, {.noise = 0.01, .seed = 2});

@@ -286,7 +286,10 @@ TEST_F(Init, ReadsACopyOfSysfs) {
                          {"current_link_width", "8"}});
   device("01/02/04/06", {{"class", "0x020700"},
                          {"infiniband/mlx5_2/ports/1/state", "4: ACTIVE"},
-                         {"infiniband/mlx5_2/ports/1/rate", "400 Gb/sec (4X NDR)"}});
+                         {"infiniband/mlx5_2/ports/1/rate", "400 Gb/sec (4X NDR)"},
+                         // A management device, as on XDR.
+                         {"infiniband/smi0/ports/1/state", "4: ACTIVE"},
+                         {"infiniband/smi0/ports/1/rate", "200 Gb/sec (1X XDR)"}});
   device("07", {{"class", "0x030000"}, {"vendor", "0x1a03"}, {"device", "0x2000"}});
   EXPECT_THAT(run_cli({"init", "--sysfs", scratch.path("sys"), "-o", scenario}).out,
               HasSubstr("1 x H100-PCIe, pcie; 1 x 400 Gb/s ib"));

@@ -140,8 +140,8 @@ TEST(OneRank, CopiesItsInput) {
 }
 
 TEST(Interval, IsWiderWhereNoMeasurementBacksTheGpu) {
-  const Prediction measured = Case{hosts(1, "H100", 8)}.predict(mebibytes(1));
-  const Prediction unmeasured = Case{hosts(1, "H20", 8)}.predict(mebibytes(1));
+  const Prediction measured = Case{hosts(1, "H20", 8)}.predict(mebibytes(1));
+  const Prediction unmeasured = Case{hosts(1, "H20-3e", 8)}.predict(mebibytes(1));
   EXPECT_EQ(unmeasured.time(), measured.time());
   EXPECT_GT(unmeasured.high, measured.high);
   EXPECT_LT(unmeasured.low, measured.low);

@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "tests/support/case.hpp"
@@ -30,7 +31,10 @@ TEST(Mpi, LatencyAndArithmeticAddToTheTransfer) {
   // A ring of 4 has 6 steps of 0.1 ms, and each rank adds 3/4 MB at 1 GB/s.
   Case mpi{cpus(4) + job("algorithm = 'ring'")};
   mpi.ideal().set("mpi.tcp.latency", 1e-4).set("mpi.reduce_rate", 1e9).set("mpi.cache_speedup", 1);
+  mpi.set("mpi.latency_growth", 0);
   EXPECT_NEAR(milliseconds(mpi), 1.5 + 0.6 + 0.75, 1e-9);
+  // Four hosts are one doubling beyond two.
+  EXPECT_NEAR(milliseconds(mpi.set("mpi.latency_growth", 0.5)), 1.5 + 0.6 * 1.5 + 0.75, 1e-9);
 }
 
 TEST(Mpi, ProcessesShareTheirHostsNic) {
@@ -51,6 +55,65 @@ TEST(Mpi, TheLibraryChoosesBySizeUnlessOpenMpiIsTold) {
   Case told{cpus(8) +
             job("", "OMPI_MCA_coll_tuned_use_dynamic_rules = 1\nOMPI_MCA_coll_tuned_allreduce_algorithm = 4")};
   EXPECT_EQ(told.predict(bytes(8)).algorithm, Algorithm::ring);
+}
+
+TEST(Mpi, NodeAwareAlgorithmsCrossTheNetworkOnceForEachHost) {
+  // On 2 hosts of 4 ranks, only the leaders exchange their 1 MB. Flat recursive doubling sends it from all 4.
+  for (const auto& [algorithm, expected] :
+       {std::pair{"NodeAware", 1.0}, {"NodeAwareHalving", 1.0}, {"RecursiveDoubling", 4.0}}) {
+    Case mpi{cpus(2) + job(std::string{"ranks_per_node = 4\nalgorithm = '"} + algorithm + "'")};
+    EXPECT_NEAR(milliseconds(mpi.ideal()), expected, 1e-9) << algorithm;
+  }
+}
+
+TEST(Mpi, BruckSendsHalfOfTheBufferInEachRound) {
+  Case mpi{cpus(8) + job("algorithm = 'Bruck'")};
+  EXPECT_NEAR(milliseconds(mpi.ideal(), Collective::alltoall), 3 * 0.5, 1e-9);
+}
+
+TEST(Mpi, EachLibraryFollowsItsTable) {
+  using enum Algorithm;
+  const auto pick = [](const std::string& library, int nodes, Bytes size,
+                       Collective collective = Collective::all_reduce) {
+    return Case{cpus(nodes) + job("ranks_per_node = 8\nmpi = '" + library + "'")}.predict(size, collective).algorithm;
+  };
+  // Open MPI's coll_tuned_decision_fixed.c, for 64 and 128 ranks.
+  EXPECT_EQ(pick("openmpi-4", 8, kibibytes(128)), recursive_doubling);
+  EXPECT_EQ(pick("openmpi-4", 8, kibibytes(256)), halving_doubling);
+  EXPECT_EQ(pick("openmpi-4", 16, kibibytes(64)), binomial);
+  EXPECT_EQ(pick("openmpi-4", 1, kibibytes(32), Collective::broadcast), direct);
+  // HAN takes over only across nodes.
+  EXPECT_EQ(pick("openmpi-5", 8, bytes(8)), node_aware);
+  EXPECT_EQ(pick("openmpi-5", 1, bytes(8)), recursive_doubling);
+  // MPICH uses Bruck for up to 256 B a pair.
+  EXPECT_EQ(pick("mpich", 2, bytes(16 * 256), Collective::alltoall), bruck);
+  EXPECT_EQ(pick("mpich", 2, bytes(16 * 512), Collective::alltoall), direct);
+}
+
+TEST(Mpi, OpenMpi5IgnoresAForcedChoiceAcrossNodesUntilTunedComesFirst) {
+  const std::string forced = "OMPI_MCA_coll_tuned_use_dynamic_rules = 1\nOMPI_MCA_coll_tuned_allreduce_algorithm = 4\n";
+  const std::string keys = "ranks_per_node = 2\nmpi = 'openmpi-5'";
+  Case ignored{cpus(2) + job(keys, forced)};
+  EXPECT_EQ(ignored.predict(bytes(8)).algorithm, Algorithm::node_aware);
+  EXPECT_THAT(ignored.warnings.messages(), testing::Contains(HasSubstr("OMPI_MCA_coll_tuned_priority")));
+  EXPECT_EQ(Case{cpus(2) + job(keys, forced + "OMPI_MCA_coll_tuned_priority = 100")}.predict(bytes(8)).algorithm,
+            Algorithm::ring);
+}
+
+TEST(Mpi, EachSocketHasItsOwnMemory) {
+  const auto time = [](int sockets) {
+    Case mpi{fmt::format("[cluster]\ngpu = 'none'\nnodes = 1\nsockets = {}\n", sockets) +
+             job("ranks_per_node = 64\nalgorithm = 'ring'")};
+    return mpi.ideal().set("mpi.shm.memory_efficiency", 1).predict(gibibytes(1), Collective::all_gather).time();
+  };
+  EXPECT_NEAR(time(1) / time(2), 2, 0.1);
+}
+
+TEST(Mpi, GpuBuffersTravelOverNvlink) {
+  // Each of 2 ranks sends half of 1 GB, over 18 links of 25 GB/s.
+  Case mpi{hosts(1, "H100", 2) + job("backend = 'mpi'\nbuffers = 'device'")};
+  EXPECT_NEAR(mpi.ideal().predict(gigabyte, Collective::alltoall).time().value(), 0.5 / 450, 1e-9);
+  EXPECT_THAT(error_of([] { const Case without{cpus(2) + job("buffers = 'device'")}; }), HasSubstr("has no GPUs"));
 }
 
 TEST(Mpi, GpuKeysAndAlgorithmsAreRefusedWithoutGpus) {

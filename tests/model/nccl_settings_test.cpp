@@ -161,5 +161,47 @@ TEST(NcclVersion, ReadsItsUsualSpellings) {
               ElementsAre(HasSubstr("newer than the model")));
 }
 
+TEST(NcclChannels, OnlyTheLimitOnBlocksBindsNvls) {
+  const auto channels = [](const std::string& env, const std::string& release, Collective collective) {
+    return Case{dgx_with_env(1, env, "nccl = '" + release + "'")}.predict(large_size, collective).timing.channels;
+  };
+  EXPECT_EQ(channels("NCCL_MAX_NCHANNELS = 4", "2.30", Collective::all_reduce), 16);
+  EXPECT_EQ(channels("NCCL_MAX_CTAS = 4", "2.30", Collective::all_reduce), 4);
+  EXPECT_EQ(channels("NCCL_MAX_NCHANNELS = 4", "2.30", Collective::broadcast), 4);
+  // From 2.22 to 2.27, rings get NVLS's channels too.
+  EXPECT_EQ(channels("NCCL_MAX_NCHANNELS = 4", "2.27.7", Collective::broadcast), 16);
+}
+
+TEST(NcclChannels, ANetworkPeerGetsThoseOfItsRelease) {
+  const auto channels = [](int nodes, const std::string& release) {
+    return Case{dgx_with_env(nodes, "", "nccl = '" + release + "'")}
+        .predict(large_size, Collective::sendrecv)
+        .timing.channels;
+  };
+  EXPECT_EQ(channels(16, "2.19.3"), 2);
+  EXPECT_EQ(channels(16, "2.28.9"), 1);
+  // ceil(50 / 14) = 4, halved until it times 128 / 8 peers fits 16 channels; from 2.30 nccl-tests states 2 peers.
+  EXPECT_EQ(channels(4, "2.29.7"), 4);
+  EXPECT_EQ(channels(16, "2.29.7"), 1);
+  EXPECT_EQ(channels(16, "2.30.7"), 4);
+}
+
+TEST(NcclChannels, ASmallBufferMakesEachWaitForItsHop) {
+  // 12 channels each hand over 16 KiB in 4 us, and a kernel moves 7/4 of the size where busbw counts 6/4.
+  Case mesh{hosts(1, "V100", 4) + job("algorithm = 'ring'\nprotocol = 'Simple'", "NCCL_BUFFSIZE = 65536")};
+  EXPECT_NEAR(mesh.ideal().set("link.nvlink.volta.simple.latency", 4e-6).busbw(large_size), 12 * 16.384 / 4 * 6 / 7,
+              0.1);
+}
+
+TEST(NcclChannels, RcclRunsThoseOfItsTables) {
+  for (const auto& [gpus, channels] : {std::pair{8, 56}, {4, 24}, {2, 32}})
+    EXPECT_EQ(Case{hosts(1, "MI300X", gpus)}.predict(large_size).timing.channels, channels) << gpus;
+}
+
+TEST(NcclSettings, AreReadAsStrictlyAsNcclReadsThem) {
+  EXPECT_THAT(error_of([] { Case{dgx_with_env(1, "NCCL_ALGO = 'Ring, Tree'")}.ideal(); }), HasSubstr("NCCL_ALGO"));
+  EXPECT_THAT(Case{dgx_with_env(1, "NCCL_P2P_DISABLE = 2")}.warnings.messages(), ElementsAre(HasSubstr("write 1")));
+}
+
 }  // namespace
 }  // namespace ringside

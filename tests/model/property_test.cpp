@@ -13,7 +13,7 @@
 namespace ringside {
 namespace {
 
-std::string random_scenario(int seed) {
+std::string random_scenario(int seed, int nic_speedup = 1) {
   std::mt19937 random(seed);
   const auto any = [&]<class Item>(std::initializer_list<Item> items) {
     return items.begin()[random() % items.size()];
@@ -29,7 +29,7 @@ std::string random_scenario(int seed) {
                                       {"MI300X", 4, ""}});
   const int nodes = any({1, 2, 3, 5});
   const int nic_count = any({1, 2, 3, 8, 16});
-  const int gigabits = any({25, 200, 400});
+  const int gigabits = any({25, 200, 400}) * nic_speedup;
   const char* kind = any({"ib", "ib", "efa", "slingshot", "tcp"});
   const int ranks_per_node = std::max(nodes == 1 ? 2 : 1, std::min(gpus, any({1, 3, 4, 4, 8})));
   const char* env = any({"", "", "NCCL_CROSS_NIC = 0", "NCCL_PXN_DISABLE = 1", "NCCL_P2P_DISABLE = 1",
@@ -144,6 +144,34 @@ TEST_P(RandomCluster, MoreBandwidthOnAnyLinkIsNeverSlower) {
           << link << " at " << format_size(size);
     }
   });
+}
+
+TEST_P(RandomCluster, TwiceTheNicRateIsSlowerOnlyWhereNcclRunsSomethingElse) {
+  Case faster{random_scenario(GetParam(), 2)};
+  const Layout& rings = cluster.model.graphs().layout;
+  const Layout& new_rings = faster.model.graphs().layout;
+  const bool same_rings =
+      rings.ring_exit == new_rings.ring_exit && rings.designs.front().orders == new_rings.designs.front().orders;
+  for (const Collective collective : collective_names.values()) {
+    for (Bytes size = bytes(1); size < gibibytes(64); size = size * 7) {
+      const Prediction before = cluster.predict(size, collective);
+      const Prediction after = faster.predict(size, collective);
+      if (before.algorithm != after.algorithm || before.timing.protocol != after.timing.protocol ||
+          before.timing.channels != after.timing.channels)
+        continue;
+      EXPECT_LE(after.time() / before.time(), same_rings ? 1 + 1e-9 : 1.25)
+          << text << collective_names[collective] << " of " << format_size(size);
+    }
+  }
+}
+
+TEST(FasterNics, LeaveH800sRingsSpreadOverAllGpus) {
+  const auto time = [](int gigabits) {
+    return Case{hosts(24, "H800", 8) + nics(8, gigabits) + job("nccl = '2.18'")}
+        .predict(gibibytes(1), Collective::all_gather)
+        .time();
+  };
+  EXPECT_LE(time(400), time(200));
 }
 
 TEST_P(RandomCluster, NoHigherRateOrEfficiencyIsSlower) {

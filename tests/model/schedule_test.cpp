@@ -50,7 +50,9 @@ TEST_P(AwkwardRanks, EveryScheduleComputesItsCollective) {
       for (const Collective collective : collective_names.values()) {
         const bool through_heads = algorithm == Algorithm::nvls || algorithm == Algorithm::collnet_direct;
         const bool lacks_heads = through_heads && splits_by_rank(collective) && !layout.every_rank_is_a_head();
-        if (!implements(algorithm, collective) || lacks_heads) continue;
+        const bool exists =
+            implements(algorithm, collective, Backend::nccl) || implements(algorithm, collective, Backend::mpi);
+        if (!exists || lacks_heads) continue;
         EXPECT_EQ(find_flaw(make_schedule(algorithm, collective, layout, 3)), std::nullopt)
             << algorithm_names[algorithm] << " " << collective_names[collective] << " on " << layout.island_count()
             << " islands";

@@ -56,6 +56,44 @@ TEST(NcclCostModel, ReproducesTheTableThatNcclPrintedForEightPcieCards) {
                 {{ring, simple}, 88.2, 0.1}});
 }
 
+// The figures of the next tests are from NCCL 2.30.7's own search and cost model, run on a CPU.
+
+TEST(NcclCostModel, RatesTreesAcrossTwoNodesAsNcclDoes) {
+  for (const auto& [gpu, count, gigabits, tree_rate, nvls_tree_rate] : {std::tuple{"H100", 8, 400, 124.8, 246.2},
+                                                                        {"H100", 8, 200, 124.8, 152.3},
+                                                                        {"H100", 4, 400, 146.8, 123.1},
+                                                                        {"H100", 2, 200, 36.7, 21.8},
+                                                                        {"H800", 8, 400, 64.5, 111.1},
+                                                                        {"B200", 8, 400, 107.7, 265.2},
+                                                                        {"B300", 8, 800, 215.4, 409.6}}) {
+    SCOPED_TRACE(testing::Message{} << gpu << ", " << count << " x " << gigabits);
+    expect_table(hosts(2, gpu, 8) + nics(count, gigabits), Collective::all_reduce,
+                 {{{tree, ll128}, 48.5, tree_rate}, {{nvls_tree, simple}, 66.8, nvls_tree_rate}});
+  }
+}
+
+TEST(AlgorithmSelection, ARackOfOver32GpusGathersOnRings) {
+  Case rack{hosts(18, "GB200", 4)};
+  EXPECT_EQ(rack.pick(mebibytes(16), Collective::all_gather), "Ring/LL");
+  EXPECT_EQ(rack.pick(mebibytes(64), Collective::all_gather), "Ring/LL128");
+  EXPECT_EQ(rack.pick(gibibytes(1), Collective::all_gather), "Ring/Simple");
+}
+
+TEST(AlgorithmSelection, OnEfaFollowsAwsPluginAndItsTuner) {
+  // A published sweep of NCCL 2.30.7 on H200, with the choices from its TUNING lines.
+  const std::string efa = nics(16, 200, "efa");
+  Case two{hosts(2, "H200", 8) + efa};
+  EXPECT_EQ(two.pick(mebibytes(8)), "Tree/LL128");
+  EXPECT_EQ(two.pick(mebibytes(16)), "Ring/LL128");
+  EXPECT_EQ(two.pick(mebibytes(32)), "NVLSTree/Simple");
+  Case four{hosts(4, "H200", 8) + efa};
+  EXPECT_EQ(four.pick(kibibytes(128)), "Tree/LL");
+  EXPECT_EQ(four.pick(mebibytes(16)), "Tree/LL128");
+  EXPECT_EQ(four.pick(mebibytes(256)), "Ring/LL128");
+  EXPECT_EQ(four.pick(mebibytes(512)), "Ring/Simple");
+  EXPECT_FALSE(Case{hosts(4, "H200", 8) + efa + job("", "OFI_NCCL_TUNER_TYPE = 'INTERNAL'")}.scenario.nccl.aws_tuner);
+}
+
 TEST(AlgorithmSelection, EightH100GoFromRingToNvlsAtTwoMebibytes) {
   // Ring/LL is 15.0 us + S / 80.6 and NVLS 25 us + S / 272, which cross at 1.15 MB.
   Case hgx{hosts(1, "H100", 8)};

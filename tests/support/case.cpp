@@ -42,11 +42,13 @@ Case& Case::ideal() {
   constexpr double boundless = 1e30;
   for (const ParameterSpec& spec : scenario.parameters.registry()) {
     const std::string& name = spec.name;
-    if (spec.unit == ParameterUnit::time || name.ends_with("_cost") || name.ends_with("forwarding")) set(name, 0);
+    if (spec.unit == ParameterUnit::time || name.ends_with("_cost") || name.ends_with("forwarding") ||
+        name.ends_with("congestion"))
+      set(name, 0);
     if (spec.unit == ParameterUnit::rate) set(name, boundless);
     if (name.ends_with("efficiency") || name.ends_with("multicast_share") || name.starts_with("kernel.")) set(name, 1);
   }
-  return *this;
+  return set("mpi.shm.memory_efficiency", boundless);
 }
 
 Case& Case::set(std::string_view parameter, double base_units) {

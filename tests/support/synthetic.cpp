@@ -54,7 +54,8 @@ Prediction predict_with(const Calibration& calibration, const std::string& scena
   const Scenario calibrated =
       make_scenario(describe_scenario(parse_toml(scenario, "job.toml"), warnings), calibration, warnings);
   const JobModel model{calibrated};
-  return Predictor{model, calibrated.job.collectives.front(), warnings}.predict(size, calibrated.parameters);
+  Predictor predictor{model, calibrated.job.collectives.front(), warnings};
+  return predictor.predict(size, predictor.parameters());
 }
 
 }  // namespace ringside

@@ -22,11 +22,11 @@ TEST(GpuCatalog, MatchesNamesAsPeopleAndNvidiaSmiWriteThem) {
       {"H800 NVL", "H800-NVL"},
       {"NVIDIA H200", "H200-SXM"},
       {"NVIDIA H200 NVL", "H200-NVL"},
-      {"NVIDIA H20-3e", "H20"},
+      {"NVIDIA H20-3e", "H20-3e"},
       {"NVIDIA GH200 144G HBM3e", "GH200"},
       {"Tesla V100-SXM3-32GB", "V100-SXM3"},
       {"Tesla V100-SXM2-16GB", "V100-SXM2"},
-      {"Tesla V100S-PCIE-32GB", "V100-PCIe"},
+      {"Tesla V100S-PCIE-32GB", "V100S"},
       {"NVIDIA A100-SXM4-40GB", "A100-SXM"},
       {"NVIDIA A100 80GB PCIe", "A100-PCIe"},
       {"A800-SXM4-80GB", "A800-SXM"},
@@ -50,6 +50,22 @@ TEST(GpuCatalog, MatchesNamesAsPeopleAndNvidiaSmiWriteThem) {
     const GpuPreset* found = read_gpus({})->find(written);
     EXPECT_EQ(found != nullptr ? found->name : "nothing", preset) << written;
   }
+}
+
+TEST(GpuCatalog, ANameGivesTheFiguresOfItsOwnEdition) {
+  const auto host = [](const char* name) { return Case{hosts(1, name, 1)}.scenario.cluster().host; };
+  // The 480 GB are the CPU's; nvidia-smi shows 97,871 MiB.
+  EXPECT_NEAR(host("NVIDIA GH200 480GB").memory / mebibytes(97'871), 1, 0.01);
+  EXPECT_EQ(host("NVIDIA GH200 144G HBM3e").memory_bandwidth, gigabytes_per_second(4800));
+  EXPECT_EQ(host("NVIDIA A100-SXM4-40GB").memory_bandwidth, gigabytes_per_second(1555));
+  EXPECT_EQ(host("NVIDIA A100 80GB PCIe").memory_bandwidth, gigabytes_per_second(1935));
+  EXPECT_EQ(host("NVIDIA L20").peak, teraflops(119.5));
+  EXPECT_EQ(host("NVIDIA L40").peak, teraflops(181));
+  EXPECT_EQ(host("AMD Instinct MI325X").memory_bandwidth, gigabytes_per_second(6000));
+}
+
+TEST(GpuCatalog, EveryPresetNamesItsSource) {
+  for (const GpuPreset& gpu : read_gpus({})->presets()) EXPECT_NE(gpu.source, "the scenario") << gpu.name;
 }
 
 TEST(GpuCatalog, DoesNotGuessAtSimilarNames) {

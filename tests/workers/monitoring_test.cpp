@@ -83,6 +83,29 @@ TEST_P(OpenMpi, SendsTheBytesOfOurScheduleBetweenEachPair) {
     EXPECT_EQ(in_one_call(collective, algorithm, ranks), scheduled(collective, algorithm, ranks)) << ranks << " ranks";
 }
 
+TEST(OpenMpiBruck, SendsTheBytesOfOurScheduleOutOfPlace) {
+  for (const int ranks : {4, 6}) {
+    // Half of the calls are in place, which Open MPI always runs pair by pair.
+    BytesByPair mean = scheduled(Collective::alltoall, Algorithm::bruck, ranks);
+    for (const auto& [pair, count] : scheduled(Collective::alltoall, Algorithm::direct, ranks))
+      mean[pair] = (mean[pair] + count) / 2;
+    EXPECT_EQ(in_one_call(Collective::alltoall, Algorithm::bruck, ranks), mean) << ranks << " ranks";
+  }
+}
+
+TEST(OpenMpiHalving, SendsTheBytesOfOurRootedSchedulesOnAPowerOfTwo) {
+  // On other counts Open MPI cuts uneven shares, where the model hands over to a power of two.
+  for (const Collective collective : {Collective::broadcast, Collective::reduce}) {
+    const auto total = [](const BytesByPair& sent) {
+      return std::accumulate(sent.begin(), sent.end(), std::int64_t{},
+                             [](std::int64_t sum, const auto& pair) { return sum + pair.second; });
+    };
+    EXPECT_EQ(total(in_one_call(collective, Algorithm::halving_doubling, 4)),
+              total(scheduled(collective, Algorithm::halving_doubling, 4)))
+        << collective_names[collective];
+  }
+}
+
 TEST(OpenMpiPipeline, ReducesAlongOurRingInTheOtherDirection) {
   // Ours follows NCCL, from 1 by way of 2 and 3 to the root.
   EXPECT_EQ(scheduled(Collective::reduce, Algorithm::ring, 4),
@@ -98,7 +121,8 @@ INSTANTIATE_TEST_SUITE_P(
     testing::Values(ForcedCall{all_reduce, ring}, ForcedCall{all_gather, ring}, ForcedCall{reduce_scatter, ring},
                     ForcedCall{broadcast, ring}, ForcedCall{all_reduce, recursive_doubling},
                     ForcedCall{all_gather, recursive_doubling}, ForcedCall{broadcast, binomial},
-                    ForcedCall{reduce, binomial}, ForcedCall{scatter, binomial}, ForcedCall{gather, binomial}),
+                    ForcedCall{reduce, binomial}, ForcedCall{scatter, binomial}, ForcedCall{gather, binomial},
+                    ForcedCall{broadcast, direct}, ForcedCall{reduce, direct}),
     [](const auto& each) {
       return fmt::format("{}_{}", collective_names[each.param.first], algorithm_names[each.param.second]);
     });
