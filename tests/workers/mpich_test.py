@@ -24,7 +24,7 @@ class Mpich(LaunchTest):
     def test_algorithms_are_forced_or_refused(self):
         # MPICH aborts on a name that it does not know.
         self.measure("--np", 2, "--collective", "alltoall", "--algorithm", "direct")
-        for algorithm in ("recursive_doubling", "halving_doubling", "binomial"):
+        for algorithm in ("bruck", "recursive_doubling", "halving_doubling", "binomial"):
             self.measure("--np", 2, "--collective", "all", "--algorithm", algorithm)
         self.measure("--np", 2, "--collective", "all_gather", "--algorithm", "ring")
         self.assertEqual(self.run_saved()["points"][0]["algorithm"], "Ring")
