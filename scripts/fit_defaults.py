@@ -12,12 +12,13 @@ import math
 import re
 import statistics
 import subprocess
-import tomllib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
+
+import tomllib
 
 ROOT = Path(__file__).resolve().parent.parent
 FITTER = ROOT / "build/release/bin/fit-defaults"
@@ -89,7 +90,9 @@ def read_points(table: Path) -> list[Point]:
     times = defaultdict(list)
     with table.open(newline="") as rows:
         for row in csv.DictReader(rows):
-            times[tuple(row.get(column, "") for column in JOB_COLUMNS), int(row["size_bytes"])].append(float(row["time_us"]))
+            times[tuple(row.get(column, "") for column in JOB_COLUMNS), int(row["size_bytes"])].append(
+                float(row["time_us"])
+            )
     return [Point(table.stem, hardware, job, size, statistics.median(times[job, size])) for job, size in sorted(times)]
 
 
@@ -214,7 +217,9 @@ def main() -> None:
             print(f"{name} = {value:.4g}")
         for point in points:
             ratio = point.fitted_us / point.measured_us
-            print(point.system, *point.job[:-1], point.size, f"{point.measured_us:g} us x{ratio:.2f}", point.how, sep="\t")
+            print(
+                point.system, *point.job[:-1], point.size, f"{point.measured_us:g} us x{ratio:.2f}", point.how, sep="\t"
+            )
     print(error_table(points), end="")
     if args.write:
         write_up(values, points)
