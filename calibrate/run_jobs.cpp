@@ -102,6 +102,22 @@ void RunJobs::check_hardware(const Observation& run, int nodes, int ranks, Warni
   }
 }
 
+void RunJobs::add_mpi_software(const Observation& run, RunJob& job) const {
+  const JobDescription& intended = scenario_.asked.job;
+  const auto runs_it = [&](Algorithm named) { return implements(named, job.collective, Backend::mpi); };
+  job.device_buffers = (run.device_buffers || (!run.backend_is_known && scenario_.job.device_buffers)) &&
+                       job.ranks_per_node <= scenario_.cluster().host.gpus_per_node;
+  job.mpi = intended.mpi ? intended.mpi->value : assumed_.mpi;
+  if (const auto version = run.stack.find("mpi"); version != run.stack.end()) job.mpi = mpi_library_of(version->second);
+  if (const auto logged = run.points.empty() ? std::nullopt : algorithm_names.find(run.points.front().algorithm)) {
+    // One job is the same however its algorithm was forced.
+    job.env.clear();
+    job.algorithms = {*logged};
+  } else if (!records_settings(run) && std::ranges::any_of(scenario_.selection.named, runs_it)) {
+    job.algorithms = scenario_.selection.named;
+  }
+}
+
 void RunJobs::add_software(const Observation& run, RunJob& job, Warnings& warnings) const {
   const JobDescription& intended = scenario_.asked.job;
   const bool unrecorded = !records_settings(run);
@@ -112,19 +128,7 @@ void RunJobs::add_software(const Observation& run, RunJob& job, Warnings& warnin
     if (unrecorded && is_relevant(variable.name, run.backend)) job.env[variable.name] = variable.value;
   }
   if (run.backend == Backend::mpi) {
-    const auto runs_it = [&](Algorithm named) { return implements(named, job.collective, Backend::mpi); };
-    job.device_buffers = (run.device_buffers || (!run.backend_is_known && scenario_.job.device_buffers)) &&
-                         job.ranks_per_node <= scenario_.cluster().host.gpus_per_node;
-    job.mpi = intended.mpi ? intended.mpi->value : assumed_.mpi;
-    if (const auto version = run.stack.find("mpi"); version != run.stack.end())
-      job.mpi = mpi_library_of(version->second);
-    if (const auto logged = run.points.empty() ? std::nullopt : algorithm_names.find(run.points.front().algorithm)) {
-      // One job is the same however its algorithm was forced.
-      job.env.clear();
-      job.algorithms = {*logged};
-    } else if (unrecorded && std::ranges::any_of(scenario_.selection.named, runs_it)) {
-      job.algorithms = scenario_.selection.named;
-    }
+    add_mpi_software(run, job);
     return;
   }
   if (unrecorded && !assumed_.gdr_level.empty()) job.env[gdr_level_variable] = assumed_.gdr_level;

@@ -56,6 +56,7 @@ class RunJobs {
  private:
   [[nodiscard]] int nodes_of(const Observation& run, int ranks, Warnings& warnings) const;
   void check_hardware(const Observation& run, int nodes, int ranks, Warnings& warnings) const;
+  void add_mpi_software(const Observation& run, RunJob& job) const;
   void add_software(const Observation& run, RunJob& job, Warnings& warnings) const;
   [[nodiscard]] std::vector<int> hosts_that_matter(const Observation& run, int nodes);
 

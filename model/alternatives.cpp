@@ -1,6 +1,7 @@
 #include "model/alternatives.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <map>
 #include <set>
@@ -10,7 +11,7 @@ namespace {
 
 // Judgements: a smaller loss is within the model's usual error, and NCCL misplaces a switch by up to four doublings.
 constexpr double poor_choice_time_ratio = 1.25;
-constexpr double poor_choice_size_ratio = 16;
+constexpr int poor_choice_doublings = 4;
 
 /// The sizes at which something runs between GPUs, in order and once each.
 std::vector<Bytes> working_sizes(const Predictor& predictor, std::span<const Bytes> sizes) {
@@ -53,15 +54,15 @@ std::optional<PoorChoice> find_poor_choice(Predictor& predictor, std::span<const
   double worst = 0;
   for (const Bytes size : working_sizes(predictor, sizes)) {
     std::set<Option> rivals;
-    for (double ratio = 1 / poor_choice_size_ratio; ratio <= poor_choice_size_ratio; ratio *= 2)
-      rivals.insert(predictor.choose(std::max(bytes(1), size * ratio), parameters));
+    for (int doublings = -poor_choice_doublings; doublings <= poor_choice_doublings; ++doublings)
+      rivals.insert(predictor.choose(std::max(bytes(1), size * std::exp2(doublings)), parameters));
     const Prediction chosen = predictor.predict(predictor.choose(size, parameters), size, parameters);
     for (const Option rival : rivals) {
       const Prediction other = predictor.predict(rival, size, parameters);
       const double loss = chosen.time() / other.time();
       if (loss < poor_choice_time_ratio) continue;
       const Bytes first = found ? found->first : size;
-      if (loss > worst) found = {first, size, chosen, other};
+      if (!found || loss > worst) found = {first, size, chosen, other};
       worst = std::max(worst, loss);
       found->last = size;
     }

@@ -156,7 +156,7 @@ class FlowSweeps {
     }
   }
 
-  void conclude(std::span<Task> trials) {
+  static void conclude(std::span<Task> trials) {
     std::vector<Timing> timings;
     timings.reserve(trials.size());
     for (const Task& task : trials) timings.push_back(task.result.timing);

@@ -82,8 +82,8 @@ TEST(Stored, ACalibrationOfFormatTwoOpensWhole) {
 }
 
 TEST(Stored, AFitToAnEarlierModelFailsNoRunAndAsksForANewOne) {
-  const std::vector<std::string> check{"check", example, SOURCE_DIR "/scenarios/8gpu_2node_invented.csv",
-                                       "--calibration", calibration};
+  const std::string runs = SOURCE_DIR "/scenarios/8gpu_2node_invented.csv";
+  const std::vector<std::string> check{"check", example, runs, "--calibration", calibration};
   const Outcome own_runs = run_cli(check);
   EXPECT_NE(own_runs.status, 1) << own_runs.out;
   EXPECT_THAT(own_runs.err, HasSubstr("run 'predict-cli calibrate' again"));

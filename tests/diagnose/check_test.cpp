@@ -70,7 +70,7 @@ TEST(Check, LeavesRoomForDoubtUnlessTheUserSetsAThreshold) {
 TEST(Check, DoesNotFailUnalignedSharesForTheirHalvedRate) {
   Side runs = changed(simulate(cluster(), {2}), slower(1.9));
   EXPECT_THAT(finding_labels(checked(runs).findings), ElementsAre("fail bandwidth"));
-  for (Point& point : runs.front().points) point.size += bytes(4 * 16);
+  for (Point& point : runs.front().points) point.size += bytes(4) * 16;
   EXPECT_THAT(finding_labels(checked(runs).findings), testing::Not(Contains("fail bandwidth")));
 }
 

@@ -86,8 +86,8 @@ TEST(Mpi, EachLibraryFollowsItsTable) {
   EXPECT_EQ(pick("openmpi-5", 8, bytes(8)), node_aware);
   EXPECT_EQ(pick("openmpi-5", 1, bytes(8)), recursive_doubling);
   // MPICH uses Bruck for up to 256 B a pair.
-  EXPECT_EQ(pick("mpich", 2, bytes(16 * 256), Collective::alltoall), bruck);
-  EXPECT_EQ(pick("mpich", 2, bytes(16 * 512), Collective::alltoall), direct);
+  EXPECT_EQ(pick("mpich", 2, bytes(256) * 16, Collective::alltoall), bruck);
+  EXPECT_EQ(pick("mpich", 2, bytes(512) * 16, Collective::alltoall), direct);
 }
 
 TEST(Mpi, OpenMpi5IgnoresAForcedChoiceAcrossNodesUntilTunedComesFirst) {
