@@ -105,12 +105,7 @@ void write_job(ScenarioComposer& composer) {
   }
   if (!composer.host && !job.ranks && composer.nodes == 1)
     draft.put("job.ranks_per_node", "2", assumed("the fewest processes that communicate"));
-  for (const auto& [key, fact] : job.keys) {
-    const bool turns_off = key.ends_with("_DISABLE") && fact.value != toml_string("0");
-    draft.put("job." + key, fact.value,
-              turns_off ? assumed(fact.source + " has it; if that is a mistake, remove it so that check finds it")
-                        : from(fact.source));
-  }
+  for (const auto& [key, fact] : job.keys) draft.put("job." + key, fact.value, from(fact.source));
 }
 
 /// A job on all nodes could not run, where the files show no link between some of them.

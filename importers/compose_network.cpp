@@ -146,6 +146,30 @@ void describe_nics(const NodeFacts& node, ScenarioComposer& composer) {
   if (std::ranges::count(names, "") == 0) draft.put(network_key("nic_names"), toml_list(names), origin);
 }
 
+void describe_ports(const Sourced<ActivePorts>& ports, Draft& draft) {
+  draft.put(network_key("kind"), std::string{network_names[ports.value.network]}, from(ports.source));
+  draft.put(
+      network_key("nics_per_node"), std::to_string(ports.value.count),
+      ports.value.are_all ? from(ports.source) : assumed(ports.source + " has further ports that are down or slower"));
+  draft.put(network_key("nic_rate"), in_bits(ports.value.rate), from(ports.source));
+}
+
+/// Sockets may be the fault, so they are taken for the network only if its NICs are known to be slow ones.
+void name_logged_network(const Sourced<NetworkKind>& logged, Draft& draft) {
+  // A judgement: nearly all NICs of 100 Gb/s and more have RDMA.
+  constexpr Bandwidth least_rate_with_rdma = gigabytes_per_second(12.5);
+  const Setting* rate = draft.find(network_key("nic_rate"));
+  if (logged.value != NetworkKind::tcp) {
+    draft.put(network_key("kind"), "ib", assumed(logged.source + " shows RDMA, which may also be roce"));
+  } else if (rate != nullptr && parse_bandwidth(rate->text(), rate->place) < least_rate_with_rdma) {
+    draft.put(network_key("kind"), "tcp",
+              assumed(logged.source + " used TCP sockets, which is a fault if the cluster has RDMA"));
+  } else {
+    draft.put(network_key("kind"), "ib",
+              assumed(logged.source + " used TCP sockets, which is taken for a fault; without RDMA, write tcp"));
+  }
+}
+
 /// Returns the hosts that need no network to reach each other.
 int settle_domain(const GpuPreset& host, const std::optional<SlurmTopology>& slurm, Draft& draft) {
   if (host.nvlink_domain > host.gpus_per_node && host.intra == GpuInterconnect::nvswitch &&
@@ -185,12 +209,8 @@ void ScenarioComposer::wire_network() {
   const bool is_given = draft.find(network_key("topology")) != nullptr;
   if (cabling && !is_given) list_cables(*cabling, draft);
   if (evidence.node) describe_nics(*evidence.node, *this);
-  if (job.network) {
-    draft.put(network_key("kind"), std::string{network_names[job.network->value]},
-              assumed(job.network->source + (job.network->value == NetworkKind::tcp
-                                                 ? " used TCP sockets, which is a fault if the cluster has RDMA"
-                                                 : " used NET/IB, which may also be roce")));
-  }
+  if (job.ports) describe_ports(*job.ports, draft);
+  if (job.network) name_logged_network(*job.network, draft);
   if (job.nics) draft.put(network_key("nics_per_node"), std::to_string(job.nics->value), from(job.nics->source));
   if (!is_needed && draft.find("cluster.network") == nullptr) return;
 
@@ -213,9 +233,9 @@ void ScenarioComposer::wire_network() {
               assumed("and non-blocking; topology.conf or ibnetdiscover has the real one"));
   }
   if (evidence.node && evidence.node->lacks_gdr && is_needed) {
-    draft.put("job.env.NCCL_NET_GDR_LEVEL", "LOC",
-              assumed(evidence.node->source +
-                      " shows no GPUDirect RDMA; if that is a fault, remove this so that check finds it"));
+    evidence.notes.push_back(evidence.node->source +
+                             " shows no GPUDirect RDMA, which is taken for a fault. If it is intended, add "
+                             "NCCL_NET_GDR_LEVEL = \"LOC\" to [job.env].");
   }
 }
 

@@ -31,14 +31,15 @@ void ClusterEvidence::add(const SourceText& source) {
     job.gpu = {model, source.name};
   }
   if (read_ibnetdiscover(source, subnet)) return;
+  is_known = read_ibstatus(source, job, notes) || is_known;
   // What a log shows wins over the command above it.
   is_known = read_log(source, job, notes) || is_known;
   is_known = read_launch_command(source, job, notes) || is_known;
   if (!is_known) {
-    throw InputError{
-        {source.name},
-        "is none of what init reads: NCCL's topology XML, the output of 'nvidia-smi topo -m' or ibnetdiscover, Slurm's "
-        "topology.conf, a benchmark's log with its table, or an mpirun or srun line"};
+    throw InputError{{source.name},
+                     "is none of what init reads: NCCL's topology XML, the output of 'nvidia-smi topo -m', ibstatus, "
+                     "ibstat or ibnetdiscover, Slurm's "
+                     "topology.conf or topology.yaml, a benchmark's log with its table, or an mpirun or srun line"};
   }
 }
 

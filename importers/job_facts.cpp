@@ -9,6 +9,7 @@
 #include "config/toml.hpp"
 #include "measure/data.hpp"
 #include "measure/launch/hosts.hpp"
+#include "measure/logs/debug_lines.hpp"
 #include "measure/logs/shell.hpp"
 
 namespace ringside {
@@ -21,28 +22,18 @@ void offer(std::optional<Sourced<Value>>& fact, const std::optional<Value>& valu
   if (!fact && value) fact = {*value, source};
 }
 
-void add_variables(const Variables& variables, const std::string& source, JobFacts& job) {
+/// A scenario says what should be, so a setting that may be the fault stays out of it.
+void add_variables(const Variables& variables, const std::string& source, JobFacts& job, ImportNotes& notes) {
   for (const auto& [name, value] : variables) {
     const bool only_reports = name.starts_with("NCCL_DEBUG") || name == "NCCL_VERSION" || name == "NCCL_TOPO_DUMP_FILE";
-    if (name.starts_with("OMPI_MCA_coll") || (name.starts_with("NCCL_") && !only_reports))
+    if (can_limit_hardware(name) || (name == "NCCL_NVLS_ENABLE" && value == "0")) {
+      const std::string note = fmt::format(
+          "{}={} is left out, since it can take hardware away. If it is intended, add it to [job.env].", name, value);
+      if (std::ranges::count(notes, note) == 0) notes.push_back(note);
+    } else if (name.starts_with("OMPI_MCA_coll") || (name.starts_with("NCCL_") && !only_reports)) {
       job.keys.push_back({"env." + name, {toml_string(value), source}});
-  }
-}
-
-/// The value of the last of these options, as "-b 8", "-b8" or "--minbytes=8".
-std::optional<std::string> option_of(std::span<const std::string> words,
-                                     std::initializer_list<std::string_view> names) {
-  std::optional<std::string> value;
-  for (std::size_t index = 0; index < words.size(); ++index) {
-    const std::string& word = words[index];
-    for (const std::string_view name : names) {
-      if (word == name && index + 1 < words.size()) value = words[index + 1];
-      if (word.size() <= name.size() || !word.starts_with(name)) continue;
-      if (word[name.size()] == '=') value = word.substr(name.size() + 1);
-      if (name.size() == 2 && is_digit(word[2])) value = word.substr(2);
     }
   }
-  return value;
 }
 
 /// A launcher's line, with what a batch script sets before it.
@@ -144,8 +135,11 @@ HostList hosts_named(const Command& words, const Place& place, ImportNotes& note
 std::optional<NetworkKind> network_in(const Observation& run) {
   const std::string said = lower_case(fmt::format("{}", fmt::join(run.transports, " ")));
   if (contains(said, "network ib") || contains(said, "net/ib")) return NetworkKind::ib;
-  if (contains(said, "socket") && run.nodes > 1) return NetworkKind::tcp;
-  return std::nullopt;
+  if (!shows_sockets(run)) return std::nullopt;
+  // Only a cluster that has RDMA needs it turned off.
+  const bool has_rdma =
+      run.stack.contains("nics") || run.env.contains("NCCL_IB_DISABLE") || run.env.contains("NCCL_NET");
+  return has_rdma ? NetworkKind::ib : NetworkKind::tcp;
 }
 
 std::string sizes_of(const Observation& run) {
@@ -159,27 +153,33 @@ std::string sizes_of(const Observation& run) {
   return sizes.empty() ? "" : fmt::format("[{}]", fmt::join(sizes, ", "));
 }
 
-void read_run(const Observation& run, const std::string& source, JobFacts& job) {
+void read_run(const Observation& run, const std::string& source, JobFacts& job, ImportNotes& notes) {
   const auto add = [&](const std::string& key, const std::string& value) {
     if (!value.empty()) job.keys.push_back({key, {value, source}});
   };
-  if (!job.hosts && !run.hosts.empty() && std::ranges::all_of(run.hosts, is_plain_name))
+  read_hardware(run, source, job);
+  if (!job.hosts && std::ssize(run.hosts) >= run.nodes.value_or(most_ranks) &&
+      std::ranges::all_of(run.hosts, is_plain_name))
     job.hosts = {run.hosts, source};
-  if (!job.gpu && !run.gpu.empty()) job.gpu = {run.gpu, source};
-  offer(job.nodes, run.hosts.empty() ? run.nodes : static_cast<int>(run.hosts.size()), source);
-  offer(job.ranks, run.ranks ? std::optional{*run.ranks * run.groups} : std::nullopt, source);
-  offer(job.network, network_in(run), source);
-  if (const auto nics = run.stack.find("nics"); nics != run.stack.end())
-    offer(job.nics, to_count(nics->second, most_ranks), source);
-  if (run.backend == Backend::mpi) add("backend", "mpi");
   if (run.collective) add("collectives", "[" + toml_string(collective_names[*run.collective]) + "]");
   if (run.gpus_per_thread > 1) add("gpus_per_thread", std::to_string(run.gpus_per_thread.value_or(1)));
   if (!run.sizes_per_rank) add("sizes", sizes_of(run));
   add("nccl", run.nccl);
-  add_variables(run.env, source, job);
+  add_variables(run.env, source, job, notes);
 }
 
 }  // namespace
+
+void read_hardware(const Observation& run, const std::string& source, JobFacts& job) {
+  if (!job.gpu && !run.gpu.empty()) job.gpu = {run.gpu, source};
+  offer(job.nodes, run.groups > 1 && !run.hosts.empty() ? static_cast<int>(run.hosts.size()) : run.nodes, source);
+  offer(job.ranks, run.ranks ? std::optional{*run.ranks * run.groups} : std::nullopt, source);
+  offer(job.network, network_in(run), source);
+  // NCCL lists only the NICs that NCCL_IB_HCA leaves it.
+  if (const auto nics = run.stack.find("nics"); nics != run.stack.end() && !run.env.contains("NCCL_IB_HCA"))
+    offer(job.nics, to_count(nics->second, most_ranks), source);
+  if (run.backend == Backend::mpi) job.keys.push_back({"backend", {"mpi", source}});
+}
 
 bool read_launch_command(const SourceText& source, JobFacts& job, ImportNotes& notes) {
   const std::optional<PastedLaunch> pasted = find_launch(source, notes);
@@ -207,7 +207,7 @@ bool read_launch_command(const SourceText& source, JobFacts& job, ImportNotes& n
   offer(job.nodes, launch.nodes, source.name);
   if (!job.ranks && launch.processes && *launch.processes <= most_ranks / in_process)
     job.ranks = {*launch.processes * in_process, source.name};
-  add_variables(launch.env, source.name, job);
+  add_variables(launch.env, source.name, job, notes);
   return true;
 }
 
@@ -226,7 +226,7 @@ bool read_log(const SourceText& source, JobFacts& job, ImportNotes& notes) {
     notes.push_back(
         fmt::format("{}: the job is the first of the largest among its {} runs.", source.name, data.runs.size()));
   }
-  read_run(largest, source.name, job);
+  read_run(largest, source.name, job, notes);
   return true;
 }
 

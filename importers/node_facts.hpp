@@ -75,7 +75,7 @@ struct NodeFacts {
 /// These give nothing for a text of another format.
 [[nodiscard]] std::optional<NodeFacts> read_nccl_xml(const SourceText& source, ImportNotes& notes);
 [[nodiscard]] std::optional<NodeFacts> read_smi_matrix(const SourceText& source);
-/// The model in the output of `nvidia-smi -L`.
+/// The model in the output of `nvidia-smi` or `nvidia-smi -L`.
 [[nodiscard]] std::string gpu_listed_in(const SourceText& source);
 
 /// By sysfs and, unless that is a copy, nvidia-smi.

@@ -58,12 +58,19 @@ std::vector<std::string> names_of(const std::string& list, std::size_t& room, co
 
 std::optional<SlurmTopology> read_slurm(const SourceText& source) {
   SlurmTopology topology{source.name};
+  const std::optional<std::vector<SourceLine>> of_yaml = slurm_lines_of_yaml(source);
   // A host may be under a leaf for each of its NICs.
   std::size_t room = 2 * static_cast<std::size_t>(most_gpus);
   std::optional<Place> stray;
-  for (const auto& [line, place] : source.lines) {
+  for (const auto& [line, place] : of_yaml ? *of_yaml : source.lines) {
     const std::string text = tightened(line);
     const std::string lower = lower_case(text);
+    // scontrol lists the blocks of each higher size too.
+    if (contains(lower, "aggregatedblock=")) continue;
+    if (lower.starts_with("ringname=")) {
+      throw InputError{
+          place, "is a ring, which says nothing of switches; leave this file out, or give the output of ibnetdiscover"};
+    }
     const std::size_t start = std::min(lower.find("switchname="), lower.find("blockname="));
     if (start == std::string::npos) {
       if (!stray && (lower.starts_with("include ") || contains(lower, "nodes=") || contains(lower, "switches=")))

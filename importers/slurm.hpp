@@ -1,6 +1,6 @@
 #pragma once
 
-// Reads Slurm's topology.conf, or the output of `scontrol show topology`.
+// Reads Slurm's topology.conf or topology.yaml, or the output of `scontrol show topology`.
 
 #include <map>
 #include <optional>
@@ -24,6 +24,9 @@ struct SlurmTopology {
 
 /// Nothing for a text of another format.
 [[nodiscard]] std::optional<SlurmTopology> read_slurm(const SourceText& source);
+
+/// The default topology of a topology.yaml, as lines of topology.conf. Nothing for a text of another format.
+[[nodiscard]] std::optional<std::vector<SourceLine>> slurm_lines_of_yaml(const SourceText& source);
 
 /// The first leaf switch or block of each host.
 [[nodiscard]] std::map<std::string, std::string> read_leaves(const std::string& file);

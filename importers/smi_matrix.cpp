@@ -1,6 +1,6 @@
 // The matrix of `nvidia-smi topo -m`. It gives the kind of path between each two devices, from which the tree follows.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
@@ -51,6 +51,50 @@ std::optional<MatrixRow> row_in(const SourceLine& line) {
   const auto is_of_p2p = [&](std::string_view word) { return std::ranges::count(of_p2p, word) > 0; };
   if (std::ranges::any_of(words, is_of_p2p)) return std::nullopt;
   return MatrixRow{first[-1], {first, end}, end == words.end() ? "" : *end, line.place};
+}
+
+/// The names above the columns, from the last line before the rows that starts with GPU0.
+std::vector<std::string_view> column_names(const SourceText& source, const Place& first_row) {
+  std::vector<std::string_view> names;
+  for (const SourceLine& line : source.lines) {
+    if (line.place.line == first_row.line) break;
+    std::vector<std::string_view> words = split(line.text, " \t|,");
+    if (!words.empty() && words.front() == "GPU0") names = std::move(words);
+  }
+  return names;
+}
+
+/// People often paste only the GPUs' rows. A NIC's row mirrors its column, and two NICs are as near as the nearest GPU
+/// is to both.
+void add_nic_rows(std::vector<MatrixRow>& rows, const SourceText& source) {
+  const std::vector<std::string_view> names = column_names(source, rows.front().place);
+  const std::size_t gpus = rows.size();
+  const std::size_t columns = rows.front().cells.size();
+  const auto is_whole = [=](const MatrixRow& row) { return row.is_gpu() && row.cells.size() == columns; };
+  if (columns <= gpus || columns > std::min(names.size(), most_devices) || number_after("GPU", names[gpus]) ||
+      !std::ranges::all_of(rows, is_whole))
+    return;
+  for (std::size_t own = gpus; own < columns; ++own) {
+    MatrixRow added{.name = names[own], .place = rows.front().place};
+    for (std::size_t other = 0; other < columns; ++other) {
+      std::string_view cell = other == own ? "X" : "SYS";
+      for (const MatrixRow& row : std::span{rows}.first(gpus)) {
+        cell = std::ranges::min(cell, std::ranges::max(row.cells[own], row.cells[other], {}, nearness_of), {},
+                                nearness_of);
+      }
+      added.cells.push_back(other < gpus ? rows[other].cells[own] : cell);
+    }
+    rows.push_back(std::move(added));
+  }
+}
+
+/// "0 NVIDIA H100 80GB HBM3 On 00000000:18:00.0 ...", a row of the table that plain `nvidia-smi` prints.
+std::string gpu_in_status_row(std::string_view text) {
+  const std::vector<std::string_view> words = split(text, " |");
+  const auto mode = std::ranges::find_first_of(words, std::array<std::string_view, 2>{"On", "Off"});
+  if (words.size() < 4 || words.front() != "0" || words.end() - mode < 2 || std::ranges::count(mode[1], ':') != 2)
+    return "";
+  return fmt::format("{}", fmt::join(words.begin() + 1, mode, " "));
 }
 
 void check_square(const std::vector<MatrixRow>& rows) {
@@ -161,6 +205,7 @@ class TreeInference {
 
 std::string gpu_listed_in(const SourceText& source) {
   for (const SourceLine& line : source.lines) {
+    if (std::string model = contains(line.text, " O") ? gpu_in_status_row(line.text) : ""; !model.empty()) return model;
     const std::size_t end = line.text.find(" (UUID");
     if (end == std::string::npos) continue;
     // "GPU 0:" looks like a launcher's label, so it is gone unless a real one stood before it.
@@ -181,6 +226,7 @@ std::optional<NodeFacts> read_smi_matrix(const SourceText& source) {
       rows.push_back(std::move(*row));
   }
   if (rows.empty()) return std::nullopt;
+  add_nic_rows(rows, source);
   check_square(rows);
   NodeFacts node{.source = source.name,
                  .gpus = static_cast<int>(std::ranges::count_if(rows, &MatrixRow::is_gpu)),

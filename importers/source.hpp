@@ -10,7 +10,7 @@
 
 namespace ringside {
 
-/// A line without terminal codes, and with those that a backslash continues it on.
+/// A line without terminal codes or a prefix that all lines have, and with those that a backslash continues it on.
 struct SourceLine {
   std::string text;
   Place place;

@@ -4,19 +4,45 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
+#include <map>
+#include <sstream>
 
-#include "core/file.hpp"
 #include "core/interruption.hpp"
+#include "measure/logs/debug_lines.hpp"
 #include "measure/logs/formats.hpp"
+#include "measure/logs/line.hpp"
 #include "measure/logs/nccl_inference.hpp"
+#include "measure/text_file.hpp"
 
 namespace ringside {
 namespace {
 
 namespace fs = std::filesystem;
 
-FileContents read_any(Input& input, Warnings& warnings) {
+bool is_packed(const fs::path& file) {
+  constexpr auto extensions =
+      std::to_array<std::string_view>({".xz", ".zst", ".bz2", ".lz4", ".zip", ".7z", ".tar", ".tgz"});
+  return std::ranges::count(extensions, file.extension().string()) > 0 || file.string().ends_with(".tar.gz");
+}
+
+/// ".log" of "a.log" and "a.log.gz".
+fs::path text_extension(const fs::path& file) { return (file.extension() == ".gz" ? file.stem() : file).extension(); }
+
+/// NCCL's lines name a host without its domain.
+std::string short_name(const std::string& host) { return host.substr(0, host.find('.')); }
+
+/// Of the label, time stamp or terminal code before each line, if the first line opens JSON with runs after one.
+std::optional<std::size_t> width_of_json_prefix(std::string_view head) {
+  std::string first;
+  copy_plain(head.substr(0, head.find('\n')), first);
+  const std::size_t width = first.find('{');
+  return width != std::string::npos && is_json_of_runs(without_line_prefixes(head, width)) ? std::optional{width}
+                                                                                           : std::nullopt;
+}
+
+FileContents read_any(Input& input, const Hints& hints, Warnings& warnings) {
+  if (is_packed(input.name()))
+    return {.why_none = "it is an archive, or packed by another program than gzip; unpack it", .may_be_lost_run = true};
   const std::string_view head = input.head();
   if (head.empty()) return {.why_none = "it is empty", .may_be_lost_run = true};
   if (contains(head.substr(0, 16), {"\0", 1})) {
@@ -26,7 +52,12 @@ FileContents read_any(Input& input, Warnings& warnings) {
         .may_be_lost_run = true};
   }
   if (is_json_of_runs(head)) return read_json(input);
-  if (is_csv_of_runs(head)) return read_csv(input, warnings);
+  if (const auto width = width_of_json_prefix(head)) {
+    std::istringstream plain{without_line_prefixes(input.rest(largest_json_file), *width)};
+    Input again{plain, input.name()};
+    return read_json(again);
+  }
+  if (is_csv_of_runs(head)) return read_csv(input, hints, warnings);
   const bool holds_json = is_json_of_runs(head.substr(std::min(head.find('{'), head.size())));
   FileContents log = read_text_log(input);
   if (!log.runs.empty() || !holds_json) return log;
@@ -65,11 +96,12 @@ void apply(const Hints& hints, Observation& run, Warnings& warnings) {
 
 class Collector {
  public:
-  explicit Collector(Warnings& warnings) : warnings_{warnings} {}
+  Collector(const Hints& hints, Warnings& warnings) : hints_{hints}, warnings_{warnings} {}
 
   void add_stream(std::istream& stream, const std::string& name) {
     Input input{stream, name};
-    FileContents contents = read_any(input, warnings_);
+    FileContents contents = read_any(input, hints_, warnings_);
+    if (contents.debug_log) data_.debug_logs.push_back(*std::move(contents.debug_log));
     if (contents.runs.empty()) data_.skipped.push_back({name, std::move(contents.why_none), contents.may_be_lost_run});
     std::ranges::move(contents.runs, std::back_inserter(data_.runs));
   }
@@ -85,19 +117,55 @@ class Collector {
       data_.skipped.push_back({path.string(), "it was already read"});
       return;
     }
-    std::ifstream stream = open_file(path);
-    add_stream(stream, path.string());
+    add_stream(*open_text(path), path.string());
   }
 
   [[nodiscard]] Data finish() && {
     std::set<fs::path> extensions;
-    for (const Observation& run : data_.runs) extensions.insert(fs::path{run.source.source}.extension());
+    for (const Observation& run : data_.runs) extensions.insert(text_extension(run.source.source));
     for (SkippedFile& file : data_.skipped)
-      file.may_be_lost_run &= extensions.contains(fs::path{file.name}.extension());
+      file.may_be_lost_run &= extensions.contains(text_extension(file.name)) || is_packed(file.name);
+    if (!data_.debug_logs.empty()) attach_debug_files();
     return std::move(data_);
   }
 
  private:
+  /// NCCL_DEBUG_FILE gives each process a file. It belongs to the run that lists that process, or else to the one run
+  /// in its folder that lists no processes and fits it.
+  void attach_debug_files() {
+    std::multimap<std::string, Observation*> runs_on;
+    for (Observation& run : data_.runs) {
+      for (const std::string& host : run.hosts) runs_on.emplace(short_name(host), &run);
+    }
+    std::map<std::string, std::string> owner_of;
+    std::erase_if(data_.debug_logs, [&](const Observation& file) {
+      std::vector<Observation*> owners;
+      const auto [first, end] = runs_on.equal_range(file.hosts.empty() ? "" : short_name(file.hosts.front()));
+      for (const auto& [host, run] : std::ranges::subrange(first, end)) {
+        if (belongs_to(file, *run)) owners.push_back(run);
+      }
+      // In containers, the same process numbers come up in every launch.
+      if (owners.size() > 1) std::erase_if(owners, [&](const Observation* run) { return !are_neighbours(file, *run); });
+      for (Observation* run : owners) add_debug_facts(file, *run);
+      if (!owners.empty()) owner_of[file.source.source] = owners.front()->source.source;
+      return !owners.empty();
+    });
+    for (SkippedFile& file : data_.skipped) {
+      if (const auto owner = owner_of.find(file.name); owner != owner_of.end())
+        file = {file.name, "it is a debug file, and counts as evidence for " + owner->second};
+    }
+  }
+
+  static bool are_neighbours(const Observation& file, const Observation& run) {
+    return fs::path{file.source.source}.parent_path() == fs::path{run.source.source}.parent_path();
+  }
+
+  static bool belongs_to(const Observation& file, const Observation& run) {
+    if (file.status != Status::ok && run.status == Status::ok) return false;
+    if (!run.process_ids.empty()) return std::ranges::includes(run.process_ids, file.process_ids);
+    return are_neighbours(file, run) && (!file.ranks || file.ranks == run.ranks);
+  }
+
   void add_folder(const fs::path& folder) {
     std::error_code failure;
     if (!seen_.insert(fs::canonical(folder, failure)).second) return;
@@ -117,6 +185,7 @@ class Collector {
     }
   }
 
+  const Hints& hints_;
   Warnings& warnings_;
   Data data_;
   std::set<fs::path> seen_;
@@ -130,7 +199,8 @@ class Collector {
   throw InputError{
       {},
       fmt::format("found no run ({}). Give the output of nccl-tests, rccl-tests, OSU or Intel MPI Benchmarks, "
-                  "or a CSV with the columns collective, nodes, ranks, size_bytes and time_us",
+                  "or a CSV with the columns collective, nodes, ranks, size_bytes, and time_us or busbw_GBps. For "
+                  "locate, add a column hosts, such as a;b",
                   abridged(reasons))};
 }
 
@@ -138,7 +208,7 @@ class Collector {
 
 Data read_data(std::span<const std::string> paths, const Hints& hints, std::istream& standard_input,
                Warnings& warnings) {
-  Collector collector{warnings};
+  Collector collector{hints, warnings};
   for (const std::string& path : paths) {
     stop_if_asked();
     if (path == "-") {
@@ -148,9 +218,10 @@ Data read_data(std::span<const std::string> paths, const Hints& hints, std::istr
     }
   }
   Data data = std::move(collector).finish();
-  if (data.runs.empty()) refuse_nothing(paths, data.skipped);
+  if (data.runs.empty() && (data.debug_logs.empty() || !hints.debug_logs_suffice)) refuse_nothing(paths, data.skipped);
   for (const SkippedFile& file : data.skipped) {
-    if (std::ranges::count(paths, file.name) > 0) warnings.add({file.name}, "skipped, because " + file.reason);
+    if (!data.runs.empty() && std::ranges::count(paths, file.name) > 0)
+      warnings.add({file.name}, "skipped, because " + file.reason);
   }
   for (Observation& run : data.runs) {
     apply(hints, run, warnings);

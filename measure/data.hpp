@@ -16,6 +16,7 @@ struct Hints {
   std::optional<Collective> collective;
   std::optional<int> ranks;
   std::optional<int> nodes;
+  bool debug_logs_suffice = false;  ///< so that finding no run is no error if there is one of those
 };
 
 struct SkippedFile {
@@ -27,6 +28,8 @@ struct SkippedFile {
 struct Data {
   std::vector<Observation> runs;
   std::vector<SkippedFile> skipped;
+  /// Files of NCCL's debug lines that belong to no run here, as a training job writes them. They are also `skipped`.
+  std::vector<Observation> debug_logs;
 };
 
 /// Reads files, the files below folders in order of name, and `standard_input` for "-". Formats are told apart by

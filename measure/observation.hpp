@@ -3,6 +3,7 @@
 // One benchmark run as Ringside holds it, whichever tool or log it came from: its job, its status and its times.
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -30,6 +31,23 @@ inline constexpr Names<Status, 7> status_names{
 /// How the timed calls follow each other. Batched calls (a window of sends, a CUDA graph, a group) share their latency.
 enum class Pacing : std::uint8_t { back_to_back, one_by_one, batched };
 inline constexpr Names<Pacing, 3> pacing_names{"pacing", {"back_to_back", "one_by_one", "batched"}};
+
+/// What NCCL's debug lines can show of a fault, beyond their transports and settings.
+enum class LogSign : std::uint8_t {
+  gdr_disabled,
+  graph_search_failed,
+  topology_file,
+  nvls_failure,
+  far_nic,
+  few_cores,
+  uneven_pcie,
+  nvlink,
+  warning
+};
+inline constexpr Names<LogSign, 9> log_sign_names{
+    "sign",
+    {"gdr_disabled", "graph_search_failed", "topology_file", "nvls_failure", "far_nic", "few_cores", "uneven_pcie",
+     "nvlink", "warning"}};
 
 /// The repeated batches of calls behind a point of Ringside's workers. Times are those of one call, out of place.
 struct Batches {
@@ -90,11 +108,16 @@ struct Observation {
   std::optional<int> gpus_per_thread;
   bool device_buffers = false;  ///< an MPI test used a GPU's memory
   Pacing pacing = Pacing::back_to_back;
+  /// Options of the test that change what is timed, such as buffers=registered. Runs that differ in them are never
+  /// mixed.
+  Variables test_options;
 
   std::string nccl;
   Variables env;
   std::set<std::string> transports;
   std::optional<int> channels;
+  std::map<LogSign, std::string> signs;  ///< each with the words of the log
+  std::set<int> process_ids;             ///< by which its debug files are found; not stored
 
   Status status = Status::ok;
   std::string problem;  ///< the cause of a status other than ok

@@ -16,6 +16,10 @@ Cell name_of(std::optional<Enum> value, const Names<Enum, Count>& names) {
 /// Rounds to twelve digits, which hides the floating-point error of converting to seconds and back.
 double printed_microseconds(Seconds time) { return std::stod(fmt::format("{:.12g}", in_microseconds(time))); }
 
+Cell in_place_cell(const Point& point) {
+  return point.in_place_time ? Cell{printed_microseconds(*point.in_place_time)} : Cell{};
+}
+
 Cell backend_of(const Observation& run) {
   return run.backend_is_known ? Cell{std::string{backend_names[run.backend]}} : Cell{};
 }
@@ -59,6 +63,7 @@ std::string job_name(const Observation& run) {
   if (run.ranks) words += ", " + counted(*run.ranks, "rank");
   if (run.nodes) words += " on " + counted(*run.nodes, "node");
   if (run.groups > 1) words += fmt::format(" in each of {} groups", run.groups);
+  for (const auto& [name, value] : run.test_options) words += fmt::format(", {}={}", name, value);
   return words;
 }
 
@@ -88,9 +93,8 @@ Table points_table(const Observation& run) {
     }
     table.rows.push_back({whole_bytes(point.size), name_of(point.datatype, datatype_names),
                           name_of(point.reduction, reduction_names), printed_microseconds(point.time), cell_of(algbw),
-                          cell_of(busbw),
-                          point.in_place_time ? Cell{printed_microseconds(*point.in_place_time)} : Cell{},
-                          unless_empty(point.algorithm), unless_empty(point.protocol)});
+                          cell_of(busbw), in_place_cell(point), unless_empty(point.algorithm),
+                          unless_empty(point.protocol)});
   }
   if (std::ranges::any_of(run.points, [](const Point& point) { return point.batches.has_value(); }))
     add_batch_columns(run, table);
@@ -148,7 +152,9 @@ Table runs_table(std::span<const Observation> runs) {
                           "command",
                           "exit_status",
                           "signal",
-                          "error_output"}) {
+                          "error_output",
+                          "test_options",
+                          "log_signs"}) {
     table.columns.push_back({key});
   }
   for (const Observation& run : runs) {
@@ -156,6 +162,8 @@ Table runs_table(std::span<const Observation> runs) {
     possible_collectives.reserve(run.possible_collectives.size());
     for (const Collective collective : run.possible_collectives)
       possible_collectives.emplace_back(collective_names[collective]);
+    Variables signs;
+    for (const auto& [sign, words] : run.signs) signs[std::string{log_sign_names[sign]}] = words;
     table.rows.push_back({run_name(run),
                           run.tool,
                           unless_empty(run.test),
@@ -187,7 +195,9 @@ Table runs_table(std::span<const Observation> runs) {
                           unless_empty(run.launch.command),
                           cell_of(run.launch.exit_status),
                           cell_of(run.launch.signal),
-                          unless_empty(run.launch.error_output)});
+                          unless_empty(run.launch.error_output),
+                          run.test_options,
+                          std::move(signs)});
   }
   return table;
 }
@@ -198,22 +208,57 @@ Document runs_document(std::span<const Observation> runs) {
 
 Table measurements_table(std::span<const Observation> runs) {
   Table table{.key = "measurements", .in_text = false, .in_json = false};
-  for (const char* key : {"run", "collective", "nodes", "ranks", "backend", "status", "date", "gpus_per_thread", "nccl",
-                          "hosts", "env", "groups", "pacing", "sizes_per_rank", "size_bytes", "time_us"}) {
+  for (const char* key : {"run",
+                          "collective",
+                          "nodes",
+                          "ranks",
+                          "backend",
+                          "status",
+                          "date",
+                          "gpus_per_thread",
+                          "nccl",
+                          "hosts",
+                          "env",
+                          "groups",
+                          "pacing",
+                          "sizes_per_rank",
+                          "size_bytes",
+                          "time_us",
+                          "in_place_time_us",
+                          "type",
+                          "redop",
+                          "gpu",
+                          "test_options"}) {
     table.columns.push_back({key});
   }
   for (const Observation& run : runs) {
     // An overheads run has no points, so its CSV row would read back as a truncated run.
     if (run.status == Status::ok && !run.overheads.empty()) continue;
-    const auto add = [&](Cell size, Cell time) {
-      table.rows.push_back({run_name(run), or_unknown(name_of(run.collective, collective_names)),
-                            or_unknown(cell_of(run.nodes)), or_unknown(cell_of(run.ranks)), backend_of(run),
-                            std::string{status_names[run.status]}, run.date, cell_of(run.gpus_per_thread), run.nccl,
-                            run.hosts, run.env, run.groups, std::string{pacing_names[run.pacing]}, run.sizes_per_rank,
-                            std::move(size), std::move(time)});
+    const auto add = [&](const Point& point, bool is_measured) {
+      table.rows.push_back({run_name(run),
+                            or_unknown(name_of(run.collective, collective_names)),
+                            or_unknown(cell_of(run.nodes)),
+                            or_unknown(cell_of(run.ranks)),
+                            backend_of(run),
+                            std::string{status_names[run.status]},
+                            run.date,
+                            cell_of(run.gpus_per_thread),
+                            run.nccl,
+                            run.hosts,
+                            run.env,
+                            run.groups,
+                            std::string{pacing_names[run.pacing]},
+                            run.sizes_per_rank,
+                            is_measured ? Cell{whole_bytes(point.size)} : Cell{},
+                            is_measured ? Cell{printed_microseconds(point.time)} : Cell{},
+                            in_place_cell(point),
+                            name_of(point.datatype, datatype_names),
+                            name_of(point.reduction, reduction_names),
+                            run.gpu,
+                            run.test_options});
     };
-    for (const Point& point : run.points) add(whole_bytes(point.size), printed_microseconds(point.time));
-    if (run.points.empty()) add({}, {});
+    for (const Point& point : run.points) add(point, true);
+    if (run.points.empty()) add({}, false);
   }
   return table;
 }

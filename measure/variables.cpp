@@ -43,6 +43,15 @@ void record_assignment(std::string_view assignment, Variables& variables) {
   record_variable(trimmed(assignment.substr(0, sign)), trimmed(assignment.substr(sign + 1)), variables);
 }
 
+bool can_limit_hardware(std::string_view name) {
+  constexpr auto names = std::to_array<std::string_view>(
+      {"NCCL_IB_HCA", "NCCL_IB_DISABLE", "NCCL_NET", "NCCL_NET_GDR_LEVEL", "NCCL_NET_GDR_READ", "NCCL_P2P_DISABLE",
+       "NCCL_P2P_LEVEL", "NCCL_SHM_DISABLE", "NCCL_PXN_DISABLE", "NCCL_MNNVL_ENABLE", "NCCL_MAX_NCHANNELS",
+       "NCCL_MAX_NRINGS", "NCCL_MAX_CTAS", "NCCL_MAX_P2P_NCHANNELS", "NCCL_NCHANNELS_PER_NET_PEER",
+       "NCCL_NVLS_NCHANNELS", "NCCL_BUFFSIZE", "NCCL_TOPO_FILE", "NCCL_GRAPH_FILE"});
+  return std::ranges::count(names, name) > 0;
+}
+
 Variables parse_variables(std::string_view list) {
   Variables variables;
   while (list.ends_with(';')) list.remove_suffix(1);

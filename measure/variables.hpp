@@ -18,6 +18,9 @@ void record_variable(std::string_view name, std::string_view value, Variables& v
 /// The same for NAME=value. Other text is ignored.
 void record_assignment(std::string_view assignment, Variables& variables);
 
+/// Whether a variable of NCCL's can take hardware away from a job: NICs, channels, P2P or RDMA.
+[[nodiscard]] bool can_limit_hardware(std::string_view name);
+
 /// NAME=value;NAME=value, where only a ';' before NAME= separates.
 [[nodiscard]] Variables parse_variables(std::string_view list);
 

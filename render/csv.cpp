@@ -8,10 +8,10 @@ namespace {
 std::string csv_field(std::string text) {
   // A spreadsheet would run text that starts like a formula, and in some countries it parts cells at semicolons.
   for (std::size_t place = text.size(); place-- > 0;) {
-    const bool may_start_cell = place == 0 || contains(";\t\n", text.substr(place - 1, 1));
-    if (may_start_cell && contains(place == 0 ? "=+-@\t\r" : "=+-@", text.substr(place, 1))) text.insert(place, "'");
+    const bool may_start_cell = place == 0 || text[place - 1] == ';';
+    if (may_start_cell && contains("=+-@", text.substr(place, 1))) text.insert(place, "'");
   }
-  if (text.find_first_of(",;\"\r\n") == std::string::npos) return text;
+  if (text.find_first_of(",;\"") == std::string::npos) return text;
   std::string field = "\"";
   for (const char letter : text) field.append(letter == '"' ? 2 : 1, letter);
   return field + "\"";
@@ -21,7 +21,7 @@ std::string field(const Cell& cell) {
   if (const auto* flag = std::get_if<bool>(&cell)) return *flag ? "true" : "false";
   if (const auto* count = std::get_if<std::int64_t>(&cell)) return std::to_string(*count);
   if (const auto* number = std::get_if<double>(&cell)) return fmt::format("{:.9g}", *number);
-  return csv_field(words_of(cell, ";").value_or(""));
+  return csv_field(printable(words_of(cell, ";").value_or("")));
 }
 
 template <class Items, class ToField>

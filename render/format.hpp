@@ -27,6 +27,8 @@ inline constexpr Names<Format, 7> format_names{"format", {"text", "csv", "json",
 
 /// Valid UTF-8 on one line, without control characters: user text must not start a line that looks like a row.
 [[nodiscard]] std::string printable(std::string text);
+/// The same for a message, which keeps its lines.
+[[nodiscard]] std::string printable_lines(std::string_view text);
 
 /// Aligned columns; as in nccl-tests, every line that is not a row starts with '#'.
 [[nodiscard]] std::string render_text(const Document& document);

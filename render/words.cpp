@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -31,11 +32,30 @@ std::string cell_text(const Cell& cell, int decimals) {
 }
 
 std::string printable(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' '; }, ' ');
+  std::ranges::replace_if(text, [](unsigned char letter) { return std::iscntrl(letter) != 0; }, ' ');
   if (std::ranges::all_of(text, [](unsigned char letter) { return letter < 0x80; })) return text;
   using nlohmann::ordered_json;
-  return ordered_json::parse(ordered_json(text).dump(-1, ' ', false, ordered_json::error_handler_t::replace))
-      .get<std::string>();
+  text = ordered_json::parse(ordered_json(text).dump(-1, ' ', false, ordered_json::error_handler_t::replace))
+             .get<std::string>();
+  for (std::size_t index = 0; index < text.size(); ++index) {
+    const std::string_view rest = std::string_view{text}.substr(index);
+    // U+0080 to U+009F are control characters too, and XML forbids U+FFFE and U+FFFF.
+    if (rest.starts_with('\xC2') && static_cast<unsigned char>(rest[1]) < 0xA0) {
+      text.replace(index, 2, " ");
+    } else if (rest.starts_with("\xEF\xBF\xBE") || rest.starts_with("\xEF\xBF\xBF")) {
+      text.replace(index, 3, " ");
+    }
+  }
+  return text;
+}
+
+std::string printable_lines(std::string_view text) {
+  std::string lines;
+  for (std::size_t first = 0, end = 0; first <= text.size(); first = end + 1) {
+    end = std::min(text.find('\n', first), text.size());
+    lines += (first > 0 ? "\n" : "") + printable(std::string{text.substr(first, end - first)});
+  }
+  return lines;
 }
 
 }  // namespace ringside

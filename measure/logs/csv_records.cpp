@@ -1,6 +1,7 @@
 #include "measure/logs/csv_records.hpp"
 
 #include "core/text.hpp"
+#include "measure/logs/line.hpp"
 
 namespace ringside {
 namespace {
@@ -50,8 +51,10 @@ std::optional<Record> next_record(Input& input, char separator) {
   if (!line) return std::nullopt;
   const Place start = input.place();
   std::string text;
+  std::string plain;
   for (int lines = 0; line && lines < most_lines_of_a_record; ++lines) {
-    text.append(*line).append("\n");
+    copy_plain(*line, plain);
+    text.append(plain).append("\n");
     if (auto record = split_record(text, separator)) return record;
     line = input.next_line();
   }

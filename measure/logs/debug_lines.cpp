@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "measure/logs/line.hpp"
 
@@ -13,6 +14,9 @@ namespace {
 constexpr std::size_t most_transports = 32;
 constexpr std::size_t most_choices = 100'000;
 constexpr std::size_t longest_name = 32;
+constexpr std::size_t longest_sign = 160;
+/// A judgement: the two hardware threads of one core cannot run a rank and its proxy thread at full speed.
+constexpr int most_cpus_of_one_core = 2;
 constexpr auto npos = std::string_view::npos;
 
 std::string_view after(std::string_view text, std::string_view marker) {
@@ -44,6 +48,19 @@ std::string transport_of(std::string_view route) {
   return name == "direct shared memory" ? "SHM" : name;
 }
 
+/// "Setting affinity for GPU 1 to 01,00000001", or in later releases a list such as "0-15,64-79" or "0".
+bool binds_to_one_core(std::string_view message) {
+  if (contains(message, " is empty, ignoring")) return true;
+  const std::string_view cpus =
+      message.starts_with("Setting") ? after(message, " to ") : first_word(after(message, " is "));
+  if (cpus.empty() || contains(cpus, "-")) return false;
+  if (!message.starts_with("Setting")) return std::ssize(split(cpus, ",")) <= most_cpus_of_one_core;
+  constexpr std::string_view digits = "0123456789abcdef";
+  int count = 0;
+  for (const char digit : trimmed(cpus)) count += digit == ',' ? 0 : std::popcount(digits.find(digit));
+  return count <= most_cpus_of_one_core;
+}
+
 }  // namespace
 
 void NcclDebugInfo::read(std::string_view message) {
@@ -73,7 +90,67 @@ void NcclDebugInfo::read(std::string_view message) {
     read_setting(message, message.find(' '));
   } else if (const std::size_t arrow = message.substr(0, 2 * longest_name).find(" Bytes -> Algo "); arrow != npos) {
     read_choice(message, arrow);
+  } else {
+    read_sign(message);
   }
+}
+
+void NcclDebugInfo::read_sign(std::string_view message) {
+  const std::string_view start = message.substr(0, longest_name);
+  if (contains(start, "GPU Direct RDMA ")) {
+    if (contains(message, "Disabled")) add_sign(LogSign::gdr_disabled, message);
+    has_gdr_path_ = has_gdr_path_ || contains(message, "Enabled for GPU");
+  } else if (message.starts_with("Could not find a path for pattern")) {
+    add_sign(LogSign::graph_search_failed, message);
+  } else if (message.starts_with("Loading topology file")) {
+    add_sign(LogSign::topology_file, message);
+  } else if (message.starts_with("Pattern 4,")) {
+    // The ring's paths: inside the host, and to the NIC.
+    if (contains(message, "/SYS") && !contains(message, " 0.100000/")) add_sign(LogSign::far_nic, message);
+    if (contains(message, "type NV")) add_sign(LogSign::nvlink, message);
+  } else if (message.starts_with("Setting affinity for GPU") || message.starts_with("ncclTopoGetCpuAffinity: ")) {
+    if (binds_to_one_core(message)) add_sign(LogSign::few_cores, message);
+  } else if (contains(start, " [Symmetric]")) {
+    test_options_["buffers"] = "symmetric";
+  } else if (contains(start, " [Copy Engine]")) {
+    test_options_["cta_policy"] = "2";
+  } else if (const std::string_view link = trimmed(message); link.starts_with("+ NVL[")) {
+    add_sign(LogSign::nvlink, link);
+  } else if (link.starts_with("+ PCI[") && contains(link, "] - GPU/") && gpu_slot_rates_.size() < most_transports) {
+    if (const auto rate = to_number(after(link.substr(0, link.find(']')), "["))) gpu_slot_rates_.insert(*rate);
+  }
+}
+
+void NcclDebugInfo::add_sign(LogSign sign, std::string_view message) {
+  signs_.try_emplace(sign, trimmed(message.substr(0, longest_sign)));
+}
+
+void NcclDebugInfo::read_warning(std::string_view line) {
+  const std::string_view message = trimmed(after(line, "NCCL WARN"));
+  signs_.erase(LogSign::warning);
+  add_sign(LogSign::warning, message);
+  if (contains(line, "nvls.cc") || contains(message, "NVLink SHARP")) {
+    add_sign(LogSign::nvls_failure, line.substr(line.rfind(' ', line.find(" NCCL WARN") - 1) + 1));
+  }
+}
+
+void NcclDebugInfo::read_process(std::string_view prefix) {
+  if (process_id_) return;
+  const std::vector<std::string_view> words = split(prefix, " ");
+  const std::vector<std::string_view> parts = split(words.size() < 2 ? "" : words[words.size() - 2], ":");
+  if (parts.size() < 3) return;
+  host_ = parts[parts.size() - 3];
+  process_id_ = to_count(parts[parts.size() - 2], most_ranks);
+}
+
+Observation NcclDebugInfo::alone(const Place& place) const {
+  Observation launch{.source = place, .tool = "nccl-debug", .ranks = ranks_};
+  if (process_id_) {
+    launch.hosts = {host_};
+    launch.process_ids = {*process_id_};
+  }
+  describe(launch);
+  return launch;
 }
 
 void NcclDebugInfo::read_channel(std::string_view message) {
@@ -119,6 +196,13 @@ void NcclDebugInfo::describe(Observation& run) const {
   run.channels = channels_;
   if (fewest_nics_) run.stack["nics"] = std::to_string(*fewest_nics_);
   if (has_nvls_) run.stack["nvls"] = *has_nvls_ ? "available" : "not available";
+  run.test_options.insert(test_options_.begin(), test_options_.end());
+  run.signs.insert(signs_.begin(), signs_.end());
+  // On a healthy host it is still disabled between each GPU and the NICs far from it.
+  if (has_gdr_path_) run.signs.erase(LogSign::gdr_disabled);
+  if (gpu_slot_rates_.size() > 1) {
+    run.signs[LogSign::uneven_pcie] = fmt::format("PCI[{:.1f}] - GPU", *gpu_slot_rates_.begin());
+  }
   if (choices_.empty()) return;
   const int divisor = choices_.begin()->second.per_rank ? run.ranks.value_or(0) : 1;
   for (Point& point : run.points) {
@@ -129,6 +213,20 @@ void NcclDebugInfo::describe(Observation& run) const {
   }
 }
 
+void add_debug_facts(const Observation& debug_file, Observation& run) {
+  if (run.nccl.empty()) run.nccl = debug_file.nccl;
+  if (!run.channels) run.channels = debug_file.channels;
+  run.env.insert(debug_file.env.begin(), debug_file.env.end());
+  run.test_options.insert(debug_file.test_options.begin(), debug_file.test_options.end());
+  run.transports.insert(debug_file.transports.begin(), debug_file.transports.end());
+  run.signs.insert(debug_file.signs.begin(), debug_file.signs.end());
+  for (const auto& [name, value] : debug_file.stack) {
+    // The host with the fewest NICs, or without NVLS, sets the pace.
+    std::string& kept = run.stack.try_emplace(name, value).first->second;
+    if (value == "not available" || to_integer(value) < to_integer(kept)) kept = value;
+  }
+}
+
 bool shows_sockets(const Observation& run) {
   const auto over_sockets = [](const std::string& name) { return name.starts_with("NET/Socket"); };
   const auto over_network = [](const std::string& name) { return name.starts_with("NET/"); };
@@ -136,7 +234,8 @@ bool shows_sockets(const Observation& run) {
   const bool shows_routes =
       std::ranges::any_of(run.transports, [](const std::string& name) { return name.starts_with("P2P/MNNVL"); }) ||
       std::ranges::any_of(run.transports, over_network);
-  return run.nodes > 1 &&
+  // Old releases do not say how many nodes there are, but log routes over the network only between nodes.
+  return run.nodes.value_or(shows_routes ? 2 : 1) > 1 &&
          (shows_routes ? std::ranges::any_of(run.transports, over_sockets) : run.transports.contains("network Socket"));
 }
 

@@ -24,6 +24,8 @@ constexpr auto failure_patterns = std::to_array<FailurePattern>({
     {"Test failure"},
     {"Cuda failure"},
     {"NCCL failure"},
+    {"Watchdog caught collective operation timeout", Status::timeout},
+    {"NCCL error in: "},
     {"Segmentation fault"},
     {"Bus error"},
     {"core dumped"},

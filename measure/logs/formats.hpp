@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "measure/data.hpp"
 #include "measure/logs/input.hpp"
-#include "measure/observation.hpp"
 
 namespace ringside {
 
@@ -15,14 +15,17 @@ struct FileContents {
   std::vector<Observation> runs;
   std::string why_none;  ///< completes "skipped, because ..."
   bool may_be_lost_run = false;
+  std::optional<Observation> debug_log;  ///< of a file with NCCL's debug lines and no table
 };
+
+inline constexpr Bytes largest_json_file = mebibytes(256);
 
 /// nccl-tests' JSON, or Ringside's.
 [[nodiscard]] bool is_json_of_runs(std::string_view head);
 [[nodiscard]] FileContents read_json(Input& input);
 
 [[nodiscard]] bool is_csv_of_runs(std::string_view head);
-[[nodiscard]] FileContents read_csv(Input& input, Warnings& warnings);
+[[nodiscard]] FileContents read_csv(Input& input, const Hints& hints, Warnings& warnings);
 
 /// The tables of nccl-tests, rccl-tests, OSU and Intel MPI Benchmarks, among any other text.
 [[nodiscard]] FileContents read_text_log(Input& input);

@@ -24,12 +24,17 @@ void ImbReader::open(const Line& line, std::string_view name) {
   constexpr std::string_view several_groups = "Multi-";
   std::string_view operation = name.substr(name.starts_with(several_groups) ? several_groups.size() : 0);
   const bool ping_pong = operation.starts_with("PingPong");
-  if (ping_pong || operation.starts_with("PingPing")) operation = "sendrecv";
+  const bool streams = operation == "Uniband" || operation == "Biband";
+  if (ping_pong || streams || operation.starts_with("PingPing")) operation = "sendrecv";
   benchmark_ = {.run = start_mpi_run("imb", std::string{name}, operation, line.place),
                 .prefix_words = line.words().size() - line.after("Benchmarking").size() - 2};
   benchmark_->run.date = date_;
   if (benchmark_->run.collective == Collective::reduce_scatter)
     benchmark_->run.sizes_per_rank = !prints_whole_reduce_scatter_ || contains(operation, "_block");
+  if (streams) {
+    benchmark_->run.pacing = Pacing::batched;
+    benchmark_->run.note("its time is that of one message in a stream, worked out from the rate of messages");
+  }
   if (ping_pong) benchmark_->run.note("its time is one way of a ping-pong");
 }
 
@@ -40,6 +45,10 @@ void ImbReader::close(bool whole) {
     Observation& run = runs_.emplace_back(std::move(benchmark_->run));
     if (!whole)
       run.mark(Status::truncated, "it is truncated: it ends without the line \"All processes entering MPI_Finalize\"");
+    if (run.pacing == Pacing::batched) {
+      run.groups *= std::max(1, *benchmark_->ranks / 2);
+      benchmark_->ranks = 2;
+    }
     finish_mpi_run(launch_.value_or(Launch{}), benchmark_->ranks, run);
   }
   benchmark_.reset();
@@ -59,7 +68,12 @@ bool ImbReader::read_row(const Line& line, Benchmark& benchmark) {
     return column == columns.end() ? std::nullopt : std::optional{figures[column - columns.begin()]};
   };
   // The mean over ranks, as in nccl-tests.
-  const auto time = figure({"t_avg[usec]", "t[usec]", "t_pure[usec]"});
+  auto time = figure({"t_avg[usec]", "t[usec]", "t_pure[usec]"});
+  // Uniband and Biband give only rates, summed over all senders.
+  if (const auto messages = figure({"Msg/sec"}); messages && !time) {
+    const int senders = benchmark.ranks.value_or(2) / (benchmark.run.test.ends_with("Biband") ? 1 : 2);
+    time = in_microseconds(Seconds{senders / *messages});
+  }
   if (!time) return false;
   if (figure({"defects"}) > 0) {
     benchmark.run.mark(Status::wrong_results, fmt::format("it returned wrong data at line {}", line.place.line));

@@ -41,7 +41,7 @@ bool Input::refill() {
   std::memmove(buffer_.data(), buffer_.data() + first_, last_ - first_);
   last_ -= std::exchange(first_, 0);
   stream_.read(buffer_.data() + last_, static_cast<std::streamsize>(buffer_.size() - last_));
-  if (stream_.bad()) throw InputError{{name_}, "cannot be read to its end; check the file and its disk"};
+  if (stream_.bad()) throw InputError{{name_}, "cannot be read to its end; it may be damaged, so copy it again"};
   last_ += stream_.gcount();
   return stream_.gcount() > 0;
 }

@@ -16,7 +16,6 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr int schema = 1;
-constexpr Bytes largest_file = mebibytes(256);
 /// More than Ringside writes in a file of that length.
 constexpr int most_values = 16'000'000;
 
@@ -100,6 +99,7 @@ Observation read_run(const Json& json, const Place& place) {
       .gpus_per_thread = count(json, "gpus_per_thread", place),
       .device_buffers = get(json, "device_buffers", false),
       .pacing = pacing_names.parse(get<std::string>(json, "pacing", "back_to_back"), place),
+      .test_options = get<Variables>(json, "test_options"),
       .nccl = text("nccl"),
       .transports = get<std::set<std::string>>(json, "transports"),
       .channels = count(json, "channels", place),
@@ -115,6 +115,9 @@ Observation read_run(const Json& json, const Place& place) {
     }
   }
   for (const auto& [name, value] : get<Variables>(json, "env")) record_variable(name, value, run.env);
+  for (const auto& [name, words] : get<Variables>(json, "log_signs")) {
+    if (const auto sign = log_sign_names.find(name)) run.signs[*sign] = words;
+  }
   run.mark(text("status"), text("problem"));
   for (const Json& point : json.at("points")) run.points.push_back(read_point(point, place));
   for (const Json& each : get(json, "overheads", Json::array())) run.overheads.push_back(read_overhead(each, place));
@@ -177,7 +180,7 @@ bool is_json_of_runs(std::string_view head) {
 
 FileContents read_json(Input& input) {
   const Place place{input.name()};
-  const std::string text = input.rest(largest_file);
+  const std::string text = input.rest(largest_json_file);
   if (std::ranges::count(text, ',') > most_values)
     throw InputError{place, fmt::format("holds more values than the limit of {}; split it", most_values)};
   FileContents all;

@@ -17,29 +17,55 @@ std::optional<int> to_index(std::string_view word, int most) {
   return number && *number <= most ? std::optional{static_cast<int>(*number)} : std::nullopt;
 }
 
-/// Drops ANSI colour codes. Tabs, no-break spaces and the NULs that a crash leaves on NFS become spaces.
+/// Of the terminal code that starts with this escape character, as ECMA-48 has them.
+std::size_t length_of_terminal_code(std::string_view code) {
+  // A window's title or a link runs to a bell or to the next escape.
+  if (code.starts_with("\x1b]")) {
+    const std::size_t end = std::min(code.find_first_of("\a\x1b", 1), code.size());
+    return end + (code.substr(end).starts_with('\a') ? 1 : 0);
+  }
+  const bool is_sequence = code.starts_with("\x1b[");
+  std::size_t length = is_sequence ? 2 : 1;
+  while (length < code.size() && code[length] >= ' ' && code[length] < (is_sequence ? '@' : '0')) ++length;
+  return length + 1;
+}
+
+}  // namespace
+
 void copy_plain(std::string_view raw, std::string& text) {
   text.clear();
   for (std::size_t index = 0; index < raw.size(); ++index) {
     const std::string_view rest = raw.substr(index);
-    if (rest.starts_with("\x1b[")) {
-      index += std::min(rest.find_first_not_of("0123456789;?", 2), rest.size());
+    if (rest.front() == '\x1b') {
+      index += length_of_terminal_code(rest) - 1;
     } else if (rest.starts_with("\xC2\xA0")) {
       text += ' ';
       ++index;
-    } else {
-      text += rest.front() == '\t' || rest.front() == '\0' ? ' ' : rest.front();
+    } else if (rest.front() != '\x0f') {
+      text += rest.front() == '\0' ? ' ' : rest.front();
     }
   }
 }
 
-}  // namespace
+std::string without_line_prefixes(std::string_view text, std::size_t width) {
+  std::string all;
+  std::string line;
+  for (std::size_t first = 0, end = 0; first < text.size(); first = end + 1) {
+    end = std::min(text.find('\n', first), text.size());
+    copy_plain(text.substr(first, end - first), line);
+    all.append(line, std::min(width, line.size())).append("\n");
+  }
+  return all;
+}
 
 void Line::assign(std::string_view raw, Place where, bool is_cut) {
   place = std::move(where);
   cut = is_cut;
   rank.reset();
   copy_plain(raw, text_);
+  std::ranges::replace(text_, '\t', ' ');
+  // The row of a Markdown table.
+  if (trimmed(text_).starts_with('|')) std::ranges::replace(text_, '|', ' ');
   drop_tags();
   drop_label();
   words_.clear();
@@ -99,12 +125,13 @@ std::optional<int> Line::count_after(std::string_view marker, int most) const {
 
 bool Line::has(std::string_view word) const { return std::ranges::find(words_, word) != words_.end(); }
 
-std::vector<double> Line::leading_numbers(std::size_t prefix_words) const {
+std::vector<double> Line::leading_numbers(std::size_t prefix_words,
+                                          std::initializer_list<std::string_view> skipped) const {
   std::vector<double> numbers;
   for (const std::string_view word : words().subspan(std::min(prefix_words, words_.size()))) {
     const auto number = to_number(word);
-    if (!number) break;
-    numbers.push_back(*number);
+    if (!number && std::ranges::count(skipped, word) == 0) break;
+    if (number) numbers.push_back(*number);
   }
   return numbers;
 }

@@ -31,8 +31,9 @@ class Line {
   /// The whole number that follows `marker`, from 0 to `most`.
   [[nodiscard]] std::optional<int> count_after(std::string_view marker, int most) const;
   [[nodiscard]] bool has(std::string_view word) const;
-  /// The run of numbers that starts the line, after `prefix_words` other words.
-  [[nodiscard]] std::vector<double> leading_numbers(std::size_t prefix_words) const;
+  /// The run of numbers that starts the line, after `prefix_words` other words. `skipped` may stand among them.
+  [[nodiscard]] std::vector<double> leading_numbers(std::size_t prefix_words,
+                                                    std::initializer_list<std::string_view> skipped = {}) const;
 
   Place place;
   std::optional<int> rank;  ///< from the launcher's label
@@ -45,6 +46,12 @@ class Line {
   std::string text_;
   std::vector<std::string_view> words_;
 };
+
+/// Drops terminal codes. No-break spaces, and the NULs that a crash leaves on NFS, become spaces.
+void copy_plain(std::string_view raw, std::string& text);
+
+/// For JSON and YAML: the text without terminal codes, and without the first so many characters of each line.
+[[nodiscard]] std::string without_line_prefixes(std::string_view text, std::size_t width);
 
 /// Finite, and the whole of the word.
 [[nodiscard]] std::optional<double> to_number(std::string_view word);

@@ -12,6 +12,9 @@ using enum Collective;
 /// count as the plain collective.
 std::optional<Collective> collective_of(std::string name) {
   if (name.starts_with('i')) name.erase(0, 1);
+  for (const std::string_view suffix : {"persist", "pure"}) {
+    if (name.ends_with(suffix)) name.resize(name.size() - suffix.size());
+  }
   if (name == "reducescatterblock") return reduce_scatter;
   if (name.ends_with("gatherv") || name.ends_with("scatterv") || name == "alltoallv" || name == "alltoallw")
     name.pop_back();

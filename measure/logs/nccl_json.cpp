@@ -53,6 +53,7 @@ void read_config(const Json& config, NcclLaunch& launch) {
       launch.devices.push_back({static_cast<int>(launch.devices.size()), bounded_count(process, "group", 0, most_ranks),
                                 text(process, "hostname"), text(process, "device_info")});
     }
+    launch.run.process_ids.insert(bounded_count(process, "pid", 0, most_ranks));
   }
 }
 
@@ -81,6 +82,7 @@ Observation nccl_json_run(const Json& root, const Place& place) {
   if (const Json& arguments = member(root, "args"); arguments.is_array() && !arguments.empty()) {
     const auto path = arguments.front().get<std::string>();
     if (const std::string program = path.substr(path.rfind('/') + 1); contains(program, "_perf")) run.test = program;
+    run.test_options = test_options_in(arguments.get<std::vector<std::string>>());
   }
   for (const Json& variable : member(root, "env")) record_assignment(variable.get<std::string>(), run.env);
   read_config(member(root, "config"), launch);
@@ -90,10 +92,13 @@ Observation nccl_json_run(const Json& root, const Place& place) {
   if (number(verdict, "count") > 0 || is(verdict, "okay", false)) {
     run.mark(Status::wrong_results, "it returned wrong data, as its out_of_bounds says");
   }
+  // This is only NCCL's last warning, fatal or not.
   for (const Json& error : member(root, "errors")) {
-    const auto message = error.get<std::string>();
-    if (!trimmed(message).empty())
-      run.mark(Status::crashed, fmt::format("it crashed, and says \"{}\"", trimmed(message)));
+    const std::string message{trimmed(error.get_ref<const std::string&>())};
+    if (message.empty()) continue;
+    run.signs[LogSign::warning] = message;
+    if (verdict.is_null()) run.mark(Status::crashed, fmt::format("it crashed, and says \"{}\"", message));
+    if (!verdict.is_null()) run.note(fmt::format("NCCL's last warning was \"{}\"", message));
   }
   if (verdict.is_null()) run.mark(Status::truncated, "it is truncated: it ends before its out_of_bounds");
   return to_observation(std::move(launch));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "measure/benchmark.hpp"
 #include "measure/logs/nccl_inference.hpp"
 
 namespace ringside {
@@ -15,8 +16,40 @@ namespace {
 constexpr double coarsest_rounding = 0.02;
 constexpr double finest_rounding = 0.002;
 
-void place_devices(const std::vector<ListedDevice>& devices, Observation& run) {
+/// People give all hosts one name to hide the real ones. A GPU that is then listed again belongs to another host.
+bool tell_namesakes_apart(std::vector<ListedDevice>& devices) {
+  // Where each process sees only its own GPU, all are device 0, and a bus without its domain can be the same too.
+  const auto is_vague = [](const ListedDevice& device) { return device.index == 0 && !contains(device.bus, ":"); };
+  if (std::ranges::all_of(devices, is_vague)) return false;
+  std::map<std::tuple<std::string, int, std::string>, std::set<int>> ranks_on;
+  bool has_namesakes = false;
+  for (ListedDevice& device : devices) {
+    std::set<int>& ranks = ranks_on[{device.host, device.index, device.bus}];
+    ranks.insert(device.rank);
+    if (ranks.size() > 1) device.host += fmt::format(" {}", ranks.size());
+    has_namesakes = has_namesakes || ranks.size() > 1;
+  }
+  return has_namesakes;
+}
+
+/// The nodes behind a shortened list, if only one number of ranks a node fits the devices and hosts that are left.
+std::optional<int> nodes_implied(const std::vector<ListedDevice>& devices, int ranks) {
+  std::vector<int> fitting;
+  for (int per_node = 1; per_node <= std::min(ranks, most_ranks_in_process) && !devices.empty(); ++per_node) {
+    const auto fits = [&](const ListedDevice& device) { return device.rank % per_node == device.index; };
+    const auto splits_a_node = [&](const ListedDevice& device, const ListedDevice& next) {
+      return device.rank / per_node == next.rank / per_node && device.host != next.host;
+    };
+    if (ranks % per_node == 0 && std::ranges::all_of(devices, fits) &&
+        std::ranges::adjacent_find(devices, splits_a_node) == devices.end())
+      fitting.push_back(ranks / per_node);
+  }
+  return fitting.size() == 1 ? std::optional{fitting.front()} : std::nullopt;
+}
+
+void place_devices(std::vector<ListedDevice> devices, Observation& run) {
   if (devices.empty()) return;
+  const bool has_namesakes = !worker_names.find(run.tool) && tell_namesakes_apart(devices);
   std::vector<std::string> hosts;
   std::vector<int> groups;
   int highest = 0;
@@ -28,6 +61,10 @@ void place_devices(const std::vector<ListedDevice>& devices, Observation& run) {
   }
   run.place(hosts, groups);
   std::erase(run.hosts, "");
+  if (has_namesakes) {
+    run.hosts.clear();
+    run.note("its hosts share a name, so they are counted by the GPUs that are listed again");
+  }
   run.gpu = devices.front().gpu;
   if (run.groups == 1 && highest >= run.ranks) run.ranks = highest + 1;
   if (highest >= std::ssize(devices)) run.group_stride.reset();
@@ -52,6 +89,7 @@ void settle_ranks(const NcclLaunch& launch, Observation& run) {
   run.note(launch.devices.empty() ? "it lists no devices, so the number of ranks is inferred"
                                   : "its list of devices is shortened, so the number of ranks is inferred");
   run.nodes = run.ranks == launch.ranks_per_process ? 1 : launch.command.nodes;
+  if (!run.nodes) run.nodes = nodes_implied(launch.devices, *run.ranks);
   run.evenly_spread = true;
 }
 
@@ -128,7 +166,7 @@ void add_points(const NcclLaunch& launch, Observation& run) {
 Observation to_observation(NcclLaunch launch) {
   Observation run = std::move(launch.run);
   if (std::erase_if(launch.rows, [](const NcclRow& row) { return row.halves.empty(); }) > 0) {
-    run.mark(Status::truncated, "a row lacks its time");
+    run.mark(Status::truncated, "a row lacks its time, as when a log is cut or its lines are wrapped");
   }
   place_devices(launch.devices, run);
   if (contains(run.gpu, "AMD") || contains(run.gpu, "Instinct")) run.tool = "rccl-tests";
@@ -145,6 +183,7 @@ Observation to_observation(NcclLaunch launch) {
   infer_collective(launch, run);
   add_points(launch, run);
   run.env.merge(launch.command.env);
+  run.test_options.merge(launch.command.test_options);
   launch.debug.describe(run);
   if (run.ranks == 1 && run.status == Status::ok && run.backend == Backend::nccl)
     run.note("it ran on one GPU, so it measures no link");

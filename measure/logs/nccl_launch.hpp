@@ -18,6 +18,8 @@ struct ListedDevice {
   int group = 0;
   std::string host;
   std::string gpu;
+  int index = 0;  ///< on its host
+  std::string bus;
 };
 
 struct NcclLaunch {

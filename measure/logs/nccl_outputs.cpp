@@ -59,12 +59,22 @@ class SingletonOutputs {
   bool proven_ = false;
 };
 
+/// All that is left of several singletons in a paste of their rows: each size comes again at once, with a busbw of 0.
+bool has_rows_of_singletons(const std::vector<NcclRow>& rows) {
+  const auto lacks_busbw = [](const NcclRow& row) { return row.halves.empty() || row.halves.front().busbw.value == 0; };
+  const auto repeats = [](const NcclRow& row, const NcclRow& next) {
+    return row.size == next.size && row.datatype == next.datatype && row.reduction == next.reduction && !row.rooted &&
+           !row.halves.empty() && row.halves.front().algbw.value > 1;
+  };
+  return std::ranges::all_of(rows, lacks_busbw) && std::ranges::adjacent_find(rows, repeats) != rows.end();
+}
+
 std::size_t count_without_mpi(std::span<const NcclOutput> outputs) {
   SingletonOutputs singletons{outputs.front()};
   for (const NcclOutput& output : outputs.first(std::min(outputs.size(), most_singletons))) {
     if (!singletons.add(output)) break;
   }
-  return singletons.count();
+  return std::max<std::size_t>(singletons.count(), has_rows_of_singletons(outputs.front().launch.rows) ? 1 : 0);
 }
 
 NcclLaunch joined(std::span<NcclOutput> singletons) {
@@ -82,7 +92,17 @@ NcclLaunch joined(std::span<NcclOutput> singletons) {
   return launch;
 }
 
+/// Whole rows, no error, and no larger size announced: people often paste a table without the lines below it.
+bool lacks_only_footer(const NcclOutput& output) {
+  const NcclLaunch& launch = output.launch;
+  if (launch.rows.empty() || launch.run.status != Status::ok || !output.last_warning.empty()) return false;
+  const NcclRow& last = launch.rows.back();
+  const bool command_goes_on = output.parameters.empty() && 2 * last.size <= launch.command.largest_size;
+  return last.halves.size() == 2 && !output.announced.goes_beyond(last.size) && !command_goes_on;
+}
+
 NcclLaunch with_status(NcclOutput& output, bool rows_run_on) {
+  const bool is_whole = lacks_only_footer(output);
   NcclLaunch launch = std::move(output.launch);
   if (output.footers > 1 || rows_run_on) {
     launch.run.mark(Status::failed,
@@ -90,7 +110,9 @@ NcclLaunch with_status(NcclOutput& output, bool rows_run_on) {
   }
   // The tests of 2015 have neither a line of parameters nor a footer.
   const bool needs_footer = !launch.columns.in_milliseconds || !output.parameters.empty();
-  if (output.footers == 0 && needs_footer) {
+  if (output.footers == 0 && needs_footer && is_whole) {
+    launch.run.note(R"(it lacks its last lines, from "Out of bounds values" on, but its rows are whole)");
+  } else if (output.footers == 0 && needs_footer) {
     launch.run.mark(Status::truncated,
                     fmt::format(R"(it is truncated: it ends after {} without the line "Out of bounds values"{})",
                                 counted(std::ssize(launch.rows), "row"),
@@ -100,6 +122,18 @@ NcclLaunch with_status(NcclOutput& output, bool rows_run_on) {
 }
 
 }  // namespace
+
+void AnnouncedSweep::read(const Line& line) {
+  const auto number_at = [&](std::string_view marker) {
+    return to_integer(leading_digits(line.text_after(marker).value_or("")));
+  };
+  if (const auto size = number_at(line.has("Reducing") ? "maxBytes to" : "maxBytes")) largest = bytes(*size);
+  if (const auto amount = number_at("step:")) {
+    const bool multiplies = contains(line.text(), "(factor)");
+    factor = multiplies ? static_cast<double>(*amount) : 1;
+    step = bytes(multiplies ? 0 : *amount);
+  }
+}
 
 std::vector<Observation> sort_into_runs(std::vector<NcclOutput> outputs) {
   for (NcclOutput& output : outputs) output.launch.rows = std::move(output.table.rows);

@@ -10,6 +10,17 @@
 
 namespace ringside {
 
+/// The sweep that a test's line of parameters promises.
+struct AnnouncedSweep {
+  std::optional<Bytes> largest;
+  double factor = 1;
+  Bytes step;
+
+  /// Takes that line, or the later one that lowers the largest size.
+  void read(const Line& line);
+  [[nodiscard]] bool goes_beyond(Bytes size) const { return largest && size * factor + step <= *largest; }
+};
+
 /// A part of a log that looks like the output of one launch of nccl-tests.
 struct NcclOutput {
   /// In the order of printing. A part that comes out of order starts another output.
@@ -21,6 +32,7 @@ struct NcclOutput {
   Part reached = Part::version;
   std::string parameters;    ///< the "nThread ... minBytes ..." line, the same in all processes of a launch
   std::optional<int> label;  ///< the rank label that the launcher put on that line
+  AnnouncedSweep announced;
   int footers = 0;
   std::string last_warning;
 };

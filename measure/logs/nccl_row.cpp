@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 namespace ringside {
 namespace {
@@ -41,6 +42,9 @@ std::optional<PrintedNumber> to_printed_number(std::string_view word) {
   return PrintedNumber{*value, 0.5 * std::pow(10, exponent - decimals)};
 }
 
+/// "12" or "1.2e+07", but neither a bandwidth nor a deviation such as "2e-07".
+bool is_count(std::string_view word) { return to_integer(word) || (to_number(word) && contains(word, "e+")); }
+
 std::optional<NcclRowHalf> to_half(Words words, const NcclColumns& columns) {
   if (words.size() < 4) return std::nullopt;
   const auto time = to_printed_number(words[0]);
@@ -55,9 +59,24 @@ std::optional<NcclRowHalf> to_half(Words words, const NcclColumns& columns) {
   if (!time || !algbw || !busbw || (!checked && !check.starts_with("N/A"))) return std::nullopt;
   NcclRowHalf half{*time, *algbw, *busbw};
   // #wrong has no leading zero, so whatever follows a 0 is other output. rccl-tests marks too large an error with *.
-  if (checked) half.wrong = columns.counts_wrong ? check.front() != '0' : check.ends_with('*');
+  if (checked) half.wrong = columns.counts_wrong ? check.front() != '0' && is_count(check) : check.ends_with('*');
   return half;
 }
+
+/// Whether time x algbw is about the size, as it is not where the columns have slipped.
+bool adds_up(const NcclRow& row, const NcclRowHalf& half, const NcclColumns& columns) {
+  if (columns.host_time) return true;
+  const auto moved = [&](double sign) {
+    const double time = (half.time.value + sign * half.time.rounding) * (columns.in_milliseconds ? 1000 : 1);
+    return Bytes{microseconds(time).value() *
+                 gigabytes_per_second(half.algbw.value + sign * half.algbw.rounding).value()};
+  };
+  // Old releases, and the hypercube test, count as little as half of the size.
+  constexpr double leeway = 1.05;
+  return moved(-1) <= row.size * leeway && 2 * leeway * moved(1) >= row.size;
+}
+
+bool is_figure(std::string_view word) { return word == "N/A" || to_number(word); }
 
 }  // namespace
 
@@ -94,6 +113,10 @@ bool RowAssembler::resume(const Line& line, const NcclColumns& columns) {
   if (rows.empty() || rows.back().halves.size() == 2) return false;
   const std::size_t before = rows.back().halves.size();
   const Words words = line.words();
+  if (const std::vector<std::string> start = std::exchange(unfinished_, {}); !start.empty()) {
+    if (std::ranges::all_of(words, is_figure)) join_wrapped(start, words, columns);
+    return rows.back().halves.size() > before;
+  }
   const Words figures{std::ranges::find_if(words, [](std::string_view word) { return to_number(word).has_value(); }),
                       words.end()};
   // Other programs print numbers too, but only bandwidths have a decimal point or an exponent.
@@ -101,14 +124,30 @@ bool RowAssembler::resume(const Line& line, const NcclColumns& columns) {
   return rows.back().halves.size() > before;
 }
 
+/// The break may have cut a number in two, so only halves that add up count, and the footer alone says what is wrong.
+void RowAssembler::join_wrapped(const std::vector<std::string>& start, Words rest, const NcclColumns& columns) {
+  std::vector<std::string_view> joined{start.begin(), start.end()};
+  joined.insert(joined.end(), rest.begin(), rest.end());
+  NcclRow& row = rows.back();
+  const std::size_t before = row.halves.size();
+  add_halves(joined, columns);
+  for (std::size_t index = before; index < row.halves.size(); ++index) {
+    if (row.halves[index].wrong) row.halves[index].wrong = false;
+    if (!adds_up(row, row.halves[index], columns)) row.halves.resize(index);
+  }
+}
+
 void RowAssembler::add_halves(Words words, const NcclColumns& columns) {
-  std::vector<NcclRowHalf>& halves = rows.back().halves;
-  while (halves.size() < 2) {
-    const auto half = to_half(words, columns);
-    if (!half) return;
-    halves.push_back(*half);
+  NcclRow& row = rows.back();
+  unfinished_.clear();
+  while (row.halves.size() < 2) {
+    auto half = to_half(words, columns);
+    if (!half) break;
+    if (half->wrong && !adds_up(row, *half, columns)) half->wrong = false;
+    row.halves.push_back(*half);
     words = words.subspan(std::min(columns.half_width, words.size()));
   }
+  if (row.halves.size() < 2 && std::ranges::all_of(words, is_figure)) unfinished_.assign(words.begin(), words.end());
 }
 
 }  // namespace ringside

@@ -59,7 +59,10 @@ class RowAssembler {
   std::vector<NcclRow> rows;
 
  private:
+  void join_wrapped(const std::vector<std::string>& start, Words rest, const NcclColumns& columns);
   void add_halves(Words words, const NcclColumns& columns);
+
+  std::vector<std::string> unfinished_;  ///< the figures of a half that the last line broke off in
 };
 
 }  // namespace ringside

@@ -40,9 +40,9 @@ bool NcclTextReader::read(const Line& line) {
   for (const std::string_view marker : {"NCCL version ", "RCCL version "}) {
     if (const auto version = line.text_after(marker)) debug().read(fmt::format("NCCL version {}", *version));
   }
-  if (const std::size_t warning = line.text().find("NCCL WARN");
-      warning != std::string_view::npos && !outputs_.empty()) {
-    outputs_.back().last_warning = quoted_line(line, warning);
+  if (const std::size_t warning = line.text().find("NCCL WARN"); warning != std::string_view::npos) {
+    debug().read_warning(line.text());
+    if (!outputs_.empty()) outputs_.back().last_warning = quoted_line(line, warning);
   }
   return read_worker_line(line) || read_table(line) || read_header(line) || read_device(line) || read_footer(line);
 }
@@ -89,12 +89,17 @@ bool NcclTextReader::read_header(const Line& line) {
     output.label = line.rank;
     output.launch.run.gpus_per_thread = count("nGpus");
     output.launch.ranks_per_process = count("nThread") * count("nGpus");
+    output.announced.read(line);
+    if (const auto shift = line.count_after("unalign:", most_ranks); shift > 0)
+      output.launch.run.test_options["unalign"] = std::to_string(shift.value_or(0));
     if (line.count_after("agg iters:", most_ranks) > 1 || line.count_after("graph:", most_ranks) > 0) {
       output.launch.run.pacing = Pacing::batched;
     }
-  } else if (line.text_after("# Blocking Enabled") && !outputs_.empty()) {
+  } else if (line.text_after("Reducing maxBytes to") && !outputs_.empty()) {
+    outputs_.back().announced.read(line);
+  } else if (line.text_after("Blocking Enabled") && !outputs_.empty()) {
     outputs_.back().launch.run.pacing = Pacing::one_by_one;
-  } else if (line.text_after("# Using devices")) {
+  } else if (line.text().ends_with("Using devices") || line.text_after("# Using devices")) {
     enter(Part::device_list, line.place);
   } else {
     return false;
@@ -108,13 +113,18 @@ bool NcclTextReader::read_device(const Line& line) {
   const Words rank = line.after(oldest ? "Device" : "Rank");
   const Words host = line.after("on");
   const Words slot = line.after(oldest ? "->" : "device");
-  if (!line.has("#") || rank.empty() || !to_integer(rank[0]) || (host.empty() && !oldest)) return false;
-  if (slot.size() < 2 || !slot[1].starts_with('[')) return false;
-  enter(Part::devices, line.place)
-      .launch.devices.push_back({.rank = to_count(rank[0], most_ranks).value_or(0),
-                                 .group = line.count_after(" Group ", most_ranks).value_or(0),
-                                 .host = oldest ? "" : std::string{host[0]},
-                                 .gpu = fmt::format("{}", fmt::join(slot.subspan(2), " "))});
+  if (rank.empty() || !to_integer(rank[0]) || slot.size() < 2) return false;
+  // A paste may have lost its '#', or its bus addresses, but other programs name ranks and devices too.
+  const bool has_bus = slot[1].starts_with('[');
+  if (!(line.has("Pid") && !host.empty()) && !(line.has("#") && has_bus && (oldest || !host.empty()))) return false;
+  NcclLaunch& launch = enter(Part::devices, line.place).launch;
+  launch.devices.push_back({.rank = to_count(rank[0], most_ranks).value_or(0),
+                            .group = line.count_after(" Group ", most_ranks).value_or(0),
+                            .host = oldest || host[0] == "device" ? "" : std::string{host[0]},
+                            .gpu = fmt::format("{}", fmt::join(slot.subspan(has_bus ? 2 : 1), " ")),
+                            .index = to_count(slot[0], most_ranks).value_or(0),
+                            .bus = std::string{has_bus ? slot[1] : ""}});
+  if (const auto id = line.count_after("Pid ", most_ranks)) launch.run.process_ids.insert(*id);
   return true;
 }
 
@@ -144,7 +154,9 @@ bool NcclTextReader::read_footer(const Line& line) {
     if (!contains(*verdict, "OK") && !contains(*verdict, "FAILED") && line.cut) return true;
     Output& output = enter(Part::footer, line.place);
     ++output.footers;
-    if (contains(*verdict, "FAILED") || line.count_after(": ", most_ranks) > 0) {
+    const bool has_count =
+        to_count(leading_digits(trimmed(verdict->substr(verdict->find(':') + 1))), most_ranks).has_value();
+    if (contains(*verdict, "FAILED") || (has_count && !contains(*verdict, "OK"))) {
       output.launch.run.mark(Status::wrong_results,
                              fmt::format("it returned wrong data, and line {} says \"Out of bounds values {}\"",
                                          line.place.line, *verdict));

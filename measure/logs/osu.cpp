@@ -54,7 +54,7 @@ void OsuReader::open(const Line& line, std::string_view title) {
   } else if (between_two) {
     run.note("its time is one way of a ping-pong");
   }
-  test.prefix_words = line.words().size() - words.size() - 2;
+  test.prefix_words = line.words().size() - words.size() - (line.text_after("# OSU ") ? 2 : 1);
   test_ = std::move(test);
 }
 
@@ -65,14 +65,16 @@ void OsuReader::read_heading(const Line& line, Test& test) {
   test.columns = test.has_size ? 1 : 0;
   test.value_column = test.columns;
   bool pure = false;
-  for (const std::string_view word : line.after("#")) {
+  for (const std::string_view word : line.words().subspan(std::min(test.prefix_words, line.words().size()))) {
     if (std::exchange(pure, word == "Pure")) test.value_column = test.columns;
-    if (word.ends_with(')') || word.ends_with("/s") || word == "Iterations") ++test.columns;
+    if (word.ends_with(')') || word.ends_with("/s") || word == "Iterations" || word == "Transmit") ++test.columns;
   }
+  test.has_transmit_size = line.has("Transmit");
+  if (test.has_transmit_size) test.run.test_options["datatype"] = "derived";
 }
 
 bool OsuReader::read_row(const Line& line, Test& test) {
-  const std::vector<double> figures = line.leading_numbers(test.prefix_words);
+  const std::vector<double> figures = line.leading_numbers(test.prefix_words, {"Pass", "Fail"});
   if (test.columns <= test.value_column || figures.empty()) return false;
   const std::string_view last = line.words().back();
   const bool lost_digits =
@@ -90,20 +92,23 @@ bool OsuReader::read_row(const Line& line, Test& test) {
   if (line.has("Fail"))
     test.run.mark(Status::wrong_results, fmt::format("it returned wrong data at line {}", line.place.line));
   add_mpi_point(
-      size, test.streams > 0 ? Bytes{size * test.streams} / Bandwidth{value * bytes_per_megabyte} : microseconds(value),
+      test.has_transmit_size ? figures.back() : size,
+      test.streams > 0 ? Bytes{size * test.streams} / Bandwidth{value * bytes_per_megabyte} : microseconds(value),
       test.run);
   return true;
 }
 
 bool OsuReader::read(const Line& line) {
-  if (const auto title = line.text_after("# OSU "); title && line.has("#") && line.has("Test")) {
+  if (const auto title = line.text_after("OSU ");
+      title && line.has("Test") && line.has("OSU") &&
+      ((line.has("#") && line.text_after("# OSU ")) || (line.words().front() == "OSU" && title->starts_with("MPI")))) {
     open(line, *title);
     return true;
   }
   if (!test_) return false;
   if (line.text_after("DATA VALIDATION ERROR"))
     test_->run.mark(Status::wrong_results, "it reports a data validation error");
-  if (!line.has("#")) return read_row(line, *test_);
+  if (!line.has("#") && line.words().front() != "Size") return read_row(line, *test_);
   if (const auto pairs = line.count_after("pairs:", most_ranks); pairs > 0) {
     test_->run.groups = pairs.value_or(1);
     test_->streams *= test_->run.groups;

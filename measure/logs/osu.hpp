@@ -32,6 +32,7 @@ class OsuReader {
     std::size_t columns = 0;  ///< of numbers
     std::size_t value_column = 0;
     bool has_size = true;
+    bool has_transmit_size = false;  ///< the last column, which a derived datatype adds
     double last_size = -1;
     double streams = 0;  ///< messages that a bandwidth column sums over; 0 where the column is a time
   };

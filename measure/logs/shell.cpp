@@ -19,6 +19,10 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> kn
   return std::ranges::find(known, word) != known.end();
 }
 
+std::optional<Bytes> find_size(std::string_view text) try { return parse_size(text, {}); } catch (const InputError&) {
+  return std::nullopt;
+}
+
 /// A value that the shell had yet to expand says nothing.
 void record_expanded(std::string_view assignment, Variables& variables) {
   if (!contains(assignment, "$")) record_assignment(assignment, variables);
@@ -75,6 +79,35 @@ void read_launcher(std::span<const std::string> words, Launch& launch) {
     launch.processes = *launch.nodes * *per_node;
   }
   if (launch.nodes && launch.processes) launch.nodes = std::min(*launch.nodes, *launch.processes);
+}
+
+std::optional<std::string> option_of(std::span<const std::string> words,
+                                     std::initializer_list<std::string_view> names) {
+  std::optional<std::string> value;
+  for (std::size_t index = 0; index < words.size(); ++index) {
+    const std::string& word = words[index];
+    for (const std::string_view name : names) {
+      if (word == name && index + 1 < words.size()) value = words[index + 1];
+      if (word.size() <= name.size() || !word.starts_with(name)) continue;
+      if (word[name.size()] == '=') value = word.substr(name.size() + 1);
+      if (name.size() == 2 && is_digit(word[2])) value = word.substr(2);
+    }
+  }
+  return value;
+}
+
+Variables test_options_in(std::span<const std::string> arguments) {
+  Variables options;
+  for (const auto& [name, letter, word] : {std::array{"buffers", "-R", "--local_register"},
+                                           {"cta_policy", "-x", "--cta_policy"},
+                                           {"device_implementation", "-D", "--device_implementation"},
+                                           {"unalign", "-u", "--unalign"}}) {
+    if (const std::string value = option_of(arguments, {letter, word}).value_or(""); to_integer(value) > 0)
+      options[name] = value;
+  }
+  if (const auto buffers = options.find("buffers"); buffers != options.end())
+    buffers->second = buffers->second == "1" ? "registered" : "symmetric";
+  return options;
 }
 
 std::vector<std::string> shell_words(std::string_view command) {
@@ -134,7 +167,11 @@ void CommandTracker::read_command(const std::vector<std::string>& words) {
       .program = std::string{base_name(*program)}, .has_arguments = has_arguments, .host_of_rank = next_.host_of_rank};
   for (auto word = words.begin(); word != program; ++word) record_expanded(*word, next_.env);
   if (launcher != program) read_launcher({launcher, program}, next_);
-  if (const auto option = std::find(program, words.end() - 1, "-m"); option != words.end() - 1) {
+  if (contains(next_.program, "_perf")) {
+    next_.test_options = test_options_in({program, words.end()});
+    const std::string largest = option_of({program, words.end()}, {"-e", "--maxbytes"}).value_or("");
+    if (!largest.empty()) next_.largest_size = find_size(largest).value_or(Bytes{});
+  } else if (const auto option = std::find(program, words.end() - 1, "-m"); option != words.end() - 1) {
     next_.largest_size = bytes(to_integer(std::string_view{option[1]}.substr(option[1].rfind(':') + 1)).value_or(0));
   }
 }

@@ -20,7 +20,8 @@ struct Launch {
   std::optional<int> nodes;
   std::vector<std::string> host_of_rank;
   Variables env;
-  Bytes largest_size;  ///< of OSU's -m MIN:MAX; 0 if not given
+  Variables test_options;
+  Bytes largest_size;  ///< of OSU's -m MIN:MAX or nccl-tests' -e; 0 if not given
 };
 
 /// Follows the commands that a terminal session or `set -x` echoes, and Intel MPI's table of ranks.
@@ -44,6 +45,12 @@ class CommandTracker {
 [[nodiscard]] bool is_launcher(std::string_view word);
 /// Takes the words from the launcher's name up to the program's.
 void read_launcher(std::span<const std::string> words, Launch& launch);
+
+/// The value of the last of these options, as "-b 8", "-b8" or "--minbytes=8".
+[[nodiscard]] std::optional<std::string> option_of(std::span<const std::string> words,
+                                                   std::initializer_list<std::string_view> names);
+/// Of the arguments of nccl-tests, those that change what is timed.
+[[nodiscard]] Variables test_options_in(std::span<const std::string> arguments);
 
 /// Splits as a shell does, honouring quotes.
 [[nodiscard]] std::vector<std::string> shell_words(std::string_view command);

@@ -103,6 +103,59 @@ TEST_F(Init, GpusThatShareAPcieSwitchShareItsUplink) {
   EXPECT_EQ(path_type("gpu0", "gpu1"), "PIX");
 }
 
+TEST_F(Init, TakesWhatPeoplePaste) {
+  const std::string rows =
+      "| | GPU0 | GPU1 | NIC0 | NIC1 |\n|--|--|\n| GPU0 | X | NV12 | PIX | SYS |\n| GPU1 | NV12 | X | SYS | PIX |\n";
+  EXPECT_THAT(import({rows}, dgx), HasSubstr("nics_per_node = 2"));
+  EXPECT_EQ(path_type("gpu1", "nic1"), "PIX");
+  EXPECT_EQ(path_type("gpu0", "nic1"), "SYS");
+  const std::string matrix = "GPU0 GPU1\nGPU0 X NV12\nGPU1 NV12 X\n";
+  EXPECT_THAT(import({"|  0  NVIDIA A100-SXM4-80GB   On  | 00000000:07:00.0 Off |   0 |\n" + matrix}, {}),
+              HasSubstr("A100-SXM4-80GB"));
+  EXPECT_THAT(import({"a: GPU0 X NV12 PIX\nb: GPU0 X NV12 PIX\nb: GPU1 NV12 X SYS\na: GPU1 NV12 X SYS\na: NIC0 PIX SYS "
+                      "X\nb: NIC0 PIX SYS X\na: NIC0: mlx5_7\n"},
+                     dgx),
+              HasSubstr(R"(nic_names = ["mlx5_7"])"));
+}
+
+TEST_F(Init, CountsTheActivePortsOfIbstatusAndIbstat) {
+  const auto port = [](int index, std::string_view state) {
+    return fmt::format(
+        "Infiniband device 'mlx5_{}' port 1 status:\n\tstate: {}\n\tphys state: 5: LinkUp\n\trate: 200 Gb/sec (4X "
+        "HDR)\n\tlink_layer: Ethernet\n",
+        index, state);
+  };
+  EXPECT_THAT(import({port(0, "4: ACTIVE") + port(1, "1: DOWN") + port(2, "4: ACTIVE")}, two_boxes),
+              AllOf(HasSubstr("nics_per_node = 2"), HasSubstr("\"roce\""), HasSubstr("\"200 Gb/s\""),
+                    HasSubstr("mlx5_1 (down)")));
+  EXPECT_THAT(
+      import({"CA 'mlx5_0'\n\tPort 1:\n\t\tState: Active\n\t\tRate: 400\n\t\tLink layer: InfiniBand\n"}, two_boxes),
+      AllOf(HasSubstr("\"ib\""), HasSubstr("\"400 Gb/s\"")));
+}
+
+TEST_F(Init, ReadsSlurmsYamlAndAggregatedBlocks) {
+  const std::string of_conf = import({slurm}, dgx);
+  EXPECT_EQ(
+      import({"---\n- topology: flat\n  flat: true\n- topology: main\n  cluster_default: true\n  tree:\n    switches:\n"
+              "      - switch: s1\n        nodes: a[01-04]\n      - {switch: s2, nodes: 'a[05-07],b'}\n      - switch: "
+              "top\n        children: s[1-2]\n"},
+             dgx),
+      of_conf);
+  EXPECT_THAT(
+      import({"BlockName=b1 BlockIndex=0 Nodes=a[1-2] BlockSize=2\nBlockName=b2 BlockIndex=1 Nodes=a[3-4] BlockSize=2\n"
+              "AggregatedBlock=b1,b2 BlockIndex=2 Nodes=a[1-4] BlockSize=4\n"},
+             dgx),
+      HasSubstr("nodes = 4"));
+  EXPECT_THAT(run_on({"- topology: t\n  tree: [\n"}, dgx).err, HasSubstr("scontrol show topology"));
+  EXPECT_THAT(run_on({"RingName=r1 Nodes=a[1-4]\n"}, dgx).err, HasSubstr("is a ring"));
+}
+
+TEST_F(Init, CopiesNoSettingThatMayBeTheFault) {
+  import({"mpirun -np 8 -x NCCL_P2P_LEVEL=LOC -x NCCL_MAX_NCHANNELS=1 -x NCCL_ALGO=Ring all_reduce_perf -b 8\n"}, dgx);
+  EXPECT_THAT(contents_of(scenario), AllOf(HasSubstr("\nNCCL_ALGO = "), Not(HasSubstr("\nNCCL_P2P_LEVEL")),
+                                           Not(HasSubstr("\nNCCL_MAX")), HasSubstr("NCCL_P2P_LEVEL=LOC is left out")));
+}
+
 TEST_F(Init, CrossingSocketsCostsBandwidth) {
   const std::string left = gpu(0) + gpu(1) + gpu(2) + gpu(3);
   const std::string right = gpu(4) + gpu(5) + gpu(6) + gpu(7);
@@ -180,8 +233,8 @@ TEST_F(Init, AMatrixGivesSwitchesMeshesAndNicAffinity) {
   }
   EXPECT_THAT(import({matrix("NV4")}, {"cluster.gpu=A100"}), HasSubstr(R"(intra = "nvlink-mesh")"));
   EXPECT_EQ(ask("topology")["node_bisection_GBps"], 2 * 4 * 25);
-  EXPECT_THAT(run_on({matrix("NV4").substr(0, matrix("NV4").find("NIC0\tPIX"))}, cards).err,
-              HasSubstr(":4: the matrix has 4 columns"));
+  EXPECT_THAT(run_on({matrix("NV4").substr(0, matrix("NV4").find("\nGPU2"))}, cards).err,
+              HasSubstr(":3: the matrix has 4 columns"));
 }
 
 TEST_F(Init, SlurmsHierarchyKeepsNamesForFaultsAndPlacement) {

@@ -96,10 +96,10 @@ TEST(NcclText, OlderAndOptionalColumnsAreUnderstood) {
 
 TEST(NcclText, NoCutLeavesARunThatPassesForWhole) {
   const std::string log = nccl_log();
-  const std::size_t verdict_end = log.find("OK") + 2;
+  const std::size_t rows_end = log.find("\n# Out of bounds");
   for (std::size_t length = header.size(); length < log.size(); ++length) {
     const Observation run = only_run(log.substr(0, length));
-    EXPECT_EQ(run.status, length < verdict_end ? Status::truncated : Status::ok) << length;
+    EXPECT_EQ(run.status, length < rows_end ? Status::truncated : Status::ok) << length;
     EXPECT_TRUE(both_points.starts_with(points_of(run))) << length;
   }
 }

@@ -43,7 +43,7 @@ TEST(Csv, WhatCannotBeReadNamesItsLineAndCause) {
   EXPECT_THAT(refusal(csv("all_reduce,8,4,1024,1\n")), HasSubstr("ranks counts those of all nodes"));
   EXPECT_THAT(refusal(csv(",2,4,1024,1\n")), HasSubstr("collective is empty"));
   EXPECT_THAT(refusal(csv("all_reduce,2,4,1024,\"1\n")), HasSubstr("never closes"));
-  EXPECT_THAT(refusal("collective,nodes,ranks,size_bytes,time_ms\nall_reduce,2,4,8,1\n"), HasSubstr("lacks time_us"));
+  EXPECT_THAT(refusal("collective,nodes,ranks,size_bytes,duration\nall_reduce,2,4,8,1\n"), HasSubstr("lacks time_us"));
   EXPECT_THAT(refusal({"\xFF\xFE"
                        "c\0o\0",
                        6}),
@@ -82,7 +82,9 @@ TEST(NcclJson, CountsEveryGpuOfAProcessAndKeepsNoSecret) {
 
 TEST(NcclJson, DamageIsSeen) {
   EXPECT_EQ(only_run(replaced(nccl_json, R"("nwrong":0.0)", R"("nwrong":7.0)")).status, Status::wrong_results);
-  EXPECT_EQ(only_run(replaced(nccl_json, R"([""])", R"(["unhandled cuda error"])")).status, Status::crashed);
+  EXPECT_EQ(only_run(replaced(replaced(nccl_json, R"([""])", R"(["unhandled cuda error"])"), "out_of_bounds", "other"))
+                .status,
+            Status::crashed);
   for (std::size_t length = nccl_json.find(R"("env")"); length < nccl_json.find(R"(},"errors)"); ++length) {
     const Observation run = only_run(std::string{nccl_json.substr(0, length)});
     EXPECT_EQ(run.status, Status::truncated) << length;
