@@ -84,9 +84,11 @@ struct CalibrateOutcome {
 
 struct CheckOutcome {
   Data data;
-  std::unique_ptr<Expectations> expectations;
+  std::unique_ptr<Expectations> expectations;  ///< null for debug logs alone, without a scenario
   CheckResult checked;
-  std::vector<std::string> assumed;  ///< the keys that `init` guessed, and that nobody has settled since
+  bool has_scenario = true;
+  std::vector<std::string>
+      assumed;  ///< the keys that `init` guessed and nobody has settled, or without a scenario each guess
 };
 
 /// With one side it has a trend, and with two a comparison.
@@ -133,6 +135,12 @@ struct ParametersOutcome {
 [[nodiscard]] CapacityOutcome execute(const api::CapacityRequest& request, Context& context);
 [[nodiscard]] GpuCatalog execute(const api::PresetsRequest& request, Context& context);
 [[nodiscard]] ParametersOutcome execute(const api::ParametersRequest& request, Context& context);
+
+/// Moves a first operand that is no scenario to the data.
+[[nodiscard]] api::CheckRequest with_operands_sorted(api::CheckRequest request);
+/// `check` with the hardware taken from the runs.
+void check_without_scenario(const api::CheckRequest& request, const Strictness& strictness, Context& context,
+                            CheckOutcome& outcome);
 
 // What `check` and `compare` do once their input is read.
 [[nodiscard]] CheckResult check_data(const Data& data, Expectations& expectations, const Strictness& strictness);

@@ -4,6 +4,7 @@
 
 #include "config/calibration_file.hpp"
 #include "core/parallel.hpp"
+#include "diagnose/copies.hpp"
 
 namespace ringside {
 namespace {
@@ -28,18 +29,20 @@ std::optional<Calibration> load_calibration(const std::string& file) {
   return file.empty() ? std::nullopt : std::optional{read_calibration(file)};
 }
 
-Data load_unguarded_data(const api::DataInput& input, Context& context) {
+Data load_unguarded_data(const api::DataInput& input, Context& context, bool debug_logs_suffice) {
   if (input.data.empty()) throw InputError{{}, "name the measurements: a file, a folder, or - for standard input"};
   Hints hints{.ranks = checked_count(input.ranks, "--ranks", most_ranks),
-              .nodes = checked_count(input.nodes, "--nodes", most_ranks)};
+              .nodes = checked_count(input.nodes, "--nodes", most_ranks),
+              .debug_logs_suffice = debug_logs_suffice};
   if (!input.collective.empty()) hints.collective = parse_collective(input.collective, {"--collective"});
   return read_data(input.data, hints, context.input(), context.warnings);
 }
 
-Data load_data(const api::DataInput& input, Context& context) {
-  Data data = load_unguarded_data(input, context);
+Data load_data(const api::DataInput& input, Context& context, bool debug_logs_suffice) {
+  Data data = load_unguarded_data(input, context, debug_logs_suffice);
   if (const std::optional<WrittenFile> clash = source_among(context.written, data.runs))
     throw InputError{{clash->option}, fmt::format("'{}' holds some of the measurements; give a new name", clash->file)};
+  drop_copies(data.runs, context.warnings);
   return data;
 }
 

@@ -28,10 +28,10 @@ struct Context {
 [[nodiscard]] Setting load_settings(const api::ScenarioInput& input, std::span<const KeyOverride> more = {});
 /// Nothing for an empty name.
 [[nodiscard]] std::optional<Calibration> load_calibration(const std::string& file);
-/// Refuses to go on if the command would write over one of the files.
-[[nodiscard]] Data load_data(const api::DataInput& input, Context& context);
-/// The same without that care.
-[[nodiscard]] Data load_unguarded_data(const api::DataInput& input, Context& context);
+/// Refuses to go on if the command would write over one of the files. Copies of a run are dropped.
+[[nodiscard]] Data load_data(const api::DataInput& input, Context& context, bool debug_logs_suffice = false);
+/// All runs, without that care.
+[[nodiscard]] Data load_unguarded_data(const api::DataInput& input, Context& context, bool debug_logs_suffice = false);
 
 /// The path of predict-cli.
 [[nodiscard]] std::filesystem::path program_of(const api::Caller& caller);

@@ -7,7 +7,10 @@
 #include <fstream>
 
 #include "api/commands.hpp"
+#include "config/gpu_presets.hpp"
 #include "config/scenario.hpp"
+#include "diagnose/audit.hpp"
+#include "diagnose/merging.hpp"
 #include "importers/slurm.hpp"
 #include "measure/launch/hosts.hpp"
 
@@ -34,7 +37,30 @@ std::unique_ptr<Expectations> expectations_of(const api::JudgeRequest& request, 
   return std::make_unique<Expectations>(std::move(scenario), load_calibration(request.calibration));
 }
 
-/// Adds a finding for files that may be failed launches, and puts the worst findings first.
+/// The runs from --since on.
+Data load_runs(const api::DataInput& input, const std::string& since, Context& context,
+               bool debug_logs_suffice = false) {
+  const Timestamp first = since.empty() ? Timestamp{} : parse_timestamp(since, {"--since"});
+  Data data = load_data(input, context, debug_logs_suffice);
+  if (since.empty()) return data;
+  RunDates dates;
+  std::erase_if(data.runs, [&](const Observation& run) { return dates.of(run) < first; });
+  for (SkippedFile& file : data.skipped)
+    file.may_be_lost_run &= dates.find({.source = {file.name}}).value_or(first) >= first;
+  std::erase_if(data.debug_logs, [&](const Observation& log) { return dates.find(log).value_or(first) < first; });
+  if (data.runs.empty())
+    throw InputError{{"--since"}, fmt::format("no run is of {} or later; give an earlier date", since)};
+  return data;
+}
+
+/// A date without a time stands for the whole of that day.
+std::optional<Timestamp> accepted_until(const std::string& date) {
+  if (date.empty()) return std::nullopt;
+  const Timestamp given = parse_timestamp(date, {"--accept-level"});
+  return given == day_of(given) ? given + std::chrono::days{1} - std::chrono::seconds{1} : given;
+}
+
+/// Adds a finding for files that may be failed launches, merges those with one cause, and puts the worst first.
 void conclude(std::vector<Finding>& findings, std::initializer_list<const Data*> sides) {
   for (const Data* data : sides) {
     std::vector<std::string> names;
@@ -47,7 +73,26 @@ void conclude(std::vector<Finding>& findings, std::initializer_list<const Data*>
          fmt::format("no results in {}; the benchmark may not have started. Repeat it, or remove the file",
                      abridged(names))});
   }
+  merge_alike(findings);
   std::ranges::stable_sort(findings, std::greater{}, &Finding::verdict);
+}
+
+/// With a scenario, the commands hold the runs to its links themselves.
+void add_impossible_speeds(const Data& data, const Expectations* expectations, std::vector<Finding>& findings) {
+  if (expectations == nullptr)
+    std::ranges::move(impossible_speeds(data.runs, *read_gpus({})), std::back_inserter(findings));
+}
+
+CheckResult audit_alone(const Data& data, const Scenario* scenario) {
+  std::vector<Finding> findings = audit(data.debug_logs, scenario);
+  const SkippedFile& first =
+      *std::ranges::find(data.skipped, data.debug_logs.front().source.source, &SkippedFile::name);
+  findings.push_back(
+      {Verdict::inconclusive, "empty", "",
+       fmt::format("no speed is judged in {} ({}). To judge it, run all_reduce_perf -b 8 -e 8G -f 2 on the same hosts",
+                   first.name, first.reason)});
+  conclude(findings, {});
+  return {.findings = std::move(findings)};
 }
 
 /// What `init` guessed, and neither the user's edits nor --set have settled.
@@ -78,6 +123,7 @@ Leaves leaves_in(const Scenario& scenario, std::span<const Observation> runs) {
 
 CheckResult check_data(const Data& data, Expectations& expectations, const Strictness& strictness) {
   CheckResult checked = check(data.runs, expectations, strictness);
+  std::ranges::move(audit(data.debug_logs, &expectations.scenario()), std::back_inserter(checked.findings));
   conclude(checked.findings, {&data});
   return checked;
 }
@@ -85,19 +131,32 @@ CheckResult check_data(const Data& data, Expectations& expectations, const Stric
 Comparison compare_data(const Data& before, const Data& after, const Strictness& strictness,
                         Expectations* expectations) {
   Comparison comparison = compare(before.runs, after.runs, strictness, expectations);
+  for (const Data* side : {&before, &after}) add_impossible_speeds(*side, expectations, comparison.findings);
   conclude(comparison.findings, {&before, &after});
   return comparison;
 }
 
 CheckOutcome execute(const api::CheckRequest& request, Context& context) {
-  if (request.scenario.empty() || request.data.empty())
-    throw InputError{{}, "name a scenario and the measurements, as in 'predict-cli check cluster.toml logs/'"};
+  if (request.data.empty()) {
+    throw InputError{
+        {},
+        "name the measurements, as in 'predict-cli check all_reduce.log' or 'predict-cli check cluster.toml logs/'"};
+  }
   const Strictness strictness = strictness_of(request.threshold);
-  CheckOutcome outcome{.expectations = expectations_of(request, context.warnings),
-                       .assumed = open_assumptions(request)};
-  outcome.data = load_data(request, context);
-  outcome.checked = check_data(outcome.data, *outcome.expectations, strictness);
-  context.warnings.add(outcome.expectations->warnings());
+  CheckOutcome outcome{.has_scenario = !request.scenario.empty()};
+  if (outcome.has_scenario) {
+    outcome.expectations = expectations_of(request, context.warnings);
+    outcome.assumed = open_assumptions(request);
+  }
+  outcome.data = load_runs(request, request.since, context, true);
+  if (outcome.data.runs.empty()) {
+    outcome.checked = audit_alone(outcome.data, outcome.has_scenario ? &outcome.expectations->scenario() : nullptr);
+  } else if (outcome.has_scenario) {
+    outcome.checked = check_data(outcome.data, *outcome.expectations, strictness);
+  } else {
+    check_without_scenario(request, strictness, context, outcome);
+  }
+  if (outcome.expectations) context.warnings.add(outcome.expectations->warnings());
   return outcome;
 }
 
@@ -109,11 +168,19 @@ CompareOutcome execute(const api::CompareRequest& request, Context& context) {
   }
   CompareOutcome outcome{.paths = paths, .strictness = strictness_of(request.threshold, request.false_alarms)};
   const std::unique_ptr<Expectations> expectations = expectations_of(request, context.warnings);
-  for (const std::string& path : paths)
-    outcome.sides.push_back(load_data({{path}, request.collective, request.ranks, request.nodes}, context));
+  if (paths.size() == 2 && !request.accept_level.empty()) {
+    throw InputError{{"--accept-level"},
+                     "is for a dated series; with two sides, make the accepted runs the new BEFORE"};
+  }
+  for (const std::string& path : paths) {
+    outcome.sides.push_back(
+        load_runs({{path}, request.collective, request.ranks, request.nodes}, request.since, context));
+  }
   const Data& first = outcome.sides.front();
   if (paths.size() == 1) {
-    outcome.trend = find_trend(first.runs, outcome.strictness, expectations.get());
+    outcome.trend =
+        find_trend(first.runs, outcome.strictness, expectations.get(), accepted_until(request.accept_level));
+    add_impossible_speeds(first, expectations.get(), outcome.trend.findings);
     conclude(outcome.trend.findings, {&first});
   } else {
     std::error_code absent;
@@ -131,9 +198,10 @@ LocateOutcome execute(const api::LocateRequest& request, Context& context) {
   Fleet fleet{.expectations = expectations.get()};
   if (!request.hosts.empty()) fleet.hosts = parse_hosts(request.hosts, {"--hosts"}).names;
   if (!request.switches.empty()) fleet.leaves = read_leaves(request.switches);
-  LocateOutcome outcome{load_data(request, context), expectations != nullptr};
+  LocateOutcome outcome{load_runs(request, request.since, context), expectations != nullptr};
   if (request.switches.empty() && expectations) fleet.leaves = leaves_in(expectations->scenario(), outcome.data.runs);
   outcome.location = locate(outcome.data.runs, fleet, strictness);
+  add_impossible_speeds(outcome.data, expectations.get(), outcome.location.findings);
   conclude(outcome.location.findings, {&outcome.data});
   if (expectations) context.warnings.add(expectations->warnings());
   return outcome;

@@ -33,10 +33,10 @@ std::optional<RunCurve::Reading> RunCurve::at(Bytes size) const {
                  !is_same};
 }
 
-std::vector<RunCurve> run_curves(std::span<const Observation> runs) {
+std::vector<RunCurve> run_curves(std::span<const Observation> runs, Status status) {
   std::vector<RunCurve> curves;
   for (const Observation& run : runs) {
-    if (run.status != Status::ok) continue;
+    if (run.status != status) continue;
     std::map<std::pair<Datatype, Reduction>, std::vector<const Point*>> by_arithmetic;
     for (const Point& point : run.points) {
       if (point.size > Bytes{}) {

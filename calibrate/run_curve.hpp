@@ -14,7 +14,7 @@ namespace ringside {
 /// From here on, a size can say more about bandwidth than about latency.
 inline constexpr Bytes least_size_for_links = mebibytes(1);
 
-/// One good launch's times for one datatype and reduction. Repeats of a size count once, as their median.
+/// One launch's times for one datatype and reduction. Repeats of a size count once, as their median.
 struct RunCurve {
   const Observation* run = nullptr;
   Datatype datatype = Datatype::float32;
@@ -32,8 +32,8 @@ struct RunCurve {
   [[nodiscard]] std::optional<Reading> at(Bytes size) const;
 };
 
-/// Of the runs whose status is ok, which must outlive them.
-[[nodiscard]] std::vector<RunCurve> run_curves(std::span<const Observation> runs);
+/// Of the runs that have this status, which must outlive them.
+[[nodiscard]] std::vector<RunCurve> run_curves(std::span<const Observation> runs, Status status = Status::ok);
 
 /// The curve of the same launch through these of its points.
 [[nodiscard]] RunCurve curve_through(const RunCurve& like, std::vector<const Point*> points);

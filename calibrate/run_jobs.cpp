@@ -155,7 +155,10 @@ std::vector<int> RunJobs::hosts_that_matter(const Observation& run, int nodes) {
 
 RunJob RunJobs::describe(const Observation& run, Warnings& warnings) {
   stop_if_asked();
-  if (run.status != Status::ok) refuse(run.problem);
+  for (const char* option : {"device_implementation", "unalign", "datatype"}) {
+    if (run.test_options.contains(option))
+      refuse(fmt::format("the test's option '{}' changes what is timed, and the model lacks it; use compare", option));
+  }
   if (const auto missing = missing_fact(run); missing || !run.ranks || !run.collective) refuse(missing.value_or(""));
   if (run.backend == Backend::nccl && !run.backend_is_known && scenario_.job.backend == Backend::mpi) {
     Observation of_mpi = run;

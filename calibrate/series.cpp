@@ -62,6 +62,11 @@ class RunGrouper {
       // A calibration's jobs are told apart by their ranks and nodes, which groups would share with a job alone.
       if (run.groups > 1)
         throw InputError{{}, fmt::format("it ran {} groups at once, and a fit takes one job at a time", run.groups)};
+      if (run.status != Status::ok) throw InputError{{}, run.problem};
+      if (!run.test_options.empty()) {
+        const auto& [name, value] = *run.test_options.begin();
+        throw InputError{{}, fmt::format("it ran with {}={}, and a fit takes only plain runs", name, value)};
+      }
       RunJob job = jobs_.describe(run, warnings_);
       for (const RunCurve& curve : run_curves({&run, 1})) {
         job.datatype = curve.datatype;

@@ -223,6 +223,7 @@ void add_judging(const CommandOptions& add, api::JudgeRequest& request, std::opt
   add.number("--threshold", request.threshold, "PERCENT", "The least loss of rate that fails");
   if (false_alarms != nullptr)
     add.number("--false-alarms", *false_alarms, "PERCENT", "How often noise alone may fail; the default is 1");
+  add.text("--since", request.since, "DATE", "Leave out the runs before it, as in 2026-03-01");
   add_overrides(add, request.set, request.gpus);
   add_output(add, request, arguments,
              {"text, csv, json, html, prometheus or junit", ".txt, .csv, .json, .html, .prom or .xml"});
@@ -237,7 +238,7 @@ void add_check(CLI::App& app, Arguments& arguments) {
   const auto [add, request] =
       add_command<api::CheckRequest>(app, arguments, "check", "Judge measurements by what the hardware should deliver",
                                      verdict_footer("check cluster.toml logs/ --calibration fit.toml"));
-  add.text("SCENARIO", request.scenario, "", "A TOML file that describes the cluster");
+  add.text("SCENARIO", request.scenario, "", "A TOML file that describes the cluster; without it, the logs do");
   add_data(add, request);
   add_judging(add, request, nullptr, arguments);
 }
@@ -248,6 +249,8 @@ void add_compare(CLI::App& app, Arguments& arguments) {
   add.text("--scenario", request.scenario, "FILE", "A TOML file that describes the cluster");
   add_data(add, request, "BEFORE and AFTER, each a file or a folder; or one, which holds a dated series");
   add_judging(add, request, &request.false_alarms, arguments);
+  add.text("--accept-level", request.accept_level, "DATE",
+           "What a series changed until then is understood, and does not fail");
 }
 
 void add_locate(CLI::App& app, Arguments& arguments) {

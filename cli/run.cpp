@@ -15,12 +15,16 @@ int run(std::vector<std::string> words, std::istream& in, std::ostream& out, std
   if (auto* read = std::get_if<api::ReadRequest>(&arguments->request);
       read != nullptr && read->data.empty() && isatty(STDIN_FILENO) == 0)
     read->data = {"-"};
-  const api::Caller caller{.input = &in,
-                           .progress = &err,
-                           .progress_is_terminal = &err == &std::cerr && isatty(STDERR_FILENO) != 0,
-                           .warn = [&](const std::string& message) { err << "warning: " << message << '\n'; },
-                           .command_line = arguments->words,
-                           .owns_process = true};
+  if (auto* check = std::get_if<api::CheckRequest>(&arguments->request);
+      check != nullptr && check->scenario.empty() && isatty(STDIN_FILENO) == 0)
+    check->data = {"-"};
+  const api::Caller caller{
+      .input = &in,
+      .progress = &err,
+      .progress_is_terminal = &err == &std::cerr && isatty(STDERR_FILENO) != 0,
+      .warn = [&](const std::string& message) { err << "warning: " << printable(message) << '\n'; },
+      .command_line = arguments->words,
+      .owns_process = true};
   const Format format = format_names.parse(arguments->format, {"--format"});
   const auto run_request = [&]<class Request>(const Request& request) -> api::Result {
     require_format(format, special_formats_of<Request>());
@@ -32,7 +36,7 @@ int run(std::vector<std::string> words, std::istream& in, std::ostream& out, std
   return result.exit_status();
 } catch (const std::exception& error) {
   // Whatever goes wrong here must not look like a verdict on the cluster.
-  err << "error: " << error.what() << '\n';
+  err << "error: " << printable_lines(error.what()) << '\n';
   return exit_bad_input;
 }
 

@@ -212,9 +212,15 @@ std::vector<Suspect> blame(std::span<const HostRunScore> scores, const Leaves& l
   return SuspectSearch{scores, leaves, strictness}.suspects();
 }
 
+double least_slowness_on_its_own(const HostRunScore& score, std::size_t run_count, const Strictness& strictness) {
+  return std::max(strictness.threshold.value_or(slowness_of(least_loss_of_one_launch)),
+                  score.noise * SuspectSearch::critical_t_for(score.degrees_of_freedom, run_count, strictness));
+}
+
 bool is_slow_on_its_own(const HostRunScore& score, std::size_t run_count, const Strictness& strictness) {
+  // The first test spares most runs the critical value.
   return score.slowness >= strictness.threshold.value_or(slowness_of(least_loss_of_one_launch)) &&
-         score.slowness >= score.noise * SuspectSearch::critical_t_for(score.degrees_of_freedom, run_count, strictness);
+         score.slowness >= least_slowness_on_its_own(score, run_count, strictness);
 }
 
 }  // namespace ringside

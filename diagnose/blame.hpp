@@ -42,5 +42,8 @@ struct Suspect {
 
 /// Whether one run is significantly slow without the support of others, given that `run_count` runs are tested.
 [[nodiscard]] bool is_slow_on_its_own(const HostRunScore& score, std::size_t run_count, const Strictness& strictness);
+/// The slowness from which it would be.
+[[nodiscard]] double least_slowness_on_its_own(const HostRunScore& score, std::size_t run_count,
+                                               const Strictness& strictness);
 
 }  // namespace ringside

@@ -6,12 +6,9 @@
 #include <span>
 
 #include "diagnose/changes.hpp"
-#include "diagnose/finding.hpp"
+#include "diagnose/faults.hpp"
 
 namespace ringside {
-
-/// The faults that public reports name most, the commonest first.
-enum class Fault : std::uint8_t { gdr_off, acs, sockets, p2p_off, fewer_nics, nvls_off, slow_link };
 
 /// What the model says that a fault would do to the sizes in question.
 struct WhatIf {
@@ -30,17 +27,19 @@ struct Symptom {
   /// With a scenario: every fault that the model can apply. Without one, causes are ranked by what is typical of them.
   std::optional<std::vector<WhatIf>> what_ifs;
   std::optional<int> nics;          ///< on each of the scenario's nodes
+  std::optional<int> channels;      ///< that the model expects NCCL to use
+  std::vector<std::string> strays;  ///< variables that limit the runs, and that the scenario lacks
   std::optional<Runs> baseline;     ///< the faster runs that they are compared with
   std::vector<Difference> changes;  ///< against the baseline
 };
 
-/// The few likeliest causes, in order. What NCCL's debug lines rule out is left out.
+/// The few likeliest causes, in order, and at least one. What NCCL's debug lines rule out is left out.
 [[nodiscard]] std::vector<Cause> rank_causes(const Symptom& symptom);
 
 /// One cause for each kind of change that occurs: settings, versions, hardware.
 [[nodiscard]] std::vector<Cause> causes_among(std::span<const Difference> changes);
 
-/// The variables of a run that turn a transport off.
-[[nodiscard]] std::vector<std::string> disabling_variables(const Observation& run);
+/// For runs that crashed, hung or returned wrong data: what their last words point to, and at least one.
+[[nodiscard]] std::vector<Cause> crash_causes(const Runs& failed);
 
 }  // namespace ringside

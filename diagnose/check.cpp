@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "calibrate/run_jobs.hpp"
@@ -10,6 +11,8 @@
 #include "core/percent.hpp"
 #include "core/statistics.hpp"
 #include "diagnose/damage.hpp"
+#include "diagnose/in_place.hpp"
+#include "diagnose/noise.hpp"
 #include "diagnose/thresholds.hpp"
 #include "measure/logs/debug_lines.hpp"
 #include "measure/runs_table.hpp"
@@ -31,9 +34,28 @@ RunCurve median_of(std::span<const RunCurve> curves) {
   return middle;
 }
 
+/// What all jobs of one `check` share.
+struct CheckRules {
+  const Strictness& strictness;
+  std::span<const std::string> intended;
+  double false_alarms_of_job = 0;
+  std::map<std::pair<double, double>, double> critical_t;
+};
+
+bool is_beyond_links(Expectation& model, Bytes size, Seconds time) {
+  return model.least_time(size) / time > most_share_of_line_rate;
+}
+
+std::string impossible_text(Expectation& model, Bytes size, Seconds time) {
+  return fmt::format(
+      "{} is {:.3g} times faster than the links can physically carry, so the scenario or the test is wrong. "
+      "Check the scenario's links and rates, the run's nodes, and that times are in microseconds",
+      format_size(size), model.least_time(size) / time);
+}
+
 class JobChecker {
  public:
-  JobChecker(RunJob spec, std::span<const RunCurve> curves, Expectations& expectations, const Strictness& strictness,
+  JobChecker(RunJob spec, std::span<const RunCurve> curves, Expectations& expectations, CheckRules& rules,
              std::vector<Finding>& findings)
       : spec_{std::move(spec)},
         curves_{curves},
@@ -41,14 +63,15 @@ class JobChecker {
         run_{*median_.run},
         expectations_{expectations},
         model_{expectations.of(spec_)},
-        strictness_{strictness},
+        rules_{rules},
         findings_{findings} {}
 
   [[nodiscard]] CheckedJob check() && {
-    const std::size_t earlier = findings_.size();
     job_.name = job_name(median_) + (run_.hosts.empty() ? "" : fmt::format(" ({})", abridged(hosts_of(run_), 2)));
     for (const RunCurve& curve : curves_) job_.runs.push_back(curve.run);
     job_.curves.assign(curves_.begin(), curves_.end());
+    job_.reach = model_.model().reach();
+    if (run_.status != Status::ok) job_.name += ", cut short";
     const std::size_t plateau = plateau_start(median_.sizes);
     for (std::size_t first = 0, end = 0; first < plateau; first = end) {
       while (end < plateau && band_of(median_.sizes[end]) == band_of(median_.sizes[first])) ++end;
@@ -57,7 +80,8 @@ class JobChecker {
     job_.bands.push_back(plateau_of(median_));
     if (!report_impossible() && report_slow() != Verdict::fail) report_doubts();
     report_settings();
-    job_.verdict = verdict_of(std::span{findings_}.subspan(earlier));
+    report_in_place(verdict_of(findings_));
+    job_.verdict = verdict_of(findings_);
     return std::move(job_);
   }
 
@@ -75,15 +99,36 @@ class JobChecker {
     }
     std::ranges::sort(points, {}, &CheckedBand::slowness);
     CheckedBand band = points[(points.size() - 1) / 2];
-    band.tolerance = tolerance_of(model_.model(), band.expected, points.size(), is_plateau, strictness_.threshold);
-    // A calibration has seen what this cluster does, whatever its scenario understates.
-    const bool was_seen = band.expected.novelty < 1 && band.measured >= band.expected.low;
-    band.is_impossible = !was_seen && model_.least_time(band.size) / band.measured > most_share_of_line_rate;
+    band.tolerance =
+        tolerance_of(model_.model(), band.expected, {points.size(), is_plateau, noise_limit(band, points.size())},
+                     rules_.strictness.threshold);
+    band.is_impossible = is_beyond_links(model_, band.size, band.measured);
     return band;
   }
 
-  Finding& add(Verdict verdict, const char* kind, std::string summary) {
-    return findings_.emplace_back(Finding{verdict, kind, job_.name, std::move(summary)});
+  /// A calibration may rest on one launch, and so may this job. So the noise is the one assumed of any launch, plus the
+  /// scatter of the batches within these launches, where Ringside's workers recorded it.
+  [[nodiscard]] double noise_limit(const CheckedBand& band, std::size_t sizes) const {
+    if (!expectations_.calibration()) return 0;
+    std::vector<double> scatters;
+    for (const RunCurve& curve : curves_) {
+      for (const Point* point : curve.points) {
+        if (point->batches && point->size >= band.first && point->size <= band.last)
+          scatters.push_back(std::log(point->time / std::min(point->time, point->batches->fastest)));
+      }
+    }
+    const auto launches = static_cast<double>(curves_.size());
+    const double share =
+        band.is_plateau ? false_alarm_share_of_plateau : (1 - false_alarm_share_of_plateau) / band_starts.size();
+    const auto [entry, is_new] =
+        rules_.critical_t.try_emplace({noise_prior_repeats + launches - 1, share * rules_.false_alarms_of_job});
+    if (is_new) entry->second = critical_t(entry->first.first, entry->first.second);
+    return entry->second * std::sqrt(noise_prior(run_, band.size).variance(sizes) * (1 + 1 / launches)) +
+           (scatters.empty() ? 0 : std::ranges::max(scatters));
+  }
+
+  Finding& add(Verdict verdict, const char* kind, std::string summary, double slowness = 0) {
+    return findings_.emplace_back(Finding{verdict, kind, job_.name, std::move(summary), {}, hosts_of(run_), slowness});
   }
 
   [[nodiscard]] std::string gap_text(const CheckedBand& band) const {
@@ -100,8 +145,17 @@ class JobChecker {
                        rate(expected.time()), rate(expected.high), rate(expected.low));
   }
 
-  [[nodiscard]] std::vector<Cause> causes_of(const RunJob& spec, const CheckedBand& band) const {
-    Symptom symptom{job_.runs, band.slowness(), measures_bandwidth(band.expected) && band.is_plateau};
+  [[nodiscard]] std::vector<Cause> causes_of(const RunJob& spec, const CheckedBand& band,
+                                             const std::vector<std::string>& strays = {}) const {
+    Symptom symptom{.runs = job_.runs,
+                    .slowness = band.slowness(),
+                    .at_large_sizes = measures_bandwidth(band.expected) && band.is_plateau,
+                    .strays = strays};
+    // A limit on the channels is a suspect even where the model finds a way round it.
+    for (const auto& [name, value] : run_.env) {
+      if (name.starts_with("NCCL_MAX_") && expectations_.scenario().asked.job.env.find(name) == nullptr)
+        symptom.strays.push_back(name);
+    }
     if (const CheckedBand& smallest = job_.bands.front(); band_of(smallest.size) == 0)
       symptom.small_slowness = smallest.slowness();
     expectations_.add_model_evidence(symptom, spec, band.size);
@@ -111,11 +165,7 @@ class JobChecker {
   bool report_impossible() {
     const auto band = std::ranges::find_if(job_.bands.rbegin(), job_.bands.rend(), &CheckedBand::is_impossible);
     if (band == job_.bands.rend()) return false;
-    add(Verdict::inconclusive, "impossible",
-        fmt::format(
-            "{} is {:.3g} times faster than the links can physically carry, so the scenario or the test is wrong. "
-            "Check the scenario's links and rates, the run's nodes, and that times are in microseconds",
-            format_size(band->size), model_.least_time(band->size) / band->measured));
+    add(Verdict::inconclusive, "impossible", impossible_text(model_, band->size, band->measured));
     return true;
   }
 
@@ -123,22 +173,32 @@ class JobChecker {
     const CheckedBand& worst = *std::ranges::max_element(job_.bands, {}, [](const CheckedBand& band) {
       return std::tuple{band.verdict(), band.is_plateau, band.slowness()};
     });
-    if (worst.verdict() == Verdict::pass) return Verdict::pass;
-    std::string summary = gap_text(worst);
-    if (worst.verdict() == Verdict::inconclusive) {
-      summary += expectations_.calibration() ? ". The gap is too small to be sure, so repeat the run"
-                                             : ". The model alone cannot rule out that this is normal here; calibrate "
-                                               "on hosts that are known to be good";
-    }
+    return worst.verdict() == Verdict::pass ? Verdict::pass : report_band(worst, "");
+  }
+
+  /// The measurement that would turn a doubt into a verdict.
+  [[nodiscard]] std::string what_would_settle(const CheckedBand& band) const {
+    if (band.expected.novelty < calibrated_novelty_limit)
+      return "The gap is too small to be sure; three more launches would settle it";
+    if (band.is_plateau && band.last < least_size_at_peak_bandwidth)
+      return "The model is unsure at such sizes; measure up to 1 GiB, or calibrate on hosts that are known to be good";
+    return "Some healthy clusters are this far from the model. To settle it, run the same test on hosts that are known "
+           "to be "
+           "good and give both to 'predict-cli compare', or on pairs of hosts for 'predict-cli locate'";
+  }
+
+  Verdict report_band(const CheckedBand& worst, const std::string& lead) {
+    std::string summary = lead + gap_text(worst);
+    if (worst.verdict() == Verdict::inconclusive) summary += ". " + what_would_settle(worst);
     Verdict verdict = worst.verdict();
     if (const auto& calibration = expectations_.calibration(); calibration && calibration->is_outdated) {
       verdict = Verdict::inconclusive;
-      summary = gap_text(worst) +
+      summary = lead + gap_text(worst) +
                 ". The calibration was fitted to an earlier release's model, so it cannot settle this; run "
                 "'predict-cli calibrate' again on the runs that it was made from";
     }
     const char* kind = worst.is_plateau ? "bandwidth" : "notch";
-    add(verdict, measures_bandwidth(worst.expected) ? kind : "latency", std::move(summary)).causes =
+    add(verdict, measures_bandwidth(worst.expected) ? kind : "latency", std::move(summary), worst.slowness()).causes =
         causes_of(spec_, worst);
     return verdict;
   }
@@ -167,23 +227,35 @@ class JobChecker {
     }
   }
 
+  /// The model is the same for both, which does not hold for MPI's libraries.
+  void report_in_place(Verdict so_far) {
+    if (run_.backend != Backend::nccl || !differ_in_place(curves_)) return;
+    const CheckedBand plateau = plateau_of(median_of(in_place_curves(curves_)));
+    const bool is_slower = plateau.slowness() > job_.bands.back().slowness() + least_noted_slowness_of_in_place;
+    if (is_slower && !plateau.is_impossible && plateau.verdict() > so_far) report_band(plateau, "in place, ");
+  }
+
   /// The model follows a run's own settings, so what those cost is judged apart.
   void report_settings() {
     const Scenario& scenario = expectations_.scenario();
-    const std::vector<std::string> disabling = disabling_variables(run_);
     std::vector<std::string> faults;
     std::vector<std::string> choices;
     for (const auto& [name, value] : run_.env) {
       const EnvVariable* intended = scenario.asked.job.env.find(name);
       if (!spec_.env.contains(name) || (intended != nullptr && intended->value == value)) continue;
-      const bool names_other_nics = intended != nullptr && name == "NCCL_IB_HCA";
-      (names_other_nics || std::ranges::count(disabling, name) > 0 ? faults : choices).push_back(name);
+      // These levels allow more than NCCL's default does.
+      const bool opens_paths =
+          name.ends_with("_LEVEL") && contains(" phb sys 3 4 5 ", " " + normalized_name(value) + " ");
+      const bool is_stray = can_limit_hardware(name) && !opens_paths && std::ranges::count(rules_.intended, name) == 0;
+      (is_stray ? faults : choices).push_back(name);
     }
     const bool asked_for_sockets = model_.model().scenario().nccl.network == NetworkKind::tcp;
     if (shows_sockets(run_) && model_.model().reach() == Reach::network && !asked_for_sockets &&
         job_.bands.back().verdict() != Verdict::fail) {
       add(Verdict::fail, "transport",
-          "NCCL's log shows TCP sockets between nodes, and the scenario has RDMA; check ibstat and the network plugin");
+          "NCCL's log shows TCP sockets between nodes, and the scenario has RDMA; check ibstat and the network plugin")
+          .causes = {
+          cause_of(Fault::sockets, CauseEvidence::seen, evidence_in_log(run_, Fault::sockets).seen, run_.backend)};
     }
     if (!report_cost(faults, true)) report_cost(choices, false);
   }
@@ -201,19 +273,26 @@ class JobChecker {
     try {
       Expectation& without = expectations_.of(plain);
       band.expected = without.at(band.size);
-      band.tolerance = tolerance_of(without.model(), band.expected, 1, true, strictness_.threshold);
+      band.tolerance = tolerance_of(without.model(), band.expected, {}, rules_.strictness.threshold);
     } catch (const InputError&) {
       // The job cannot run without them.
       return false;
     }
     const double cost = std::log(with_them / band.expected.time());
     if (cost < least_noted_slowness_of_settings || band.slowness() < least_noted_slowness_of_settings) return false;
-    const bool fails = may_fail && band.verdict() == Verdict::fail;
-    Finding& finding = add(fails ? Verdict::fail : Verdict::pass, "settings",
+    // The variable and the model explain the loss, so a gap that alone would be in doubt is not.
+    Verdict verdict =
+        may_fail && !band.is_impossible && band.verdict() != Verdict::pass ? Verdict::fail : Verdict::pass;
+    if (const auto failed = std::ranges::find(findings_, Verdict::fail, &Finding::verdict); failed != findings_.end()) {
+      if (verdict == Verdict::fail) failed->causes = causes_of(plain, band, variables);
+      verdict = Verdict::pass;
+    }
+    Finding& finding = add(verdict, "settings",
                            fmt::format("compared with the model without the run's {}, {}. If that is intended, put "
                                        "it in the scenario's [job.env]",
-                                       abridged(variables), gap_text(band)));
-    if (fails) finding.causes = causes_of(plain, band);
+                                       abridged(variables), gap_text(band)),
+                           band.slowness());
+    if (verdict != Verdict::pass) finding.causes = causes_of(plain, band, variables);
     return true;
   }
 
@@ -223,34 +302,47 @@ class JobChecker {
   const Observation& run_;
   Expectations& expectations_;
   Expectation& model_;
-  const Strictness& strictness_;
-  std::vector<Finding>& findings_;
+  CheckRules& rules_;
+  std::vector<Finding>& findings_;  ///< of this job alone
   CheckedJob job_;
 };
 
 }  // namespace
 
-CheckResult check(std::span<const Observation> runs, Expectations& expectations, const Strictness& strictness) {
+CheckResult check(std::span<const Observation> runs, Expectations& expectations, const Strictness& strictness,
+                  std::span<const std::string> intended) {
   CheckResult result{.findings = damage_findings(runs)};
   // By the job apart from its hosts, then by the names of those.
-  std::map<std::tuple<RunJob, std::vector<std::string>, std::vector<int>>, std::vector<RunCurve>> groups;
+  std::map<std::tuple<RunJob, std::vector<std::string>, std::vector<int>, Variables, Status>, std::vector<RunCurve>>
+      groups;
   std::map<std::pair<std::string, Verdict>, std::vector<std::string>> unjudged;
-  for (RunCurve& curve : run_curves(runs)) {
+  std::vector<RunCurve> all = run_curves(runs);
+  // A job is often cancelled because it is slow, so the rows that it has can fail it.
+  std::ranges::move(run_curves(runs, Status::truncated), std::back_inserter(all));
+  for (RunCurve& curve : all) {
     const Observation& run = *curve.run;
     try {
       RunJob spec = expectations.describe(curve);
       std::ignore = expectations.of(spec);
       std::vector<int> hosts = std::exchange(spec.hosts, {});
-      groups[{std::move(spec), hosts_of(run), std::move(hosts)}].push_back(std::move(curve));
+      groups[{std::move(spec), hosts_of(run), std::move(hosts), run.test_options, run.status}].push_back(
+          std::move(curve));
     } catch (const InputError& error) {
+      if (run.status != Status::ok) continue;
       const bool is_beside_the_point = run.ranks == 1 || (!run.collective && run.possible_collectives.empty());
       unjudged[{error.what(), is_beside_the_point ? Verdict::pass : Verdict::inconclusive}].push_back(run_name(run));
     }
   }
+  CheckRules rules{strictness, intended,
+                   strictness.false_alarms / static_cast<double>(std::max<std::size_t>(1, groups.size()))};
   for (const auto& [key, curves] : groups) {
     RunJob spec = std::get<0>(key);
     spec.hosts = std::get<2>(key);
-    result.jobs.push_back(JobChecker{std::move(spec), curves, expectations, strictness, result.findings}.check());
+    std::vector<Finding> findings;
+    CheckedJob job = JobChecker{std::move(spec), curves, expectations, rules, findings}.check();
+    if (std::get<Status>(key) != Status::ok && job.verdict != Verdict::fail) continue;
+    result.jobs.push_back(std::move(job));
+    std::ranges::move(findings, std::back_inserter(result.findings));
   }
   for (const auto& [why, names] : unjudged) {
     result.findings.push_back(
@@ -265,6 +357,49 @@ CheckResult check(std::span<const Observation> runs, Expectations& expectations,
                      calibration->concerns.front())});
   }
   return result;
+}
+
+std::vector<Finding> impossible_speeds(std::span<const Observation> runs, Expectations& expectations) {
+  std::map<std::string, Finding> by_job;
+  for (const RunCurve& curve : run_curves(runs)) {
+    try {
+      Expectation& model = expectations.of(expectations.describe(curve));
+      const Bytes size = curve.sizes.back();
+      if (!is_beyond_links(model, size, curve.times.back())) continue;
+      by_job.try_emplace(job_name(curve), Finding{Verdict::inconclusive, "impossible", job_name(curve),
+                                                  fmt::format("in {}, {}", run_name(*curve.run),
+                                                              impossible_text(model, size, curve.times.back()))});
+    } catch (const InputError&) {
+      // The scenario says nothing of such a job.
+      continue;
+    }
+  }
+  std::vector<Finding> findings;
+  findings.reserve(by_job.size());
+  for (auto& [job, finding] : by_job) findings.push_back(std::move(finding));
+  return findings;
+}
+
+std::vector<Finding> impossible_speeds(std::span<const Observation> runs, const GpuCatalog& presets) {
+  std::map<std::string_view, const GpuPreset*> by_name;
+  for (const Observation& run : runs) {
+    if (run.gpu.empty() || run.points.empty() || run.ranks < 2 || !run.collective || run.status != Status::ok) continue;
+    if (!by_name.contains(run.gpu)) by_name[run.gpu] = presets.find(run.gpu);
+    const GpuPreset* gpu = by_name[run.gpu];
+    if (gpu == nullptr) continue;
+    // With reduction in the switches, busbw counts each byte up to twice.
+    const Bandwidth most =
+        2 * (gpu->link_rate * gpu->links + gpu->c2c_rate + pcie_line_rate(gpu->pcie_gen, full_pcie_width));
+    const Point& last = run.points.back();
+    const Bandwidth rate = bus_bandwidth(run, last.size, last.time);
+    if (rate <= most * (is_rooted(*run.collective) ? rooted_collective_leeway : 1)) continue;
+    return {{Verdict::inconclusive, "impossible", job_name(run),
+             fmt::format(
+                 "{} has a busbw of {:.4g} GB/s, more than the links of {} can carry, so the test is wrong. Check that "
+                 "its times are in microseconds",
+                 run_name(run), in_gigabytes_per_second(rate), gpu->name)}};
+  }
+  return {};
 }
 
 }  // namespace ringside

@@ -19,6 +19,8 @@ struct CheckedBand {
   bool is_impossible = false;  ///< faster than the links
 
   [[nodiscard]] double slowness() const { return std::log(measured / expected.time()); }
+  /// A band that cannot fail has only been searched for gross faults.
+  [[nodiscard]] bool is_judged() const { return tolerance.failure || verdict() != Verdict::pass; }
   [[nodiscard]] Verdict verdict() const {
     if (is_impossible) return Verdict::inconclusive;
     if (slowness() > tolerance.failure.value_or(HUGE_VAL)) return Verdict::fail;
@@ -33,6 +35,7 @@ struct CheckedJob {
   std::vector<CheckedBand> bands;  ///< the plateau is the last
   Verdict verdict = Verdict::pass;
   std::vector<RunCurve> curves;
+  Reach reach = Reach::gpu_link;
 };
 
 struct CheckResult {
@@ -40,8 +43,14 @@ struct CheckResult {
   std::vector<Finding> findings;
 };
 
-/// Judges runs by what the model expects of them. The runs must outlive the result.
+/// Judges runs by what the model expects of them. The runs must outlive the result. `intended` are variables that limit
+/// the runs on purpose, though the scenario lacks them.
 [[nodiscard]] CheckResult check(std::span<const Observation> runs, Expectations& expectations,
-                                const Strictness& strictness);
+                                const Strictness& strictness, std::span<const std::string> intended = {});
+
+/// For `compare`: a finding for each job that has a launch faster than the scenario's links.
+[[nodiscard]] std::vector<Finding> impossible_speeds(std::span<const Observation> runs, Expectations& expectations);
+/// The same without a scenario, by the links of the GPU that each log names.
+[[nodiscard]] std::vector<Finding> impossible_speeds(std::span<const Observation> runs, const GpuCatalog& presets);
 
 }  // namespace ringside

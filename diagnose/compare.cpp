@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include "diagnose/check.hpp"
 #include "diagnose/damage.hpp"
+#include "diagnose/in_place.hpp"
 #include "diagnose/thresholds.hpp"
 
 namespace ringside {
@@ -15,26 +17,41 @@ void note_hosts_left_out(const Match& match, std::vector<Finding>& findings) {
   std::set<std::string> missing;
   for (const RunCurve* curve : match.before) missing.insert(curve->run->hosts.begin(), curve->run->hosts.end());
   const std::size_t earlier = missing.size();
-  for (const RunCurve* curve : match.after) {
-    for (const std::string& host : curve->run->hosts) missing.erase(host);
-  }
+  std::set<std::string> later;
+  for (const RunCurve* curve : match.after) later.insert(curve->run->hosts.begin(), curve->run->hosts.end());
+  std::erase_if(missing, [&](const std::string& host) { return later.contains(host); });
   // If no host ran on both sides, the user is comparing different hosts on purpose.
   if (missing.empty() || missing.size() == earlier) return;
-  findings.push_back({Verdict::pass, "not_tested", match.name,
-                      fmt::format("{} of its {} hosts have usable runs before the change, but none after: {}",
-                                  missing.size(), earlier, abridged(std::vector(missing.begin(), missing.end())))});
+  // Where others took their place, the scheduler chose.
+  const bool has_shrunk = later.size() + missing.size() == earlier;
+  findings.push_back({has_shrunk ? Verdict::inconclusive : Verdict::pass, "not_tested", match.name,
+                      fmt::format("{} of its {} hosts have usable runs before the change, but none after: {}{}",
+                                  missing.size(), earlier, abridged(std::vector(missing.begin(), missing.end())),
+                                  has_shrunk ? "; measure them, or leave their earlier runs out" : "")});
 }
 
-Finding unmatched(const Match& match) {
+/// Names a job that ran in its place, if one of that collective is new after the change.
+std::string successor_of(const Match& gone, std::span<const Match> matches) {
+  const auto is_successor = [&](const Match& other) {
+    return other.before.empty() && other.after.front()->run->collective == gone.before.front()->run->collective;
+  };
+  const auto found = std::ranges::find_if(matches, is_successor);
+  return found == matches.end() ? "" : fmt::format(" ({} ran in its place)", found->name);
+}
+
+Finding unmatched(const Match& match, std::span<const Match> matches) {
+  if (match.after.empty()) {
+    return {Verdict::inconclusive, "unmatched", match.name,
+            fmt::format("has usable runs only before the change{}; measure it again, or leave its earlier runs out",
+                        successor_of(match, matches))};
+  }
   const auto disables = [](const RunCurve* curve) { return !disabling_variables(*curve->run).empty(); };
   if (std::ranges::any_of(match.after, disables)) {
     return {
         Verdict::inconclusive, "settings", match.name,
         "ran only after the change, and with a variable that turns a transport off; unset it, or leave these runs out"};
   }
-  return {
-      Verdict::pass, "unmatched", match.name,
-      fmt::format("has usable runs only {} the change, and is not compared", match.after.empty() ? "before" : "after")};
+  return {Verdict::pass, "unmatched", match.name, "has usable runs only after the change, and is not compared"};
 }
 
 /// Drops the notches that did not change enough, or that overlap a change already shown. The plateau goes last.
@@ -66,27 +83,47 @@ void add_job(const Match& match, double significance, const Strictness& strictne
   std::ranges::move(findings, std::back_inserter(result.findings));
 }
 
+Comparison compare_curves(std::span<const RunCurve> before, std::span<const RunCurve> after, double false_alarms,
+                          const Strictness& strictness, Expectations* expectations) {
+  const std::vector<Match> matches = match_jobs(pointers_to(before), pointers_to(after));
+  const auto host_subsets = static_cast<double>(std::ranges::count_if(matches, &Match::is_host_subset));
+  const auto whole_jobs = static_cast<double>(std::ranges::count_if(matches, &Match::has_both_sides)) - host_subsets;
+  Comparison result;
+  for (const Match& match : matches) {
+    if (match.has_both_sides()) {
+      const double share = match.is_host_subset
+                               ? false_alarm_share_of_host_subsets / host_subsets
+                               : (host_subsets > 0 ? 1 - false_alarm_share_of_host_subsets : 1) / whole_jobs;
+      add_job(match, false_alarms * share, strictness, expectations, result);
+    } else {
+      result.findings.push_back(unmatched(match, matches));
+    }
+  }
+  return result;
+}
+
 }  // namespace
 
 Comparison compare(std::span<const Observation> before, std::span<const Observation> after,
                    const Strictness& strictness, Expectations* expectations) {
   const std::vector<RunCurve> earlier = run_curves(before);
   const std::vector<RunCurve> later = run_curves(after);
-  const std::vector<Match> matches = match_jobs(pointers_to(earlier), pointers_to(later));
-  const auto host_subsets = static_cast<double>(std::ranges::count_if(matches, &Match::is_host_subset));
-  const auto whole_jobs = static_cast<double>(std::ranges::count_if(matches, &Match::has_both_sides)) - host_subsets;
-
-  Comparison result{.changes = changes_between(runs_of(before), runs_of(after)),
-                    .findings = damage_findings(before, after)};
-  for (const Match& match : matches) {
-    if (match.has_both_sides()) {
-      const double share = match.is_host_subset
-                               ? false_alarm_share_of_host_subsets / host_subsets
-                               : (host_subsets > 0 ? 1 - false_alarm_share_of_host_subsets : 1) / whole_jobs;
-      add_job(match, strictness.false_alarms * share, strictness, expectations, result);
-    } else {
-      result.findings.push_back(unmatched(match));
-    }
+  const double in_place_alarms =
+      differ_in_place(earlier) || differ_in_place(later) ? false_alarm_share_of_in_place * strictness.false_alarms : 0;
+  Comparison result =
+      compare_curves(earlier, later, strictness.false_alarms - in_place_alarms, strictness, expectations);
+  if (in_place_alarms > 0) {
+    add_in_place_findings(
+        compare_curves(in_place_curves(earlier), in_place_curves(later), in_place_alarms, strictness, expectations)
+            .findings,
+        result.findings);
+  }
+  result.changes = changes_between(runs_of(before), runs_of(after));
+  const std::vector<Finding> damage = damage_findings(before, after);
+  result.findings.insert(result.findings.begin(), damage.begin(), damage.end());
+  for (const auto side : {before, after}) {
+    if (expectations != nullptr)
+      std::ranges::move(impossible_speeds(side, *expectations), std::back_inserter(result.findings));
   }
   if (result.jobs.empty() && verdict_of(result.findings) == Verdict::pass) {
     result.findings.push_back(

@@ -35,12 +35,21 @@ Finding finding_of(Status status, const Runs& damaged, std::size_t launches) {
   summary += ": " + (status == Status::ok ? "measure larger sizes" : first.problem);
   return {is_failure(status) ? Verdict::fail : Verdict::inconclusive,
           status == Status::ok ? "empty" : std::string{status_names[status]}, jobs.size() == 1 ? *jobs.begin() : "",
-          summary};
+          summary, is_failure(status) ? crash_causes(damaged) : std::vector<Cause>{}};
 }
 
 FailureCount failures_in(std::span<const Observation> runs) {
   return {static_cast<int>(std::ranges::count_if(runs, is_failure, &Observation::status)),
           static_cast<int>(runs.size())};
+}
+
+std::vector<Cause> causes_of_new_failures(std::span<const Observation> before, std::span<const Observation> after) {
+  Runs failed = runs_of(after);
+  std::erase_if(failed, [](const Observation* run) { return !is_failure(run->status); });
+  std::vector<Cause> causes = crash_causes(failed);
+  std::ranges::move(causes_among(changes_between(runs_of(before), runs_of(after))), std::back_inserter(causes));
+  std::ranges::stable_sort(causes, {}, &Cause::basis);
+  return causes;
 }
 
 }  // namespace
@@ -69,7 +78,7 @@ std::vector<Finding> damage_findings(std::span<const Observation> before, std::s
     findings.push_back({later.failed > 0 ? Verdict::fail : Verdict::pass, "reliability", "",
                         fmt::format("{} of {} launches failed before, and {} of {} after: {}", earlier.failed,
                                     earlier.launches, later.failed, later.launches, conclusion)});
-    if (later.failed > 0) findings.back().causes = causes_among(changes_between(runs_of(before), runs_of(after)));
+    if (later.failed > 0) findings.back().causes = causes_of_new_failures(before, after);
   }
   for (Finding& finding : damage_findings(after)) {
     finding.summary.insert(0, "after: ");
@@ -115,7 +124,12 @@ std::vector<Finding> damage_findings(std::span<const Observation> runs, const Ru
 
   const auto last_damage =
       std::ranges::find_if(days.rbegin(), days.rend(), [](const auto& day) { return day.second.damaged; });
-  const bool is_past = last_damage != days.rend() && std::distance(days.rbegin(), last_damage) >= clean_days_to_recover;
+  std::vector<bool> has_failed;
+  has_failed.reserve(days.size());
+  for (const auto& [day, tally] : days) has_failed.push_back(tally.failed > 0);
+  const bool is_past = last_damage != days.rend() &&
+                       std::distance(days.rbegin(), last_damage) >= clean_days_to_recover &&
+                       !comes_and_goes(has_failed);
   std::vector<Finding> findings = damage_findings(before, after);
   for (Finding& finding : findings) {
     finding.summary = fmt::format("with the series split at {}, {}", timestamp_text(since), finding.summary);

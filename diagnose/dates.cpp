@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <regex>
 
+#include "diagnose/thresholds.hpp"
 #include "measure/runs_table.hpp"
 
 namespace ringside {
@@ -16,7 +18,9 @@ std::optional<Timestamp> year_first_in(const std::string& text) {
   static const std::regex pattern{
       R"((?:^|\D)((?:19|20)\d\d)(?:[-/._](\d\d?)[-/._](\d\d?)|(\d\d)(\d\d)))"
       R"((?:[T _-](\d\d?)[:._-]?(\d\d)(?:[:._-]?(\d\d))?(?:\.\d+)?\s?(?:([AP])M|([+-]\d\d):?(\d\d))?)?(?!\d))"};
+  constexpr std::size_t longest_text = 1024;
   std::optional<Timestamp> found;
+  if (text.size() > longest_text || (!contains(text, "20") && !contains(text, "19"))) return found;
   for (std::sregex_iterator match{text.begin(), text.end(), pattern}; match != std::sregex_iterator{}; ++match) {
     const auto number = [&](int group) { return (*match)[group].matched ? std::stoi(match->str(group)) : 0; };
     const year_month_day date = year{number(1)} / (number(2) + number(4)) / (number(3) + number(5));
@@ -32,16 +36,37 @@ std::optional<Timestamp> year_first_in(const std::string& text) {
 
 }  // namespace
 
-Timestamp timestamp_of(const Observation& run) {
-  constexpr std::size_t longest_text = 1024;
+std::optional<Timestamp> RunDates::find(const Observation& run) {
   const std::string& text = run.date.empty() ? run.source.source : run.date;
-  if (const auto timestamp = text.size() <= longest_text ? year_first_in(text) : std::nullopt) return *timestamp;
+  const auto [entry, is_new] = known_.try_emplace(text);
+  if (is_new) entry->second = year_first_in(text);
+  return entry->second;
+}
+
+Timestamp RunDates::of(const Observation& run) {
+  if (const auto timestamp = find(run)) return *timestamp;
   throw InputError{
       {run_name(run)},
       run.date.empty()
           ? "has no date; put one such as 2026-03-01 in the name of its file or folder, or in a column 'date', or "
             "name two sides to compare"
           : fmt::format("has the date '{}'; write the year first, as in 2026-03-01 or 2026-03-01 14:05", run.date)};
+}
+
+Timestamp parse_timestamp(const std::string& text, const Place& place) {
+  if (const auto timestamp = year_first_in(text)) return *timestamp;
+  throw InputError{place,
+                   fmt::format("'{}' is no date; write the year first, as in 2026-03-01 or '2026-03-01 14:05'", text)};
+}
+
+bool comes_and_goes(const std::vector<bool>& is_bad) {
+  std::ptrdiff_t longest_pause = 0;
+  std::ptrdiff_t pause = 0;
+  for (auto day = std::ranges::find(is_bad, true); day != is_bad.end(); ++day) {
+    if (*day) longest_pause = std::max(longest_pause, pause);
+    pause = *day ? 0 : pause + 1;
+  }
+  return longest_pause > 0 && pause <= std::max(pauses_to_recover * longest_pause, clean_days_to_recover);
 }
 
 std::string timestamp_text(Timestamp timestamp) {

@@ -89,13 +89,20 @@ class DiffInterpreter {
       return fmt::format("{:+.1f}%", 100 * std::expm1(effect.last >= large ? -slowness : slowness));
     };
     const double towards = effect.last >= large ? effect.margin : -effect.margin;
-    return fmt::format("{} {} at {} (90% interval {} to {})", effect.last >= large ? "rate" : "time",
+    return fmt::format("{} {} at {} (90% interval {} to {})", effect.last >= large ? "busbw" : "time",
                        change(effect.slowness), size_range(effect.first, effect.last),
                        change(effect.slowness + towards), change(effect.slowness - towards));
   }
 
-  Finding& add(Verdict verdict, std::string kind, std::string summary) {
-    return findings_.emplace_back(Finding{verdict, std::move(kind), match_.name, std::move(summary)});
+  Finding& add(Verdict verdict, std::string kind, std::string summary, double slowness = 0) {
+    return findings_.emplace_back(
+        Finding{verdict,
+                std::move(kind),
+                match_.name,
+                std::move(summary),
+                {},
+                match_.is_host_subset ? hosts_of(*match_.after.front()->run) : std::vector<std::string>{},
+                slowness});
   }
 
   [[nodiscard]] std::vector<Cause> causes_of(const Effect& effect, bool at_large_sizes) const {
@@ -118,8 +125,8 @@ class DiffInterpreter {
       summary += fmt::format("; the time of the smallest messages changed by {:+.0f}%",
                              100 * std::expm1(diff_.effects.front().slowness));
     }
-    add(Verdict::fail, bandwidth ? "bandwidth" : std::move(kind), std::move(summary)).causes =
-        causes_of(*range.main_effect, bandwidth);
+    add(Verdict::fail, bandwidth ? "bandwidth" : std::move(kind), std::move(summary), range.main_effect->slowness)
+        .causes = causes_of(*range.main_effect, bandwidth);
   }
 
   /// Reports at most one loss that did not fail: a large one at the largest sizes, or else the most significant.
@@ -181,10 +188,10 @@ class DiffInterpreter {
     for (const RunCurves* side : {&match_.before, &match_.after}) {
       const Bytes largest =
           std::ranges::max(*side, {}, [](const RunCurve* curve) { return curve->sizes.back(); })->sizes.back();
-      if (largest <= sizes_.back() * same_sweep_end_ratio) continue;
-      const bool lacks_bandwidth = sizes_.back() < large && largest >= large;
+      if (largest < sizes_.back() * same_sweep_end_ratio) continue;
+      const bool lacks_bandwidth = largest >= large && (sizes_.back() < large || side == &match_.before);
       add(lacks_bandwidth ? Verdict::inconclusive : Verdict::pass, "sizes",
-          fmt::format("sizes above {} were measured only {} the change, and are not compared",
+          fmt::format("sizes above {} were measured only {} the change, and are not compared; measure the same range",
                       format_size(sizes_.back()), side == &match_.before ? "before" : "after"));
     }
   }

@@ -39,8 +39,22 @@ std::vector<SimulatedFault> simulated_faults_for(const JobModel& model) {
     all = {{Fault::gdr_off, "no GPUDirect RDMA", setting("NCCL_NET_GDR_LEVEL", "LOC")},
            {Fault::sockets, "TCP sockets", setting("NCCL_NET", "Socket")},
            {Fault::p2p_off, "no P2P", setting("NCCL_P2P_DISABLE", "1")},
-           {Fault::nvls_off, "no NVLS", setting("NCCL_NVLS_ENABLE", "0")}};
+           {Fault::nvls_off, "no NVLS", setting("NCCL_NVLS_ENABLE", "0")},
+           {Fault::bad_choice, "Ring", setting("NCCL_ALGO", "Ring")},
+           {Fault::bad_choice, "Tree", setting("NCCL_ALGO", "Tree")},
+           {Fault::bad_choice, "the protocol LL", setting("NCCL_PROTO", "LL")}};
   }
+  const auto slow_down = [&](Fault kind, const char* link, const char* words) {
+    // Links train down by halves.
+    for (const double health : {0.5, 0.25}) {
+      const FaultDescription fault{
+          {scenario.cluster().names.name(scenario.placement.hosts.front()) + link}, false, health};
+      all.push_back({kind, fmt::format("{} at {} of its rate", words, percent(health)),
+                     changing_cluster([=](ClusterDescription& cluster) { cluster.faults = {fault}; })});
+    }
+  };
+  if (model.reach() != Reach::gpu_link && scenario.job.backend == Backend::nccl)
+    slow_down(Fault::narrow_pcie, "/gpu0/pcie", "one GPU's slot");
   if (model.reach() != Reach::network) return all;
   const int nics = scenario.cluster().nics_per_node();
   for (int fewer = nics / 2; fewer > 0; fewer /= 2) {
@@ -51,13 +65,7 @@ std::vector<SimulatedFault> simulated_faults_for(const JobModel& model) {
     };
     all.push_back({Fault::fewer_nics, fmt::format("{} of {} NICs", fewer, nics), changing_cluster(remove_nics)});
   }
-  // Links train down by halves.
-  for (const double health : {0.5, 0.25}) {
-    const FaultDescription fault{
-        {scenario.cluster().names.name(scenario.placement.hosts.front()) + "/nic0"}, false, health};
-    all.push_back({Fault::slow_link, fmt::format("one NIC at {} of its rate", percent(health)),
-                   changing_cluster([=](ClusterDescription& cluster) { cluster.faults = {fault}; })});
-  }
+  slow_down(Fault::slow_link, "/nic0", "one NIC");
   return all;
 }
 
@@ -133,6 +141,8 @@ void Expectations::add_model_evidence(Symptom& symptom, const RunJob& spec, Byte
   const JobModel& model = of(spec).model();
   symptom.crosses_network = model.reach() == Reach::network;
   if (scenario().cluster().network) symptom.nics = scenario().cluster().nics_per_node();
+  if (spec.backend == Backend::nccl && !is_point_to_point(spec.collective))
+    symptom.channels = of(spec).at(size).timing.channels;
   if (model.scenario().job.ranks() > most_ranks_for_what_ifs) return;
   const auto [entry, is_new] = what_ifs_.try_emplace({spec, size.value()});
   if (is_new) entry->second = what_ifs(spec, size);

@@ -33,7 +33,10 @@ struct Finding {
   std::string kind;
   std::string job;
   std::string summary;
-  std::vector<Cause> causes;  ///< the likeliest first
+  std::vector<Cause> causes;       ///< the likeliest first
+  std::vector<std::string> hosts;  ///< of the job, sorted, if all its runs had the same
+  double slowness = 0;             ///< by which the worst of several is told
+  std::vector<Finding> alike;      ///< further findings with the same cause, for which this one stands
 };
 
 [[nodiscard]] Verdict verdict_of(std::span<const Finding> findings);

@@ -9,6 +9,8 @@
 #include "core/statistics.hpp"
 #include "diagnose/check.hpp"
 #include "diagnose/damage.hpp"
+#include "diagnose/history.hpp"
+#include "diagnose/in_place.hpp"
 #include "diagnose/retest.hpp"
 #include "diagnose/thresholds.hpp"
 #include "measure/runs_table.hpp"
@@ -32,11 +34,12 @@ void apply_model_verdict(const CheckedJob& checked, HostRunScore& score) {
 
 class Locator {
  public:
-  Locator(std::span<const Observation> runs, const Fleet& fleet, const Strictness& strictness)
+  Locator(std::span<const Observation> runs, std::vector<RunCurve> curves, const Fleet& fleet,
+          const Strictness& strictness)
       : runs_{runs},
         fleet_{fleet},
         strictness_{strictness},
-        curves_{run_curves(runs)},
+        curves_{std::move(curves)},
         scores_{score_host_runs(runs, curves_)} {}
 
   [[nodiscard]] Location locate() && {
@@ -59,6 +62,7 @@ class Locator {
     note_fast_runs();
     note_unexplained();
     note_coverage();
+    result_.coverage = {least_noticed_loss(), least_noticed_loss(), gaps_around(pointers_to(curves_))};
     std::ranges::move(damage_findings(runs_), std::back_inserter(result_.findings));
     return std::move(result_);
   }
@@ -68,13 +72,32 @@ class Locator {
     result_.findings.push_back({verdict, kind, "", std::move(summary)});
   }
 
+  /// Of a host with only one run.
+  [[nodiscard]] std::optional<double> least_noticed_loss() const {
+    if (healthy_.empty()) return std::nullopt;
+    const HostRunScore* noisiest = std::ranges::max(healthy_, {}, &HostRunScore::noise);
+    return loss_of(least_slowness_on_its_own(*noisiest, scores_.size(), strictness_));
+  }
+
+  /// Runs on one NIC each are a test of the rails, if they cover several.
+  [[nodiscard]] std::vector<std::string> intended_variables() const {
+    std::set<std::string> rails;
+    for (const HostRunScore& score : scores_) rails.insert(score.rail);
+    rails.erase("");
+    return rails.size() > 1 ? std::vector<std::string>{"NCCL_IB_HCA"} : std::vector<std::string>{};
+  }
+
   /// The model judges the runs that have no peers, and the fleet as a whole.
   void judge_by_model(Expectations& expectations) {
-    const CheckResult checked = check(runs_, expectations, {});
+    const CheckResult checked = check(runs_, expectations, {}, intended_variables());
     std::map<const Observation*, const CheckedJob*> job_of;
     std::map<std::string, const Finding*> failure_of;
     for (const Finding& finding : checked.findings) {
-      if (finding.verdict == Verdict::fail) failure_of.try_emplace(finding.job, &finding);
+      if (finding.verdict != Verdict::pass && !finding.causes.empty()) {
+        const Finding*& worst = failure_of.try_emplace(finding.job, &finding).first->second;
+        if (finding.verdict > worst->verdict) worst = &finding;
+      }
+      if (finding.kind == "impossible") result_.findings.push_back(finding);
       if (finding.kind == "not_judged")
         result_.findings.push_back({Verdict::pass, finding.kind, "", "by the scenario, " + finding.summary});
     }
@@ -97,7 +120,9 @@ class Locator {
       if (failure == failure_of.end()) continue;
       Finding& finding = result_.findings.emplace_back(*failure->second);
       finding.kind = "fleet";
-      finding.summary = "even the fastest hosts are slow, so the cause is common to all: " + finding.summary;
+      finding.summary.insert(0, finding.verdict == Verdict::fail
+                                    ? "even the fastest hosts are slow, so the cause is common to all: "
+                                    : "even the fastest hosts may be slow: ");
     }
   }
 
@@ -109,6 +134,9 @@ class Locator {
     }
     if (groups.size() < least_host_sets_for_common_failure) return false;
     add(Verdict::fail, "fleet", "every run failed, which points to the software or the launch and not to a host");
+    Runs failed;
+    for (const HostRunScore& score : scores_) failed.push_back(score.run);
+    result_.findings.back().causes = crash_causes(failed);
     return true;
   }
 
@@ -125,7 +153,11 @@ class Locator {
       return change.name == "hosts" || change.name == "NCCL_IB_HCA" || change.name == "UCX_NET_DEVICES" ||
              contains(change.before, change.after);
     });
-    if (first.curve == nullptr) return causes_among(symptom.changes);
+    if (first.curve == nullptr) {
+      std::vector<Cause> causes = causes_among(symptom.changes);
+      std::ranges::move(crash_causes(symptom.runs), std::back_inserter(causes));
+      return causes;
+    }
     symptom.at_large_sizes = first.curve->sizes.back() >= least_size_for_links;
     if (fleet_.expectations != nullptr)
       fleet_.expectations->add_model_evidence(symptom, *first.curve, first.curve->sizes.back());
@@ -206,8 +238,11 @@ class Locator {
     const bool is_open = !rivals.empty() || (located.part.kind == Kind::host && located.part.hosts.size() > 1);
     add(Verdict::fail, "suspect",
         fmt::format("{}. To {}: {}", summary, is_open ? "tell them apart" : "confirm", located.next_test));
-    if (result_.suspects.size() < most_suspects_with_causes)
-      result_.findings.back().causes = causes_of(suspect, located);
+    result_.findings.back().causes =
+        result_.suspects.size() < most_suspects_with_causes
+            ? causes_of(suspect, located)
+            : std::vector<Cause>{{std::string{wording_of(Fault::slow_link).name}, CauseEvidence::typical,
+                                  "there are too many suspects to rank the causes of each", located.next_test}};
     result_.suspects.push_back(std::move(located));
   }
 
@@ -309,10 +344,40 @@ class Locator {
   Location result_;
 };
 
+/// The in-place times decide only where they show a fault that the others do not.
+Location locate_both_ways(std::span<const Observation> runs, const Fleet& fleet, const Strictness& strictness) {
+  const std::vector<RunCurve> curves = run_curves(runs);
+  if (!differ_in_place(curves)) return Locator{runs, curves, fleet, strictness}.locate();
+  const auto with_share = [&](double share) {
+    return Strictness{strictness.threshold, share * strictness.false_alarms};
+  };
+  Location location = Locator{runs, curves, fleet, with_share(1 - false_alarm_share_of_in_place)}.locate();
+  if (!location.suspects.empty()) return location;
+  Location in_place =
+      Locator{runs, in_place_curves(curves), {fleet.hosts, fleet.leaves}, with_share(false_alarm_share_of_in_place)}
+          .locate();
+  std::erase_if(in_place.findings, [](const Finding& finding) { return finding.kind != "suspect"; });
+  for (Finding& finding : in_place.findings)
+    location.findings.emplace_back(std::move(finding)).summary.insert(0, "in place, ");
+  location.suspects = std::move(in_place.suspects);
+  return location;
+}
+
 }  // namespace
 
 Location locate(std::span<const Observation> runs, const Fleet& fleet, const Strictness& strictness) {
-  return Locator{runs, fleet, strictness}.locate();
+  std::optional<PresentState> present = present_state(runs, strictness);
+  if (!present) return locate_both_ways(runs, fleet, strictness);
+  Location location = locate_both_ways(present->runs, fleet, strictness);
+  for (const LocatedSuspect& suspect : location.suspects) {
+    const auto since = present->slow_since.find(suspect.part.hosts.front());
+    if (suspect.part.kind == Kind::host && since != present->slow_since.end()) {
+      location.findings.push_back(
+          {Verdict::pass, "since", "", fmt::format("{} was healthy before {}", suspect.part.text(), since->second)});
+    }
+  }
+  std::ranges::move(present->findings, std::back_inserter(location.findings));
+  return location;
 }
 
 }  // namespace ringside

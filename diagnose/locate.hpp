@@ -3,7 +3,7 @@
 // Finds the slow or failing hosts, rails and switches of a cluster from runs on its parts: the `locate` command.
 
 #include "diagnose/blame.hpp"
-#include "diagnose/expectation.hpp"
+#include "diagnose/coverage.hpp"
 
 namespace ringside {
 
@@ -22,6 +22,7 @@ struct Location {
   std::vector<std::string> tested;
   std::vector<std::string> not_tested;
   std::vector<Finding> findings;
+  Coverage coverage;
 };
 
 /// What is known of the cluster besides the runs.
@@ -31,6 +32,7 @@ struct Fleet {
   Expectations* expectations = nullptr;  ///< with them, a fleet that is slow as a whole shows too
 };
 
+/// Where the runs are of several days, it judges the present state.
 [[nodiscard]] Location locate(std::span<const Observation> runs, const Fleet& fleet, const Strictness& strictness);
 
 }  // namespace ringside

@@ -69,7 +69,8 @@ std::vector<RunCurves> sort_into_jobs(const RunCurves& curves) {
                       run.groups,
                       all_know_backend ? run.backend : Backend::nccl,
                       curve.datatype,
-                      curve.reduction};
+                      curve.reduction,
+                      run.test_options};
   };
   std::map<decltype(key_of(RunCurve{})), RunCurves> by_key;
   for (const RunCurve* curve : curves) by_key[key_of(*curve)].push_back(curve);

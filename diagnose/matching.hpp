@@ -19,7 +19,8 @@ struct Match {
   [[nodiscard]] bool has_both_sides() const { return !before.empty() && !after.empty(); }
 };
 
-/// Groups curves by collective, ranks, nodes, datatype and reduction, and by library if every run names its own.
+/// Groups curves by collective, ranks, nodes, datatype, reduction and the test's options, and by library if every run
+/// names its own.
 [[nodiscard]] std::vector<RunCurves> sort_into_jobs(const RunCurves& curves);
 
 /// A changed setting may be the very thing under test, so settings split a job only where both sides ran the same

@@ -35,37 +35,47 @@ inline constexpr double least_loss_of_one_launch = 0.10;
 
 // `check`: measured against predicted times.
 
-/// Fails when measured / predicted > max((high / predicted)^power, exp(floor)), where high is the upper end of the
-/// model's 90% interval. With high 22% above the prediction, default_tolerance_rule gives max(1.22^1.8, 1.28) = 1.43.
-struct ToleranceRule {
-  double power;
-  double uncalibrated_floor;  ///< a slowness
-  double calibrated_floor;
+// The limits are multiples of the width log(high / predicted), where high is the upper end of the model's 90% interval.
+// That width comes from the errors on left-out systems with such links, or from a calibration's errors.
+
+/// Inconclusive from here. If errors were normal, this would be 1.15 deviations, which 1 healthy job in 8 exceeds.
+inline constexpr double widths_to_doubt = 0.7;
+/// Fails from here: 3 deviations.
+inline constexpr double widths_to_fail = 1.8;
+// These three were set on the systems of docs/accuracy.md, where the errors of such jobs have longer tails.
+inline constexpr double widths_to_fail_point_to_point = 2.1;  ///< also for rooted collectives, and for groups
+inline constexpr double widths_to_fail_erratic_job = 3.5;
+inline constexpr double widths_of_other_sizes = 3;  ///< for single sizes, and bands that say little about the links
+/// A calibration does not narrow the interval of groups that run at once. About that of two nodes without one.
+inline constexpr double least_width_of_groups = 0.2;
+/// However wide the interval, a third of the rate lost does not pass. A judgement: a little under log(1.5) = 0.41.
+inline constexpr double most_passing_slowness = 0.35;
+/// MPI's uncalibrated errors are about three times NCCL's. A judgement: still well below a halved link's 0.69.
+inline constexpr double most_passing_mpi_slowness = 0.5;
+
+/// The least slowness that counts for sizes that say little about the links.
+struct SlownessFloor {
+  double uncalibrated;
+  double calibrated;
 };
-
-// These rules were set on the systems of docs/accuracy.md.
-inline constexpr ToleranceRule default_tolerance_rule{1.8, 0.25, 0.06};
-/// Point-to-point and rooted collectives differ more between releases and sites.
-inline constexpr ToleranceRule point_to_point_tolerance_rule{1.8, 0.42, 0.06};
-/// NCCL's search does worse on odd numbers of GPUs, and all-to-all congests a fabric; the model captures neither.
-inline constexpr ToleranceRule erratic_tolerance_rule{2.2, 0.68, 0.10};
-/// For medium sizes, where latency still matters, and for sends staged through host memory, on which data is scarce.
-inline constexpr ToleranceRule medium_size_tolerance_rule{2.6, 0.85, 0.12};
-/// Small sizes depend on the site's CPUs and software, and are noisier.
-inline constexpr ToleranceRule latency_tolerance_rule{3, 1.4, 0.4};
+// Both were set on the systems of docs/accuracy.md. Small sizes depend on the site's CPUs and software.
+inline constexpr SlownessFloor latency_floor{1.4, 0.4};
 /// For a single size, which is at worst inconclusive.
-inline constexpr ToleranceRule spike_tolerance_rule{3, 0.9, 0.7};
+inline constexpr SlownessFloor spike_floor{0.9, 0.7};
 
-/// Smaller sizes get medium_size_tolerance_rule. A judgement: below it, NCCL has often not reached its peak bandwidth.
+/// A job whose sizes end below this counts as erratic. A judgement: NCCL has often not reached its peak bandwidth.
 inline constexpr Bytes least_size_at_peak_bandwidth = mebibytes(64);
-/// A plateau is inconclusive from this share of the slowness that fails. A judgement: a near miss should not pass.
+/// With a calibration, a plateau is inconclusive from this share of the slowness that fails. A judgement: a near miss
+/// should not pass.
 inline constexpr double inconclusive_share_of_tolerance = 0.8;
-/// MPI's uncalibrated intervals are so wide that a halved link would pass. A judgement: well below its log(2) = 0.69.
-inline constexpr double inconclusive_mpi_slowness = 0.5;
+/// A job's plateau gets this share of its false alarms, and its other bands split the rest. A judgement: an even split.
+inline constexpr double false_alarm_share_of_plateau = 0.5;
 /// A calibration covers the points whose novelty, from 0 to 1, is below this. A judgement: the middle of the range.
 inline constexpr double calibrated_novelty_limit = 0.5;
 /// A run's own settings are mentioned from this slowness on. A judgement: a smaller cost is not worth a note.
 inline constexpr double least_noted_slowness_of_settings = 0.1;
+/// In-place times get a finding of their own from this much more slowness. A judgement: they often differ by 2%.
+inline constexpr double least_noted_slowness_of_in_place = 0.03;
 // A time is impossible if it beats the links' line rates; these factors loosen that bound. A judgement: the paths
 // through PCIe and a mesh are assumed, and in a rooted collective, ranks that finish early lower the mean time.
 inline constexpr double assumed_link_leeway = 3;
@@ -75,6 +85,10 @@ inline constexpr double rooted_collective_leeway = 2;
 
 /// The share of the false alarms spent on comparing each set of hosts by itself. A judgement: an even split.
 inline constexpr double false_alarm_share_of_host_subsets = 0.5;
+/// The share spent on the in-place times. A judgement: they seldom change alone.
+inline constexpr double false_alarm_share_of_in_place = 0.1;
+/// In-place times within this slowness of the others are not judged apart. A judgement: the noise of a large size.
+inline constexpr double least_slowness_of_in_place = 0.01;
 // The Bonferroni split of one job's false alarms; the four shares sum to 1. A judgement: most faults show at the
 // largest sizes, so those get half.
 inline constexpr double false_alarm_share_of_largest_sizes = 0.25;  ///< once for the plateau, once for the last band
@@ -97,7 +111,7 @@ inline constexpr double least_spike_time_ratio = 2;
 inline constexpr Bytes least_size_of_inconclusive_spike = mebibytes(16);
 /// A judgement: a change under 1% is not worth a note, however certain it is.
 inline constexpr double least_noted_slowness = 0.01;
-/// Sweeps whose largest sizes are within this factor cover the same range. A judgement: two doublings.
+/// Sweeps whose largest sizes are less than this factor apart cover the same range. A judgement: two doublings.
 inline constexpr double same_sweep_end_ratio = 4;
 
 /// The level of Fisher's test on the counts of failed launches: the conventional 5%. It is a hair more, so that
@@ -105,6 +119,10 @@ inline constexpr double same_sweep_end_ratio = 4;
 inline constexpr double failure_rate_significance = 0.05 + 1e-9;
 /// In a series, a damaged run is only noted after this many later days without one. A judgement: one may be luck.
 inline constexpr std::ptrdiff_t clean_days_to_recover = 3;
+/// A fault that came and went is taken for gone after this many times its longest pause. A judgement.
+inline constexpr std::ptrdiff_t pauses_to_recover = 2;
+/// A job of a series is missing after this share of its longest pause. A judgement: nightly jobs start a little apart.
+inline constexpr double share_of_pause_until_missing = 0.9;
 /// A series is shown relative to at most this many of its first launches. A judgement: enough to average out noise.
 inline constexpr std::size_t most_trend_reference_launches = 20;
 
@@ -138,7 +156,7 @@ inline constexpr std::size_t least_host_sets_for_common_failure = 3;
 /// A judgement: enough rounds of pairs to confirm a suspect, while the retest stays short.
 inline constexpr std::size_t most_retest_rounds = 6;
 
-// Causes. The typical loss of each fault is part of its description, in causes.cpp.
+// Causes. The typical loss of each fault is part of its description, in faults.cpp.
 
 // A modelled fault fits when |modelled - measured slowness| <= 0.08 + 0.2 x measured slowness. A judgement: the model
 // errs more for larger effects.
@@ -148,6 +166,12 @@ inline constexpr double what_if_relative_tolerance = 0.2;
 inline constexpr double least_what_if_slowness = 0.03;
 /// A judgement: each modelled fault builds the job's graph again, which takes too long beyond this.
 inline constexpr int most_ranks_for_what_ifs = 8192;
+/// A log has few channels with at most this share of the model's. A judgement: releases differ by up to a half.
+inline constexpr double most_share_of_few_channels = 0.4;
+/// Without a model, so few channels are suspect on NVLink, where NCCL usually has 8 to 32. One NIC alone gives 2.
+inline constexpr int most_suspect_channels = 2;
+/// So many findings with one cause are shown as one. A judgement: two are still read at a glance.
+inline constexpr std::size_t least_findings_to_merge = 3;
 /// ACS is not listed once small sizes are this slow. A judgement: it costs bandwidth, and hardly any latency.
 inline constexpr double most_small_size_slowness_of_acs = 0.2;
 

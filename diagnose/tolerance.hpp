@@ -20,9 +20,15 @@ struct Tolerance {
 /// The slowness above which a single size is inconclusive, even if its neighbours pass.
 [[nodiscard]] double spike_limit(const Prediction& expected);
 
-/// For the median of a band of `sizes` sizes. The user's `threshold` replaces the rules of thresholds.hpp where the
-/// size measures the links.
-[[nodiscard]] Tolerance tolerance_of(const JobModel& model, const Prediction& expected, std::size_t sizes,
-                                     bool is_plateau, std::optional<double> threshold);
+struct BandFacts {
+  std::size_t sizes = 1;
+  bool is_plateau = true;
+  double noise_limit = 0;  ///< the slowness that noise between launches can explain
+};
+
+/// For the median of a band. The user's `threshold` replaces the rules of thresholds.hpp where the size measures the
+/// links.
+[[nodiscard]] Tolerance tolerance_of(const JobModel& model, const Prediction& expected, const BandFacts& band,
+                                     std::optional<double> threshold);
 
 }  // namespace ringside

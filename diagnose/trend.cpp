@@ -6,8 +6,11 @@
 #include <map>
 
 #include "core/bands.hpp"
+#include "core/percent.hpp"
+#include "core/statistics.hpp"
 #include "diagnose/damage.hpp"
 #include "diagnose/dates.hpp"
+#include "diagnose/in_place.hpp"
 #include "diagnose/noise.hpp"
 #include "diagnose/thresholds.hpp"
 #include "measure/runs_table.hpp"
@@ -21,19 +24,26 @@ struct Period {
   std::size_t end = 0;
 };
 
+/// What all jobs of a series share.
+struct SeriesRules {
+  const RunTimestamps& timestamps;
+  Timestamp latest;
+  Timestamp accepted;
+  std::optional<double> threshold;
+  Expectations* expectations = nullptr;
+};
+
 /// Binary segmentation: splits a job's series at its largest change, and then each part, while the change is
 /// significant. The resulting periods are the series' levels.
 class Segmenter {
  public:
-  Segmenter(Match job, const RunTimestamps& timestamps, double significance, std::optional<double> threshold,
-            Expectations* expectations)
+  Segmenter(Match job, const SeriesRules& rules, double significance)
       : name_{std::move(job.name)},
+        is_host_subset_{job.is_host_subset},
         series_{std::move(job.after)},
-        timestamps_{timestamps},
-        significance_{significance},
-        threshold_{threshold},
-        expectations_{expectations} {
-    std::ranges::stable_sort(series_, {}, [&](const RunCurve* curve) { return timestamps.at(curve->run); });
+        rules_{rules},
+        significance_{significance} {
+    std::ranges::stable_sort(series_, {}, [&](const RunCurve* curve) { return rules.timestamps.at(curve->run); });
   }
 
   void add_to(Trend& trend) {
@@ -44,10 +54,12 @@ class Segmenter {
     split({0, series_.size()});
     add_points(trend);
     add_findings(trend);
+    add_recurrence(trend);
+    add_absence(trend);
   }
 
  private:
-  [[nodiscard]] Timestamp timestamp(std::size_t index) const { return timestamps_.at(series_[index]->run); }
+  [[nodiscard]] Timestamp timestamp(std::size_t index) const { return rules_.timestamps.at(series_[index]->run); }
 
   [[nodiscard]] Match match_of(Period before, Period after) const {
     const auto part = [&](Period period) {
@@ -59,7 +71,7 @@ class Segmenter {
 
   /// Bonferroni: a change could lie between any two launches, so each test gets 1 / (launches - 1) of the false alarms.
   [[nodiscard]] BeforeAfterDiff diff_of(const Match& match) const {
-    return diff_before_after(match, significance_ / static_cast<double>(series_.size() - 1), threshold_);
+    return diff_before_after(match, significance_ / static_cast<double>(series_.size() - 1), rules_.threshold);
   }
 
   /// The split between two dates that most reduces the squared residuals of the log times, in units of the noise:
@@ -137,6 +149,9 @@ class Segmenter {
                          .timestamp = timestamp(index)};
         for (const Effect& effect : diff_of(match_of(reference, {index, index + 1})).effects) {
           if (effect.kind == Effect::Kind::plateau) point.large_slowness = effect.slowness;
+          if (effect.kind == Effect::Kind::plateau && index + 1 == series_.size() &&
+              effect.last >= least_size_for_links)
+            trend.coverage.failing_loss = loss_of(effect.smallest_failing());
           if (effect.kind == Effect::Kind::band && !point.small_slowness && band_of(effect.first) < 2)
             point.small_slowness = effect.slowness;
         }
@@ -153,7 +168,7 @@ class Segmenter {
       const bool is_blip = index > 1 && step.before.size() == 1;
       const Match since = match_of(levels_[index - (is_blip ? 2 : 1)], levels_.back());
       const bool lasts = verdict_of(findings_of(since, diff_of(since), nullptr)) == Verdict::fail;
-      for (Finding& finding : findings_of(step, diff_of(step), expectations_)) {
+      for (Finding& finding : findings_of(step, diff_of(step), rules_.expectations)) {
         if ((finding.verdict != Verdict::fail && finding.kind != "improvement") ||
             (is_blip && !lasts && finding.verdict == Verdict::fail))
           continue;
@@ -161,6 +176,12 @@ class Segmenter {
                                       run_name(*series_[level.first]->run), finding.summary);
         if (finding.verdict == Verdict::fail && !lasts)
           finding = {Verdict::pass, "recovered", name_, finding.summary + "; it has since recovered"};
+        if (finding.verdict == Verdict::fail && timestamp(level.first) <= rules_.accepted)
+          finding = {Verdict::pass, "accepted", name_, finding.summary + "; that level is accepted"};
+        if (finding.verdict == Verdict::fail) {
+          finding.summary += fmt::format(". If that is understood, give --accept-level {}",
+                                         timestamp_text(day_of(timestamp(level.first))));
+        }
         trend.findings.push_back(std::move(finding));
       }
     }
@@ -168,20 +189,75 @@ class Segmenter {
     const Period last = levels_.back();
     std::size_t latest = last.end - 1;
     while (latest > last.first && timestamp(latest - 1) == timestamp(latest)) --latest;
-    if (latest == last.first) return;
-    const Match newest = match_of({last.first, latest}, {latest, last.end});
-    for (Finding& finding : findings_of(newest, diff_of(newest), expectations_)) {
+    std::size_t first = last.first;
+    // An accepted change of the sweep's sizes is no step, but ends the comparison with what came before.
+    while (first + 1 < latest && timestamp(first + 1) <= rules_.accepted) ++first;
+    if (latest == last.first || timestamp(latest) <= rules_.accepted) return;
+    const Match newest = match_of({first, latest}, {latest, last.end});
+    for (Finding& finding : findings_of(newest, diff_of(newest), rules_.expectations)) {
       finding.summary = fmt::format("on {}, the latest date, {}", timestamp_text(timestamp(latest)), finding.summary);
       if (finding.kind != "improvement") trend.findings.push_back(std::move(finding));
     }
   }
 
+  /// Levels hide a fault that is there on some dates only, since it widens the noise that they are tested against.
+  void add_recurrence(Trend& trend) const {
+    std::map<Timestamp, std::vector<double>> by_day;
+    for (const TrendPoint& point : trend.points) {
+      if (point.large_slowness && point.largest >= least_size_for_links && point.timestamp > rules_.accepted)
+        by_day[day_of(point.timestamp)].push_back(*point.large_slowness);
+    }
+    if (by_day.empty()) return;
+    std::vector<double> slowness;
+    slowness.reserve(by_day.size());
+    for (const auto& [day, launches] : by_day) slowness.push_back(median(launches));
+    const RunCurve& curve = *series_.back();
+    const double noise = critical_t(noise_prior_repeats, significance_) *
+                         std::sqrt(noise_prior(*curve.run, curve.sizes.back()).variance(1));
+    const double healthy = quantile(slowness, healthy_time_quantile);
+    const double least = std::max(noise, rules_.threshold.value_or(slowness_of(least_loss_of_one_launch)));
+    std::vector<bool> is_bad;
+    std::vector<std::string> dates;
+    for (const auto& [day, launches] : by_day) {
+      is_bad.push_back(slowness[is_bad.size()] - healthy >= least);
+      if (is_bad.back()) dates.insert(dates.begin(), timestamp_text(day));
+    }
+    if (!comes_and_goes(is_bad)) return;
+    std::erase_if(trend.findings,
+                  [](const Finding& finding) { return finding.kind == "recovered" || finding.kind == "improvement"; });
+    const double worst = std::ranges::max(slowness) - healthy;
+    trend.findings.push_back(
+        {Verdict::inconclusive,
+         "intermittent",
+         name_,
+         fmt::format(
+             "a fault comes and goes: on {} of {} dates, the largest sizes lost up to {} of their busbw ({}). Look for "
+             "other jobs on the fabric, other hosts or a flapping link on those dates",
+             dates.size(), is_bad.size(), percent(loss_of(worst)), abridged(dates)),
+         {},
+         {},
+         worst});
+  }
+
+  /// A job that is overdue, by the longest pause that it has made so far.
+  void add_absence(Trend& trend) const {
+    const Timestamp last = timestamp(series_.size() - 1);
+    std::chrono::seconds pause = std::chrono::days{1};
+    for (std::size_t index = 1; index < series_.size(); ++index)
+      pause = std::max(pause, timestamp(index) - timestamp(index - 1));
+    if (is_host_subset_ || last <= rules_.accepted || rules_.latest - last < share_of_pause_until_missing * pause)
+      return;
+    trend.findings.push_back({Verdict::inconclusive, "unmatched", name_,
+                              fmt::format("has no usable run since {0}, though the series goes on to {1}; run it "
+                                          "again, or give --accept-level {0} if it was dropped",
+                                          timestamp_text(day_of(last)), timestamp_text(day_of(rules_.latest)))});
+  }
+
   std::string name_;
+  bool is_host_subset_;
   RunCurves series_;
-  const RunTimestamps& timestamps_;
+  const SeriesRules& rules_;
   double significance_;
-  std::optional<double> threshold_;
-  Expectations* expectations_;
   std::vector<Period> levels_;
 };
 
@@ -210,26 +286,48 @@ std::vector<Match> dated_variants(const RunCurves& job, const RunTimestamps& tim
   return all;
 }
 
-}  // namespace
-
-Trend find_trend(std::span<const Observation> runs, const Strictness& strictness, Expectations* expectations) {
-  RunTimestamps timestamps;
-  for (const Observation& run : runs) timestamps[&run] = timestamp_of(run);
-  Trend trend{.findings = damage_findings(runs, timestamps)};
-  const std::vector<RunCurve> curves = run_curves(runs);
+Trend trend_of(std::span<const RunCurve> curves, const SeriesRules& rules, double false_alarms) {
   std::vector<Match> jobs;
   for (const RunCurves& job : sort_into_jobs(pointers_to(curves)))
-    std::ranges::move(dated_variants(job, timestamps), std::back_inserter(jobs));
+    std::ranges::move(dated_variants(job, rules.timestamps), std::back_inserter(jobs));
   std::erase_if(jobs, [](const Match& job) { return job.is_host_subset && job.after.size() == 1; });
+  Trend trend;
   for (const Match& job : jobs) {
     Trend own;
-    Segmenter{job, timestamps, strictness.false_alarms / static_cast<double>(jobs.size()), strictness.threshold,
-              expectations}
-        .add_to(own);
-    if (job.is_host_subset && verdict_of(own.findings) != Verdict::fail) continue;
+    Segmenter{job, rules, false_alarms / static_cast<double>(jobs.size())}.add_to(own);
+    if (job.is_host_subset) {
+      const auto recurs = [](const Finding& finding) { return finding.kind == "intermittent" && finding.slowness > 0; };
+      if (verdict_of(own.findings) != Verdict::fail && std::ranges::none_of(own.findings, recurs)) continue;
+      for (Finding& finding : own.findings) finding.hosts = hosts_of(*job.after.front()->run);
+    }
+    trend.coverage.failing_loss = std::max(trend.coverage.failing_loss, own.coverage.failing_loss);
     std::ranges::move(own.points, std::back_inserter(trend.points));
     std::ranges::move(own.findings, std::back_inserter(trend.findings));
   }
+  return trend;
+}
+
+}  // namespace
+
+Trend find_trend(std::span<const Observation> runs, const Strictness& strictness, Expectations* expectations,
+                 std::optional<Timestamp> accepted) {
+  RunDates dates;
+  RunTimestamps timestamps;
+  SeriesRules rules{timestamps, Timestamp::min(), accepted.value_or(Timestamp::min()), strictness.threshold,
+                    expectations};
+  for (const Observation& run : runs) rules.latest = std::max(rules.latest, timestamps[&run] = dates.of(run));
+  const std::vector<RunCurve> curves = run_curves(runs);
+  const double in_place_alarms = differ_in_place(curves) ? false_alarm_share_of_in_place * strictness.false_alarms : 0;
+  Trend trend = trend_of(curves, rules, strictness.false_alarms - in_place_alarms);
+  if (in_place_alarms > 0)
+    add_in_place_findings(trend_of(in_place_curves(curves), rules, in_place_alarms).findings, trend.findings);
+  const std::vector<Finding> damage = damage_findings(runs, timestamps);
+  trend.findings.insert(trend.findings.begin(), damage.begin(), damage.end());
+  if (expectations != nullptr)
+    std::ranges::move(impossible_speeds(runs, *expectations), std::back_inserter(trend.findings));
+  trend.coverage.noticed_loss = trend.coverage.failing_loss;
+  trend.coverage.gaps = gaps_around(pointers_to(curves));
+  trend.coverage.gaps.emplace_back("a fault that was already there on the first date");
   if (trend.points.empty() && verdict_of(trend.findings) == Verdict::pass) {
     trend.findings.push_back({Verdict::inconclusive, "unmatched", "",
                               "no job has runs of two dates; add more, or name two sides to compare"});

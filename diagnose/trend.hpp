@@ -2,7 +2,7 @@
 
 // Change-point detection in a time series of runs, such as nightly tests: `compare` with one argument.
 
-#include "diagnose/compare.hpp"
+#include "diagnose/coverage.hpp"
 #include "diagnose/dates.hpp"
 
 namespace ringside {
@@ -24,11 +24,12 @@ struct TrendPoint {
 struct Trend {
   std::vector<TrendPoint> points;  ///< by job and date
   std::vector<Finding> findings;
+  Coverage coverage;
 };
 
 /// Finds where each job of a dated series changed. It fails where the latest level is worse than an earlier one, or a
-/// recent run failed. Throws an InputError for a run without a date.
+/// recent run failed. What changed up to `accepted` is only noted. Throws an InputError for a run without a date.
 [[nodiscard]] Trend find_trend(std::span<const Observation> runs, const Strictness& strictness,
-                               Expectations* expectations);
+                               Expectations* expectations, std::optional<Timestamp> accepted = std::nullopt);
 
 }  // namespace ringside

@@ -139,7 +139,7 @@ api::CalibrateResult api::run(const CalibrateRequest& request, const Caller& cal
 }
 
 api::JudgeResult api::run(const CheckRequest& request, const Caller& caller) {
-  const auto [common, outcome] = run_command("check", request, caller);
+  const auto [common, outcome] = run_command("check", with_operands_sorted(request), caller);
   return judged(common, outcome->checked.findings);
 }
 

@@ -21,9 +21,9 @@ ScenarioDescription describe_under(Setting root, const api::ScenarioOptions& opt
   return describe_scenario(overridden(std::move(root), options.gpus, overrides), warnings);
 }
 
-Data read_paths(const api::Paths& paths, Context& context) {
+api::DataInput input_of(const api::Paths& paths) {
   if (paths.empty()) throw InputError{{}, "name the measurements: a file or a folder"};
-  return load_data({{paths.begin(), paths.end()}}, context);
+  return {{paths.begin(), paths.end()}};
 }
 
 }  // namespace
@@ -92,7 +92,7 @@ api::Judgement api::Scenario::check(const Paths& data) const {
   return publicly([&] {
     Context context;
     Expectations expectations{state_->described, state_->calibration};
-    const Data runs = read_paths(data, context);
+    const Data runs = load_data(input_of(data), context);
     const CheckResult checked = check_data(runs, expectations, {});
     context.warnings.add(expectations.warnings());
     return public_judgement(checked.findings, context.warnings);
@@ -107,8 +107,8 @@ std::vector<std::string> api::Scenario::warnings() const {
 api::Judgement api::compare(const Paths& before, const Paths& after) {
   return publicly([&] {
     Context context;
-    const Data earlier = read_paths(before, context);
-    const Data later = read_paths(after, context);
+    const Data earlier = load_data(input_of(before), context);
+    const Data later = load_data(input_of(after), context);
     return public_judgement(compare_data(earlier, later, {}, nullptr).findings, context.warnings);
   });
 }
@@ -116,7 +116,7 @@ api::Judgement api::compare(const Paths& before, const Paths& after) {
 std::vector<api::Run> api::read_runs(const Paths& data) {
   return publicly([&] {
     Context context;
-    return public_runs(read_paths(data, context).runs);
+    return public_runs(load_unguarded_data(input_of(data), context).runs);
   });
 }
 

@@ -76,7 +76,8 @@ void add_shared_inputs(py::module_& module) {
       .def_readwrite("nodes", &DataInput::nodes);
   py::class_<JudgeRequest, Request, ScenarioInput, DataInput>{module, "JudgeRequest"}
       .def_readwrite("calibration", &JudgeRequest::calibration)
-      .def_readwrite("threshold", &JudgeRequest::threshold);
+      .def_readwrite("threshold", &JudgeRequest::threshold)
+      .def_readwrite("since", &JudgeRequest::since);
 }
 
 void add_commands(py::module_& module) {
@@ -134,7 +135,8 @@ void add_commands(py::module_& module) {
       .def_readwrite("previous", &CalibrateRequest::previous);
   add_command<CheckRequest, JudgeRequest>(module, "CheckRequest");
   add_command<CompareRequest, JudgeRequest>(module, "CompareRequest")
-      .def_readwrite("false_alarms", &CompareRequest::false_alarms);
+      .def_readwrite("false_alarms", &CompareRequest::false_alarms)
+      .def_readwrite("accept_level", &CompareRequest::accept_level);
   add_command<LocateRequest, JudgeRequest>(module, "LocateRequest")
       .def_readwrite("false_alarms", &LocateRequest::false_alarms)
       .def_readwrite("hosts", &LocateRequest::hosts)

@@ -14,6 +14,7 @@ namespace {
 constexpr VerdictWords compare_words{
     "compare",
     "Before and after",
+    "the earlier one",
     {{"Nothing got measurably worse.", "These measurements do not settle whether anything got worse.",
       "Something got worse."}}};
 
@@ -86,12 +87,13 @@ Report sides_report(const CompareOutcome& outcome, Format format) {
                      {fmt::format("Before: {}, {}", outcome.paths.front(), counted(std::ssize(before.runs), "run")),
                       fmt::format("After: {}, {}", outcome.paths.back(), counted(std::ssize(after.runs), "run")),
                       strictness_line(outcome.strictness)},
-                     names, comparison.findings);
+                     names, comparison.findings, coverage_of(comparison));
   Document& document = result.document;
   add_main_table(effects_table({}, false), document);
   document.tables.push_back(differences_table(comparison.changes));
+  const std::set<std::string> in_findings = jobs_in_findings(comparison.findings);
   for (const ComparedJob& job : comparison.jobs) {
-    document.tables.push_back(effects_table(job, job.verdict != Verdict::pass || names.size() <= most_jobs_in_text));
+    document.tables.push_back(effects_table(job, in_findings.contains(job.name) || names.size() <= most_jobs_in_text));
     if (job.effects.empty()) continue;
     result.judgement.metrics.push_back(time_ratio(job.name, "smallest", job.effects.front().slowness));
     result.judgement.metrics.push_back(time_ratio(job.name, "largest", job.effects.back().slowness));
@@ -134,7 +136,7 @@ Report series_report(const CompareOutcome& outcome, Format format) {
       verdict_report(compare_words,
                      {fmt::format("Series: {}, {}", outcome.paths.front(), counted(std::ssize(data.runs), "run")),
                       strictness_line(outcome.strictness)},
-                     names, trend.findings);
+                     names, trend.findings, trend.coverage);
   for (const auto& [job, slowness] : latest) result.judgement.metrics.push_back(time_ratio(job, "largest", slowness));
   result.document.tables.insert(result.document.tables.begin(), tables.begin(), tables.end());
   result.document.tables.push_back(skipped_table(data));

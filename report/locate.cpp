@@ -12,6 +12,7 @@ namespace {
 constexpr VerdictWords locate_words{
     "locate",
     "Search for slow hosts",
+    "that of the other hosts",
     {{"No tested host stands out.", "These measurements do not settle which hosts are healthy.",
       "Part of the cluster is slow or failing."}}};
 
@@ -74,7 +75,7 @@ Report report_of(const LocateOutcome& outcome, Format format) {
        !outcome.has_scenario
            ? "Judged by the fastest runs of each job, so a slowdown of all hosts is not seen; --scenario finds it"
            : "Judged by the fastest runs of each job, and those by the scenario's model"},
-      {"suspect"}, location.findings);
+      {"suspect"}, location.findings, location.coverage);
   result.document.facts.emplace_back("tested", location.tested);
   result.document.facts.emplace_back("not_tested", location.not_tested);
   add_main_table(suspects_table(location.suspects), result.document);

@@ -24,6 +24,9 @@ Table run_table(const Observation& run) {
   add("Transports", std::vector(run.transports.begin(), run.transports.end()));
   add("Stack", words_of(run.stack, " | ").value_or(""));
   add("Settings", run.env);
+  for (const auto& [sign, words] : run.signs) {
+    if (sign != LogSign::nvlink) add("NCCL's log", words);
+  }
   for (const std::string& note : run.notes) add("Note", note);
   for (const std::string_view line : split(run.launch.error_output, "\n"))
     table.notes.push_back(fmt::format("| {}", line));

@@ -1,10 +1,11 @@
 #include "report/verdict_report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
 
+#include "core/percent.hpp"
 #include "render/page.hpp"
 
 namespace ringside {
@@ -34,14 +35,18 @@ bool repeats_causes(const Finding& finding, std::span<const Cause> shown) {
 }
 
 Table findings_table(const std::vector<Finding>& findings) {
-  Table table{
-      .key = "findings", .columns = {{"severity"}, {"kind"}, {"job"}, {"summary"}, {"causes"}}, .in_text = false};
+  Table table{.key = "findings",
+              .columns = {{"severity"}, {"kind"}, {"job"}, {"summary"}, {"causes"}, {"alike"}},
+              .in_text = false};
   for (const Finding& finding : findings) {
     Table causes{.columns = {{"cause"}, {"basis"}, {"evidence"}, {"next"}}};
     for (const Cause& cause : finding.causes)
       causes.rows.push_back({cause.name, std::string{basis_names[cause.basis]}, cause.evidence, cause.next});
+    Table alike{.columns = {{"job"}, {"summary"}}};
+    for (const Finding& each : finding.alike) alike.rows.push_back({each.job, each.summary});
     table.rows.push_back({lower_case(marks[finding.verdict]), finding.kind, unless_empty(finding.job), finding.summary,
-                          std::make_shared<const Table>(std::move(causes))});
+                          std::make_shared<const Table>(std::move(causes)),
+                          std::make_shared<const Table>(std::move(alike))});
   }
   return table;
 }
@@ -62,12 +67,16 @@ Judgement judgement_of(const std::string& command, const std::vector<std::string
   }
   std::map<std::string, TestCase> cases;
   for (const std::string& subject : subjects) cases[subject];
-  for (const Finding& finding : findings) {
+  const auto add = [&](const Finding& finding) {
     TestCase& each = cases[finding.job.empty() ? finding.kind : finding.job];
     const bool is_left_out = finding.kind == "unmatched" || finding.kind == "not_judged";
     each.outcome = std::max({each.outcome, outcomes[finding.verdict],
                              is_left_out ? TestCase::Outcome::skipped : TestCase::Outcome::passed});
     std::ranges::move(lines_of(finding), std::back_inserter(each.lines));
+  };
+  for (const Finding& finding : findings) {
+    add(finding);
+    std::ranges::for_each(finding.alike, add);
   }
   for (auto& [name, each] : cases) judgement.cases.push_back({name, each.outcome, std::move(each.lines)});
   return judgement;
@@ -100,15 +109,37 @@ Page verdict_page(const VerdictWords& words, const std::vector<std::string>& con
   return page;
 }
 
+std::vector<std::string> meaning_of_pass(const VerdictWords& words, const Coverage& coverage) {
+  std::vector<std::string> lines;
+  if (const std::optional<double> loss = coverage.noticed_loss) {
+    lines.push_back(fmt::format(
+        "At the largest sizes, a busbw over {} below {} would not have passed{}", percent(*loss), words.yardstick,
+        coverage.failing_loss > loss
+            ? fmt::format(", and {} below would have failed", percent(coverage.failing_loss.value_or(0)))
+            : ""));
+  }
+  for (const std::string& gap : coverage.gaps) lines.push_back("Not covered: " + gap);
+  return lines;
+}
+
+Cell percent_cell(std::optional<double> share) { return share ? Cell{100 * *share} : Cell{}; }
+
 }  // namespace
 
-Report verdict_report(const VerdictWords& words, const std::vector<std::string>& conditions,
-                      const std::vector<std::string>& subjects, const std::vector<Finding>& findings) {
+Report verdict_report(const VerdictWords& words, std::vector<std::string> conditions,
+                      const std::vector<std::string>& subjects, const std::vector<Finding>& findings,
+                      const Coverage& coverage) {
   const std::string command = words.command;
   const Verdict verdict = verdict_of(findings);
+  if (verdict == Verdict::pass) std::ranges::move(meaning_of_pass(words, coverage), std::back_inserter(conditions));
   Document document{
       .heading = {fmt::format("Ringside {}: {}", command, verdict == Verdict::pass ? "PASS" : marks[verdict])},
-      .facts = {{"kind", command}, {"verdict", std::string{verdict_names[verdict]}}, {"conditions", conditions}},
+      .facts = {{"kind", command},
+                {"verdict", std::string{verdict_names[verdict]}},
+                {"conditions", conditions},
+                {"noticed_loss_percent", percent_cell(coverage.noticed_loss)},
+                {"failing_loss_percent", percent_cell(coverage.failing_loss)},
+                {"not_covered", coverage.gaps}},
       .tables = {findings_table(findings)},
       .page = std::make_shared<Page>(verdict_page(words, conditions, findings))};
   document.heading.insert(document.heading.end(), conditions.begin(), conditions.end());
@@ -136,8 +167,16 @@ Table skipped_table(const Data& data) {
   return table;
 }
 
+std::set<std::string> jobs_in_findings(std::span<const Finding> findings) {
+  std::set<std::string> jobs;
+  for (const Finding& finding : findings.first(std::min(findings.size(), most_findings_in_text))) {
+    if (finding.verdict != Verdict::pass) jobs.insert(finding.job);
+  }
+  return jobs;
+}
+
 Table hidden_jobs_note() {
-  return {.notes = {"Not all jobs that pass are shown, as there are many; --format csv lists all."}, .in_json = false};
+  return {.notes = {"Not all jobs are shown, as there are many; --format csv lists all."}, .in_json = false};
 }
 
 void add_main_table(Table table, Document& document) {

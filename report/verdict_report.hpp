@@ -9,16 +9,21 @@ namespace ringside {
 struct VerdictWords {
   const char* command;
   const char* title;
+  const char* yardstick;                        ///< completes "a busbw 13% below ..."
   EnumArray<Verdict, const char*, 3> meanings;  ///< for a reader who does not know the command
 };
 
 /// `conditions` say what was judged by what, and `subjects` are the tests that pass unless a finding names them.
-[[nodiscard]] Report verdict_report(const VerdictWords& words, const std::vector<std::string>& conditions,
-                                    const std::vector<std::string>& subjects, const std::vector<Finding>& findings);
+[[nodiscard]] Report verdict_report(const VerdictWords& words, std::vector<std::string> conditions,
+                                    const std::vector<std::string>& subjects, const std::vector<Finding>& findings,
+                                    const Coverage& coverage);
 
 [[nodiscard]] Table skipped_table(const Data& data);
 
-/// Beyond so many jobs, text shows only the tables of those that do not pass, and this note.
+/// The jobs that the findings in text are about.
+[[nodiscard]] std::set<std::string> jobs_in_findings(std::span<const Finding> findings);
+
+/// Beyond so many jobs, text shows only the tables of those, and this note.
 inline constexpr std::size_t most_jobs_in_text = 12;
 [[nodiscard]] Table hidden_jobs_note();
 

@@ -18,19 +18,20 @@ target_link_libraries(ringside-tests PRIVATE test_support)
 # Adds tests to ringside-tests that are compiled together, as many as fit into 2 GB under the sanitizers.
 function(add_test_batch name)
   add_library(${name} OBJECT ${ARGN})
-  target_link_libraries(${name} PUBLIC test_support ringside_fuzz_targets pugixml::pugixml)
+  target_link_libraries(${name} PUBLIC test_support ringside_fuzz_targets pugixml::pugixml ZLIB::ZLIB)
   ringside_use_header(test_header ${name})
   target_link_libraries(ringside-tests PRIVATE ${name})
 endfunction()
 
 add_test_batch(command_tests
-  cli/calibrate_test.cpp cli/capacity_test.cpp cli/errors_test.cpp cli/flow_test.cpp cli/measure_test.cpp
-  cli/predict_test.cpp cli/read_test.cpp cli/stored_files_test.cpp cli/verdicts_test.cpp
+  cli/calibrate_test.cpp cli/capacity_test.cpp cli/check_logs_test.cpp cli/errors_test.cpp cli/flow_test.cpp
+  cli/measure_test.cpp cli/predict_test.cpp cli/read_test.cpp cli/stored_files_test.cpp cli/verdicts_test.cpp
   fuzz/replay_test.cpp importers/init_test.cpp report/format_test.cpp)
 add_test_batch(measurement_tests
   calibrate/calibrator_test.cpp calibrate/fit_test.cpp calibrate/overheads_test.cpp
   diagnose/check_test.cpp diagnose/compare_test.cpp diagnose/locate_test.cpp
-  measure/launch_test.cpp measure/mpi_logs_test.cpp measure/nccl_text_test.cpp measure/tables_test.cpp)
+  measure/launch_test.cpp measure/mpi_logs_test.cpp measure/nccl_text_test.cpp measure/pastes_test.cpp
+  measure/tables_test.cpp)
 add_test_batch(model_tests
   capacity/step_test.cpp
   core/collective_test.cpp core/setting_test.cpp core/units_test.cpp

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from datetime import date
 from typing import Any
 
 from ringside import _core
@@ -223,10 +224,11 @@ def check(
     nodes: int | None = None,
     calibration: File | None = None,
     threshold: float | None = None,
+    since: str | date | None = None,
     gpus: File | None = None,
     report: File | None = None,
 ) -> Result:
-    """Judges measurements by what the hardware should deliver.
+    """Judges measurements by what the hardware should deliver. The scenario may be left out: `check("run.log")`.
 
     `verdict` is "pass", "fail" or "inconclusive", and `findings` says why. `threshold` is in percent.
     """
@@ -237,6 +239,7 @@ def check(
         nodes=nodes,
         calibration=calibration,
         threshold=threshold,
+        since=since,
         gpus=gpus,
         report=report,
     )
@@ -254,7 +257,9 @@ def compare(
     nodes: int | None = None,
     calibration: File | None = None,
     threshold: float | None = None,
+    since: str | date | None = None,
     false_alarms: float | None = None,
+    accept_level: str | date | None = None,
     gpus: File | None = None,
     report: File | None = None,
 ) -> Result:
@@ -274,7 +279,9 @@ def compare(
         nodes=nodes,
         calibration=calibration,
         threshold=threshold,
+        since=since,
         false_alarms=false_alarms,
+        accept_level=accept_level,
         gpus=gpus,
         report=report,
     )
@@ -290,6 +297,7 @@ def locate(
     nodes: int | None = None,
     calibration: File | None = None,
     threshold: float | None = None,
+    since: str | date | None = None,
     false_alarms: float | None = None,
     hosts: Names | None = None,
     switches: File | None = None,
@@ -305,6 +313,7 @@ def locate(
         nodes=nodes,
         calibration=calibration,
         threshold=threshold,
+        since=since,
         false_alarms=false_alarms,
         hosts=hosts,
         switches=switches,

@@ -27,7 +27,8 @@ TEST(Verdicts, EachHasItsExitStatus) {
   const std::string good = scratch.write("good.log", invented::nccl_log());
   const std::string slow =
       scratch.write("slow.log", replaced(invented::nccl_log(), "3200.0  20.97  31.46", "6400.0  10.49  15.73"));
-  const std::string cut = scratch.write("cut.log", replaced(invented::nccl_log(), invented::footer, ""));
+  const std::string cut =
+      scratch.write("cut.log", invented::nccl_log().substr(0, invented::nccl_log().find("  67108864  ")));
   const auto verdict = [&](const std::string& after) {
     const Outcome outcome = run_cli({"compare", good, after, "--format", "json"});
     return std::pair{outcome.status, nlohmann::json::parse(outcome.out)["verdict"].get<std::string>()};
@@ -42,7 +43,7 @@ TEST(Verdicts, OurOwnErrorsAreNeverAVerdict) {
   const std::string empty = scratch.write("empty.log", "");
   const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
       {{"check", example, empty}, "found no run"},
-      {{"check", measured}, "name a scenario and the measurements"},
+      {{"check", measured}, "add --set cluster.gpu="},
       {{"check", example, measured, "--threshold", "much"}, "give a number"},
       {{"check", example, measured, "--report", "/absent/out.xml"}, "cannot write"},
       {{"compare", measured, measured, measured}, "name two files or folders"},

@@ -85,6 +85,21 @@ TEST(Check, IsMuchTighterWithACalibration) {
               ElementsAre("fail latency"));
 }
 
+TEST(Check, AllowsForTheScatterWithinALaunch) {
+  const Calibration fit = calibrate_on(cluster(), simulate(cluster(), {2}, {.noise = 0.01})).calibration;
+  Side slow = changed(simulate(cluster(), {2}), slower(1.3));
+  EXPECT_THAT(finding_labels(checked(slow, cluster(), fit).findings), ElementsAre("fail bandwidth"));
+  for (Point& point : slow[0].points) point.batches = {.count = 5, .median = point.time, .fastest = point.time / 1.3};
+  EXPECT_NE(verdict_of(checked(slow, cluster(), fit).findings), Verdict::fail);
+}
+
+TEST(Check, ACalibrationExcusesNoSpeedBeyondTheLinks) {
+  const std::string understated = hosts(4, "H100", 8) + nics(8, 100);
+  const Side runs = simulate(cluster(), {2});
+  EXPECT_THAT(finding_labels(checked(runs, understated, calibrate_on(understated, runs).calibration).findings),
+              Contains("inconclusive impossible"));
+}
+
 TEST(Check, SaysWhenARunIsFasterThanTheLinks) {
   const auto found = checked(simulate(cluster(), {2}), hosts(4, "H100", 8) + nics(8, 100)).findings;
   ASSERT_THAT(finding_labels(found), ElementsAre("inconclusive impossible"));
@@ -102,11 +117,18 @@ TEST(Check, ASettingThatTurnsATransportOffIsNoExcuse) {
   EXPECT_THAT(checked(runs, cluster(8, sockets)).findings, IsEmpty());
 }
 
-TEST(Check, FewerNicsThanTheScenarioNamesFail) {
+TEST(Check, AVariableThatTakesNicsAwayFailsUnlessTheScenarioHasIt) {
   Side runs = simulate(cluster(8, R"(NCCL_IB_HCA = "=mlx5_0")"), {2});
   runs[0].env["NCCL_IB_HCA"] = "=mlx5_0";
   EXPECT_THAT(finding_labels(checked(runs, cluster(8, R"(NCCL_IB_HCA = "mlx5")")).findings),
               ElementsAre("fail settings"));
+  EXPECT_THAT(finding_labels(checked(runs).findings), ElementsAre("fail settings"));
+  EXPECT_THAT(checked(runs, cluster(8, R"(NCCL_IB_HCA = "=mlx5_0")")).findings, IsEmpty());
+}
+
+TEST(Check, AForcedAlgorithmIsJudgedAsForced) {
+  Side runs = simulate(cluster(8, R"(NCCL_PROTO = "LL")"), {2});
+  runs[0].env["NCCL_PROTO"] = "LL";
   EXPECT_THAT(finding_labels(checked(runs).findings), ElementsAre("pass settings"));
 }
 

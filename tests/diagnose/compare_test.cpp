@@ -56,7 +56,7 @@ TEST(Compare, GivesTheEffectWithItsInterval) {
   // Two launches of three sizes: t(6) x sqrt(2 x (0.0035^2 + 0.005^2 / 3)).
   EXPECT_NEAR(plateau.margin, 1.943 * 0.006416, 1e-5);
   EXPECT_NEAR(loss_of(plateau.smallest_failing()), 0.10, 1e-12);
-  EXPECT_THAT(result.findings.at(0).summary, HasSubstr("bandwidth got worse from 128 MiB to 8 GiB: rate -20.0%"));
+  EXPECT_THAT(result.findings.at(0).summary, HasSubstr("bandwidth got worse from 128 MiB to 8 GiB: busbw -20.0%"));
 }
 
 TEST(Compare, OneLaunchNotesASmallLossAndFiveFailIt) {
@@ -97,14 +97,16 @@ TEST(Compare, MatchesSweepsOfOtherSizes) {
   EXPECT_THAT(gist({launch()}, {small}), ElementsAre("inconclusive sizes"));
   Observation shorter = launch();
   shorter.points.resize(25);
-  EXPECT_THAT(gist({launch()}, {shorter}), ElementsAre("pass sizes"));
+  EXPECT_THAT(gist({launch()}, {shorter}), ElementsAre("inconclusive sizes"));
+  EXPECT_THAT(gist({shorter}, {launch()}), ElementsAre("pass sizes"));
   EXPECT_THAT(gist({launch(unchanged, mebibytes(1))}, {small}), ElementsAre("inconclusive sizes"));
 }
 
 TEST(Compare, ListsJobsOfOneSideAndNeverPassesOnNone) {
   Observation other = launch();
   other.collective = Collective::alltoall;
-  EXPECT_THAT(gist({launch(), other}, {launch()}), ElementsAre("pass unmatched"));
+  EXPECT_THAT(gist({launch(), other}, {launch()}), ElementsAre("inconclusive unmatched"));
+  EXPECT_THAT(gist({launch()}, {launch(), other}), ElementsAre("pass unmatched"));
   EXPECT_EQ(verdict_of(findings({other}, {launch()})), Verdict::inconclusive);
 }
 
@@ -182,8 +184,8 @@ TEST(Causes, ComeFromTheDebugLinesWhereThereAreAny) {
   const std::set<std::string> healthy{"NET/IB/GDRDMA", "P2P/IPC"};
   EXPECT_THAT(causes(healthy, {"NET/IB", "P2P/IPC"}, 2).at(0), is_cause("GPUDirect RDMA off", CauseEvidence::seen));
   EXPECT_THAT(causes(healthy, {"NET/Socket", "P2P/IPC"}, 2).at(0), is_cause("socket fallback", CauseEvidence::seen));
-  EXPECT_THAT(causes({"P2P/IPC"}, {"SHM/direct/direct", "network Socket"}, 1),
-              ElementsAre(is_cause("P2P off", CauseEvidence::seen)));
+  EXPECT_THAT(causes({"P2P/IPC"}, {"SHM/direct/direct", "network Socket"}, 1).at(0),
+              is_cause("P2P off", CauseEvidence::seen));
   EXPECT_THAT(causes(healthy, healthy, 2), testing::Not(Contains(testing::Field(&Cause::name, "GPUDirect RDMA off"))));
   EXPECT_THAT(causes({}, {}, 2).at(0), is_cause("GPUDirect RDMA off", CauseEvidence::typical));
 }
@@ -222,6 +224,27 @@ TEST(Trend, PassesWhatIsSteadyOrHasRecovered) {
               ElementsAre("pass recovered", "pass improvement"));
 }
 
+TEST(Trend, AFaultOnSomeNightsDoesNotPassUntilItHasStayedAway) {
+  std::vector<double> nights{1, 1, 1, 2, 1, 1, 2, 1, 1, 2, 1, 1};
+  EXPECT_THAT(finding_labels(trend_of(nights).findings), Contains("inconclusive intermittent"));
+  nights.resize(20, 1);
+  EXPECT_EQ(verdict_of(trend_of(nights).findings), Verdict::pass);
+}
+
+TEST(Trend, AJobThatIsOverdueIsMissed) {
+  Side runs = launches(20);
+  for (int index = 0; index < 20; ++index) runs[index].date = fmt::format("2026-03-{:02}", 1 + index);
+  for (const int day : {1, 8}) {
+    runs.push_back(launch());
+    runs.back().collective = Collective::all_gather;
+    runs.back().date = fmt::format("2026-03-{:02}", day);
+  }
+  EXPECT_THAT(finding_labels(find_trend(runs, {}, nullptr).findings), ElementsAre("inconclusive unmatched"));
+  runs.push_back(runs.back());
+  runs.back().date = "2026-03-15";
+  EXPECT_THAT(find_trend(runs, {}, nullptr).findings, IsEmpty());
+}
+
 TEST(Trend, FailsOnTheLatestRunAndOnADrift) {
   EXPECT_THAT(finding_labels(trend_of({1, 1, 1, 1, 1, 1.3}).findings), ElementsAre("fail bandwidth"));
   std::vector<double> drift(30);
@@ -248,8 +271,9 @@ TEST(Trend, KeepsHostsAndVariantsApart) {
     run.hosts = {fmt::format("h{}", slot)};
     if (slot == 2 && day > 10) run.points = launch(slower(1.15, mebibytes(16))).points;
   });
-  EXPECT_THAT(one_host.findings, Contains(testing::FieldsAre(Verdict::fail, "bandwidth", HasSubstr("(h2)"),
-                                                             HasSubstr("on 2026-03-11"), testing::_)));
+  EXPECT_THAT(one_host.findings,
+              Contains(testing::FieldsAre(Verdict::fail, "bandwidth", HasSubstr("(h2)"), HasSubstr("on 2026-03-11"),
+                                          testing::_, ElementsAre("h2"), testing::_, testing::_)));
   const auto variants = nightly([](Observation& run, int /*day*/, int slot) {
     run.env["NCCL_ALGO"] = slot < 2 ? "Ring" : "Tree";
     if (slot >= 2) run.points = launch(slower(1.5)).points;
@@ -273,7 +297,7 @@ TEST(Dates, AreReadWithTheYearFirstOrRefused) {
     Observation run;
     run.source.source = file;
     run.date = date;
-    return timestamp_text(timestamp_of(run));
+    return timestamp_text(RunDates{}.of(run));
   };
   EXPECT_EQ(read("2026-03-01T14:05:09Z"), "2026-03-01 14:05");
   EXPECT_EQ(read("2026-03-01T00:30:00+02:00"), "2026-02-28 22:30");

@@ -74,6 +74,34 @@ TEST(Locate, FindsAHostThatSpoilsMostPairs) {
   EXPECT_THAT(blamed(rounds_of(8, 7, with_host(2, 1))), IsEmpty());
 }
 
+/// Three rounds of pairs of 8 hosts each night, in which this host, or with -1 every host, is slowed by the night's
+/// factor.
+Location after_nights(const std::vector<double>& factors, int host = 3) {
+  Side runs;
+  for (std::size_t night = 0; night < factors.size(); ++night) {
+    const double factor = factors[night];
+    for (Observation& run : rounds_of(8, 3, host < 0 ? [=](int, int) { return factor; } : with_host(host, factor))) {
+      run.date = fmt::format("2026-03-{:02}", night + 1);
+      runs.push_back(std::move(run));
+    }
+  }
+  return locate(runs, {}, {});
+}
+
+TEST(Locate, JudgesThePresentWhereRunsHaveDates) {
+  const Location broke = after_nights({1, 1, 1, 1, 1, 1, 2});
+  ASSERT_EQ(broke.suspects.size(), 1);
+  EXPECT_EQ(broke.suspects[0].part.text(), "host h3");
+  EXPECT_THAT(broke.findings.back().summary, HasSubstr("healthy before 2026-03-07"));
+  for (const double fault : {2.0, HUGE_VAL}) {
+    const Location repaired = after_nights({fault, fault, fault, fault, fault, 1});
+    ASSERT_THAT(finding_labels(repaired.findings), ElementsAre("pass recovered"));
+    EXPECT_THAT(repaired.findings[0].summary, testing::EndsWith(": h3 (until 2026-03-05)"));
+  }
+  EXPECT_THAT(finding_labels(after_nights({1, 2, 1, 2, 1}).findings), ElementsAre("inconclusive intermittent"));
+  EXPECT_THAT(finding_labels(after_nights({1, 1, 1, 2}, -1).findings), ElementsAre("fail fleet"));
+}
+
 TEST(Locate, RanksSeveralFaults) {
   const auto factor = [](int a, int b) {
     return std::max({with_host(1, 1.3)(a, b), with_host(5, 3)(a, b), a == 2 && b == 6 ? 2.0 : 1});

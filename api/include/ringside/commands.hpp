@@ -170,13 +170,16 @@ struct CalibrateResult : Result {
 struct JudgeRequest : Request, ScenarioInput, DataInput {
   std::string calibration;
   std::optional<double> threshold;  ///< in percent
+  std::string since;                ///< a date; earlier runs are left out
 };
 
+/// Without a scenario, the hardware is taken from the logs and from `set`. A `scenario` that names logs counts as data.
 struct CheckRequest : JudgeRequest {};
 
 /// The data are BEFORE and AFTER, or one dated series.
 struct CompareRequest : JudgeRequest {
   std::optional<double> false_alarms;  ///< in percent
+  std::string accept_level;            ///< a date; what a series did until then is only noted
 };
 
 struct LocateRequest : JudgeRequest {
