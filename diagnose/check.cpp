@@ -177,14 +177,13 @@ class JobChecker {
   }
 
   /// The measurement that would turn a doubt into a verdict.
-  [[nodiscard]] std::string what_would_settle(const CheckedBand& band) const {
+  [[nodiscard]] static std::string what_would_settle(const CheckedBand& band) {
     if (band.expected.novelty < calibrated_novelty_limit)
       return "The gap is too small to be sure; three more launches would settle it";
     if (band.is_plateau && band.last < least_size_at_peak_bandwidth)
       return "The model is unsure at such sizes; measure up to 1 GiB, or calibrate on hosts that are known to be good";
     return "Some healthy clusters are this far from the model. To settle it, run the same test on hosts that are known "
-           "to be "
-           "good and give both to 'predict-cli compare', or on pairs of hosts for 'predict-cli locate'";
+           "to be good and give both to 'predict-cli compare', or on pairs of hosts for 'predict-cli locate'";
   }
 
   Verdict report_band(const CheckedBand& worst, const std::string& lead) {
@@ -384,6 +383,7 @@ std::vector<Finding> impossible_speeds(std::span<const Observation> runs, const 
   std::map<std::string_view, const GpuPreset*> by_name;
   for (const Observation& run : runs) {
     if (run.gpu.empty() || run.points.empty() || run.ranks < 2 || !run.collective || run.status != Status::ok) continue;
+    const double leeway = is_rooted(*run.collective) ? rooted_collective_leeway : 1;
     if (!by_name.contains(run.gpu)) by_name[run.gpu] = presets.find(run.gpu);
     const GpuPreset* gpu = by_name[run.gpu];
     if (gpu == nullptr) continue;
@@ -392,7 +392,7 @@ std::vector<Finding> impossible_speeds(std::span<const Observation> runs, const 
         2 * (gpu->link_rate * gpu->links + gpu->c2c_rate + pcie_line_rate(gpu->pcie_gen, full_pcie_width));
     const Point& last = run.points.back();
     const Bandwidth rate = bus_bandwidth(run, last.size, last.time);
-    if (rate <= most * (is_rooted(*run.collective) ? rooted_collective_leeway : 1)) continue;
+    if (rate <= most * leeway) continue;
     return {{Verdict::inconclusive, "impossible", job_name(run),
              fmt::format(
                  "{} has a busbw of {:.4g} GB/s, more than the links of {} can carry, so the test is wrong. Check that "

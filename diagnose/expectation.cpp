@@ -23,7 +23,7 @@ auto setting(const char* variable, const char* value) {
   return [=](ScenarioDescription& asked) { asked.job.env.set(variable, value); };
 }
 
-auto changing_cluster(std::function<void(ClusterDescription&)> edit) {
+auto changing_cluster(auto edit) {
   return [edit = std::move(edit)](ScenarioDescription& asked) {
     ClusterDescription cluster = asked.cluster->description();
     edit(cluster);

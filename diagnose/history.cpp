@@ -22,7 +22,7 @@ class History {
       raise(last_good_together_[{test_of(*score), score->hosts}], *score);
       for (const std::string& host : score->hosts) {
         raise(last_good_[{test_of(*score), host}], *score);
-        raise(last_good_[{any_test, host}], *score);
+        raise(last_good_[{any_test(), host}], *score);
       }
     }
     for (const HostRunScore* score : bad_) {
@@ -43,7 +43,7 @@ class History {
         std::ranges::max_element(days_, {}, [](const auto& entry) { return entry.second; })->second;
     for (const Observation& run : runs_) {
       const auto was_good_later = [&](const std::string& host) {
-        return last_good_[{any_test, host}] > days_.at(&run);
+        return last_good_[{any_test(), host}] > days_.at(&run);
       };
       const bool is_old_damage =
           run.status != Status::ok && days_.at(&run) < latest && std::ranges::all_of(run.hosts, was_good_later);
@@ -55,11 +55,11 @@ class History {
  private:
   /// A job and a rail.
   using Test = std::pair<int, std::string>;
-  inline static const Test any_test{-1, ""};
+  static Test any_test() { return {-1, ""}; }
 
   /// A failed run may not know its job, so any healthy run answers it.
   static Test test_of(const HostRunScore& score) {
-    return score.curve == nullptr ? any_test : Test{score.job, score.rail};
+    return score.curve == nullptr ? any_test() : Test{score.job, score.rail};
   }
   [[nodiscard]] Timestamp day(const HostRunScore& score) const { return days_.at(score.run); }
   void raise(Timestamp& latest, const HostRunScore& score) const { latest = std::max(latest, day(score)); }
@@ -97,7 +97,7 @@ class History {
     }
     for (const HostRunScore* score : good_) {
       for (const std::string& host : score->hosts) {
-        if (std::max(last_bad[{test_of(*score), host}], last_bad[{any_test, host}]) <= day(*score)) continue;
+        if (std::max(last_bad[{test_of(*score), host}], last_bad[{any_test(), host}]) <= day(*score)) continue;
         outdated_.insert(score->run);
         if (day(*score) < first_bad[host]) state_.slow_since[host] = timestamp_text(first_bad[host]);
       }

@@ -87,16 +87,22 @@ class Locator {
     return rails.size() > 1 ? std::vector<std::string>{"NCCL_IB_HCA"} : std::vector<std::string>{};
   }
 
+  static std::map<std::string, const Finding*> worst_failure_by_job(const std::vector<Finding>& findings) {
+    std::map<std::string, const Finding*> failure_of;
+    for (const Finding& finding : findings) {
+      if (finding.verdict == Verdict::pass || finding.causes.empty()) continue;
+      const Finding*& worst = failure_of.try_emplace(finding.job, &finding).first->second;
+      if (finding.verdict > worst->verdict) worst = &finding;
+    }
+    return failure_of;
+  }
+
   /// The model judges the runs that have no peers, and the fleet as a whole.
   void judge_by_model(Expectations& expectations) {
     const CheckResult checked = check(runs_, expectations, {}, intended_variables());
     std::map<const Observation*, const CheckedJob*> job_of;
-    std::map<std::string, const Finding*> failure_of;
+    const std::map<std::string, const Finding*> failure_of = worst_failure_by_job(checked.findings);
     for (const Finding& finding : checked.findings) {
-      if (finding.verdict != Verdict::pass && !finding.causes.empty()) {
-        const Finding*& worst = failure_of.try_emplace(finding.job, &finding).first->second;
-        if (finding.verdict > worst->verdict) worst = &finding;
-      }
       if (finding.kind == "impossible") result_.findings.push_back(finding);
       if (finding.kind == "not_judged")
         result_.findings.push_back({Verdict::pass, finding.kind, "", "by the scenario, " + finding.summary});

@@ -53,7 +53,8 @@ class Segmenter {
     }
     split({0, series_.size()});
     add_points(trend);
-    add_findings(trend);
+    add_steps(trend);
+    add_latest_date(trend);
     add_recurrence(trend);
     add_absence(trend);
   }
@@ -160,7 +161,7 @@ class Segmenter {
     }
   }
 
-  void add_findings(Trend& trend) const {
+  void add_steps(Trend& trend) const {
     for (std::size_t index = 1; index < levels_.size(); ++index) {
       const Period level = levels_[index];
       const Match step = match_of(levels_[index - 1], level);
@@ -185,7 +186,10 @@ class Segmenter {
         trend.findings.push_back(std::move(finding));
       }
     }
-    // Judge the latest date by itself too: its launches may be much slower, yet too few to form a level.
+  }
+
+  /// The launches of the latest date may be much slower, yet too few to form a level.
+  void add_latest_date(Trend& trend) const {
     const Period last = levels_.back();
     std::size_t latest = last.end - 1;
     while (latest > last.first && timestamp(latest - 1) == timestamp(latest)) --latest;

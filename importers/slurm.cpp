@@ -54,6 +54,11 @@ std::vector<std::string> names_of(const std::string& list, std::size_t& room, co
   return names;
 }
 
+/// Whether a line in lower case names hosts or switches, itself or in another file.
+bool lists_members(const std::string& line) {
+  return line.starts_with("include ") || contains(line, "nodes=") || contains(line, "switches=");
+}
+
 }  // namespace
 
 std::optional<SlurmTopology> read_slurm(const SourceText& source) {
@@ -73,8 +78,7 @@ std::optional<SlurmTopology> read_slurm(const SourceText& source) {
     }
     const std::size_t start = std::min(lower.find("switchname="), lower.find("blockname="));
     if (start == std::string::npos) {
-      if (!stray && (lower.starts_with("include ") || contains(lower, "nodes=") || contains(lower, "switches=")))
-        stray = place;
+      if (!stray && lists_members(lower)) stray = place;
       continue;
     }
     Fields fields = fields_of(text.substr(start), place);

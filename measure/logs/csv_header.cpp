@@ -18,17 +18,17 @@ struct Spelling {
 };
 
 /// As normalised, and without a unit.
-constexpr auto spellings = std::to_array<Spelling>({{"size", CsvField::size_bytes},
-                                                    {"messagesize", CsvField::size_bytes},
-                                                    {"msgsize", CsvField::size_bytes},
-                                                    {"bytes", CsvField::size_bytes},
-                                                    {"time", CsvField::time_us},
-                                                    {"latency", CsvField::time_us},
-                                                    {"busbw", CsvField::busbw},
-                                                    {"busbandwidth", CsvField::busbw},
-                                                    {"algbw", CsvField::algbw},
-                                                    {"algobw", CsvField::algbw},
-                                                    {"algorithmbandwidth", CsvField::algbw}});
+constexpr auto column_spellings = std::to_array<Spelling>({{"size", CsvField::size_bytes},
+                                                           {"messagesize", CsvField::size_bytes},
+                                                           {"msgsize", CsvField::size_bytes},
+                                                           {"bytes", CsvField::size_bytes},
+                                                           {"time", CsvField::time_us},
+                                                           {"latency", CsvField::time_us},
+                                                           {"busbw", CsvField::busbw},
+                                                           {"busbandwidth", CsvField::busbw},
+                                                           {"algbw", CsvField::algbw},
+                                                           {"algobw", CsvField::algbw},
+                                                           {"algorithmbandwidth", CsvField::algbw}});
 
 /// `unit` is normalised, which loses the case that tells bits from bytes, so `title` decides that.
 std::optional<double> unit_of(CsvField field, std::string_view unit, std::string_view title) {
@@ -49,7 +49,7 @@ std::optional<double> unit_of(CsvField field, std::string_view unit, std::string
 
 std::optional<std::pair<CsvField, double>> field_titled(std::string_view title) {
   const std::string name = normalized_name(title);
-  for (const auto& [text, field] : spellings) {
+  for (const auto& [text, field] : column_spellings) {
     const auto unit =
         name.starts_with(text) ? unit_of(field, std::string_view{name}.substr(text.size()), title) : std::nullopt;
     if (unit) return std::pair{field, *unit};

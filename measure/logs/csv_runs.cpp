@@ -46,9 +46,9 @@ class CsvRuns {
     const auto is_empty = [](const std::string& field) { return field.find_first_not_of("-: ") == std::string::npos; };
     // A run's name may start with '#' too.
     const auto name = header_.columns[Field::run];
-    const bool is_comment =
-        record.front().starts_with('#') && !(name && name->place == 0 && !record.front().starts_with("# ") &&
-                                             contains(record.front(), ":") && record.size() == header_.width);
+    const bool is_named_run = name && name->place == 0 && !record.front().starts_with("# ") &&
+                              contains(record.front(), ":") && record.size() == header_.width;
+    const bool is_comment = record.front().starts_with('#') && !is_named_run;
     const bool is_prose = header_.separator == '|' && record.size() == 1;
     if (std::ranges::all_of(record, is_empty) || is_comment || is_prose || record.front().starts_with("```")) return;
     if (record.size() > header_.width &&

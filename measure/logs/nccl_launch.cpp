@@ -86,10 +86,11 @@ void settle_ranks(const NcclLaunch& launch, Observation& run) {
     run.ranks = *launch.command.processes * launch.ranks_per_process;
   }
   if (!run.ranks || run.ranks == std::ssize(launch.devices)) return;
+  const int ranks = *run.ranks;
   run.note(launch.devices.empty() ? "it lists no devices, so the number of ranks is inferred"
                                   : "its list of devices is shortened, so the number of ranks is inferred");
-  run.nodes = run.ranks == launch.ranks_per_process ? 1 : launch.command.nodes;
-  if (!run.nodes) run.nodes = nodes_implied(launch.devices, *run.ranks);
+  run.nodes = ranks == launch.ranks_per_process ? 1 : launch.command.nodes;
+  if (!run.nodes) run.nodes = nodes_implied(launch.devices, ranks);
   run.evenly_spread = true;
 }
 

@@ -116,7 +116,9 @@ bool NcclTextReader::read_device(const Line& line) {
   if (rank.empty() || !to_integer(rank[0]) || slot.size() < 2) return false;
   // A paste may have lost its '#', or its bus addresses, but other programs name ranks and devices too.
   const bool has_bus = slot[1].starts_with('[');
-  if (!(line.has("Pid") && !host.empty()) && !(line.has("#") && has_bus && (oldest || !host.empty()))) return false;
+  const bool has_process = line.has("Pid") && !host.empty();
+  const bool is_marked_device = line.has("#") && has_bus && (oldest || !host.empty());
+  if (!has_process && !is_marked_device) return false;
   NcclLaunch& launch = enter(Part::devices, line.place).launch;
   launch.devices.push_back({.rank = to_count(rank[0], most_ranks).value_or(0),
                             .group = line.count_after(" Group ", most_ranks).value_or(0),
