@@ -382,8 +382,10 @@ std::vector<Finding> impossible_speeds(std::span<const Observation> runs, Expect
 std::vector<Finding> impossible_speeds(std::span<const Observation> runs, const GpuCatalog& presets) {
   std::map<std::string_view, const GpuPreset*> by_name;
   for (const Observation& run : runs) {
-    if (run.gpu.empty() || run.points.empty() || run.ranks < 2 || !run.collective || run.status != Status::ok) continue;
-    const double leeway = is_rooted(*run.collective) ? rooted_collective_leeway : 1;
+    const std::optional<Collective> collective = run.collective;
+    if (!collective) continue;
+    const double leeway = is_rooted(*collective) ? rooted_collective_leeway : 1;
+    if (run.gpu.empty() || run.points.empty() || run.ranks < 2 || run.status != Status::ok) continue;
     if (!by_name.contains(run.gpu)) by_name[run.gpu] = presets.find(run.gpu);
     const GpuPreset* gpu = by_name[run.gpu];
     if (gpu == nullptr) continue;

@@ -54,6 +54,19 @@ std::vector<std::string> names_of(const std::string& list, std::size_t& room, co
   return names;
 }
 
+void add_switch(Fields fields, const Place& place, std::size_t& room, SlurmTopology& topology) {
+  const bool is_block = fields.contains("blockname");
+  SlurmTopology::Switch each{
+      fields[is_block ? "blockname" : "switchname"], {}, names_of(fields["switches"], room, place), place};
+  // scontrol also lists the nodes below the switches of higher levels.
+  if (each.switches.empty()) each.hosts = names_of(fields["nodes"], room, place);
+  topology.has_blocks = topology.has_blocks || is_block;
+  if (is_block && each.hosts.empty()) return;
+  if (!is_plain_name(each.name) || (each.hosts.empty() && each.switches.empty()))
+    throw InputError{place, "needs a plain name, and Nodes= or Switches=, as in SwitchName=leaf0 Nodes=node[01-16]"};
+  topology.switches.push_back(std::move(each));
+}
+
 /// Whether a line in lower case names hosts or switches, itself or in another file.
 bool lists_members(const std::string& line) {
   return line.starts_with("include ") || contains(line, "nodes=") || contains(line, "switches=");
@@ -81,17 +94,7 @@ std::optional<SlurmTopology> read_slurm(const SourceText& source) {
       if (!stray && lists_members(lower)) stray = place;
       continue;
     }
-    Fields fields = fields_of(text.substr(start), place);
-    const bool is_block = fields.contains("blockname");
-    SlurmTopology::Switch each{
-        fields[is_block ? "blockname" : "switchname"], {}, names_of(fields["switches"], room, place), place};
-    // scontrol also lists the nodes below the switches of higher levels.
-    if (each.switches.empty()) each.hosts = names_of(fields["nodes"], room, place);
-    topology.has_blocks = topology.has_blocks || is_block;
-    if (is_block && each.hosts.empty()) continue;
-    if (!is_plain_name(each.name) || (each.hosts.empty() && each.switches.empty()))
-      throw InputError{place, "needs a plain name, and Nodes= or Switches=, as in SwitchName=leaf0 Nodes=node[01-16]"};
-    topology.switches.push_back(std::move(each));
+    add_switch(fields_of(text.substr(start), place), place, room, topology);
   }
   if (topology.switches.empty()) return std::nullopt;
   if (stray) {
