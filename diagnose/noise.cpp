@@ -8,6 +8,12 @@
 #include "diagnose/thresholds.hpp"
 
 namespace ringside {
+namespace {
+
+/// Boost would compute in long double, and its set-up for that aborts the program at its start under Valgrind.
+using InDouble = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+
+}  // namespace
 
 NoisePrior noise_prior(const Observation& run, Bytes size) {
   NoisePrior noise = (run.backend == Backend::mpi ? mpi_noise_priors : nccl_noise_priors).at(band_of(size));
@@ -19,14 +25,15 @@ NoisePrior noise_prior(const Observation& run, Bytes size) {
 }
 
 double critical_t(double degrees_of_freedom, double tail_probability) {
-  return boost::math::quantile(boost::math::complement(boost::math::students_t{degrees_of_freedom}, tail_probability));
+  const boost::math::students_t_distribution<double, InDouble> student{degrees_of_freedom};
+  return boost::math::quantile(boost::math::complement(student, tail_probability));
 }
 
 double fisher_p_value(FailureCount suspected, FailureCount other) {
   // The suspected side has the fewest failures that it can, and Boost refuses a count below that.
   if (suspected.failed == 0 || other.failed == other.launches) return 1;
-  const boost::math::hypergeometric failures(suspected.failed + other.failed, suspected.launches,
-                                             suspected.launches + other.launches);
+  const boost::math::hypergeometric_distribution<double, InDouble> failures(
+      suspected.failed + other.failed, suspected.launches, suspected.launches + other.launches);
   return boost::math::cdf(boost::math::complement(failures, suspected.failed - 1));
 }
 
