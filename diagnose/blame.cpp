@@ -43,10 +43,10 @@ class HypothesisBuilder {
 
   [[nodiscard]] std::vector<Hypothesis> hypotheses() && {
     std::vector<Hypothesis> all;
-    for (auto& [key, covered] : covered_) {
-      Part part = std::get<Part>(key);
+    for (auto& [key, variants] : covered_) {
+      Part part = key;
       if (part.kind == Kind::leaf) part.hosts = hosts_of_leaf_[part.name];
-      all.push_back({std::move(part), std::move(covered)});
+      for (auto& [variant, covered] : variants) all.push_back({part, std::move(covered)});
     }
     return all;
   }
@@ -57,7 +57,8 @@ class HypothesisBuilder {
   void add_run(const HostRunScore& score, std::size_t index, const Leaves& leaves) {
     // Each part is tried on all jobs and on each job alone: a bad NIC, say, does not slow a job inside the host.
     const auto add = [&](const Part& part, int variant = 0) {
-      for (const int job : {all_jobs, score.job}) covered_[{part, job, variant}].push_back(index);
+      auto& variants = covered_[part];
+      for (const int job : {all_jobs, score.job}) variants[{job, variant}].push_back(index);
     };
     const std::set<std::string> rails{"", score.rail};
     for (const std::string& rail : rails) {
@@ -78,7 +79,7 @@ class HypothesisBuilder {
   }
 
   std::map<std::string, std::vector<std::string>> hosts_of_leaf_;
-  std::map<std::tuple<Part, int, int>, Indices> covered_;
+  std::map<Part, std::map<std::pair<int, int>, Indices>> covered_;  ///< by part, then by job and variant
 };
 
 class SuspectSearch {

@@ -113,8 +113,9 @@ std::string stack_entry(const Observation& run, const std::string& name) {
 
 LogEvidence evidence_in_log(const Observation& run, Fault fault, std::span<const std::string> strays) {
   for (const Limiter& each : limiters) {
+    if (each.fault != fault) continue;
     const auto setting = run.env.find(std::string{each.variable});
-    if (each.fault != fault || setting == run.env.end()) continue;
+    if (setting == run.env.end()) continue;
     if (is_off(run, each) || std::ranges::count(strays, each.variable) > 0 || fault == Fault::topology_file)
       return {fmt::format("{}={} is set", each.variable, setting->second)};
   }

@@ -13,4 +13,3 @@ ringside_library(model
   routing/outages.cpp routing/router.cpp schedule/checker.cpp schedule/patterns.cpp)
 target_link_libraries(ringside_model PUBLIC ringside_topology)
 ringside_optimise(ringside_model -O3)
-set_source_files_properties(analytic/stage_timing.cpp mpi/timing.cpp nccl/channels.cpp nccl/graphs.cpp nccl/ring_search.cpp nccl/tuning.cpp predictor.cpp parameters/registrar.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # EXPERIMENT

@@ -65,10 +65,15 @@ bool binds_to_one_core(std::string_view message) {
 
 void NcclDebugInfo::read(std::string_view message) {
   seen_ = true;
+  // NCCL writes a line like this for every call, so they fill a long log; they hold nothing that we read.
+  const std::string_view start = message.substr(0, 2 * longest_name);
+  if (contains(start, ": opCount ")) return;
   // Where two processes wrote over each other, neither half can be trusted.
   if (contains(message, "] NCCL INFO")) return;
   if (message.starts_with("Channel ") || message.starts_with("Ring ")) {
     read_channel(message);
+  } else if (const std::size_t arrow = start.find(" Bytes -> Algo "); arrow != npos) {
+    read_choice(message, arrow);
   } else if (message.starts_with("comm ") || message.starts_with("ncclCommInit")) {
     for (const std::string_view marker : {" nranks ", " nRanks "}) {
       if (!ranks_) ranks_ = to_count(first_word(after(message, marker)), most_ranks);
@@ -88,8 +93,6 @@ void NcclDebugInfo::read(std::string_view message) {
     has_nvls_ = has_nvls_.value_or(true) && !contains(message, "not available");
   } else if (message.starts_with("NCCL_") || message.starts_with("RCCL_")) {
     read_setting(message, message.find(' '));
-  } else if (const std::size_t arrow = message.substr(0, 2 * longest_name).find(" Bytes -> Algo "); arrow != npos) {
-    read_choice(message, arrow);
   } else {
     read_sign(message);
   }
