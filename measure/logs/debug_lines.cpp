@@ -75,10 +75,7 @@ void NcclDebugInfo::read(std::string_view message) {
   } else if (const std::size_t arrow = start.find(" Bytes -> Algo "); arrow != npos) {
     read_choice(message, arrow);
   } else if (message.starts_with("comm ") || message.starts_with("ncclCommInit")) {
-    for (const std::string_view marker : {" nranks ", " nRanks "}) {
-      if (!ranks_) ranks_ = to_count(first_word(after(message, marker)), most_ranks);
-    }
-    if (!nodes_) nodes_ = to_count(first_word(after(message, " nNodes ")), most_ranks);
+    read_communicator(message);
   } else if (message.starts_with("NCCL version ") || message.starts_with("RCCL version ")) {
     const std::string_view rest = message.substr(std::min(message.find_first_of("0123456789"), message.size()));
     version_ = first_word(rest.substr(0, rest.find_first_not_of("0123456789.")));
@@ -154,6 +151,13 @@ Observation NcclDebugInfo::alone(const Place& place) const {
   }
   describe(launch);
   return launch;
+}
+
+void NcclDebugInfo::read_communicator(std::string_view message) {
+  for (const std::string_view marker : {" nranks ", " nRanks "}) {
+    if (!ranks_) ranks_ = to_count(first_word(after(message, marker)), most_ranks);
+  }
+  if (!nodes_) nodes_ = to_count(first_word(after(message, " nNodes ")), most_ranks);
 }
 
 void NcclDebugInfo::read_channel(std::string_view message) {

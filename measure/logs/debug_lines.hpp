@@ -40,6 +40,7 @@ class NcclDebugInfo {
   };
 
   void read_choice(std::string_view message, std::size_t arrow);
+  void read_communicator(std::string_view message);
   void read_channel(std::string_view message);
   void read_setting(std::string_view message, std::size_t verb);
   void add_transport(std::string name);
