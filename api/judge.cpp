@@ -10,6 +10,7 @@
 #include "config/gpu_presets.hpp"
 #include "config/scenario.hpp"
 #include "diagnose/audit.hpp"
+#include "diagnose/impossible.hpp"
 #include "diagnose/merging.hpp"
 #include "importers/slurm.hpp"
 #include "measure/launch/hosts.hpp"

@@ -48,9 +48,4 @@ struct CheckResult {
 [[nodiscard]] CheckResult check(std::span<const Observation> runs, Expectations& expectations,
                                 const Strictness& strictness, std::span<const std::string> intended = {});
 
-/// For `compare`: a finding for each job that has a launch faster than the scenario's links.
-[[nodiscard]] std::vector<Finding> impossible_speeds(std::span<const Observation> runs, Expectations& expectations);
-/// The same without a scenario, by the links of the GPU that each log names.
-[[nodiscard]] std::vector<Finding> impossible_speeds(std::span<const Observation> runs, const GpuCatalog& presets);
-
 }  // namespace ringside

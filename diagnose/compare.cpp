@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "diagnose/check.hpp"
 #include "diagnose/damage.hpp"
+#include "diagnose/impossible.hpp"
 #include "diagnose/in_place.hpp"
 #include "diagnose/thresholds.hpp"
 

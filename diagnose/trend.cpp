@@ -10,6 +10,7 @@
 #include "core/statistics.hpp"
 #include "diagnose/damage.hpp"
 #include "diagnose/dates.hpp"
+#include "diagnose/impossible.hpp"
 #include "diagnose/in_place.hpp"
 #include "diagnose/noise.hpp"
 #include "diagnose/thresholds.hpp"
