@@ -65,8 +65,8 @@ bool binds_to_one_core(std::string_view message) {
 
 void NcclDebugInfo::read(std::string_view message) {
   seen_ = true;
-  // NCCL writes a line like this for every call, so they fill a long log; they hold nothing that we read.
   const std::string_view start = message.substr(0, 2 * longest_name);
+  // NCCL writes such a line for every call. They fill a long log, and hold nothing that we read.
   if (contains(start, ": opCount ")) return;
   // Where two processes wrote over each other, neither half can be trusted.
   if (contains(message, "] NCCL INFO")) return;
