@@ -33,11 +33,32 @@ inline constexpr auto job_options = std::to_array<JobOption>({
 });
 
 /// Those that `measure` passes on to the worker.
-inline constexpr auto worker_option_names = std::to_array<std::string_view>(
-    {"-b,--minbytes", "-e,--maxbytes", "-f,--stepfactor", "-i,--stepbytes",     "--sizes",
-     "-d,--datatype", "--op",          "-r,--root",       "-n,--iters",         "-w,--warmup_iters",
-     "--batches",     "-c,--check",    "-a,--average",    "-z,--blocking",      "--time-limit",
-     "-t,--nthreads", "-g,--ngpus",    "-m,--agg_iters",  "-p,--parallel_init", "-G,--cudagraph",
-     "--buffers"});
+inline constexpr auto worker_option_names = std::to_array<std::string_view>({"-b,--minbytes",
+                                                                             "-e,--maxbytes",
+                                                                             "-f,--stepfactor",
+                                                                             "-i,--stepbytes",
+                                                                             "--sizes",
+                                                                             "-d,--datatype",
+                                                                             "--op",
+                                                                             "-r,--root",
+                                                                             "-n,--iters",
+                                                                             "-w,--warmup_iters",
+                                                                             "--batches",
+                                                                             "-c,--check",
+                                                                             "-a,--average",
+                                                                             "-z,--blocking",
+                                                                             "--time-limit",
+                                                                             "-t,--nthreads",
+                                                                             "-g,--ngpus",
+                                                                             "-m,--agg_iters",
+                                                                             "-p,--parallel_init",
+                                                                             "-G,--cudagraph",
+                                                                             "--buffers",
+                                                                             "-R,--local_register",
+                                                                             "--cta_policy",
+                                                                             "-u,--unalign",
+                                                                             "-y,--stream_null",
+                                                                             "-D,--device_implementation",
+                                                                             "-V,--device_cta_count"});
 
 }  // namespace ringside

@@ -8,6 +8,7 @@
 #include "core/command_line.hpp"
 #include "core/given.hpp"
 #include "core/open_mpi.hpp"
+#include "measure/logs/shell.hpp"
 #include "measure/observation.hpp"
 
 namespace ringside {
@@ -15,6 +16,7 @@ namespace {
 
 constexpr int most_calls = 100'000'000;
 constexpr int most_repeats = 10'000;
+constexpr int most_shifted_elements = 1 << 20;
 
 /// The options that mean something only together with others, as they were typed.
 struct Spellings {
@@ -29,6 +31,7 @@ struct Spellings {
   std::string root = "0";
   std::string gpus = "1";
   std::string buffers;
+  std::string cta_policy;
   std::string timeout;
   std::string time_limit;
 };
@@ -52,7 +55,8 @@ void add_text(CLI::App& app, const std::string& names, std::string& value, const
 
 void add_options(CLI::App& app, Benchmark& benchmark, Spellings& typed) {
   add_text(app, "--collective", typed.collective, "NAME", "A collective of nccl-tests, or 'overhead'");
-  add_text(app, "--output", benchmark.output, "FILE", "Also save each point, as it is measured, in this JSON file");
+  add_text(app, "--output,-J,--output_file", benchmark.output, "FILE",
+           "Also save each point, as it is measured, in this JSON file");
   add_text(app, "-b,--minbytes", typed.min, "SIZE", "The first size");
   add_text(app, "-e,--maxbytes", typed.max, "SIZE", "The last size");
   add_text(app, "-i,--stepbytes", typed.step, "SIZE", "The step between sizes");
@@ -68,21 +72,43 @@ void add_options(CLI::App& app, Benchmark& benchmark, Spellings& typed) {
   add_number(app, "-N,--run_cycles", benchmark.cycles, 1, most_repeats, "Repeats of the sweep");
   add_number(app, "-c,--check", benchmark.checks, 0, most_repeats, "Untimed runs that validate the result");
   add_number(app, "-a,--average", benchmark.average, 0, 3, "The time shown: 0 rank 0's, 1 mean, 2 least, 3 most");
-  add_number(app, "-z,--blocking", benchmark.blocking, 0, 2, "After each call: 1 wait and barrier, 2 wait");
+  add_number(app, "-z,--blocking", benchmark.blocking, 0, 3,
+             "After each call: 1 wait and barrier, 2 wait, 3 wait and an untimed barrier");
   add_text(app, "-T,--timeout", typed.timeout, "TIME",
            fmt::format("Give up after so long without progress; 0 never [{}]",
                        benchmark.timeout.value_or(Seconds{}).value()));
   add_text(app, "--time-limit", typed.time_limit, "TIME", "Cut iterations, then the largest sizes, to end in time");
+  add_number(app, "-u,--unalign", benchmark.unaligned_elements, 0, most_shifted_elements,
+             "Shift both buffers by so many elements");
+  add_number(app, "-S,--report_timestamps", benchmark.shows_timestamps, 0, 1, "1 ends each row with the time of day");
+  add_text(app, "--algorithm", benchmark.algorithm, "NAME",
+           "MPI: force ring, recursive_doubling, binomial, halving_doubling or direct");
+  add_text(app, "--buffers", typed.buffers, "WHERE", "MPI: host, or device if the library is CUDA-aware");
+  app.add_flag("--records", benchmark.records, "Print records for 'predict-cli measure' instead of the table");
+}
+
+void add_nccl_options(CLI::App& app, Benchmark& benchmark, Spellings& typed) {
   add_number(app, "-t,--nthreads", benchmark.threads, 1, most_ranks_in_process, "NCCL: threads in a process");
   add_text(app, "-g,--ngpus", typed.gpus, "N", "NCCL: GPUs of a thread, or all");
   add_number(app, "-m,--agg_iters", benchmark.aggregated, 1, most_repeats, "NCCL: calls grouped in an iteration");
   add_number(app, "-p,--parallel_init", benchmark.parallel_init, 0, 1, "NCCL: 1 lets each thread join by itself");
   add_number(app, "-G,--cudagraph", benchmark.graph_launches, 0, most_repeats,
              "NCCL: capture a batch as a CUDA graph, and launch it so often");
-  add_text(app, "--algorithm", benchmark.algorithm, "NAME",
-           "MPI: force ring, recursive_doubling, binomial, halving_doubling or direct");
-  add_text(app, "--buffers", typed.buffers, "WHERE", "MPI: host, or device if the library is CUDA-aware");
-  app.add_flag("--records", benchmark.records, "Print records for 'predict-cli measure' instead of the table");
+  add_number(app, "-R,--local_register", benchmark.registration, 0, 2,
+             "NCCL: 1 registers the buffers, 2 makes them symmetric windows");
+  add_text(app, "-x,--cta_policy", typed.cta_policy, "N", "NCCL: 0 the default, 1 efficiency, 2 copy engines");
+  add_number(app, "-y,--stream_null", benchmark.default_stream, 0, 1, "NCCL: 1 uses CUDA's default stream");
+  add_number(app, "-C,--report_cputime", benchmark.shows_enqueue_time, 0, 1,
+             "NCCL: 1 shows the time to queue a call as the table's time");
+  add_number(app, "-M,--memory", benchmark.shows_memory, 0, 1, "NCCL: 1 notes the GPU memory in use");
+  add_number(app, "-I,--per_iter_timing", benchmark.times_iterations, 0, 1,
+             "NCCL: 1 adds statistics of single iterations to the table");
+  add_number(app, "-K,--per_iter_skip", benchmark.skipped_iterations, 0, most_calls,
+             "NCCL: the first iterations of a batch that -I leaves out");
+  add_number(app, "-D,--device_implementation", benchmark.device_implementation, 0, most_repeats,
+             "nccl-tests only: one of its own kernels");
+  add_number(app, "-V,--device_cta_count", benchmark.device_ctas, 1, most_repeats,
+             "nccl-tests only: the blocks of that kernel");
 }
 
 void read_sizes(const Spellings& typed, Benchmark& benchmark) {
@@ -154,6 +180,13 @@ void check_for_mpi(Benchmark& benchmark) {
   refuse_if(benchmark.parallel_init, "-p", "which has no threads to start");
   refuse_if(benchmark.aggregated > 1, "-m", "which cannot group calls");
   refuse_if(benchmark.graph_launches > 0, "-G", "whose calls a CUDA graph cannot capture");
+  refuse_if(benchmark.registration != Registration::none, "-R", "which registers buffers by itself");
+  refuse_if(benchmark.cta_policy.has_value(), "-x", "which has no CTA policy");
+  refuse_if(benchmark.default_stream, "-y", "which has no streams");
+  refuse_if(benchmark.shows_enqueue_time, "-C", "which does not queue calls");
+  refuse_if(benchmark.shows_memory, "-M", "which does not tell its memory");
+  refuse_if(benchmark.times_iterations, "-I", "which has no CUDA events");
+  refuse_if(benchmark.device_implementation > 0, "-D", "which runs no kernel");
   if (!benchmark.algorithm.empty()) settle_algorithm(benchmark);
 }
 
@@ -162,6 +195,9 @@ void check_for_nccl(const Benchmark& benchmark) {
   if (!benchmark.device_buffers) throw InputError{{"--buffers host"}, "NCCL works on GPU memory; leave it out"};
   if (benchmark.graph_launches > 0 && benchmark.blocking != Blocking::nothing)
     throw InputError{{"-z"}, "a CUDA graph cannot wait between its calls; drop -z or -G"};
+  if (benchmark.graph_launches > 0 && (benchmark.default_stream || benchmark.times_iterations))
+    throw InputError{{"-G"},
+                     "a CUDA graph cannot capture the default stream or time single iterations; drop -G, or -y and -I"};
 }
 
 void finish(const Spellings& typed, Benchmark& benchmark) {
@@ -174,6 +210,7 @@ void finish(const Spellings& typed, Benchmark& benchmark) {
                        : std::optional{whole_number(typed.root, "-r", 0, most_ranks)};
   benchmark.gpus_per_thread =
       typed.gpus == "all" ? std::nullopt : std::optional{whole_number(typed.gpus, "-g", 1, most_ranks_in_process)};
+  if (!typed.cta_policy.empty()) benchmark.cta_policy = whole_number(typed.cta_policy, "-x", 0, 2);
   constexpr Names<bool, 2> buffer_names{"place for buffers", {"host", "device"}};
   benchmark.device_buffers =
       typed.buffers.empty() ? benchmark.backend == Backend::nccl : buffer_names.parse(typed.buffers, {"--buffers"});
@@ -191,6 +228,11 @@ void finish(const Spellings& typed, Benchmark& benchmark) {
 
 std::string Benchmark::test() const { return std::string{collective ? collective_names[*collective] : overhead_test}; }
 
+Variables Benchmark::test_options() const {
+  return test_options_of(static_cast<int>(registration), cta_policy.value_or(0), device_implementation,
+                         unaligned_elements);
+}
+
 std::optional<Benchmark> parse_benchmark(Backend backend, std::vector<std::string> words, std::ostream& out) {
   const std::string program{worker_names[backend]};
   CLI::App app{fmt::format("Measures a collective of {} as nccl-tests does, and validates its result.",
@@ -202,14 +244,11 @@ std::optional<Benchmark> parse_benchmark(Backend backend, std::vector<std::strin
   Benchmark benchmark{.backend = backend};
   Spellings typed;
   add_options(app, benchmark, typed);
+  add_nccl_options(app, benchmark, typed);
   add_version_option(app, program);
   if (!parse_words(app, std::move(words), program, out)) return std::nullopt;
-  if (!app.remaining().empty()) {
-    const std::string extra = app.remaining().front();
-    throw InputError{{},
-                     fmt::format("unexpected argument '{}'; {}", extra,
-                                 extra == "-J" ? "use --output for JSON" : "see '" + program + " --help'")};
-  }
+  if (!app.remaining().empty())
+    throw InputError{{}, fmt::format("unexpected argument '{}'; see '{} --help'", app.remaining().front(), program)};
   finish(typed, benchmark);
   return benchmark;
 }

@@ -11,6 +11,7 @@
 #include "core/collective.hpp"
 #include "core/datatype.hpp"
 #include "core/sweep.hpp"
+#include "measure/variables.hpp"
 
 namespace ringside {
 
@@ -20,7 +21,9 @@ inline constexpr Names<Backend, 2> worker_names{"worker", {"ringside-nccl", "rin
 /// How the times of all threads and processes become one, in the order of nccl-tests' -a.
 enum class Average : std::uint8_t { rank_0, mean, least, most };
 /// What follows each call, in the order of nccl-tests' -z.
-enum class Blocking : std::uint8_t { nothing, wait_and_barrier, wait };
+enum class Blocking : std::uint8_t { nothing, wait_and_barrier, wait, wait_and_untimed_barrier };
+/// How the buffers are made known to NCCL, in the order of nccl-tests' -R.
+enum class Registration : std::uint8_t { none, local, symmetric };
 
 /// What a worker is asked to measure. The defaults are those of nccl-tests, where it has the option.
 struct Benchmark {
@@ -38,6 +41,12 @@ struct Benchmark {
   bool parallel_init = false;
   bool device_buffers = false;
   std::string algorithm;  ///< that MPI is forced to use
+  Registration registration = Registration::none;
+  std::optional<int> cta_policy;
+  int unaligned_elements = 0;  ///< by which both buffers are shifted
+  bool default_stream = false;
+  int device_implementation = 0;  ///< a kernel of nccl-tests' own in the place of NCCL's
+  int device_ctas = 16;
 
   int iterations = 20;
   int aggregated = 1;
@@ -51,11 +60,19 @@ struct Benchmark {
   std::optional<Seconds> timeout = Seconds{600};  ///< for one wait
   std::optional<Seconds> time_limit;              ///< for the whole sweep, which is thinned to fit
 
+  bool shows_enqueue_time = false;
+  bool shows_timestamps = false;
+  bool shows_memory = false;
+  bool times_iterations = false;
+  int skipped_iterations = 0;  ///< at the start of a batch, for `times_iterations`
+
   std::string output;
   bool records = false;  ///< print records for `predict-cli measure` instead of the table
 
   /// "all_reduce" or "overhead".
   [[nodiscard]] std::string test() const;
+  /// As an Observation has them.
+  [[nodiscard]] Variables test_options() const;
 };
 
 /// Reads a worker's arguments. Returns nothing after printing help. Throws an InputError for bad usage, and for what

@@ -11,9 +11,9 @@ namespace {
 constexpr std::size_t most_variables = 256;
 
 // Open MPI hands job keys and addresses to its ranks in other OMPI_ variables.
-constexpr auto library_prefixes =
-    std::to_array<std::string_view>({"NCCL_", "RCCL_", "UCX_", "FI_", "I_MPI_", "MPICH_", "OMPI_MCA_btl",
-                                     "OMPI_MCA_coll", "OMPI_MCA_mtl", "OMPI_MCA_pml"});
+constexpr auto library_prefixes = std::to_array<std::string_view>(
+    {"NCCL_", "RCCL_", "OFI_NCCL_", "HSA_", "UCX_", "UCC_", "HCOLL_", "SHARP_", "FI_", "I_MPI_", "MPICH_",
+     "OMPI_MCA_btl", "OMPI_MCA_coll", "OMPI_MCA_mtl", "OMPI_MCA_pml"});
 constexpr auto secret_parts = std::to_array<std::string_view>(
     {"_key", "apikey", "accesskey", "token", "secret", "_pass", "passw", "pwd", "credential", "auth", "uuid"});
 
@@ -28,8 +28,18 @@ bool is_variable_name(std::string_view text) {
          std::ranges::all_of(text, [](unsigned char each) { return std::isalnum(each) || each == '_'; });
 }
 
+bool tunes_a_library(std::string_view name) {
+  return std::ranges::any_of(library_prefixes, [=](std::string_view prefix) { return name.starts_with(prefix); });
+}
+
+Variables library_settings(const Variables& environment) {
+  Variables settings;
+  for (const auto& [name, value] : environment) record_variable(name, value, settings);
+  return settings;
+}
+
 void record_variable(std::string_view name, std::string_view value, Variables& variables) {
-  if (std::ranges::none_of(library_prefixes, [=](std::string_view prefix) { return name.starts_with(prefix); })) return;
+  if (!tunes_a_library(name)) return;
   const std::string lower = lower_case(name);
   const bool secret = std::ranges::any_of(secret_parts, [&](std::string_view part) { return contains(lower, part); });
   const bool is_address = contains(value, "://");

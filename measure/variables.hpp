@@ -13,6 +13,10 @@ using Variables = std::map<std::string, std::string>;
 
 [[nodiscard]] bool is_variable_name(std::string_view text);
 
+[[nodiscard]] bool tunes_a_library(std::string_view name);
+/// Those of an environment that `record_variable` keeps.
+[[nodiscard]] Variables library_settings(const Variables& environment);
+
 /// Keeps a variable only if it tunes a communication library and does not look like a secret.
 void record_variable(std::string_view name, std::string_view value, Variables& variables);
 /// The same for NAME=value. Other text is ignored.

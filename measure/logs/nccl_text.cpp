@@ -62,6 +62,8 @@ bool NcclTextReader::read_worker_line(const Line& line) {
     if (key == "nccl") launch.run.nccl = up_to_space(launch.run.stack[key]);
   } else if (const auto setting = line.text_after("# Setting:")) {
     record_assignment(*setting, launch.run.env);
+  } else if (const auto option = line.text_after("# Test option:"); option && contains(*option, "=")) {
+    launch.run.test_options[std::string{option->substr(0, option->find('='))}] = option->substr(option->find('=') + 1);
   } else if (const auto algorithm = line.text_after("# Forced algorithm:")) {
     launch.forced_algorithm = *algorithm;
   } else if (const auto note = line.text_after("# Note:")) {

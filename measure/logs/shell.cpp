@@ -96,18 +96,22 @@ std::optional<std::string> option_of(std::span<const std::string> words,
   return value;
 }
 
-Variables test_options_in(std::span<const std::string> arguments) {
+Variables test_options_of(int registration, int cta_policy, int device_implementation, int unalign) {
   Variables options;
-  for (const auto& [name, letter, word] : {std::array{"buffers", "-R", "--local_register"},
-                                           {"cta_policy", "-x", "--cta_policy"},
-                                           {"device_implementation", "-D", "--device_implementation"},
-                                           {"unalign", "-u", "--unalign"}}) {
-    if (const std::string value = option_of(arguments, {letter, word}).value_or(""); to_integer(value) > 0)
-      options[name] = value;
+  if (registration > 0) options["buffers"] = registration == 1 ? "registered" : "symmetric";
+  for (const auto& [name, value] :
+       {std::pair{"cta_policy", cta_policy}, {"device_implementation", device_implementation}, {"unalign", unalign}}) {
+    if (value > 0) options[name] = std::to_string(value);
   }
-  if (const auto buffers = options.find("buffers"); buffers != options.end())
-    buffers->second = buffers->second == "1" ? "registered" : "symmetric";
   return options;
+}
+
+Variables test_options_in(std::span<const std::string> arguments) {
+  const auto value = [&](std::string_view letter, std::string_view word) {
+    return to_count(option_of(arguments, {letter, word}).value_or(""), most_ranks).value_or(0);
+  };
+  return test_options_of(value("-R", "--local_register"), value("-x", "--cta_policy"),
+                         value("-D", "--device_implementation"), value("-u", "--unalign"));
 }
 
 std::vector<std::string> shell_words(std::string_view command) {

@@ -49,7 +49,9 @@ void read_launcher(std::span<const std::string> words, Launch& launch);
 /// The value of the last of these options, as "-b 8", "-b8" or "--minbytes=8".
 [[nodiscard]] std::optional<std::string> option_of(std::span<const std::string> words,
                                                    std::initializer_list<std::string_view> names);
-/// Of the arguments of nccl-tests, those that change what is timed.
+/// The options of nccl-tests that change what is timed, from the values of -R, -x, -D and -u.
+[[nodiscard]] Variables test_options_of(int registration, int cta_policy, int device_implementation, int unalign);
+/// The same from its arguments.
 [[nodiscard]] Variables test_options_in(std::span<const std::string> arguments);
 
 /// Splits as a shell does, honouring quotes.

@@ -1,6 +1,7 @@
 """The NCCL worker's own logic, on several ranks of the test double."""
 
 import json
+import re
 import sys
 import tempfile
 import unittest
@@ -23,17 +24,64 @@ class NcclTest(LaunchTest):
         return self.start(*MPIRUN, "-np", processes, BIN / program, *BRIEF, "--output", self.output, *words, **options)
 
 
-class OneProcess(NcclTest):
-    def test_the_gpu_checks_pass_on_1_and_3_gpus(self):
-        for gpus in ("1", "3"):
-            script = ROOT / "scripts/check_gpu.py"
-            done = self.start(sys.executable, script, BIN / "double-nccl", "--largest", "4K", DOUBLE_GPUS=gpus)
-            self.assertIn("35 passed, 0 failed", done.stdout)
+class GpuChecks(NcclTest):
+    def checks(self, *words, **options):
+        script = ROOT / "scripts/check_gpu.py"
+        return self.start(sys.executable, script, BIN / "double-nccl", "--largest", "4K", *words, **options).stdout
 
-    def test_the_gpu_checks_can_fail(self):
-        script = [sys.executable, ROOT / "scripts/check_gpu.py", BIN / "double-nccl", "--largest", "4K"]
-        self.assertIn("FAILED", self.start(*script, status=1, DOUBLE_GPUS="2", DOUBLE_FAULT="corrupt").stdout)
-        self.start(*script, status=77, DOUBLE_GPUS="0")
+    def test_they_pass_with_ranks_that_share_the_one_gpu(self):
+        # 42 checks on all GPUs, and 13 for each of the two ways to share one.
+        output = self.checks(DOUBLE_GPUS="1", DOUBLE_NCCL="23007")
+        self.assertIn("68 passed, 0 failed", output)
+        self.assertIn("ok     2 ranks on one GPU, as hosts: --collective alltoall", output)
+
+    def test_they_pass_on_3_gpus_with_an_older_release(self):
+        # Without windows, the CTA policy, the second way to share, and a hypercube of 3 ranks.
+        self.assertIn("52 passed, 0 failed", self.checks("--shared", 3, DOUBLE_GPUS="3"))
+
+    def test_they_can_fail(self):
+        output = self.checks(status=1, DOUBLE_GPUS="1", DOUBLE_FAULT="corrupt")
+        self.assertIn("FAILED 2 ranks on one GPU, as hosts: --collective broadcast", output)
+        self.checks(status=77, DOUBLE_GPUS="0")
+
+
+class OneProcess(NcclTest):
+    def test_fp8_before_hopper_is_left_out_where_nccl_refuses_it(self):
+        for release, name, runs in (("22707", "all_gather", False), ("22809", "all_gather", True),
+                                    ("22809", "reduce", False), ("22707", "alltoall", True)):
+            self.alone("--collective", name, "-g", 2, "--sizes", 64, "-d", "all", DOUBLE_SM="8", DOUBLE_NCCL=release)
+            self.assertEqual("f8e4m3" in {point["type"] for point in self.run_saved()["points"]}, runs, (release, name))
+
+    def test_no_call_starts_while_another_thread_allocates(self):
+        self.assert_validated(self.alone("-t", 2, "--sizes", 64, DOUBLE_FAULT="slow_allocation"))
+
+    def test_registered_and_symmetric_buffers_are_runs_of_their_own(self):
+        for value, name, sign in (("1", "registered", "a registered buffer"), ("2", "symmetric", "a window")):
+            done = self.alone("-t", 2, "-g", 2, *SWEEP, "-R", value, "-x", 1, DOUBLE_NCCL="22809", DOUBLE_VERBOSE="1")
+            self.assert_validated(done)
+            self.assertEqual((done.stderr.count(sign), done.stderr.count("CTA policy 1")), (8, 4))
+            (self.folder / "run.log").write_text(done.stdout)
+            for run in json.loads(self.cli("read", "run.log", "run.json", "--format", "json").stdout)["runs"]:
+                self.assertEqual(run["test_options"], {"buffers": name, "cta_policy": "1"})
+        self.assertIn("put 2.27.0 or later", self.alone("-R", 2, status=2).stderr)
+        self.assertIn("only nccl-tests has", self.alone("-D", 1, status=2).stderr)
+
+    def test_only_sendrecv_limits_its_peers(self):
+        for name, peers in (("sendrecv", 2), ("alltoall", 4)):
+            said = self.alone("--collective", name, "-g", 4, "--sizes", 64, DOUBLE_VERBOSE="1").stderr
+            # Headers before 2.30 have no such setting.
+            self.assertIn(set(re.findall(r"maxP2pPeers (\d)", said)), [set(), {str(peers)}])
+
+    def test_the_table_with_all_further_columns_reads_back(self):
+        done = self.alone("-g", 2, *SWEEP, "-I", 1, "-K", 1, "-S", 1, "-M", 1, "-u", 3, "-y", 1, "-J", "other.json")
+        # Two buffers of 8 KiB and three doubles, and the count of wrong elements.
+        self.assertIn("the fullest GPU has 16.05 KiB in use, of which 16 KiB are the test's buffers", done.stdout)
+        for row in rows_of(done.stdout):
+            self.assertEqual((len(row), row[8], row[16]), (23, "0", "0"))
+            self.assertTrue(0 < float(row[9]) <= float(row[11]) <= float(row[10]), row)
+        (self.folder / "run.log").write_text(done.stdout)
+        for run in json.loads(self.cli("read", "run.log", "other.json", "--format", "json").stdout)["runs"]:
+            self.assertEqual((run["status"], len(run["points"]), run["test_options"]), ("ok", 4, {"unalign": "3"}))
 
     def test_narrow_types_are_exact_on_more_ranks_than_they_can_count(self):
         for name in ("f8e5m2", "f8e4m3", "bfloat16", "int8"):
@@ -117,6 +165,16 @@ class SeveralProcesses(NcclTest):
 
     def test_two_ranks_on_one_gpu_are_refused(self):
         self.assertIn("two ranks have the GPU", self.launched(2, status=2, DOUBLE_GPUS="1").stderr)
+
+    def test_ranks_share_a_gpu_under_mpirun_as_hosts_of_their_own(self):
+        script = [sys.executable, ROOT / "scripts/check_gpu.py", BIN / "double-nccl-mpi", "--largest", "64"]
+        self.assertIn("53 passed, 0 failed", self.start(*script, DOUBLE_GPUS="1").stdout)
+
+    def test_a_setting_that_one_process_lacks_is_noted(self):
+        worker = [BIN / "double-nccl-mpi", *BRIEF, "--sizes", 64, "--output", self.output]
+        self.start(*MPIRUN, "-n", 1, "env", "OFI_NCCL_PROTOCOL=RDMA", *worker, ":", "-n", 1, *worker)
+        self.assertEqual(self.run_saved()["env"]["OFI_NCCL_PROTOCOL"], "RDMA")
+        self.assertRegex(self.run_saved()["notes"][0], "^OFI_NCCL_PROTOCOL is not the same in all processes")
 
     def test_a_build_without_mpi_refuses_mpirun(self):
         self.assertIn("this build has no MPI", self.launched(2, program="double-nccl", status=2).stderr)

@@ -71,14 +71,4 @@ Variables host_stack() {
           {"binding", kernel_fact("/proc/self/status", "Cpus_allowed_list")}};
 }
 
-Variables library_settings() {
-  Variables settings;
-  for (const auto& variable : environment()) {
-    const auto starts = [&](std::string_view prefix) { return variable.first.starts_with(prefix); };
-    if (std::ranges::any_of(std::array{"NCCL_", "UCX_", "OMPI_", "I_MPI_", "FI_"}, starts))
-      record_variable(variable.first, variable.second, settings);
-  }
-  return settings;
-}
-
 }  // namespace ringside

@@ -23,9 +23,6 @@ namespace ringside {
 /// The kernel, glibc, the CPU and this process's binding.
 [[nodiscard]] Variables host_stack();
 
-/// The NCCL_, UCX_, OMPI_, I_MPI_ and FI_ settings of this process, less secrets.
-[[nodiscard]] Variables library_settings();
-
 /// The value of the "key: value" line of a file in /proc or /sys, or with no key its first line. Empty if absent.
 [[nodiscard]] std::string kernel_fact(const std::filesystem::path& file, std::string_view key = "");
 

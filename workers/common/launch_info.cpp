@@ -18,7 +18,7 @@ using Json = nlohmann::json;
 
 constexpr std::size_t most_bindings_shown = 16;
 
-std::string own_entry(const Library& library) {
+std::string own_entry(const Library& library, const Variables& settings) {
   Variables stack = host_stack();
   stack.merge(world::stack());
   stack.merge(library.stack());
@@ -30,7 +30,8 @@ std::string own_entry(const Library& library) {
     devices.push_back({hardware.index, hardware.bus, hardware.name});
     largest = std::min(largest, memory->largest_buffer());
   }
-  const Json entry{{"pid", getpid()}, {"stack", stack}, {"devices", devices}, {"largest", largest.value()}};
+  const Json entry{
+      {"pid", getpid()}, {"stack", stack}, {"devices", devices}, {"largest", largest.value()}, {"settings", settings}};
   return entry.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
@@ -61,20 +62,45 @@ class StackMerger {
   std::map<std::string, std::map<std::string, std::set<std::string>>> hosts_;
 };
 
-void refuse_shared_gpus(const LaunchInfo& launch) {
-  std::set<std::tuple<int, std::string, std::string>> taken;
-  for (const auto& [placement, process_id, hardware] : launch.ranks) {
-    if (taken.emplace(placement.group, placement.host, hardware.bus).second) continue;
+/// These differ by design: Intel MPI sets its own for each process.
+bool is_of_one_process(std::string_view name) {
+  return name == "NCCL_HOSTID" || name.starts_with("I_MPI_INFO") || name.starts_with("I_MPI_PIN") ||
+         name.starts_with("I_MPI_HYDRA");
+}
+
+/// A run records the settings of process 0, so it must say where another process has others.
+void note_other_settings(const Variables& first, const Variables& own, const std::string& host,
+                         std::map<std::string, std::set<std::string>>& hosts_by_name) {
+  std::vector<std::pair<std::string, std::string>> different;
+  std::ranges::set_symmetric_difference(first, own, std::back_inserter(different));
+  for (const auto& [name, value] : different) {
+    if (!is_of_one_process(name)) hosts_by_name[name].insert(host);
+  }
+}
+
+void check_shared_gpus(LaunchInfo& launch) {
+  const auto opt_out = launch.settings.find("NCCL_MULTI_RANK_GPU_ENABLE");
+  const bool may_share = opt_out != launch.settings.end() && opt_out->second == "1";
+  std::map<std::tuple<int, std::string, std::string>, std::set<std::string>> host_ids_on;
+  bool is_shared = false;
+  for (const auto& [placement, process_id, hardware, host_id] : launch.ranks) {
+    std::set<std::string>& ids = host_ids_on[{placement.group, placement.host, hardware.bus}];
+    is_shared = is_shared || !ids.empty();
+    if (ids.insert(host_id).second || may_share) continue;
     throw InputError{{placement.host},
                      fmt::format("two ranks have the GPU {}, which NCCL forbids; start at most one rank for each GPU",
                                  hardware.bus)};
   }
+  if (is_shared)
+    launch.notes.emplace_back("its ranks share a GPU, so it checks results, and its times say nothing of any link");
 }
 
 }  // namespace
 
-LaunchInfo gather_launch_info(const std::vector<ProcessPlacement>& placements, const Library& library) {
-  const std::vector<std::string> entries = world::all_gather(own_entry(library));
+LaunchInfo gather_launch_info(const std::vector<ProcessPlacement>& placements, const Library& library,
+                              const Variables& settings) {
+  const std::vector<std::string> entries = world::all_gather(own_entry(library, settings));
+  std::map<std::string, std::set<std::string>> hosts_with_other_setting;
   LaunchInfo launch{.largest_buffer = largest_size};
   StackMerger merger;
   std::map<std::string, std::vector<std::string>> bindings;
@@ -88,12 +114,15 @@ LaunchInfo gather_launch_info(const std::vector<ProcessPlacement>& placements, c
                        fmt::format("each of its processes has {}, but on {} each has {}; check its GPUs, or give -g",
                                    counted(ranks, "GPU"), placements.front().host, launch.ranks_per_process)};
     }
+    auto own_settings = entry["settings"].get<Variables>();
+    if (process == 0) launch.settings = own_settings;
+    note_other_settings(launch.settings, own_settings, placement.host, hosts_with_other_setting);
     auto stack = entry["stack"].get<Variables>();
     bindings[placement.host].push_back(stack.extract("binding").mapped());
     merger.add(stack, placement.host);
     for (const Json& device : entry["devices"]) {
-      const RankInfo& info =
-          launch.ranks.emplace_back(RankInfo{placement, entry["pid"], {device[0], device[1], device[2]}});
+      const RankInfo& info = launch.ranks.emplace_back(
+          RankInfo{placement, entry["pid"], {device[0], device[1], device[2]}, own_settings["NCCL_HOSTID"]});
       if (!info.hardware.bus.empty()) merger.add({{"gpu", info.hardware.name}}, placement.host);
     }
     launch.largest_buffer = std::min(launch.largest_buffer, Bytes{entry["largest"].get<double>()});
@@ -104,7 +133,11 @@ LaunchInfo gather_launch_info(const std::vector<ProcessPlacement>& placements, c
     merger.add({{"binding", abridged(sets, most_bindings_shown)}}, host);
   }
   launch.stack = merger.merged();
-  if (launch.stack.contains("nccl")) refuse_shared_gpus(launch);
+  for (const auto& [name, hosts] : hosts_with_other_setting) {
+    launch.notes.push_back(fmt::format("{} is not the same in all processes: on {} it differs from that of the first",
+                                       name, abridged(std::vector(hosts.begin(), hosts.end()))));
+  }
+  if (launch.stack.contains("nccl")) check_shared_gpus(launch);
   return launch;
 }
 
@@ -114,6 +147,9 @@ Observation describe_run(const Benchmark& benchmark, const LaunchInfo& launch) {
                   .date = date_now(),
                   .backend = benchmark.backend,
                   .collective = benchmark.collective,
+                  .test_options = benchmark.test_options(),
+                  .env = launch.settings,
+                  .notes = launch.notes,
                   .stack = launch.stack};
   const RankInfo& first = launch.ranks.front();
   std::vector<std::string> hosts;

@@ -19,11 +19,17 @@ class Engine {
  public:
   virtual ~Engine() = default;
 
+  /// Registers each rank's two allocations of so many bytes, as the benchmark asks. Every thread calls this.
+  virtual void register_areas(std::span<const Buffers> /*areas*/, std::int64_t /*bytes*/) {}
   /// Sets the call that `enqueue` makes, outside of any timing.
   virtual void prepare(const Call& call) = 0;
   /// Starts calls as one group: the first on each rank in order, then the second, and so on.
   virtual void enqueue(std::span<const Buffers> calls) = 0;
   virtual void wait() = 0;
+  /// Queues a timing event behind the calls so far, if the library has those.
+  virtual void mark() {}
+  /// After `wait`: the times between the events, which are then forgotten.
+  [[nodiscard]] virtual std::vector<Seconds> take_intervals() { return {}; }
   /// Captures `calls` in a CUDA graph, if the library has those. The result replays them, until the next `prepare`.
   [[nodiscard]] virtual std::function<void()> capture(const std::function<void()>& calls) = 0;
   /// What the host spends on one rank's call, apart from any transfer. `areas` has room for one number a rank.

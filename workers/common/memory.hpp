@@ -29,6 +29,8 @@ class Memory {
   [[nodiscard]] virtual Variables stack() const = 0;
   /// The size that each of two buffers may have, leaving room for the library.
   [[nodiscard]] virtual Bytes largest_buffer() const = 0;
+  /// By all processes. 0 if that is not known.
+  [[nodiscard]] virtual Bytes in_use() const { return {}; }
   /// Lasts as long as this object.
   [[nodiscard]] virtual std::byte* allocate(std::int64_t bytes) = 0;
 

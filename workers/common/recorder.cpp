@@ -56,7 +56,7 @@ void Recorder::add(const Row& row) {
   const Bandwidth busbw = (row.busbw(row.halves[0]) + row.busbw(row.halves[1])) / 2;
   totals_.mean_busbw += (busbw - totals_.mean_busbw) / static_cast<double>(run_.points.size());
   publish();
-  print(table_row(row));
+  print(table_row(benchmark_, row));
 }
 
 void Recorder::add(const Overhead& overhead) {

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <optional>
+#include <vector>
 
 #include "measure/observation.hpp"
 #include "workers/common/call.hpp"
@@ -15,6 +16,8 @@ struct Row {
     Seconds time;
     std::optional<std::int64_t> wrong;  ///< elements, over all ranks; none where it was not checked
     Batches batches;
+    Seconds enqueue_time;                   ///< of a call, in the first thread
+    std::vector<double> iteration_seconds;  ///< of single calls on the first GPU, if they were asked for
   };
 
   Call call;

@@ -37,7 +37,8 @@ class Sampler {
         benchmark_{context.benchmark},
         plan_{plan},
         capacity_{whole_bytes(std::max(element_size(Datatype::float64), std::ranges::max(plan.sizes)))},
-        areas_{context.allocate(capacity_)},
+        areas_{
+            context.allocate(capacity_ + benchmark_.unaligned_elements * whole_bytes(element_size(Datatype::float64)))},
         calls_(areas_.size() * benchmark_.aggregated),
         points_left_{static_cast<double>(plan.sizes.size() * plan.datatypes.size() * plan.roots.size() *
                                          benchmark_.reductions.size() * benchmark_.cycles)} {}
@@ -56,9 +57,19 @@ class Sampler {
         }
       }
     }
+    if (benchmark_.shows_memory) note_memory();
   }
 
  private:
+  void note_memory() const {
+    Bytes own;
+    for (const auto& memory : context_.memories) own = std::max(own, memory->in_use());
+    const Bytes most{context_.all_threads.maximum(context_.thread, own.value())};
+    if (context_.recorder != nullptr)
+      context_.recorder->note(fmt::format("the fullest GPU has {} in use, of which {} are the test's buffers",
+                                          format_size(most), format_size(bytes(2 * capacity_))));
+  }
+
   [[nodiscard]] Call call_of(Bytes size, Datatype type, Reduction reduction, int root) const {
     const Collective collective = benchmark_.collective.value_or(Collective::all_reduce);
     const int ranks = context_.launch.group_ranks(context_.placement);
@@ -135,10 +146,10 @@ class Sampler {
         alone = slowest(watch.elapsed());
         counts = counts_within_limit(alone);
       }
-      std::vector<double> figures = time_batches(counts);
+      std::vector<double> figures = time_batches(counts, half);
       figures.push_back(static_cast<double>(count_wrong()));
       const auto rows = context_.all_threads.gather(context_.thread, std::move(figures));
-      if (context_.recorder != nullptr) half = summarise(rows, counts);
+      if (context_.recorder != nullptr) summarise(rows, counts, half);
       call.in_place = true;
     }
     if (context_.recorder != nullptr) context_.recorder->add(row);
@@ -152,8 +163,10 @@ class Sampler {
     span_ = call.span();
     offset_ = 0;
     placed_.clear();
+    shift_ = benchmark_.unaligned_elements * whole_bytes(element_size(call.datatype));
     for (std::size_t slot = 0; slot < areas_.size(); ++slot)
-      placed_.push_back(buffers_of(call, context_.rank(slot), areas_[slot]));
+      placed_.push_back(
+          buffers_of(call, context_.rank(slot), {areas_[slot].send + shift_, areas_[slot].receive + shift_}));
     context_.engine.prepare(call);
   }
 
@@ -167,6 +180,19 @@ class Sampler {
       context_.engine.enqueue(calls_);
       if (benchmark_.blocking != Blocking::nothing) context_.engine.wait();
       if (benchmark_.blocking == Blocking::wait_and_barrier) context_.all_threads.barrier(context_.thread);
+      if (benchmark_.blocking == Blocking::wait_and_untimed_barrier) {
+        const Stopwatch watch;
+        context_.all_threads.barrier(context_.thread);
+        in_untimed_barriers_ += watch.elapsed();
+      }
+    }
+  }
+
+  void enqueue_with_marks(int iterations) {
+    context_.engine.mark();
+    for (int iteration = 0; iteration < iterations; ++iteration) {
+      enqueue(1);
+      context_.engine.mark();
     }
   }
 
@@ -175,19 +201,28 @@ class Sampler {
     context_.engine.wait();
   }
 
-  /// The seconds of one call in each batch.
-  std::vector<double> time_batches(BatchCounts counts) {
-    const std::function<void()> loop = [&] { enqueue(counts.iterations); };
+  /// The seconds of one call in each batch. What only this thread knows goes into `half`.
+  std::vector<double> time_batches(BatchCounts counts, Row::Half& half) {
+    const std::function<void()> loop = [&] {
+      benchmark_.times_iterations ? enqueue_with_marks(counts.iterations) : enqueue(counts.iterations);
+    };
     const std::function<void()> start = benchmark_.graph_launches > 0 ? context_.engine.capture(loop) : loop;
     const int starts = std::max(1, benchmark_.graph_launches);
+    const double calls = static_cast<double>(starts) * counts.iterations * benchmark_.aggregated;
     std::vector<double> times;
     for (int batch = 0; batch < counts.batches; ++batch) {
       context_.all_threads.barrier(context_.thread);
+      in_untimed_barriers_ = {};
       const Stopwatch watch;
       for (int count = 0; count < starts; ++count) start();
+      const Seconds queued = watch.elapsed();
       context_.engine.wait();
-      times.push_back(
-          std::max(shortest_time, watch.elapsed() / starts / counts.iterations / benchmark_.aggregated).value());
+      times.push_back(std::max(shortest_time, (watch.elapsed() - in_untimed_barriers_) / calls).value());
+      half.enqueue_time += (queued - in_untimed_barriers_) / calls / counts.batches;
+      const std::vector<Seconds> intervals = context_.engine.take_intervals();
+      for (int index = std::min(benchmark_.skipped_iterations, counts.iterations - 1); index < std::ssize(intervals);
+           ++index)
+        half.iteration_seconds.push_back(intervals[index].value() / benchmark_.aggregated);
     }
     return times;
   }
@@ -201,7 +236,7 @@ class Sampler {
       // Groups get different data, so that a mix-up between them shows.
       const std::uint64_t seed = seed_ + payload::mixed(context_.placement.group);
       for (std::size_t slot = 0; slot < areas_.size(); ++slot) {
-        context_.memories[slot]->set(areas_[slot].receive, poison, span_);
+        context_.memories[slot]->set(areas_[slot].receive + shift_, poison, span_);
         context_.memories[slot]->fill(placed_[slot].send, input_of(call_, context_.rank(slot), seed));
       }
       context_.all_threads.barrier(context_.thread);
@@ -225,7 +260,7 @@ class Sampler {
   }
 
   /// `rows` has a row for each thread: the time of each batch, then its count of wrong elements.
-  [[nodiscard]] Row::Half summarise(const std::vector<std::vector<double>>& rows, BatchCounts counts) const {
+  void summarise(const std::vector<std::vector<double>>& rows, BatchCounts counts, Row::Half& half) const {
     std::vector<double> batches;
     for (int batch = 0; batch < counts.batches; ++batch) {
       std::vector<double> times;
@@ -238,16 +273,16 @@ class Sampler {
     const int slowest_rank = static_cast<int>((slowest_thread - rows.begin()) * areas_.size());
     std::int64_t wrong = 0;
     for (const auto& row : rows) wrong += static_cast<std::int64_t>(row.back());
-    return {.time = Seconds{mean(batches)},
-            .wrong = checks() > 0 ? std::optional{wrong} : std::nullopt,
-            .batches = {.count = counts.batches,
-                        .iterations = counts.iterations,
-                        .median = Seconds{median(batches)},
-                        .fastest = Seconds{std::ranges::min(batches)},
-                        .slowest = Seconds{std::ranges::max(batches)},
-                        .slowest_rank = slowest_rank,
-                        .slowest_host = context_.launch.ranks[slowest_rank].placement.host,
-                        .slowest_rank_time = Seconds{own_mean(*slowest_thread)}}};
+    half.time = Seconds{mean(batches)};
+    if (checks() > 0) half.wrong = wrong;
+    half.batches = {.count = counts.batches,
+                    .iterations = counts.iterations,
+                    .median = Seconds{median(batches)},
+                    .fastest = Seconds{std::ranges::min(batches)},
+                    .slowest = Seconds{std::ranges::max(batches)},
+                    .slowest_rank = slowest_rank,
+                    .slowest_host = context_.launch.ranks[slowest_rank].placement.host,
+                    .slowest_rank_time = Seconds{own_mean(*slowest_thread)}};
   }
 
   const ThreadContext& context_;
@@ -262,8 +297,10 @@ class Sampler {
 
   Call call_;
   std::vector<Buffers> placed_;  ///< at the start of the areas
+  std::int64_t shift_ = 0;
   std::int64_t span_ = 0;
   std::int64_t offset_ = 0;
+  Seconds in_untimed_barriers_;
 };
 
 }  // namespace

@@ -3,19 +3,28 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
+#include "core/date.hpp"
+#include "core/statistics.hpp"
 #include "measure/runs_table.hpp"
 #include "render/format.hpp"
 
 namespace ringside {
 namespace {
 
-constexpr std::string_view heading =
-    "#\n"
-    "#                                                              out-of-place                       in-place\n"
-    "#       size         count      type   redop    root     time   algbw   busbw  #wrong     time   algbw   busbw  "
-    "#wrong\n"
-    "#        (B)    (elements)                               (us)  (GB/s)  (GB/s)             (us)  (GB/s)  (GB/s)\n";
+std::string heading(const Benchmark& benchmark) {
+  const std::string_view statistics = benchmark.times_iterations ? "    i_min    i_max    i_p99   i_cv%" : "";
+  const std::string titles =
+      fmt::format("{:>9}   algbw   busbw  #wrong{}", benchmark.shows_enqueue_time ? "cputime" : "time", statistics);
+  const std::string units = fmt::format("{:{}}", "     (us)  (GB/s)  (GB/s)", titles.size());
+  return fmt::format(
+      "#\n#{0:>74}{1:>{2}}\n"
+      "#       size         count      type   redop    root{3}{3}{4}\n"
+      "#        (B)    (elements)                          {5}{6}\n",
+      "out-of-place", "in-place", titles.size() - 2, titles, benchmark.shows_timestamps ? "  timestamp" : "", units,
+      units.substr(0, units.rfind(')') + 1));
+}
 
 std::string comments(std::vector<std::string> lines) { return render_text({.heading = std::move(lines)}); }
 
@@ -35,6 +44,16 @@ std::string figure(double value) {
   constexpr int width = 7;
   const int digits = static_cast<int>(fmt::formatted_size("{:.0f}", value));
   return fmt::format("{:{}.{}f}", value, width, std::clamp(width - 1 - digits, 0, 2));
+}
+
+/// The least, the most, the 99th percentile and the coefficient of variation.
+std::string iteration_figures(const std::vector<double>& seconds) {
+  const double average = mean(seconds);
+  double squares = 0;
+  for (const double time : seconds) squares += (time - average) * (time - average);
+  const auto at = [&](double share) { return figure(in_microseconds(Seconds{quantile(seconds, share)})); };
+  return fmt::format("  {}  {}  {} {}", at(0), at(1), at(0.99),
+                     figure(100 * std::sqrt(squares / static_cast<double>(seconds.size())) / average));
 }
 
 std::string notes_text(const Observation& run) {
@@ -70,20 +89,21 @@ std::string table_head(const Benchmark& benchmark, const LaunchInfo& launch, con
   }
   if (benchmark.blocking != Blocking::nothing) lines.emplace_back("Blocking Enabled: wait after each call");
   if (!benchmark.algorithm.empty()) lines.push_back("Forced algorithm: " + benchmark.algorithm);
+  for (const auto& [name, value] : run.test_options) lines.push_back(fmt::format("Test option: {}={}", name, value));
   for (const auto& [key, value] : run.stack) lines.push_back(fmt::format("Stack: {}={}", key, value));
   for (const auto& [name, value] : run.env) lines.push_back(fmt::format("Setting: {}={}", name, value));
   if (!benchmark.collective) return comments(std::move(lines));
   lines.insert(lines.end(), {"", "Using devices"});
   int rank = 0;
-  for (const auto& [placement, process_id, hardware] : launch.ranks) {
+  for (const auto& [placement, process_id, hardware, host_id] : launch.ranks) {
     lines.push_back(fmt::format(" Rank {:2} Group {:2} Pid {:6} on {:>10} device {:2} [{}] {}", rank++, placement.group,
                                 process_id, placement.host, hardware.index,
                                 hardware.bus.empty() ? "host" : hardware.bus, hardware.name));
   }
-  return comments(std::move(lines)).append(heading);
+  return comments(std::move(lines)).append(heading(benchmark));
 }
 
-std::string table_row(const Row& row) {
+std::string table_row(const Benchmark& benchmark, const Row& row) {
   const Call& call = row.call;
   const bool shows_op = reduces(call.collective) || call.collective == Collective::sendrecv;
   std::string text =
@@ -91,9 +111,14 @@ std::string table_row(const Row& row) {
                   shows_op ? reduction_names[call.reduction] : "none", is_rooted(call.collective) ? call.root : -1);
   for (const Row::Half& half : row.halves) {
     text += fmt::format(
-        "  {} {} {} {:>7}", figure(in_microseconds(half.time)), figure(in_gigabytes_per_second(row.algbw(half))),
-        figure(in_gigabytes_per_second(row.busbw(half))), half.wrong ? std::to_string(*half.wrong) : "N/A");
+        "  {} {} {} {:>7}", figure(in_microseconds(benchmark.shows_enqueue_time ? half.enqueue_time : half.time)),
+        figure(in_gigabytes_per_second(row.algbw(half))), figure(in_gigabytes_per_second(row.busbw(half))),
+        half.wrong ? std::to_string(*half.wrong) : "N/A");
+    if (benchmark.times_iterations) text += iteration_figures(half.iteration_seconds);
   }
+  // nccl-tests writes the date and the time as two words.
+  if (const std::string now = date_now(); benchmark.shows_timestamps)
+    text += fmt::format("  {} {}", now.substr(0, 10), now.substr(11, 8));
   return text + "\n";
 }
 

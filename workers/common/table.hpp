@@ -12,7 +12,7 @@
 namespace ringside {
 
 [[nodiscard]] std::string table_head(const Benchmark& benchmark, const LaunchInfo& launch, const Observation& run);
-[[nodiscard]] std::string table_row(const Row& row);
+[[nodiscard]] std::string table_row(const Benchmark& benchmark, const Row& row);
 
 struct Totals {
   int failed_checks = 0;

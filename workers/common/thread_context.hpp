@@ -23,13 +23,17 @@ struct ThreadContext {
     return placement.in_group * launch.ranks_per_process + static_cast<int>(thread * memories.size() + slot);
   }
 
-  /// A zeroed send and receive allocation for each of this thread's ranks.
+  /// A zeroed send and receive allocation for each of this thread's ranks. Every thread calls this.
   [[nodiscard]] std::vector<Buffers> allocate(std::int64_t bytes) const {
     std::vector<Buffers> areas;
     for (const auto& memory : memories) {
       const Buffers& pair = areas.emplace_back(Buffers{memory->allocate(bytes), memory->allocate(bytes)});
       for (std::byte* area : {pair.send, pair.receive}) memory->set(area, 0, bytes);
     }
+    engine.register_areas(areas, bytes);
+    // An allocation waits for the whole GPU, so it would never end beside another thread's call that waits for this
+    // one.
+    all_threads.barrier(thread);
     return areas;
   }
 };

@@ -48,7 +48,7 @@ class WorkerProcess {
 
   /// `refusal` is the error in the arguments, if any. It is printed after MPI starts, so that only process 0 prints it.
   int run(const std::string& refusal) {
-    const Variables settings = library_settings();
+    const Variables settings = library_settings(environment());
     world::join();
     int status = cannot_run;
     guarded([&] {
@@ -95,12 +95,12 @@ class WorkerProcess {
     const std::vector<ProcessPlacement> placements = place_processes(world::all_gather(host_name()), groups);
     placement_ = placements[world::process()];
     if (!all_succeed([&] { library_ = worker_.open(benchmark_, placement_); }, host_refusal)) return false;
-    if (!all_succeed([&] { launch_ = gather_launch_info(placements, *library_); }, host_refusal)) return false;
+    if (!all_succeed([&] { launch_ = gather_launch_info(placements, *library_, settings); }, host_refusal))
+      return false;
     return all_succeed([&] {
       plan_ = plan_sweep(benchmark_, launch_, *library_);
       if (world::process() != 0) return;
       Observation run = describe_run(benchmark_, launch_);
-      run.env = settings;
       for (const std::string& note : plan_.notes) run.note(note);
       recorder_ = std::make_unique<Recorder>(benchmark_, launch_, std::move(run));
     });
@@ -182,6 +182,9 @@ int run_worker(const Worker& worker, std::vector<std::string> words) {
   std::string refusal;
   try {
     benchmark = parse_benchmark(worker.backend, std::move(words), std::cout);
+    if (benchmark && benchmark->device_implementation > 0)
+      throw InputError{
+          {"-D"}, "times kernels that only nccl-tests has; use that, as with 'predict-cli measure --tool nccl-tests'"};
     if (benchmark) worker.configure(*benchmark);
   } catch (const InputError& error) {
     refusal = error.what();

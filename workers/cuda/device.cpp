@@ -63,13 +63,14 @@ class Device final : public Memory {
   }
 
   [[nodiscard]] Bytes largest_buffer() const override {
-    select();
-    std::size_t free = 0;
-    std::size_t total = 0;
-    check_cuda(cudaMemGetInfo(&free, &total));
-    const Bytes usable = Bytes{static_cast<double>(free)} - reserve_of(Bytes{static_cast<double>(total)});
+    const auto [free, total] = free_and_total();
     // Reducing on the device, a CUDA-aware MPI needs a third buffer.
-    return std::max(Bytes{}, usable / (3 * use_.sharers));
+    return std::max(Bytes{}, (free - reserve_of(total)) / (3 * use_.sharers));
+  }
+
+  [[nodiscard]] Bytes in_use() const override {
+    const auto [free, total] = free_and_total();
+    return total - free;
   }
 
   [[nodiscard]] std::byte* allocate(std::int64_t bytes) override {
@@ -139,6 +140,14 @@ class Device final : public Memory {
     Probe probe = probe_of(construct, [=] { check_cuda(cudaFree(cuda_allocate(whole_bytes(size)))); });
     probe.size = size;
     return probe;
+  }
+
+  [[nodiscard]] std::pair<Bytes, Bytes> free_and_total() const {
+    select();
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check_cuda(cudaMemGetInfo(&free, &total));
+    return {Bytes{static_cast<double>(free)}, Bytes{static_cast<double>(total)}};
   }
 
   void select() const { check_cuda(cudaSetDevice(index_)); }

@@ -17,8 +17,9 @@ struct NcclRank {
 
 [[nodiscard]] std::unique_ptr<Library> open_nccl_library(const Benchmark& benchmark, const ProcessPlacement& placement);
 
-/// The ranks must outlive the engine. After an error, or a wait beyond `timeout`, it aborts their communicators.
+/// The ranks and the benchmark must outlive the engine. After an error, or a wait beyond the benchmark's timeout, it
+/// aborts their communicators.
 [[nodiscard]] std::unique_ptr<Engine> make_nccl_engine(std::span<const NcclRank> ranks, int communicator_ranks,
-                                                       std::optional<Seconds> timeout);
+                                                       const Benchmark& benchmark);
 
 }  // namespace ringside

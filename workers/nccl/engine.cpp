@@ -5,6 +5,7 @@
 #include "core/stopwatch.hpp"
 #include "workers/nccl/backend.hpp"
 #include "workers/nccl/check.hpp"
+#include "workers/nccl/registration.hpp"
 
 namespace ringside {
 namespace {
@@ -23,6 +24,7 @@ struct GpuStream {
   ncclRedOp_t operation = ncclSum;
   bool owns_operation = false;
   cudaGraphExec_t graph = nullptr;
+  std::unique_ptr<RegisteredBuffers> registered;
 
   void drop_graph() {
     if (graph != nullptr) cudaGraphExecDestroy(graph);
@@ -38,11 +40,14 @@ struct GpuStream {
 
 class NcclEngine final : public Engine {
  public:
-  NcclEngine(std::span<const NcclRank> ranks, int communicator_ranks, std::optional<Seconds> timeout)
-      : communicator_ranks_{communicator_ranks}, timeout_{timeout} {
+  NcclEngine(std::span<const NcclRank> ranks, int communicator_ranks, const Benchmark& benchmark)
+      : communicator_ranks_{communicator_ranks}, timeout_{benchmark.timeout} {
     for (const NcclRank& rank : ranks) {
       check_cuda(cudaSetDevice(rank.device));
-      check_cuda(cudaStreamCreateWithFlags(&gpus_.emplace_back(GpuStream{rank}).stream, cudaStreamNonBlocking));
+      GpuStream& gpu = gpus_.emplace_back(GpuStream{rank});
+      if (!benchmark.default_stream) check_cuda(cudaStreamCreateWithFlags(&gpu.stream, cudaStreamNonBlocking));
+      if (benchmark.registration != Registration::none)
+        gpu.registered = std::make_unique<RegisteredBuffers>(rank.communicator, benchmark.registration);
     }
   }
 
@@ -52,8 +57,18 @@ class NcclEngine final : public Engine {
   ~NcclEngine() override {
     for (GpuStream& gpu : gpus_) {
       gpu.forget_call();
-      cudaStreamDestroy(gpu.stream);
+      if (gpu.stream != nullptr) cudaStreamDestroy(gpu.stream);
     }
+    for (cudaEvent_t event : events_) cudaEventDestroy(event);
+  }
+
+  void register_areas(std::span<const Buffers> areas, std::int64_t bytes) override {
+    if (!gpus_.front().registered) return;
+    check_nccl(ncclGroupStart());
+    for (std::size_t index = 0; index < gpus_.size(); ++index) {
+      for (std::byte* area : {areas[index].send, areas[index].receive}) selected(index).registered->add(area, bytes);
+    }
+    check_nccl(ncclGroupEnd());
   }
 
   void prepare(const Call& call) override {
@@ -97,7 +112,9 @@ class NcclEngine final : public Engine {
   void wait() override {
     const Stopwatch watch;
     try {
-      for (const GpuStream& gpu : gpus_) {
+      for (std::size_t index = 0; index < gpus_.size(); ++index) {
+        // The default stream is that of the current device.
+        const GpuStream& gpu = gpus_[index].stream == nullptr ? selected(index) : gpus_[index];
         while (!is_idle(gpu)) {
           check_progress(watch.elapsed());
           std::this_thread::yield();
@@ -110,12 +127,28 @@ class NcclEngine final : public Engine {
     cudaGetLastError();
   }
 
-  [[nodiscard]] std::function<void()> capture(const std::function<void()>& calls) override {
-    for (std::size_t index = 0; index < gpus_.size(); ++index) {
-      GpuStream& gpu = selected(index);
-      gpu.drop_graph();
-      check_cuda(cudaStreamBeginCapture(gpu.stream, cudaStreamCaptureModeThreadLocal));
+  void mark() override {
+    const GpuStream& gpu = selected(0);
+    if (marks_ == events_.size()) check_cuda(cudaEventCreate(&events_.emplace_back()));
+    check_cuda(cudaEventRecord(events_[marks_++], gpu.stream));
+  }
+
+  [[nodiscard]] std::vector<Seconds> take_intervals() override {
+    std::vector<Seconds> intervals;
+    for (std::size_t index = 1; index < marks_; ++index) {
+      float milliseconds = 0;
+      check_cuda(cudaEventElapsedTime(&milliseconds, events_[index - 1], events_[index]));
+      intervals.push_back(microseconds(1000.0 * milliseconds));
     }
+    marks_ = 0;
+    return intervals;
+  }
+
+  [[nodiscard]] std::function<void()> capture(const std::function<void()>& calls) override {
+    // Destroying a graph while any of this thread's streams is capturing would spoil that capture.
+    for (GpuStream& gpu : gpus_) gpu.drop_graph();
+    for (std::size_t index = 0; index < gpus_.size(); ++index)
+      check_cuda(cudaStreamBeginCapture(selected(index).stream, cudaStreamCaptureModeThreadLocal));
     calls();
     // Nothing may be allocated while any of this thread's streams is still capturing.
     std::vector<cudaGraph_t> graphs(gpus_.size());
@@ -235,6 +268,8 @@ class NcclEngine final : public Engine {
   int communicator_ranks_;
   std::optional<Seconds> timeout_;
   std::vector<GpuStream> gpus_;
+  std::vector<cudaEvent_t> events_;
+  std::size_t marks_ = 0;  ///< the events in use
   Call call_;
   ncclDataType_t type_ = ncclFloat32;
   std::int64_t share_ = 0;
@@ -243,8 +278,8 @@ class NcclEngine final : public Engine {
 }  // namespace
 
 std::unique_ptr<Engine> make_nccl_engine(std::span<const NcclRank> ranks, int communicator_ranks,
-                                         std::optional<Seconds> timeout) {
-  return std::make_unique<NcclEngine>(ranks, communicator_ranks, timeout);
+                                         const Benchmark& benchmark) {
+  return std::make_unique<NcclEngine>(ranks, communicator_ranks, benchmark);
 }
 
 }  // namespace ringside

@@ -9,12 +9,15 @@
 #include "workers/cuda/device.hpp"
 #include "workers/nccl/backend.hpp"
 #include "workers/nccl/check.hpp"
+#include "workers/nccl/registration.hpp"
 
 namespace ringside {
 namespace {
 
 constexpr int first_with_allocator = NCCL_VERSION(2, 19, 0);
 constexpr int first_with_fp8 = NCCL_VERSION(2, 24, 0);
+constexpr int first_with_windows = NCCL_VERSION(2, 27, 0);
+constexpr int first_moving_fp8_on_any_gpu = NCCL_VERSION(2, 28, 0);
 constexpr int capability_for_fp8 = 9;
 
 /// As in nccl-tests. Memory from here can be registered with NVLS and the network.
@@ -54,10 +57,12 @@ class NcclLibrary final : public Library {
       : benchmark_{benchmark}, leader_{placement.group_leader} {
     const std::vector<int> devices = choose_devices(benchmark, placement);
     check_nccl(ncclGetVersion(&version_));
-    if (version_ < first_with_allocator) {
-      throw InputError{
-          {placement.host},
-          fmt::format("it has NCCL {}; put 2.19 or later on LD_LIBRARY_PATH", nccl_version_text(version_))};
+    const bool needs_windows = benchmark.registration == Registration::symmetric || benchmark.cta_policy;
+    const int needed = needs_windows ? first_with_windows : first_with_allocator;
+    if (version_ < needed || (needs_windows && !has_symmetric_windows())) {
+      throw InputError{{placement.host},
+                       fmt::format("it has NCCL {}; put {} or later on LD_LIBRARY_PATH{}", nccl_version_text(version_),
+                                   nccl_version_text(needed), needs_windows ? ", or drop -R 2 and -x" : "")};
     }
     int rank = placement.in_group * static_cast<int>(devices.size());
     communicator_ranks_ = placement.group_processes * static_cast<int>(devices.size());
@@ -82,9 +87,11 @@ class NcclLibrary final : public Library {
   [[nodiscard]] std::string why_unsupported(Datatype type) const override {
     if (type != Datatype::f8e4m3 && type != Datatype::f8e5m2) return "";
     if (version_ < first_with_fp8) return "FP8 needs NCCL 2.24";
-    const bool reducing = benchmark_.collective && reduces(*benchmark_.collective);
-    const bool capable = memories_.front()->hardware().compute_capability >= capability_for_fp8;
-    return reducing && !capable ? "reducing FP8 needs Hopper or a later GPU" : "";
+    const Collective collective = benchmark_.collective.value_or(Collective::all_reduce);
+    const bool only_sends = is_point_to_point(collective);
+    if (only_sends || memories_.front()->hardware().compute_capability >= capability_for_fp8) return "";
+    if (reduces(collective)) return "reducing FP8 needs Hopper or a later GPU";
+    return version_ < first_moving_fp8_on_any_gpu ? "before Hopper, FP8 in this collective needs NCCL 2.28" : "";
   }
 
   void connect() override {
@@ -98,14 +105,14 @@ class NcclLibrary final : public Library {
     const std::size_t count = ranks_.size() / benchmark_.threads;
     const std::span own = std::span{ranks_}.subspan(thread * count, count);
     if (benchmark_.parallel_init) join(own);
-    return make_nccl_engine(own, communicator_ranks_, benchmark_.timeout);
+    return make_nccl_engine(own, communicator_ranks_, benchmark_);
   }
 
  private:
   /// Blocking, as in nccl-tests: a non-blocking communicator launches from another thread, which changes the times.
   void join(std::span<NcclRank> ranks) const {
     ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
-    schedule_as_nccl_tests(config);
+    configure_as_nccl_tests(config);
     check_nccl(ncclGroupStart());
     for (NcclRank& rank : ranks) {
       check_cuda(cudaSetDevice(rank.device));
@@ -114,10 +121,20 @@ class NcclLibrary final : public Library {
     check_nccl(ncclGroupEnd());
   }
 
-  /// The field exists since NCCL 2.28.
+  /// The fields exist since NCCL 2.28, 2.30 and 2.27.
   template <class Config>
-  static void schedule_as_nccl_tests(Config& config) {
+  void configure_as_nccl_tests(Config& config) const {
     if constexpr (requires { config.nvlinkCentricSched; }) config.nvlinkCentricSched = 1;
+    // NCCL shares its channels among so many peers, which by default are all ranks.
+    if constexpr (requires { config.maxP2pPeers; }) {
+      if (benchmark_.collective == Collective::sendrecv) config.maxP2pPeers = 2;
+    }
+    if constexpr (requires { config.CTAPolicy; }) {
+      config.CTAPolicy = benchmark_.cta_policy.value_or(config.CTAPolicy);
+    } else if (benchmark_.cta_policy) {
+      throw InputError{{"-x"},
+                       "this worker was built with the header of an NCCL before 2.27; build it with a newer one"};
+    }
   }
 
   const Benchmark& benchmark_;

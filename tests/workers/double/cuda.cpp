@@ -28,10 +28,9 @@ Heap& heap() {
   return one;
 }
 
-int device_count() {
-  const std::string count = environment_variable("DOUBLE_GPUS");
-  return count.empty() ? 8 : std::stoi(count);
-}
+std::atomic<int> allocations_under_way = 0;
+
+int device_count() { return setting("DOUBLE_GPUS", 8); }
 
 }  // namespace
 
@@ -43,7 +42,22 @@ void require(bool rule, const char* name) {
 
 bool has_fault(std::string_view name) { return environment_variable("DOUBLE_FAULT") == name; }
 
+int setting(const char* name, int otherwise) {
+  const std::string value = environment_variable(name);
+  return value.empty() ? otherwise : std::stoi(value);
+}
+
 int current_device() { return device_of_thread; }
+
+cudaStream_t stream_on(int device, cudaStream_t stream) {
+  if (stream != nullptr) return stream;
+  static std::map<int, CUstream_st> defaults;
+  const std::scoped_lock lock{heap().mutex};
+  defaults[device].device = device;
+  return &defaults[device];
+}
+
+bool is_allocating() { return allocations_under_way > 0; }
 
 void require_on_device(const void* buffer, std::size_t bytes, int device) {
   if (bytes == 0) return;
@@ -91,6 +105,9 @@ struct CUgraph_st {
   int device = 0;
 };
 struct CUgraphExec_st : CUgraph_st {};
+struct CUevent_st {
+  std::optional<std::chrono::steady_clock::time_point> reached;
+};
 
 cudaError_t cudaGetDeviceCount(int* count) { return (*count = device_count()) > 0 ? cudaSuccess : cudaErrorNoDevice; }
 const char* cudaGetErrorString(cudaError_t /*error*/) { return "an error of the double"; }
@@ -115,17 +132,23 @@ cudaError_t cudaSetDevice(int device) {
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   std::snprintf(properties->name, sizeof properties->name, "Test double");
   properties->pciBusID = 0x10 + device;
-  properties->major = 9;
+  properties->major = setting("DOUBLE_SM", 9);
   return cudaSuccess;
 }
 
 cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
   // 2 GiB of it is the worker's reserve.
   *free = *total = (std::size_t{2} << 30U) + (std::size_t{64} << 20U);
+  const std::scoped_lock lock{heap().mutex};
+  for (const auto& [start, block] : heap().blocks) *free -= block.device == current_device() ? block.bytes.size() : 0;
   return cudaSuccess;
 }
 
 cudaError_t cudaMalloc(void** pointer, std::size_t bytes) {
+  ++allocations_under_way;
+  if (has_fault("slow_allocation") && current_device() == 1)
+    std::this_thread::sleep_for(std::chrono::milliseconds{100});
+  --allocations_under_way;
   // Not zeros, which could hide a result that was never written.
   Block block{std::vector(bytes, std::byte{0x5a}), current_device()};
   const std::byte* start = block.bytes.data();
@@ -156,6 +179,7 @@ cudaError_t cudaMemcpy(void* to, const void* from, std::size_t bytes, cudaMemcpy
 
 cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind /*kind*/,
                             cudaStream_t stream) {
+  stream = stream_on(current_device(), stream);
   for (const void* buffer : {from, static_cast<const void*>(to)}) require_on_device(buffer, bytes, stream->device);
   stream->push([=] { std::memcpy(to, from, bytes); });
   return cudaSuccess;
@@ -172,11 +196,36 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 }
 
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
+  stream = stream_on(current_device(), stream);
   if (stream->captured) return cudaErrorStreamCaptureUnsupported;
   if (stream->unfinished == 0) return cudaSuccess;
   // Tests have fewer cores than ranks.
   std::this_thread::sleep_for(std::chrono::microseconds{50});
   return cudaErrorNotReady;
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t* event) {
+  *event = new CUevent_st;
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  delete event;
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  event->reached.reset();
+  stream_on(current_device(), stream)->push([=] { event->reached = std::chrono::steady_clock::now(); });
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end) {
+  const auto first = start->reached;
+  const auto last = end->reached;
+  if (!first || !last) return cudaErrorNotReady;
+  *milliseconds = std::chrono::duration<float, std::milli>{*last - *first}.count();
+  return cudaSuccess;
 }
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*mode*/) {
@@ -212,6 +261,7 @@ cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
 }
 
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t graph) {
+  require(captures_of_thread == 0, "no graph is destroyed while its thread captures");
   delete graph;
   return cudaSuccess;
 }

@@ -17,7 +17,11 @@
 
 // Its environment variables:
 //   DOUBLE_GPUS   the GPUs of the host (8), of which each has 64 MiB to spare
-//   DOUBLE_FAULT  corrupt, hang or async_error, which strike rank 1 at messages of 4 KiB; or init_hang
+//   DOUBLE_SM     their major compute capability (9)
+//   DOUBLE_NCCL   the code of NCCL's release (22605)
+//   DOUBLE_FAULT  corrupt, hang or async_error, which strike rank 1 at messages of 4 KiB; init_hang; or
+//                 slow_allocation, which strikes GPU 1
+//   DOUBLE_VERBOSE  1 prints the settings and registrations that NCCL is given
 //   TMPDIR        where ranks leave their messages for each other
 
 namespace ringside::test_double {
@@ -26,7 +30,12 @@ using Work = std::function<void()>;
 
 void require(bool rule, const char* name);
 [[nodiscard]] bool has_fault(std::string_view name);
+[[nodiscard]] int setting(const char* name, int otherwise);
 [[nodiscard]] int current_device();
+/// The default stream of a device for null.
+[[nodiscard]] cudaStream_t stream_on(int device, cudaStream_t stream);
+/// Whether any thread is allocating GPU memory.
+[[nodiscard]] bool is_allocating();
 /// The bytes must lie within one allocation on that device.
 void require_on_device(const void* buffer, std::size_t bytes, int device);
 

@@ -7,6 +7,7 @@
 #include <map>
 #include <utility>
 
+#include "core/environment.hpp"
 #include "tests/workers/double/arithmetic.hpp"
 #include "tests/workers/double/machine.hpp"
 
@@ -23,6 +24,8 @@ struct ncclComm {
   std::string scalar;  ///< of its one custom operation
   std::atomic<bool> aborted = false;
   std::atomic<ncclResult_t> error = ncclSuccess;
+  std::optional<int> most_peers;  ///< of sends and receives, where the header has that setting
+  int registrations = 0;
   std::map<int, int> sent;
   std::map<int, int> received;
 
@@ -66,7 +69,29 @@ constexpr ncclRedOp_t custom_operation = ncclNumOps;
 thread_local int group_depth = 0;
 thread_local std::vector<Operation> grouped;
 
+int release() { return setting("DOUBLE_NCCL", NCCL_VERSION(2, 26, 5)); }
+
+/// Tells a test what NCCL was asked for.
+void report(const std::string& what) {
+  if (setting("DOUBLE_VERBOSE", 0) == 1) std::fprintf(stderr, "the double has %s\n", what.c_str());
+}
+
+template <class Config>
+void take_config(const Config& config, ncclComm& comm) {
+  if constexpr (requires { config.maxP2pPeers; }) {
+    if (config.maxP2pPeers > 0) comm.most_peers = config.maxP2pPeers;
+    report("maxP2pPeers " + std::to_string(comm.most_peers.value_or(comm.ranks)));
+  }
+  if constexpr (requires { config.CTAPolicy; }) report("CTA policy " + std::to_string(config.CTAPolicy));
+}
+
+void require_peer(ncclComm_t comm, int peer) {
+  const bool is_neighbour = peer == (comm->rank + 1) % comm->ranks || comm->rank == (peer + 1) % comm->ranks;
+  require(!comm->most_peers || is_neighbour, "a rank has no more peers than maxP2pPeers");
+}
+
 ncclResult_t submit(Operation operation) {
+  require(operation.stream == nullptr || !is_allocating(), "no thread allocates while another starts a call");
   ncclGroupStart();
   grouped.push_back(std::move(operation));
   return ncclGroupEnd();
@@ -98,7 +123,12 @@ void check_buffers(const Traffic& traffic, const ncclComm& comm) {
 }
 
 ncclResult_t collective(const Traffic& traffic, ncclComm_t comm, cudaStream_t stream) {
+  stream = stream_on(comm->device, stream);
   require(stream->device == comm->device, "a stream is on its communicator's device");
+  // FP8 are the types after bfloat16.
+  if (traffic.type > ncclBfloat16 && setting("DOUBLE_SM", 9) < 9 &&
+      (traffic.operation || release() < NCCL_VERSION(2, 28, 0)))
+    return ncclInvalidArgument;
   check_buffers(traffic, *comm);
   const std::size_t share = traffic.count * size_of(traffic.type);
   const bool sends = traffic.only_source.value_or(comm->rank) == comm->rank;
@@ -127,7 +157,7 @@ ncclResult_t collective(const Traffic& traffic, ncclComm_t comm, cudaStream_t st
 }  // namespace
 
 ncclResult_t ncclGetVersion(int* version) {
-  *version = NCCL_VERSION(2, 26, 5);
+  *version = release();
   return ncclSuccess;
 }
 
@@ -171,22 +201,63 @@ ncclResult_t ncclGroupEnd() {
   return ncclSuccess;
 }
 
-ncclResult_t ncclCommInitRankConfig(ncclComm_t* result, int ranks, ncclUniqueId id, int rank,
-                                    ncclConfig_t* /*config*/) {
+ncclResult_t ncclCommInitRankConfig(ncclComm_t* result, int ranks, ncclUniqueId id, int rank, ncclConfig_t* config) {
   while (has_fault("init_hang")) pause();
   ncclComm_t comm = *result = new ncclComm{id.internal, rank, ranks};
+  take_config(*config, *comm);
+  std::string gpu = std::to_string(comm->device) + " of " + ringside::environment_variable("NCCL_HOSTID");
+  gpu.resize(64);
+  const bool may_share = setting("NCCL_MULTI_RANK_GPU_ENABLE", 0) == 1 && release() >= NCCL_VERSION(2, 30, 0);
   const auto greet = [=] {
-    for (int peer = 0; peer < ranks; ++peer) comm->post(peer, {static_cast<char>(comm->device)});
+    for (int peer = 0; peer < ranks; ++peer) comm->post(peer, gpu);
   };
   const auto on_main_thread = [=] {
     for (int peer = 0; peer < ranks; ++peer)
-      require((comm->take(peer, 1).front() == comm->device) == (peer == rank), "each rank has a GPU of its own");
+      require(comm->take(peer, gpu.size()) != gpu || peer == rank || may_share, "each rank has a GPU of its own");
   };
   return submit({nullptr, greet, on_main_thread});
 }
 
+ncclResult_t ncclCommRegister(ncclComm_t comm, void* buffer, std::size_t bytes, void** handle) {
+  require_on_device(buffer, bytes, comm->device);
+  report("a registered buffer");
+  ++comm->registrations;
+  *handle = buffer;
+  return ncclSuccess;
+}
+
+ncclResult_t ncclCommDeregister(ncclComm_t comm, void* handle) {
+  require_on_device(handle, 1, comm->device);
+  --comm->registrations;
+  return ncclSuccess;
+}
+
+#if NCCL_VERSION_CODE >= NCCL_VERSION(2, 27, 0)
+/// Collective, so one thread that registers for several ranks outside of a group waits for ever.
+ncclResult_t ncclCommWindowRegister(ncclComm_t comm, void* buffer, std::size_t bytes, ncclWindow_t* window, int flags) {
+  require_on_device(buffer, bytes, comm->device);
+  require(flags == NCCL_WIN_COLL_SYMMETRIC, "a window is symmetric");
+  report("a window");
+  std::string size = std::to_string(bytes);
+  size.resize(24);
+  const auto announce = [=] {
+    for (int peer = 0; peer < comm->ranks; ++peer) comm->post(peer, size);
+  };
+  const auto agree = [=] {
+    for (int peer = 0; peer < comm->ranks; ++peer)
+      require(comm->take(peer, size.size()) == size, "windows are equally large");
+    ++comm->registrations;
+    *window = static_cast<ncclWindow_t>(buffer);
+  };
+  return submit({nullptr, announce, agree});
+}
+
+ncclResult_t ncclCommWindowDeregister(ncclComm_t comm, ncclWindow_t window) { return ncclCommDeregister(comm, window); }
+#endif
+
 ncclResult_t ncclCommDestroy(ncclComm_t comm) {
   require(comm->scalar.empty(), "custom operations are destroyed");
+  require(comm->registrations == 0, "buffers are deregistered");
   delete comm;
   return ncclSuccess;
 }
@@ -244,16 +315,20 @@ ncclResult_t ncclSend(const void* from, std::size_t count, ncclDataType_t type, 
                       cudaStream_t stream) {
   const std::size_t bytes = count * size_of(type);
   require(group_depth > 0, "sends and receives are grouped");
+  require_peer(comm, peer);
   require_on_device(from, bytes, comm->device);
-  return submit({.stream = stream, .send = [=] { comm->post(peer, {static_cast<const char*>(from), bytes}); }});
+  return submit({.stream = stream_on(comm->device, stream),
+                 .send = [=] { comm->post(peer, {static_cast<const char*>(from), bytes}); }});
 }
 
 ncclResult_t ncclRecv(void* to, std::size_t count, ncclDataType_t type, int peer, ncclComm_t comm,
                       cudaStream_t stream) {
   const std::size_t bytes = count * size_of(type);
   require(group_depth > 0, "sends and receives are grouped");
+  require_peer(comm, peer);
   require_on_device(to, bytes, comm->device);
-  return submit({.stream = stream, .receive = [=] { comm->take(peer, bytes).copy(static_cast<char*>(to), bytes); }});
+  return submit({.stream = stream_on(comm->device, stream),
+                 .receive = [=] { comm->take(peer, bytes).copy(static_cast<char*>(to), bytes); }});
 }
 
 // NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
