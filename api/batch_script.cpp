@@ -12,12 +12,15 @@ namespace {
 
 /// For a launch to start and end, beside its sweep.
 constexpr Seconds allowance{120};
+/// Two after each of the three stages.
+constexpr std::size_t rounds_of_retests = 6;
 
 CommandLine inner_command(const api::MeasureRequest& given, const api::Caller& caller) {
   if (caller.command_line.empty())
     throw InputError{{"--sbatch"}, "repeats a command line; give that and the path of predict-cli in the Caller"};
   CommandLine command{{program_of(caller), "measure"}};
-  if (given.launcher.empty()) command.words.insert(command.words.end(), {"--launcher", "srun"});
+  if (given.launcher.empty() && given.launcher_kind.empty())
+    command.words.insert(command.words.end(), {"--launcher", "srun"});
   const std::vector<std::string>& words = caller.command_line;
   for (auto word = words.begin() + 1; word != words.end(); ++word) {
     if (*word == "--sbatch") {
@@ -51,7 +54,8 @@ std::string batch_script(const api::MeasureRequest& given, const api::Caller& ca
     options.push_back(fmt::format("--gpus{}={}", placement.nodes ? "-per-node" : "", gpus));
   }
   const Seconds each = std::min(timeout, benchmark.time_limit.value_or(timeout)) + allowance;
-  options.push_back(fmt::format("--time={:.0f}", std::ceil(each.value() * static_cast<double>(rounds.size()) / 60)));
+  const std::size_t all_rounds = rounds.size() + (request.plan == Plan::accept ? rounds_of_retests : 0);
+  options.push_back(fmt::format("--time={:.0f}", std::ceil(each.value() * static_cast<double>(all_rounds) / 60)));
 
   return fmt::format(
       "#!/bin/bash\n#SBATCH {}\n# Add your site's partition and account, and the modules that the worker needs.\n"

@@ -9,6 +9,7 @@
 #include "calibrate/calibrator.hpp"
 #include "capacity/bandwidth_study.hpp"
 #include "capacity/plan.hpp"
+#include "diagnose/accept.hpp"
 #include "diagnose/check.hpp"
 #include "diagnose/locate.hpp"
 #include "diagnose/trend.hpp"
@@ -61,12 +62,16 @@ struct TopologyOutcome {
 struct PlannedLaunches {
   std::vector<Round> rounds;
   Launcher launcher;
+  std::optional<Seconds> time;  ///< an estimate
 };
 
-/// It has a batch script, the launches of a dry run, or runs.
+/// It has a batch script, a folder of MPIJobs, the launches of a dry run, or runs.
 struct MeasureOutcome {
   std::string batch_script;
+  std::string mpijob_folder;
   std::optional<PlannedLaunches> planned;
+  bool is_acceptance = false;
+  std::string next_command;  ///< that judges the runs of an acceptance
   std::vector<Observation> runs;
   std::string file;  ///< empty if they were not saved
   int status = exit_done;
@@ -80,7 +85,7 @@ struct CalibrateOutcome {
   std::string file;
 };
 
-// The findings of these three are sorted, the worst first.
+// The findings of these four are sorted, the worst first.
 
 struct CheckOutcome {
   Data data;
@@ -110,6 +115,14 @@ struct LocateOutcome {
   Location location;
 };
 
+struct AcceptOutcome {
+  Data data;
+  std::unique_ptr<Expectations> expectations;
+  std::vector<std::string> assumed;  ///< as for `check`
+  Leaves leaves;
+  Acceptance acceptance;
+};
+
 /// With a workload it has a plan, and without one the bandwidths.
 struct CapacityOutcome {
   std::vector<Variation> variations;
@@ -132,6 +145,7 @@ struct ParametersOutcome {
 [[nodiscard]] CheckOutcome execute(const api::CheckRequest& request, Context& context);
 [[nodiscard]] CompareOutcome execute(const api::CompareRequest& request, Context& context);
 [[nodiscard]] LocateOutcome execute(const api::LocateRequest& request, Context& context);
+[[nodiscard]] AcceptOutcome execute(const api::AcceptRequest& request, Context& context);
 [[nodiscard]] CapacityOutcome execute(const api::CapacityRequest& request, Context& context);
 [[nodiscard]] GpuCatalog execute(const api::PresetsRequest& request, Context& context);
 [[nodiscard]] ParametersOutcome execute(const api::ParametersRequest& request, Context& context);

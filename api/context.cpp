@@ -5,6 +5,7 @@
 #include "config/calibration_file.hpp"
 #include "core/parallel.hpp"
 #include "diagnose/copies.hpp"
+#include "measure/launch/hosts.hpp"
 
 namespace ringside {
 namespace {
@@ -35,6 +36,7 @@ Data load_unguarded_data(const api::DataInput& input, Context& context, bool deb
               .nodes = checked_count(input.nodes, "--nodes", most_ranks),
               .debug_logs_suffice = debug_logs_suffice};
   if (!input.collective.empty()) hints.collective = parse_collective(input.collective, {"--collective"});
+  if (!input.run_hosts.empty()) hints.hosts = parse_hosts(input.run_hosts, {"--run-hosts"}).names;
   return read_data(input.data, hints, context.input(), context.warnings);
 }
 

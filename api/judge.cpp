@@ -1,4 +1,4 @@
-// The commands that give a verdict: `check`, `compare` and `locate`.
+// The commands that give a verdict: `check`, `compare`, `locate` and `accept`.
 
 #include <fmt/core.h>
 
@@ -7,12 +7,12 @@
 #include <fstream>
 
 #include "api/commands.hpp"
+#include "api/fleet.hpp"
 #include "config/gpu_presets.hpp"
 #include "config/scenario.hpp"
 #include "diagnose/audit.hpp"
 #include "diagnose/impossible.hpp"
 #include "diagnose/merging.hpp"
-#include "importers/slurm.hpp"
 #include "measure/launch/hosts.hpp"
 
 namespace ringside {
@@ -61,21 +61,26 @@ std::optional<Timestamp> accepted_until(const std::string& date) {
   return given == day_of(given) ? given + std::chrono::days{1} - std::chrono::seconds{1} : given;
 }
 
+void add_lost_runs(const Data& data, std::vector<Finding>& findings) {
+  std::vector<std::string> names;
+  for (const SkippedFile& file : data.skipped) {
+    if (file.may_be_lost_run) names.push_back(fmt::format("{} ({})", file.name, file.reason));
+  }
+  if (names.empty()) return;
+  findings.push_back({Verdict::inconclusive, "empty", "",
+                      fmt::format("no results in {}; the benchmark may not have started. Repeat it, or remove the file",
+                                  abridged(names))});
+}
+
+void put_worst_first(std::vector<Finding>& findings) {
+  std::ranges::stable_sort(findings, std::greater{}, &Finding::verdict);
+}
+
 /// Adds a finding for files that may be failed launches, merges those with one cause, and puts the worst first.
 void conclude(std::vector<Finding>& findings, std::initializer_list<const Data*> sides) {
-  for (const Data* data : sides) {
-    std::vector<std::string> names;
-    for (const SkippedFile& file : data->skipped) {
-      if (file.may_be_lost_run) names.push_back(fmt::format("{} ({})", file.name, file.reason));
-    }
-    if (names.empty()) continue;
-    findings.push_back(
-        {Verdict::inconclusive, "empty", "",
-         fmt::format("no results in {}; the benchmark may not have started. Repeat it, or remove the file",
-                     abridged(names))});
-  }
+  for (const Data* data : sides) add_lost_runs(*data, findings);
   merge_alike(findings);
-  std::ranges::stable_sort(findings, std::greater{}, &Finding::verdict);
+  put_worst_first(findings);
 }
 
 /// With a scenario, the commands hold the runs to its links themselves.
@@ -105,19 +110,17 @@ std::vector<std::string> open_assumptions(const api::ScenarioInput& input) {
   return keys;
 }
 
-/// Of the hosts that the scenario knows by name, as the runs spell them.
-Leaves leaves_in(const Scenario& scenario, std::span<const Observation> runs) {
-  const Cluster& cluster = scenario.cluster();
-  Leaves leaves;
-  if (cluster.names.given() == 0 || !cluster.network || cluster.network->fabric->description().empty()) return leaves;
-  for (const Observation& run : runs) {
-    for (const std::string& name : run.hosts) {
-      const int host = cluster.names.find(name).value_or(cluster.nodes);
-      if (host < cluster.nodes)
-        leaves[name] = scenario.topology().device_name(cluster.network->fabric->socket(host, 0).edge);
-    }
-  }
-  return leaves;
+/// `listed` are the hosts that should have been tested, unless --hosts names them.
+Fleet fleet_of(const api::LocateRequest& request, Expectations* expectations, std::vector<std::string> listed,
+               Data& data) {
+  Fleet fleet{.hosts = request.hosts.empty() ? std::move(listed) : parse_hosts(request.hosts, {"--hosts"}).names,
+              .expectations = expectations};
+  spell_as_listed(fleet.hosts, data.runs);
+  std::set<std::string> tested;
+  for (const Observation& run : data.runs) tested.insert(run.hosts.begin(), run.hosts.end());
+  fleet.leaves = leaves_of(std::vector(tested.begin(), tested.end()), request.switches,
+                           expectations != nullptr ? &expectations->scenario() : nullptr);
+  return fleet;
 }
 
 }  // namespace
@@ -174,8 +177,8 @@ CompareOutcome execute(const api::CompareRequest& request, Context& context) {
                      "is for a dated series; with two sides, make the accepted runs the new BEFORE"};
   }
   for (const std::string& path : paths) {
-    outcome.sides.push_back(
-        load_runs({{path}, request.collective, request.ranks, request.nodes}, request.since, context));
+    outcome.sides.push_back(load_runs({{path}, request.collective, request.ranks, request.nodes, request.run_hosts},
+                                      request.since, context));
   }
   const Data& first = outcome.sides.front();
   if (paths.size() == 1) {
@@ -196,15 +199,35 @@ CompareOutcome execute(const api::CompareRequest& request, Context& context) {
 LocateOutcome execute(const api::LocateRequest& request, Context& context) {
   const Strictness strictness = strictness_of(request.threshold, request.false_alarms);
   const std::unique_ptr<Expectations> expectations = expectations_of(request, context.warnings);
-  Fleet fleet{.expectations = expectations.get()};
-  if (!request.hosts.empty()) fleet.hosts = parse_hosts(request.hosts, {"--hosts"}).names;
-  if (!request.switches.empty()) fleet.leaves = read_leaves(request.switches);
   LocateOutcome outcome{load_runs(request, request.since, context), expectations != nullptr};
-  if (request.switches.empty() && expectations) fleet.leaves = leaves_in(expectations->scenario(), outcome.data.runs);
+  const Fleet fleet = fleet_of(request, expectations.get(), {}, outcome.data);
   outcome.location = locate(outcome.data.runs, fleet, strictness);
   add_impossible_speeds(outcome.data, expectations.get(), outcome.location.findings);
   conclude(outcome.location.findings, {&outcome.data});
   if (expectations) context.warnings.add(expectations->warnings());
+  return outcome;
+}
+
+AcceptOutcome execute(const api::AcceptRequest& request, Context& context) {
+  if (request.scenario.empty() || request.data.empty()) {
+    throw InputError{{},
+                     "name what was bought and what was measured, as in 'predict-cli accept cluster.toml runs.json'. "
+                     "'predict-cli init' writes the first"};
+  }
+  const Strictness strictness = strictness_of(request.threshold, request.false_alarms);
+  std::vector<Floor> floors = parse_floors(request.min_busbw);
+  AcceptOutcome outcome{.expectations = expectations_of(request, context.warnings),
+                        .assumed = open_assumptions(request)};
+  const Scenario& scenario = outcome.expectations->scenario();
+  outcome.data = load_runs(request, request.since, context);
+  const Fleet fleet = fleet_of(request, outcome.expectations.get(), named_hosts(scenario), outcome.data);
+  outcome.leaves = fleet.leaves;
+  outcome.acceptance = accept(outcome.data.runs, fleet, std::move(floors), strictness);
+  std::vector<Finding>& findings = outcome.acceptance.findings;
+  std::ranges::move(audit(outcome.data.debug_logs, &scenario), std::back_inserter(findings));
+  add_lost_runs(outcome.data, findings);
+  put_worst_first(findings);
+  context.warnings.add(outcome.expectations->warnings());
   return outcome;
 }
 

@@ -1,21 +1,21 @@
 // The commands `measure` and `read`.
 
-#include <fmt/core.h>
-#include <unistd.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <fstream>
-#include <thread>
 
+#include "api/acceptance_run.hpp"
 #include "api/batch_script.hpp"
 #include "api/commands.hpp"
+#include "api/measure_programs.hpp"
 #include "api/measure_request.hpp"
-#include "core/environment.hpp"
+#include "api/plan_time.hpp"
+#include "api/runs_file.hpp"
 #include "core/file.hpp"
-#include "measure/launch/process.hpp"
-#include "measure/launch/session.hpp"
+#include "importers/pod_template.hpp"
+#include "measure/launch/mpijob.hpp"
+#include "measure/launch/transcript.hpp"
 #include "measure/runs_table.hpp"
-#include "render/format.hpp"
 
 namespace ringside {
 namespace {
@@ -23,89 +23,121 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr Seconds usual_timeout{3600};
+/// A judgement: many times a healthy launch, while a host that hangs does not hold up the others for hours.
+constexpr Seconds acceptance_timeout{600};
 
-/// One slip of the fingers must not cost a scenario or a log, and a typing error must not cost an hour of measuring.
-void refuse_to_overwrite(const std::string& file, std::string_view own_mark, const Place& place) {
-  std::error_code absent;
-  if (file.empty() || fs::is_other(file, absent)) return;
-  const fs::path folder = fs::absolute(file).parent_path();
-  if (fs::is_directory(file, absent) || access(folder.c_str(), W_OK) != 0)
-    throw InputError{place, fmt::format("cannot write '{}'; name a file in a folder that you can write to", file)};
-  std::string head(256, '\0');
-  std::ifstream existing{file};
-  head.resize(existing.read(head.data(), std::ssize(head)).gcount());
-  if (!head.empty() && !contains(head, own_mark))
-    throw InputError{place, fmt::format("'{}' is something else than this command writes; give a new name", file)};
+Seconds timeout_of(const api::MeasureRequest& given, Plan plan) {
+  if (!given.timeout.empty()) return parse_time_limit(given.timeout, {"--timeout"});
+  return plan == Plan::accept ? acceptance_timeout : usual_timeout;
 }
 
-std::string worker_of(const api::MeasureRequest& given, const api::Caller& caller, Backend backend) {
-  std::string name{worker_names[backend]};
-  const std::string beside = program_of(caller).replace_filename(name);
-  for (const std::string& candidate : given.worker.empty() ? std::vector{beside, name} : std::vector{given.worker}) {
-    if (std::string found = find_program(candidate); !found.empty()) return found;
-  }
-  // The user's may exist only on the hosts.
-  if (!given.worker.empty() && (given.dry_run || !given.hosts.empty())) return given.worker;
-  if (!given.worker.empty()) throw InputError{{"--worker " + given.worker}, "is no program; check the path"};
-  if (given.dry_run) return name;
-  throw InputError{{},
-                   fmt::format("{0} is neither beside predict-cli nor on PATH; install the package {0}, or install {1} "
-                               "and build again, or give --worker",
-                               name, backend == Backend::mpi ? "an MPI library with its headers" : "CUDA and NCCL")};
-}
-
-Launcher launcher_of(const api::MeasureRequest& given, const api::Caller& caller, const Request& request) {
-  const Placement& placement = request.placement;
-  Launcher launcher{
-      .program = given.launcher, .arguments = given.launcher_args, .worker = worker_of(given, caller, request.backend)};
-  const bool alone = placement.processes == 1 && placement.hosts.empty() && launcher.arguments.empty();
-  if (launcher.program.empty() && alone) return launcher;
-  if (launcher.program.empty()) launcher.program = "mpirun";
-  if (!given.dry_run && find_program(launcher.program).empty()) {
-    throw InputError{{},
-                     fmt::format("the launcher '{}' is not on PATH; load your MPI, or give --launcher srun or a path",
-                                 launcher.program)};
-  }
-  launcher.dialect = launcher_kind_of(launcher.program);
-  return launcher;
-}
-
-/// Whether the launcher can know of other hosts than this one.
-bool reaches_others(const Launcher& launcher, const Placement& placement) {
-  const Variables variables = environment();
-  return !placement.hosts.empty() || launcher.dialect == LauncherKind::srun || !launcher.arguments.empty() ||
-         std::ranges::any_of(std::array{"SLURM_JOB_ID", "PBS_NODEFILE", "LSB_JOBID", "PE_HOSTFILE"},
-                             [&](const char* name) { return variables.contains(name); });
-}
-
-void check_reach(const Launcher& launcher, const Placement& placement, Warnings& warnings) {
-  if (reaches_others(launcher, placement)) return;
-  if (placement.nodes > 1) {
-    throw InputError{{},
-                     fmt::format("the job has {} nodes; name them with --hosts, or give --launcher srun or --nodes 1",
-                                 placement.nodes.value_or(1))};
-  }
-  if (const auto cpus = static_cast<int>(std::thread::hardware_concurrency()); placement.processes > cpus) {
-    warnings.add({}, fmt::format("{} processes share {}, so their times show the scheduler; lower --np",
-                                 placement.processes, counted(cpus, "CPU")));
-  }
-}
-
-void write_batch_script(const api::MeasureRequest& given, const api::Caller& caller, Request request, Seconds timeout) {
+void write_batch_script(const api::MeasureRequest& given, Context& context, Request request) {
   refuse_to_overwrite(given.sbatch, "#SBATCH --job-name=ringside", {"--sbatch"});
   // Slurm will name them; until then a plan only has to count them.
-  if (request.placement.hosts.empty()) request.placement.hosts.resize(request.placement.nodes.value_or(0));
-  replace_file(given.sbatch, batch_script(given, caller, request, make_plan(request), timeout), {"--sbatch"});
+  for (int host = static_cast<int>(request.placement.hosts.size()); host < request.placement.nodes; ++host)
+    request.placement.hosts.push_back(std::to_string(host));
+  const std::vector<Round> rounds = plan_with_tools(given, context, request);
+  replace_file(given.sbatch, batch_script(given, context.caller, request, rounds, timeout_of(given, request.plan)),
+               {"--sbatch"});
+}
+
+/// All that makes two measurements differ, beyond their tests.
+std::string id_of(std::span<const Round> rounds, const Launcher& launcher, const std::string& image) {
+  std::vector<std::string> circumstances = launcher.arguments;
+  circumstances.push_back(image);
+  for (const auto& [name, value] : library_settings(launcher.environment))
+    circumstances.insert(circumstances.end(), {name, value});
+  return plan_id(rounds, circumstances);
+}
+
+void write_mpijobs(const api::MeasureRequest& given, std::span<const Round> rounds, const Launcher& launcher,
+                   Seconds timeout) {
+  const auto files = mpijob_files(rounds, {given.image,
+                                           given.pod_template.empty() ? "" : read_pod_template(given.pod_template),
+                                           {given.pod_template},
+                                           launcher,
+                                           timeout,
+                                           id_of(rounds, launcher, given.image)});
+  std::error_code failure;
+  fs::create_directories(given.mpijob, failure);
+  // The logs of another plan would be judged with this one's.
+  if (failure || !fs::is_empty(given.mpijob, failure))
+    throw InputError{
+        {"--mpijob"},
+        fmt::format("'{}' is no empty folder; give a new name in a folder that you can write to", given.mpijob)};
+  for (const auto& [name, text] : files) replace_file(fs::path{given.mpijob} / name, text, {"--mpijob"});
+}
+
+void announce_acceptance(const Request& request, const PlannedLaunches& plan, std::span<const Observation> earlier,
+                         std::ostream& progress) {
+  progress << fmt::format(
+      "Acceptance of {} with {}: {} launches in {}, about {}, and then retests if any host is in doubt\n",
+      counted(std::ssize(request.placement.hosts), "host"), as_requested(plan.rounds.front().front(), {}).run.tool,
+      launches_in(plan.rounds), counted(std::ssize(plan.rounds), "round"), rough(plan.time.value_or(Seconds{})));
+  if (request.leaves.empty() && request.placement.hosts.size() > 2)
+    progress << "No leaf switches are known, so none is tested by itself; --switches topology.conf would name them\n";
+  if (!earlier.empty())
+    progress << fmt::format("Resuming after the {} of {}; remove the file to start afresh\n",
+                            counted(std::ssize(earlier), "run"), earlier.front().date);
+}
+
+std::string accept_command(const api::MeasureRequest& given) {
+  CommandLine command{{"predict-cli", "accept", given.scenario.empty() ? "SCENARIO" : given.scenario, given.output}};
+  for (const auto& [key, value] : given.set)
+    command.words.insert(command.words.end(), {"--set", fmt::format("{}={}", key, value)});
+  for (const auto& [option, value] :
+       {std::pair{"--hosts", given.hosts}, {"--switches", given.switches}, {"--gpus", given.gpus}}) {
+    if (!value.empty()) command.words.insert(command.words.end(), {option, value});
+  }
+  return command.text() + " --report acceptance.html";
 }
 
 void warn_about_runs(std::span<const Observation> runs, Warnings& warnings) {
   for (const Observation& run : runs) {
     if (run.status != Status::ok) {
-      warnings.add({run_name(run)}, run.problem);
+      warnings.add(
+          {run_name(run) + (run.launch.command.empty() || run.hosts.empty() ? "" : " on " + abridged(run.hosts, 2))},
+          run.problem);
     } else if (const auto missing = missing_fact(run)) {
       warnings.add({run.source.source}, *missing);
     }
   }
+}
+
+MeasureOutcome run_launches(const api::MeasureRequest& given, const MeasuringJob& job, const PlannedLaunches& plan,
+                            Context& context) {
+  Warnings& warnings = context.warnings;
+  const Request& request = job.request;
+  MeasureOutcome result{.is_acceptance = request.plan == Plan::accept};
+  RunsFile file{given.output, id_of(plan.rounds, plan.launcher, "")};
+  std::vector<Observation> earlier;
+  if (result.is_acceptance) {
+    earlier = file.resume(warnings);
+    announce_acceptance(request, plan, earlier, context.progress());
+  }
+  Progress progress{context.progress(), context.caller.progress_is_terminal};
+  const auto save = [&](std::vector<Observation> runs) { file.save(with_rest_of_plan(std::move(runs), request)); };
+  Session session{{plan.launcher, timeout_of(given, request.plan), save, context.caller.owns_process},
+                  progress,
+                  std::move(earlier)};
+  if (result.is_acceptance) {
+    run_acceptance(request, job.expectations.get(), session, context.progress());
+  } else {
+    session.run(plan.rounds);
+  }
+  const int interruption = session.interruption();
+  result.runs = interruption == 0 ? session.runs() : with_rest_of_plan(session.runs(), request);
+  warn_about_runs(result.runs, warnings);
+  if (file.save_last(result.runs, interruption == 0, warnings)) result.file = given.output;
+  if (result.is_acceptance && interruption == 0 && !result.file.empty()) result.next_command = accept_command(given);
+
+  if (std::ranges::count(result.runs, Status::ok, &Observation::status) < std::ssize(result.runs))
+    result.status = exit_fail;
+  for (const std::string& refusal : session.refused()) warnings.add({}, "not measured: " + refusal);
+  if (!session.refused().empty() && result.status == exit_done) result.status = exit_bad_input;
+  if (interruption != 0) result.status = signalled + interruption;
+  if (file.has_failed()) result.status = exit_bad_input;
+  return result;
 }
 
 }  // namespace
@@ -122,51 +154,24 @@ Data execute(const api::ReadRequest& request, Context& context) {
 }
 
 MeasureOutcome execute(const api::MeasureRequest& request, Context& context) {
-  Warnings& warnings = context.warnings;
-  const Request wanted = request_of(request, warnings);
-  const Seconds timeout = request.timeout.empty() ? usual_timeout : parse_time_limit(request.timeout, {"--timeout"});
+  MeasuringJob job = job_of(request, context.warnings);
+  const Seconds timeout = timeout_of(request, job.request.plan);
   refuse_to_overwrite(request.output, R"("kind": "measurements")", {"-o"});
   if (!request.sbatch.empty()) {
-    write_batch_script(request, context.caller, wanted, timeout);
+    write_batch_script(request, context, job.request);
     return {.batch_script = request.sbatch};
   }
-  const std::vector<Round> rounds = make_plan(wanted);
-  const Launcher launcher = launcher_of(request, context.caller, wanted);
-  if (request.dry_run) return {.planned = PlannedLaunches{rounds, launcher}};
-  check_reach(launcher, wanted.placement, warnings);
-
-  // A full disk must not cost what standard output can still show.
-  std::string unsaved;
-  const auto save = [&](std::span<const Observation> runs) {
-    try {
-      if (!request.output.empty()) replace_file(request.output, render_json(runs_document(runs)), {"-o"});
-      unsaved.clear();
-    } catch (const InputError& error) {
-      unsaved = error.what();
-    }
-  };
-  std::error_code absent;
-  const bool is_pipe = fs::is_other(request.output, absent);
-  Progress progress{rounds, context.progress(), context.caller.progress_is_terminal};
-  const SessionResult session = run_plan(
-      rounds, {launcher, timeout, [&](auto runs) { is_pipe ? void() : save(runs); }, context.caller.owns_process},
-      progress);
-  save(session.runs);
-
-  warn_about_runs(session.runs, warnings);
-  MeasureOutcome result{.runs = session.runs};
-  if (std::ranges::count(session.runs, Status::ok, &Observation::status) < std::ssize(session.runs))
-    result.status = exit_fail;
-  for (const std::string& refusal : session.refused) warnings.add({}, "not measured: " + refusal);
-  if (!session.refused.empty() && result.status == exit_done) result.status = exit_bad_input;
-  if (session.interruption != 0) result.status = signalled + session.interruption;
-  if (!unsaved.empty()) {
-    warnings.add({}, unsaved);
-    result.status = exit_bad_input;
-  } else {
-    result.file = request.output;
+  PlannedLaunches plan{plan_with_tools(request, context, job.request), launcher_of(request, job.request.placement)};
+  if (request.dry_run || job.request.plan == Plan::accept) plan.time = plan_time(plan.rounds, job.expectations.get());
+  if (request.dry_run) return {.planned = std::move(plan)};
+  if (!request.mpijob.empty()) {
+    write_mpijobs(request, plan.rounds, plan.launcher, timeout);
+    return {.mpijob_folder = request.mpijob};
   }
-  return result;
+  if (job.request.plan == Plan::accept && request.output.empty())
+    throw InputError{{"--plan accept"}, "needs a file for its runs, from which it can also resume; give -o runs.json"};
+  check_reach(plan.launcher, job.request.placement, context.warnings);
+  return run_launches(request, job, plan, context);
 }
 
 }  // namespace ringside

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "api/fleet.hpp"
 #include "api/job_options.hpp"
 #include "config/scenario.hpp"
 #include "core/environment.hpp"
@@ -18,8 +19,9 @@ struct Shape {
   std::optional<int> processes;
   std::optional<int> nodes;
   std::optional<int> per_node;
-  std::vector<std::string> hosts;  ///< those of job.hosts
-  bool takes_all_nodes = false;    ///< the job states no size of its own
+  std::vector<std::string> hosts;      ///< those of job.hosts
+  std::vector<std::string> all_hosts;  ///< of the cluster, where the plan is about them all
+  bool takes_all_nodes = false;        ///< the job states no size of its own
 };
 
 bool has_option(const Request& request, std::string_view option) {
@@ -85,24 +87,30 @@ Shape take_job(const Scenario& scenario, Request& request) {
   const int gpus = request.backend == Backend::nccl ? job.gpus_per_thread : 1;
   if (request.backend == Backend::nccl) offer(request, "-g", std::to_string(gpus));
   Shape shape{.nodes = job.nodes, .per_node = job.ranks_per_node / gpus, .takes_all_nodes = !asked.nodes};
+  // They go to a launcher, so they are checked as those of --hosts are.
+  const auto checked = [](const std::vector<std::string>& hosts, const Place& place) {
+    return hosts.empty() ? hosts : parse_hosts(fmt::format(" {}", fmt::join(hosts, ",")), place).names;
+  };
+  if (request.plan == Plan::accept) shape.all_hosts = checked(named_hosts(scenario), {"cluster.hosts"});
   if (!asked.hosts) return shape;
   for (const int host : scenario.placement.hosts) shape.hosts.push_back(scenario.cluster().names.name(host));
-  // They go to a launcher, so they are checked as those of --hosts are.
-  shape.hosts = parse_hosts(fmt::format(" {}", fmt::join(shape.hosts, ",")), asked.hosts->origin.place).names;
+  shape.hosts = checked(shape.hosts, asked.hosts->origin.place);
   return shape;
 }
 
 HostList requested_hosts(const api::MeasureRequest& given, Plan plan) {
   if (!given.hosts.empty()) return parse_hosts(given.hosts, {"--hosts"});
   // A script for later must not name the hosts of now.
-  const std::string allocation = given.sbatch.empty() ? environment_variable("SLURM_JOB_NODELIST") : "";
-  const bool wanted = !given.np || given.nodes || plan == Plan::pairs || plan == Plan::calibration;
+  const std::string allocation =
+      given.sbatch.empty() && given.mpijob.empty() ? environment_variable("SLURM_JOB_NODELIST") : "";
+  const bool wanted = !given.np || given.nodes || plan >= Plan::calibration;
   return wanted && !allocation.empty() ? parse_hosts(allocation, {"SLURM_JOB_NODELIST"}) : HostList{};
 }
 
 Placement placement_of(const api::MeasureRequest& given, const Shape& job, const Request& request) {
   HostList list = requested_hosts(given, request.plan);
   if (given.hosts.empty() && !job.hosts.empty()) list = {job.hosts};
+  if (list.names.empty()) list = {job.all_hosts};
   const int listed = static_cast<int>(list.names.size());
   Shape shape{given.np, given.nodes, given.per_node};
   if (!shape.nodes && shape.processes && shape.per_node) shape.nodes = std::max(1, *shape.processes / *shape.per_node);
@@ -178,7 +186,7 @@ std::vector<std::string> worker_arguments(const api::MeasureRequest& given) {
   return arguments;
 }
 
-void check_counts(const api::MeasureRequest& given) {
+void check_options(const api::MeasureRequest& given) {
   constexpr int most_repeats = 1000;
   checked_count(given.np, "--np", most_ranks);
   checked_count(given.nodes, "--nodes", most_hosts);
@@ -186,12 +194,18 @@ void check_counts(const api::MeasureRequest& given) {
   checked_count(given.repeat, "--repeat", most_repeats);
   checked_count(given.rounds, "--rounds", most_hosts);
   checked_count(given.parallel, "--parallel", most_hosts);
+  if (given.mpijob.empty() && (!given.image.empty() || !given.pod_template.empty()))
+    throw InputError{{},
+                     "--image and --pod-template are for Kubernetes; give --mpijob FOLDER. For a container under "
+                     "Slurm, put its options after --"};
+  if (!given.mpijob.empty() && (!given.sbatch.empty() || !given.output.empty()))
+    throw InputError{{"--mpijob"}, "writes its own script, which saves logs; leave out -o and --sbatch"};
 }
 
 }  // namespace
 
-Request request_of(const api::MeasureRequest& given, Warnings& warnings) {
-  check_counts(given);
+MeasuringJob job_of(const api::MeasureRequest& given, Warnings& warnings) {
+  check_options(given);
   if (given.scenario.empty() && given.backend.empty())
     throw InputError{{}, "say what to measure: --backend mpi, --backend nccl, or a scenario"};
   if (given.scenario.empty() && !given.set.empty())
@@ -204,14 +218,18 @@ Request request_of(const api::MeasureRequest& given, Warnings& warnings) {
   if (!given.backend.empty()) request.backend = parse_backend(given.backend, {"--backend"});
 
   Shape job;
+  std::unique_ptr<Expectations> expectations;
   if (!given.scenario.empty()) {
     std::vector<KeyOverride> backend;
     if (!given.backend.empty()) backend.push_back({"job.backend", given.backend, {"--backend"}});
-    const Scenario scenario = read_scenario(load_settings(given, backend), warnings);
+    expectations = std::make_unique<Expectations>(read_scenario(load_settings(given, backend), warnings), std::nullopt);
+    const Scenario& scenario = expectations->scenario();
     request.backend = scenario.job.backend;
     job = take_job(scenario, request);
   }
   request.placement = placement_of(given, job, request);
+  request.leaves =
+      leaves_of(request.placement.hosts, given.switches, expectations ? &expectations->scenario() : nullptr);
   const bool counts_processes = given.np || given.per_node || request.placement.per_node() > 1;
   if (request.backend == Backend::nccl && !counts_processes) offer(request, "-g", "all");
   if (!given.collective.empty()) request.tests = tests_of(given.collective, request, warnings);
@@ -222,7 +240,7 @@ Request request_of(const api::MeasureRequest& given, Warnings& warnings) {
     if (!is_variable_name(name))
       throw InputError{{}, fmt::format("'{}' is no variable's name; use letters, digits and '_'", name)};
   }
-  return request;
+  return {std::move(request), std::move(expectations)};
 }
 
 }  // namespace ringside

@@ -70,6 +70,10 @@ std::string job_name(const RunCurve& curve) {
   return name;
 }
 
+Bandwidth peak_busbw(const RunCurve& curve) {
+  return bus_bandwidth(*curve.run, curve.sizes.back(), curve.times.back());
+}
+
 std::vector<std::string> hosts_of(const Observation& run) {
   std::vector<std::string> hosts = run.hosts;
   std::ranges::sort(hosts);
@@ -84,6 +88,7 @@ Variables settings_of(const Observation& run) {
     settings["algorithm"] = run.points.front().algorithm;
   if (run.gpus_per_thread > 1) settings["gpus_per_thread"] = std::to_string(run.gpus_per_thread.value_or(1));
   if (run.pacing != Pacing::back_to_back) settings["pacing"] = pacing_names[run.pacing];
+  if (!run.rail.empty()) settings["rail"] = run.rail;
   if (run.device_buffers) settings["buffers"] = "device";
   return settings;
 }

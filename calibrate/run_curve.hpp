@@ -14,6 +14,11 @@ namespace ringside {
 /// From here on, a size can say more about bandwidth than about latency.
 inline constexpr Bytes least_size_for_links = mebibytes(1);
 
+/// perftest keeps many messages in flight, so its default size already fills a link.
+[[nodiscard]] inline bool tests_links_at(const Observation& run, Bytes size) {
+  return size >= (run.is_rail_test() ? kibibytes(64) : least_size_for_links);
+}
+
 /// One launch's times for one datatype and reduction. Repeats of a size count once, as their median.
 struct RunCurve {
   const Observation* run = nullptr;
@@ -40,6 +45,9 @@ struct RunCurve {
 
 /// "all_reduce, 16 ranks on 2 nodes", with a datatype or reduction that is not the usual.
 [[nodiscard]] std::string job_name(const RunCurve& curve);
+
+/// At the largest size.
+[[nodiscard]] Bandwidth peak_busbw(const RunCurve& curve);
 
 /// Sorted.
 [[nodiscard]] std::vector<std::string> hosts_of(const Observation& run);

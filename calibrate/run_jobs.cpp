@@ -54,8 +54,8 @@ JobDescription description_of(const RunJob& job) {
 }  // namespace
 
 bool records_settings(const Observation& run) {
-  // Ringside's workers record all that are set.
-  return worker_names.find(run.tool) ||
+  // Ringside's workers and `measure` record all that are set.
+  return worker_names.find(run.tool) || !run.launch.command.empty() ||
          std::ranges::any_of(run.env, [&](const auto& variable) { return is_relevant(variable.first, run.backend); });
 }
 
@@ -155,6 +155,7 @@ std::vector<int> RunJobs::hosts_that_matter(const Observation& run, int nodes) {
 
 RunJob RunJobs::describe(const Observation& run, Warnings& warnings) {
   stop_if_asked();
+  if (run.is_rail_test()) refuse("it is a test of one NIC, without NCCL or MPI; give it to check, locate or accept");
   for (const char* option : {"device_implementation", "unalign", "datatype"}) {
     if (run.test_options.contains(option))
       refuse(fmt::format("the test's option '{}' changes what is timed, and the model lacks it; use compare", option));

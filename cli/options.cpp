@@ -102,6 +102,7 @@ void add_data(const CommandOptions& add, api::DataInput& input,
   add.text("--collective", input.collective, "NAME", "The collective of runs that do not say");
   add.count("--ranks", input.ranks, "The ranks of runs that do not say, as OSU's do not");
   add.count("--nodes", input.nodes, "The nodes of runs that do not say");
+  add.text("--run-hosts", input.run_hosts, "LIST", "The hosts of runs that do not say, as perftest's do not");
 }
 
 void add_predict(CLI::App& app, Arguments& arguments) {
@@ -166,7 +167,7 @@ void add_measure(CLI::App& app, Arguments& arguments) {
   add.text("SCENARIO", request.scenario, "", "Take the job from this TOML file");
   add.text("--backend", request.backend, "NAME", "nccl or mpi");
   add.text("-o,--output", request.output, "FILE", "The JSON file to write, point by point");
-  add.text("--plan", request.plan, "NAME", "sweep (the default), quick, calibration or pairs");
+  add.text("--plan", request.plan, "NAME", "sweep (the default), quick, calibration, pairs or accept");
   add.text("--collective", request.collective, "NAMES", "Collectives, separated by commas; 'all'; 'overhead'");
   add.text("--algorithm", request.algorithm, "NAME", "Force one, such as ring, recursive_doubling, binomial or tree");
   add.count("--np", request.np, "Processes in all");
@@ -174,15 +175,26 @@ void add_measure(CLI::App& app, Arguments& arguments) {
   add.count("--nodes", request.nodes, "Nodes, of the hosts or of those that the launcher has");
   add.count("--per-node", request.per_node, "Processes on each node");
   add.count("--repeat", request.repeat, "Launches of each test");
-  add.count("--rounds", request.rounds, "pairs: partners for each host");
-  add.count("--parallel", request.parallel, "pairs: launches at once");
-  add.text("--timeout", request.timeout, "TIME", "End a launch after 90, 90s, 10m, ...; the default is 1h");
+  add.count("--rounds", request.rounds, "pairs, accept: partners for each host");
+  add.count("--parallel", request.parallel, "pairs, accept: launches at once");
+  add.text("--switches", request.switches, "FILE", "accept: Slurm's topology.conf, for the leaf switch of each host");
+  add.text("--timeout", request.timeout, "TIME",
+           "End a launch after 90, 90s, 10m, ...; the default is 1h, and 10m for accept");
   add.list("-x,--env", request.env, "NAME=VALUE", "A variable for the worker; repeatable");
   add.text("--launcher", request.launcher, "PROGRAM", "mpirun (the default), mpiexec, srun, or a path");
+  add.text("--launcher-kind", request.launcher_kind, "NAME",
+           "Whose options it takes, if not detected: openmpi, mpich, intel, pals or srun");
   add.list("--launcher-arg", request.launcher_args, "WORD", "One argument for the launcher, as are all after --");
-  add.text("--worker", request.worker, "PATH", "The worker, if it is not beside predict-cli");
+  add.text(
+      "--tool", request.tool, "NAME|PATH",
+      "nccl-tests (the default where it is on PATH), rccl-tests, osu, imb, the folder of one of those, or ringside");
+  add.text("--worker", request.worker, "PATH", "Ringside's own worker, if it is not beside predict-cli");
   add.flag("--dry-run", request.dry_run, "Print the commands instead");
   add.text("--sbatch", request.sbatch, "FILE", "Write a Slurm batch script instead");
+  add.text("--mpijob", request.mpijob, "FOLDER", "Write MPIJobs for Kubernetes instead, and a script that runs them");
+  add.text("--image", request.image, "NAME", "mpijob: the image with the benchmark, MPI and sshd");
+  add.text("--pod-template", request.pod_template, "FILE",
+           "mpijob: the YAML of a pod, with the site's networks and tolerations");
   add_overrides(add, request.set, request.gpus);
   add_output(add, request, arguments);
   for (const std::string_view names : worker_option_names) {
@@ -197,7 +209,7 @@ void add_measure(CLI::App& app, Arguments& arguments) {
 
 void add_read(CLI::App& app, Arguments& arguments) {
   const auto [add, request] = add_command<api::ReadRequest>(
-      app, arguments, "read", "Read the logs of nccl-tests, rccl-tests, OSU and Intel MPI Benchmarks",
+      app, arguments, "read", "Read the logs of nccl-tests, rccl-tests, OSU, Intel MPI Benchmarks and perftest",
       "Example: predict-cli read logs/ --format csv");
   add_data(add, request);
   add_output(add, request, arguments);
@@ -253,15 +265,30 @@ void add_compare(CLI::App& app, Arguments& arguments) {
            "What a series changed until then is understood, and does not fail");
 }
 
+void add_fleet(const CommandOptions& add, api::LocateRequest& request, Arguments& arguments) {
+  add_data(add, request);
+  add_judging(add, request, &request.false_alarms, arguments);
+  add.text("--hosts", request.hosts, "LIST", "All that should have been tested: a,b or node[01-16] or @FILE");
+  add.text("--switches", request.switches, "FILE", "Slurm's topology.conf, for the leaf switch of each host");
+}
+
 void add_locate(CLI::App& app, Arguments& arguments) {
   const auto [add, request] =
       add_command<api::LocateRequest>(app, arguments, "locate", "Find the slow host, pair, rail or switch",
                                       verdict_footer("locate pairs.json --switches /etc/slurm/topology.conf"));
   add.text("--scenario", request.scenario, "FILE", "A TOML file that describes the cluster");
-  add_data(add, request);
-  add_judging(add, request, &request.false_alarms, arguments);
-  add.text("--hosts", request.hosts, "LIST", "All that should have been tested: a,b or node[01-16] or @FILE");
-  add.text("--switches", request.switches, "FILE", "Slurm's topology.conf, for the leaf switch of each host");
+  add_fleet(add, request, arguments);
+}
+
+void add_accept(CLI::App& app, Arguments& arguments) {
+  const auto [add, request] = add_command<api::AcceptRequest>(
+      app, arguments, "accept", "Give each new host, and the fabric, a verdict",
+      verdict_footer("accept cluster.toml runs.json --min-busbw all_reduce@2=350 --report acceptance.html"));
+  add.text("SCENARIO", request.scenario, "", "A TOML file that describes what was bought");
+  add_fleet(add, request, arguments);
+  add.list(
+      "--min-busbw", request.min_busbw, "COLLECTIVE=GBPS",
+      "A contract's floor in GB/s; COLLECTIVE@2, @4-16 or @32+ for so many nodes, and 'rail' for perftest; repeatable");
 }
 
 void add_capacity(CLI::App& app, Arguments& arguments) {
@@ -324,6 +351,7 @@ void declare_options(CLI::App& app, Arguments& arguments) {
   add_check(app, arguments);
   add_compare(app, arguments);
   add_locate(app, arguments);
+  add_accept(app, arguments);
   add_capacity(app, arguments);
   add_listing<api::PresetsRequest>(app, "presets", "List the GPU presets", arguments);
   add_listing<api::ParametersRequest>(app, "parameters", "List the model's parameters", arguments);

@@ -14,6 +14,7 @@
 #include "diagnose/impossible.hpp"
 #include "diagnose/in_place.hpp"
 #include "diagnose/noise.hpp"
+#include "diagnose/rails.hpp"
 #include "diagnose/thresholds.hpp"
 #include "measure/logs/debug_lines.hpp"
 #include "measure/runs_table.hpp"
@@ -296,6 +297,19 @@ class JobChecker {
   CheckedJob job_;
 };
 
+void record_verdict(const CheckedJob& job, std::span<const Finding> findings, CheckResult& result) {
+  const CheckedBand& plateau = job.bands.back();
+  const Bandwidth expected = bus_bandwidth(*job.runs.front(), plateau.size, plateau.expected.time());
+  RunVerdict verdict{job.verdict, plateau.slowness(), expected, expected * std::exp(-plateau.tolerance.doubt)};
+  if (job.verdict != Verdict::pass) {
+    verdict.objection = std::make_shared<const Finding>(*std::ranges::max_element(
+        findings, {}, [](const Finding& finding) { return std::pair{finding.verdict, !finding.causes.empty()}; }));
+  }
+  for (const Observation* run : job.runs) {
+    if (RunVerdict& kept = result.of_run[run]; verdict.verdict >= kept.verdict) kept = verdict;
+  }
+}
+
 }  // namespace
 
 CheckResult check(std::span<const Observation> runs, Expectations& expectations, const Strictness& strictness,
@@ -311,6 +325,10 @@ CheckResult check(std::span<const Observation> runs, Expectations& expectations,
   for (RunCurve& curve : all) {
     const Observation& run = *curve.run;
     try {
+      if (run.is_rail_test()) {
+        if (run.status == Status::ok) check_rail(curve, expectations.scenario().cluster(), strictness, result);
+        continue;
+      }
       RunJob spec = expectations.describe(curve);
       std::ignore = expectations.of(spec);
       std::vector<int> hosts = std::exchange(spec.hosts, {});
@@ -330,6 +348,7 @@ CheckResult check(std::span<const Observation> runs, Expectations& expectations,
     std::vector<Finding> findings;
     CheckedJob job = JobChecker{std::move(spec), curves, expectations, rules, findings}.check();
     if (std::get<Status>(key) != Status::ok && job.verdict != Verdict::fail) continue;
+    record_verdict(job, findings, result);
     result.jobs.push_back(std::move(job));
     std::ranges::move(findings, std::back_inserter(result.findings));
   }
@@ -337,7 +356,7 @@ CheckResult check(std::span<const Observation> runs, Expectations& expectations,
     result.findings.push_back(
         {why.second, "not_judged", "", fmt::format("{} is not judged, because {}", abridged(names), why.first)});
   }
-  if (result.jobs.empty() && verdict_of(result.findings) == Verdict::pass)
+  if (result.of_run.empty() && verdict_of(result.findings) == Verdict::pass)
     result.findings.push_back({Verdict::inconclusive, "empty", "", "no run measures a collective between ranks"});
   if (const auto& calibration = expectations.calibration(); calibration && !calibration->concerns.empty()) {
     result.findings.push_back(

@@ -38,9 +38,19 @@ struct CheckedJob {
   Reach reach = Reach::gpu_link;
 };
 
+/// What the model says of a run, at its largest sizes. Launches of one job on the same hosts share it.
+struct RunVerdict {
+  Verdict verdict = Verdict::pass;
+  double slowness = 0;
+  Bandwidth expected;  ///< busbw; for perftest the line rate
+  Bandwidth least_passing;
+  std::shared_ptr<const Finding> objection;  ///< the worst finding, unless it passes
+};
+
 struct CheckResult {
   std::vector<CheckedJob> jobs;
   std::vector<Finding> findings;
+  std::map<const Observation*, RunVerdict> of_run;  ///< of those that were judged
 };
 
 /// Judges runs by what the model expects of them. The runs must outlive the result. `intended` are variables that limit

@@ -17,7 +17,7 @@ std::int64_t rounded_time(const Point& point) { return std::llround(1000 * in_mi
 
 bool is_copy(const Observation& run, const Observation& other) {
   const auto job_of = [](const Observation& each) {
-    return std::tie(each.collective, each.nodes, each.ranks, each.status, each.env, each.test_options);
+    return std::tie(each.collective, each.nodes, each.ranks, each.status, each.env, each.test_options, each.rail);
   };
   return job_of(run) == job_of(other) && std::ranges::equal(run.points, other.points, {}, &Point::size, &Point::size) &&
          std::ranges::equal(run.points, other.points, {}, rounded_time, rounded_time);

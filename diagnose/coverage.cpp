@@ -100,6 +100,8 @@ Coverage coverage_of(const CheckResult& checked, const Scenario& scenario) {
       if (!band.is_judged()) largest_not_judged = std::max(largest_not_judged.value_or(Bytes{}), band.last);
     }
   }
+  if (curves.empty() && !checked.of_run.empty())
+    coverage.gaps.emplace_back("any collective, since perftest tests only single NICs");
   if (curves.empty()) return coverage;
   add_host_gaps(curves, scenario.cluster(), coverage.gaps);
   add_link_gaps(checked, curves, scenario.cluster(), coverage.gaps);

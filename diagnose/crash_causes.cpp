@@ -44,7 +44,7 @@ Cause usual_cause(const Observation& run) {
       backend_names[run.backend]);
   if (run.status == Status::wrong_results) {
     return {"a faulty GPU or link, or a bug in the library", CauseEvidence::typical, "wrong data comes from these",
-            "dmesg | grep Xid; repeat with another release, and to find the host: " + pairs};
+            "dmesg | grep Xid; repeat with another release; to find the host: " + pairs};
   }
   if (run.status == Status::timeout) {
     return {"a host or a link that does not answer", CauseEvidence::typical, "one rank that waits stops all the others",

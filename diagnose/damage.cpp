@@ -55,13 +55,17 @@ std::vector<Cause> causes_of_new_failures(std::span<const Observation> before, s
 }  // namespace
 
 std::vector<Finding> damage_findings(std::span<const Observation> runs) {
+  return damage_findings_among(runs, runs.size());
+}
+
+std::vector<Finding> damage_findings_among(std::span<const Observation> runs, std::size_t launches) {
   std::map<Status, Runs, std::greater<>> by_status;
   for (const Observation& run : runs) {
     if (is_damaged(run)) by_status[run.status].push_back(&run);
   }
   std::vector<Finding> findings;
   findings.reserve(by_status.size());
-  for (const auto& [status, damaged] : by_status) findings.push_back(finding_of(status, damaged, runs.size()));
+  for (const auto& [status, damaged] : by_status) findings.push_back(finding_of(status, damaged, launches));
   return findings;
 }
 

@@ -18,6 +18,8 @@ namespace ringside {
 /// One finding for each status other than ok, and one for runs with only size 0. A crash, a hang or wrong results
 /// fail; the rest are inconclusive.
 [[nodiscard]] std::vector<Finding> damage_findings(std::span<const Observation> runs);
+/// The same for some runs out of so many.
+[[nodiscard]] std::vector<Finding> damage_findings_among(std::span<const Observation> runs, std::size_t launches);
 
 /// The same for the two sides of a comparison. It also tests whether the failure rate changed. A crashed or truncated
 /// baseline run is only inconclusive, since the change did not cause it.

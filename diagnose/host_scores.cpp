@@ -16,6 +16,7 @@ namespace {
 constexpr auto nic_variables = std::to_array<const char*>({"NCCL_IB_HCA", "UCX_NET_DEVICES"});
 
 std::string rail_of(const Observation& run) {
+  if (!run.rail.empty()) return run.rail;
   for (const char* variable : nic_variables) {
     const auto setting = run.env.find(variable);
     if (setting == run.env.end()) continue;
@@ -32,6 +33,7 @@ std::string rail_of(const Observation& run) {
 /// Runs on different rails are one job, but not those that use different numbers of NICs.
 Variables comparable_settings(const Observation& run) {
   Variables settings = settings_of(run);
+  settings.erase("rail");
   for (const char* variable : nic_variables) {
     const auto setting = settings.find(variable);
     if (setting != settings.end())
@@ -140,6 +142,15 @@ void score_job(const RunCurves& curves, int job, std::vector<HostRunScore>& scor
 
 }  // namespace
 
+std::vector<std::string> intended_variables(std::span<const HostRunScore> scores) {
+  std::set<std::string> rails;
+  for (const HostRunScore& score : scores) rails.insert(score.rail);
+  rails.erase("");
+  std::vector<std::string> names{"NCCL_MNNVL_ENABLE"};
+  if (rails.size() > 1) names.emplace_back("NCCL_IB_HCA");
+  return names;
+}
+
 std::vector<HostRunScore> score_host_runs(std::span<const Observation> runs, std::span<const RunCurve> curves) {
   RunCurves placed = pointers_to(curves);
   std::erase_if(placed, [](const RunCurve* curve) { return curve->run->hosts.empty(); });
@@ -149,12 +160,13 @@ std::vector<HostRunScore> score_host_runs(std::span<const Observation> runs, std
     for (const RunCurves& variant : variants_of(job)) score_job(variant, jobs++, scores);
   }
   // A run that died early may not know its ranks, so it joins a job by its test and its number of hosts.
-  std::map<std::pair<std::optional<Collective>, std::size_t>, int> job_of;
-  for (const HostRunScore& score : scores) job_of.try_emplace({score.run->collective, score.hosts.size()}, score.job);
+  std::map<std::tuple<std::optional<Collective>, bool, std::size_t>, int> job_of;
+  for (const HostRunScore& score : scores)
+    job_of.try_emplace({score.run->collective, score.run->is_rail_test(), score.hosts.size()}, score.job);
   for (const Observation& run : runs) {
     if (!is_failure(run.status) || run.hosts.empty()) continue;
     std::vector<std::string> hosts = hosts_of(run);
-    const int job = job_of.try_emplace({run.collective, hosts.size()}, jobs).first->second;
+    const int job = job_of.try_emplace({run.collective, run.is_rail_test(), hosts.size()}, jobs).first->second;
     jobs = std::max(jobs, job + 1);
     scores.push_back({&run, nullptr, std::move(hosts), rail_of(run), job, HUGE_VAL});
   }

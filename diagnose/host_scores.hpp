@@ -23,4 +23,7 @@ struct HostRunScore {
 [[nodiscard]] std::vector<HostRunScore> score_host_runs(std::span<const Observation> runs,
                                                         std::span<const RunCurve> curves);
 
+/// The variables by which tests of hosts limit a run on purpose: to the network, and to each of several rails in turn.
+[[nodiscard]] std::vector<std::string> intended_variables(std::span<const HostRunScore> scores);
+
 }  // namespace ringside

@@ -10,6 +10,7 @@
 #include "diagnose/check.hpp"
 #include "diagnose/damage.hpp"
 #include "diagnose/history.hpp"
+#include "diagnose/host_causes.hpp"
 #include "diagnose/in_place.hpp"
 #include "diagnose/retest.hpp"
 #include "diagnose/thresholds.hpp"
@@ -21,14 +22,11 @@ namespace {
 using Kind = Part::Kind;
 using Hosts = std::vector<std::string>;
 
-/// Ranking the causes of a suspect scans every run, so it is done only for the first few.
-constexpr std::size_t most_suspects_with_causes = 16;
-
 /// Corrects a score by the model's verdict. Where most runs are slow, a slow one looks normal among its peers, and a
 /// healthy one looks fast.
-void apply_model_verdict(const CheckedJob& checked, HostRunScore& score) {
+void apply_model_verdict(const RunVerdict& checked, HostRunScore& score) {
   score.has_peers = score.has_peers || checked.verdict != Verdict::inconclusive;
-  const double by_model = checked.verdict == Verdict::fail ? checked.bands.back().slowness() : 0;
+  const double by_model = checked.verdict == Verdict::fail ? checked.slowness : 0;
   score.slowness = std::max({score.slowness, by_model, 0.0});
 }
 
@@ -79,52 +77,30 @@ class Locator {
     return loss_of(least_slowness_on_its_own(*noisiest, scores_.size(), strictness_));
   }
 
-  /// Runs on one NIC each are a test of the rails, if they cover several.
-  [[nodiscard]] std::vector<std::string> intended_variables() const {
-    std::set<std::string> rails;
-    for (const HostRunScore& score : scores_) rails.insert(score.rail);
-    rails.erase("");
-    return rails.size() > 1 ? std::vector<std::string>{"NCCL_IB_HCA"} : std::vector<std::string>{};
-  }
-
-  static std::map<std::string, const Finding*> worst_failure_by_job(const std::vector<Finding>& findings) {
-    std::map<std::string, const Finding*> failure_of;
-    for (const Finding& finding : findings) {
-      if (finding.verdict == Verdict::pass || finding.causes.empty()) continue;
-      const Finding*& worst = failure_of.try_emplace(finding.job, &finding).first->second;
-      if (finding.verdict > worst->verdict) worst = &finding;
-    }
-    return failure_of;
-  }
-
   /// The model judges the runs that have no peers, and the fleet as a whole.
   void judge_by_model(Expectations& expectations) {
-    const CheckResult checked = check(runs_, expectations, {}, intended_variables());
-    std::map<const Observation*, const CheckedJob*> job_of;
-    const std::map<std::string, const Finding*> failure_of = worst_failure_by_job(checked.findings);
+    const CheckResult checked = check(runs_, expectations, {}, intended_variables(scores_));
+    const std::map<const Observation*, RunVerdict>& by_model = checked.of_run;
     for (const Finding& finding : checked.findings) {
       if (finding.kind == "impossible") result_.findings.push_back(finding);
       if (finding.kind == "not_judged")
         result_.findings.push_back({Verdict::pass, finding.kind, "", "by the scenario, " + finding.summary});
     }
-    for (const CheckedJob& job : checked.jobs) {
-      for (const Observation* run : job.runs) job_of[run] = &job;
-    }
     std::map<int, const HostRunScore*> fastest;
     for (const HostRunScore& score : scores_) {
-      if (!score.has_peers || !job_of.contains(score.run)) continue;
+      if (!score.has_peers || !by_model.contains(score.run)) continue;
       const HostRunScore*& best = fastest.try_emplace(score.job, &score).first->second;
       if (score.slowness < best->slowness) best = &score;
     }
     for (HostRunScore& score : scores_) {
-      if (!job_of.contains(score.run)) continue;
-      const bool all_are_slow = score.has_peers && job_of[fastest[score.job]->run]->verdict == Verdict::fail;
-      if (!all_are_slow) apply_model_verdict(*job_of[score.run], score);
+      if (!by_model.contains(score.run)) continue;
+      const bool all_are_slow = score.has_peers && by_model.at(fastest[score.job]->run).verdict == Verdict::fail;
+      if (!all_are_slow) apply_model_verdict(by_model.at(score.run), score);
     }
     for (const auto& [job, best] : fastest) {
-      const auto failure = failure_of.find(job_of[best->run]->name);
-      if (failure == failure_of.end()) continue;
-      Finding& finding = result_.findings.emplace_back(*failure->second);
+      const std::shared_ptr<const Finding>& objection = by_model.at(best->run).objection;
+      if (objection == nullptr || objection->causes.empty()) continue;
+      Finding& finding = result_.findings.emplace_back(*objection);
       finding.kind = "fleet";
       finding.summary.insert(0, finding.verdict == Verdict::fail
                                     ? "even the fastest hosts are slow, so the cause is common to all: "
@@ -149,32 +125,7 @@ class Locator {
   [[nodiscard]] std::vector<Cause> causes_of(const Suspect& suspect, const LocatedSuspect& located) const {
     const HostRunScore& first = scores_[*std::ranges::min_element(
         suspect.explained, {}, [&](std::size_t index) { return scores_[index].slowness; })];
-    Symptom symptom{.runs = {first.run}, .slowness = located.slowness.value_or(0), .baseline = Runs{}};
-    for (const HostRunScore* score : healthy_) {
-      if (score->job == first.job) symptom.baseline->push_back(score->run);
-    }
-    if (!symptom.baseline->empty()) symptom.changes = changes_between(*symptom.baseline, symptom.runs);
-    // Hosts and rails differ by design, and a value that some healthy runs share is no cause.
-    std::erase_if(symptom.changes, [](const Difference& change) {
-      return change.name == "hosts" || change.name == "NCCL_IB_HCA" || change.name == "UCX_NET_DEVICES" ||
-             contains(change.before, change.after);
-    });
-    if (first.curve == nullptr) {
-      std::vector<Cause> causes = causes_among(symptom.changes);
-      std::ranges::move(crash_causes(symptom.runs), std::back_inserter(causes));
-      return causes;
-    }
-    symptom.at_large_sizes = first.curve->sizes.back() >= least_size_for_links;
-    if (fleet_.expectations != nullptr)
-      fleet_.expectations->add_model_evidence(symptom, *first.curve, first.curve->sizes.back());
-    std::vector<Cause> causes = rank_causes(symptom);
-    for (Cause& cause : causes) {
-      if (contains(cause.next, "predict-cli locate")) {
-        cause.next =
-            "check the rate and the error counters of its ports and cables, as with ibstat, mlxlink or ethtool";
-      }
-    }
-    return causes;
+    return host_causes(first, located.slowness.value_or(0), healthy_, fleet_.expectations);
   }
 
   /// " (busbw 47 GB/s against 92)": the medians of the suspect's runs and of the healthy ones, at the largest size.
@@ -195,7 +146,7 @@ class Locator {
       return rates;
     };
     const std::vector<double> own = rates_of(slow);
-    if (size < least_size_for_links || own.size() < slow.size()) return "";
+    if (!tests_links_at(*first.run, size) || own.size() < slow.size()) return "";
     const auto [entry, is_new] = healthy_rates_.try_emplace({first.job, size.value()});
     std::optional<double>& healthy_rate = entry->second;
     if (is_new) {
@@ -283,7 +234,7 @@ class Locator {
   }
 
   void note_unexplained() {
-    const auto is_small = [](const RunCurve& curve) { return curve.sizes.back() < least_size_for_links; };
+    const auto is_small = [](const RunCurve& curve) { return !tests_links_at(*curve.run, curve.sizes.back()); };
     if (!curves_.empty() && std::ranges::all_of(curves_, is_small))
       add(Verdict::inconclusive, "sizes", "no run reaches 1 MiB, so only latency is judged; measure larger sizes");
     std::vector<std::string> names;
@@ -328,9 +279,7 @@ class Locator {
                       nodes));
     }
     if (!nameless.empty()) {
-      add(Verdict::inconclusive, "no_hosts",
-          fmt::format("no hosts are named in {}; keep a log's list of devices, or add a column 'hosts'",
-                      abridged(nameless)));
+      add(Verdict::inconclusive, "no_hosts", nameless_text(nameless));
     }
     if (!fleet_.leaves.empty() &&
         std::ranges::none_of(tested, [&](const std::string& host) { return fleet_.leaves.contains(host); })) {
@@ -370,6 +319,13 @@ Location locate_both_ways(std::span<const Observation> runs, const Fleet& fleet,
 }
 
 }  // namespace
+
+std::string nameless_text(std::span<const std::string> runs) {
+  return fmt::format(
+      "no hosts are named in {}; keep a log's list of devices, add a column 'hosts', name a log of perftest as in "
+      "gpu01_gpu02.log, or give --run-hosts",
+      abridged(runs));
+}
 
 Location locate(std::span<const Observation> runs, const Fleet& fleet, const Strictness& strictness) {
   std::optional<PresentState> present = present_state(runs, strictness);

@@ -32,6 +32,9 @@ struct Fleet {
   Expectations* expectations = nullptr;  ///< with them, a fleet that is slow as a whole shows too
 };
 
+/// What to do about these runs, which name no hosts.
+[[nodiscard]] std::string nameless_text(std::span<const std::string> runs);
+
 /// Where the runs are of several days, it judges the present state.
 [[nodiscard]] Location locate(std::span<const Observation> runs, const Fleet& fleet, const Strictness& strictness);
 

@@ -5,6 +5,7 @@
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 
+#include "calibrate/run_curve.hpp"
 #include "diagnose/thresholds.hpp"
 
 namespace ringside {
@@ -16,6 +17,7 @@ using InDouble = boost::math::policies::policy<boost::math::policies::promote_do
 }  // namespace
 
 NoisePrior noise_prior(const Observation& run, Bytes size) {
+  if (run.is_rail_test() && tests_links_at(run, size)) return rail_noise_prior;
   NoisePrior noise = (run.backend == Backend::mpi ? mpi_noise_priors : nccl_noise_priors).at(band_of(size));
   if (size < mebibytes(1)) return noise;
   const double growth = 1 + noise_growth_per_node_doubling * std::max(0.0, std::log2(run.nodes.value_or(1)) - 1);

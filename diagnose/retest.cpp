@@ -32,12 +32,109 @@ Hosts good_hosts(std::span<const HostRunScore* const> healthy, const Hosts& avoi
   return good;
 }
 
+AcceptanceStage stage_of(const FleetTest& test) {
+  if (test.hosts == 1) return AcceptanceStage::alone;
+  return test.hosts == 2 ? AcceptanceStage::pairs : AcceptanceStage::groups;
+}
+
+/// Two bad launches settle it, and where they disagree a third does.
+bool needs_repeat(const Trial& trial) {
+  return trial.is_unsteady ? trial.launches.size() < most_launches_of_trial
+                           : trial.is_bad() && trial.launches.size() == 1;
+}
+
+/// Takes turns among the good hosts, so that the retests can run at once. Nothing if it has met them all.
+std::optional<std::string> new_partner(const Hosts& good, const std::set<std::string>& met, std::size_t& turn) {
+  for (std::size_t tried = 0; tried < good.size(); ++tried) {
+    if (const std::string& host = good[turn++ % good.size()]; !met.contains(host)) return host;
+  }
+  return std::nullopt;
+}
+
+class TestRetests {
+ public:
+  TestRetests(const FleetTrials& fleet, const Attribution& attribution, std::size_t test)
+      : fleet_{fleet}, attribution_{attribution} {
+    for (std::size_t index = 0; index < fleet.trials.size(); ++index) {
+      const Trial& trial = fleet.trials[index];
+      if (trial.test != test) continue;
+      if (!trial.is_bad()) cleared_.insert(trial.hosts.begin(), trial.hosts.end());
+      if (trial.is_bad() || trial.is_unsteady) unsettled_.push_back(index);
+      name_ = collective_names[trial.typical->run->collective.value_or(Collective::all_reduce)];
+    }
+  }
+
+  void add_to(std::vector<PlacedTest>& retests) && {
+    for (const std::size_t index : unsettled_) {
+      const Trial& trial = fleet_.trials[index];
+      const bool is_explained = trial.hosts.size() > 1 && !attribution_.explained_by[index].empty();
+      if (!note_suspects(trial) && !is_explained && needs_repeat(trial))
+        retests.push_back({name_, trial.typical->run->hosts});
+    }
+    Hosts good;
+    std::ranges::copy_if(cleared_, std::back_inserter(good),
+                         [&](const std::string& host) { return !attribution_.faults.contains(host); });
+    std::size_t turn = 0;
+    for (const auto& [host, suspect] : suspects_) {
+      const auto partner = new_partner(suspect.neighbours.empty() ? good : suspect.neighbours, suspect.met, turn);
+      if (!partner) continue;
+      retests.push_back({name_, {host, *partner}});
+      if (const auto other = suspects_.find(*partner); other != suspects_.end()) other->second.met.insert(host);
+    }
+  }
+
+ private:
+  struct SuspectHost {
+    std::set<std::string> met;
+    Hosts neighbours;  ///< on a suspect leaf, where a partner beside it tells the host from the uplinks
+  };
+
+  /// Returns whether it is a pair with a host that has no good trial.
+  bool note_suspects(const Trial& trial) {
+    bool has_suspect = false;
+    for (const std::string& host : trial.hosts.size() == 2 ? trial.hosts : Hosts{}) {
+      if (cleared_.contains(host)) continue;
+      has_suspect = true;
+      SuspectHost& suspect = suspects_[host];
+      suspect.met.insert(trial.hosts.begin(), trial.hosts.end());
+      if (!trial.shared_part || !suspect.neighbours.empty() || std::ranges::count(trial.shared_part->hosts, host) == 0)
+        continue;
+      std::ranges::copy_if(
+          trial.shared_part->hosts, std::back_inserter(suspect.neighbours), [&](const std::string& other) {
+            return other != host && attribution_.trials_of.contains(other) && !attribution_.faults.contains(other);
+          });
+    }
+    return has_suspect;
+  }
+
+  const FleetTrials& fleet_;
+  const Attribution& attribution_;
+  std::string name_;
+  std::set<std::string> cleared_;
+  std::vector<std::size_t> unsettled_;
+  std::map<std::string, SuspectHost> suspects_;
+};
+
 }  // namespace
+
+std::vector<PlacedTest> retests_for(const FleetTrials& fleet, const Attribution& attribution, AcceptanceStage stage) {
+  std::vector<PlacedTest> retests;
+  for (std::size_t test = 0; test < fleet.tests.size(); ++test) {
+    if (stage_of(fleet.tests[test]) == stage) TestRetests{fleet, attribution, test}.add_to(retests);
+  }
+  return retests;
+}
 
 std::string retest_command(const Part& part, const HostRunScore& score, std::span<const HostRunScore* const> healthy,
                            const std::set<std::string>& suspect_hosts) {
   const Observation& run = *score.run;
   Hosts hosts = part.kind == Kind::rail ? score.hosts : part.hosts;
+  if (run.is_rail_test()) {
+    const std::string good = good_hosts(healthy, hosts, suspect_hosts, 1).front();
+    const std::string test =
+        CommandLine{{"ib_" + run.test_options.at("rdma") + "_bw", "-d", run.rail.empty() ? "NIC" : run.rail}}.text();
+    return fmt::format("run \"{0}\" on {1}, and then \"{0} {1}\" on {2}", test, good, abridged(hosts, 2));
+  }
   if (part.kind == Kind::leaf) hosts.resize(std::min<std::size_t>(hosts.size(), 2));
   CommandLine command{{"predict-cli", "measure", "--backend", std::string{backend_names[run.backend]}}};
   const auto add_words = [&](const Hosts& words) {

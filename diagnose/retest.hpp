@@ -1,10 +1,11 @@
 #pragma once
 
-// Writes the `measure` command that confirms or clears a suspect of `locate`.
+// The tests that confirm or clear a suspect: as a command for the user, or as launches of the plan `accept`.
 
 #include <set>
 
-#include "diagnose/blame.hpp"
+#include "diagnose/attribution.hpp"
+#include "measure/launch/plan.hpp"
 
 namespace ringside {
 
@@ -13,5 +14,10 @@ namespace ringside {
 [[nodiscard]] std::string retest_command(const Part& part, const HostRunScore& score,
                                          std::span<const HostRunScore* const> healthy,
                                          const std::set<std::string>& suspect_hosts);
+
+/// What would settle the bad trials of one stage: a host without a good trial gets a new partner that has one, and any
+/// other bad trial is repeated.
+[[nodiscard]] std::vector<PlacedTest> retests_for(const FleetTrials& fleet, const Attribution& attribution,
+                                                  AcceptanceStage stage);
 
 }  // namespace ringside

@@ -25,6 +25,8 @@ inline constexpr PerBand<NoisePrior> mpi_noise_priors{{{0.12, 0.08, 0.05, 0.10},
                                                        {0.045, 0.04, 0.05, 0.05},
                                                        {0.04, 0.03, 0.03, 0.03},
                                                        {0.04, 0.03, 0.03, 0.02}}};
+/// A judgement: perftest's stream is as steady as NCCL's large sizes, and depends a little on the CPU that posts it.
+inline constexpr NoisePrior rail_noise_prior{0.02, 0.01, 0.03, 0.03};
 /// From 1 MiB on, the noise is multiplied by 1 + this x log2(nodes / 2): by 1.7 on 8 nodes. A judgement: larger jobs
 /// share more of the fabric with other jobs.
 inline constexpr double noise_growth_per_node_doubling = 0.35;
@@ -80,6 +82,11 @@ inline constexpr double least_noted_slowness_of_in_place = 0.03;
 // through PCIe and a mesh are assumed, and in a rooted collective, ranks that finish early lower the mean time.
 inline constexpr double assumed_link_leeway = 3;
 inline constexpr double rooted_collective_leeway = 2;
+
+// perftest is held to these shares of the NIC's line rate. Headers cost 2% to 8% of it. A judgement: a PCIe slot that
+// is just too slow for its NIC leaves about four fifths, and a link at half its rate or width must fail.
+inline constexpr double least_passing_share_of_line_rate = 0.85;
+inline constexpr double failing_share_of_line_rate = 0.65;
 
 // `compare`: after against before.
 
@@ -155,6 +162,18 @@ inline constexpr double median_standard_error_ratio = 1.2;
 inline constexpr std::size_t least_host_sets_for_common_failure = 3;
 /// A judgement: enough rounds of pairs to confirm a suspect, while the retest stays short.
 inline constexpr std::size_t most_retest_rounds = 6;
+
+// `accept`.
+
+/// A host must have a kind of test (alone, over the network, on a rail) that this share of the tested hosts has. A
+/// judgement: fewer are a sample or a retest.
+inline constexpr double share_of_hosts_with_required_test = 0.5;
+/// Crashes with this many different partners are the host's, even between good runs. A judgement: one may be chance.
+inline constexpr int least_crashing_partners = 2;
+/// A doubtful test is repeated until it has this many launches, so that a majority decides.
+inline constexpr std::size_t most_launches_of_trial = 3;
+/// Ranking the causes of a slow host scans every run, so it is done only for so many.
+inline constexpr std::size_t most_suspects_with_causes = 16;
 
 // Causes. The typical loss of each fault is part of its description, in faults.cpp.
 

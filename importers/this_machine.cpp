@@ -18,9 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 using enum PciPart::Kind;
 
-/// Without persistence mode, nvidia-smi takes some seconds to wake each GPU.
-constexpr Seconds longest_query{60};
-
 std::string first_line(const fs::path& file) {
   std::string line;
   std::getline(std::ifstream{file}, line);
@@ -102,16 +99,6 @@ NodeFacts read_sysfs(const fs::path& sysfs, ImportNotes& notes) {
   if (contains(processor, "aarch64")) node.cpu = CpuVendor::arm;
   node.settle(notes);
   return node;
-}
-
-std::string output_of(const CommandLine& command) {
-  Supervision supervision{false};
-  std::string output;
-  Process query{command, [&](std::string_view line) { output.append(line).append("\n"); }};
-  supervision.watch(query);
-  for (const Stopwatch watch; !query.ending() && watch.elapsed() < longest_query && supervision.interruption() == 0;)
-    Process::attend(std::array{&query});
-  return output;
 }
 
 }  // namespace

@@ -43,6 +43,10 @@ api::Prediction public_prediction(const Scenario& scenario, Collective collectiv
           .bottleneck = bottleneck_of(prediction, scenario.topology())};
 }
 
+std::optional<api::Verdict> public_verdict(PartVerdict verdict) {
+  return verdict ? std::optional{public_verdicts[*verdict]} : std::nullopt;
+}
+
 api::Judgement public_judgement(std::span<const Finding> findings, const Warnings& warnings) {
   api::Judgement judgement{.verdict = public_verdicts[verdict_of(findings)], .warnings = warnings.messages()};
   for (const Finding& finding : findings)

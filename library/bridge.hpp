@@ -24,6 +24,7 @@ auto publicly(Action action) {
 
 [[nodiscard]] api::Prediction public_prediction(const Scenario& scenario, Collective collective,
                                                 const Prediction& prediction);
+[[nodiscard]] std::optional<api::Verdict> public_verdict(PartVerdict verdict);
 [[nodiscard]] api::Judgement public_judgement(std::span<const Finding> findings, const Warnings& warnings = {});
 [[nodiscard]] std::vector<api::Run> public_runs(std::span<const Observation> runs);
 

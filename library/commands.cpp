@@ -21,10 +21,12 @@ NamedFiles files_of(const Request& request) {
   if constexpr (requires { request.switches; }) files.switches = request.switches;
   if constexpr (requires { request.data; }) files.measurements = request.data;
   if constexpr (requires { request.files; }) files.descriptions = request.files;
+  if constexpr (requires { request.pod_template; }) files.descriptions = {request.pod_template};
   if constexpr (requires { request.output; }) files.written.push_back({"-o", request.output});
   files.written.push_back({"--report", request.report});
   if constexpr (requires { request.trace; }) files.written.push_back({"--trace", request.trace});
   if constexpr (requires { request.sbatch; }) files.written.push_back({"--sbatch", request.sbatch});
+  std::erase(files.descriptions, "");
   std::erase_if(files.written, [](const WrittenFile& each) { return each.file.empty(); });
   return files;
 }
@@ -71,6 +73,7 @@ int status_of(const MeasureOutcome& outcome) { return outcome.status; }
 int status_of(const CheckOutcome& outcome) { return exit_status_of[verdict_of(outcome.checked.findings)]; }
 int status_of(const CompareOutcome& outcome) { return exit_status_of[verdict_of(outcome.findings())]; }
 int status_of(const LocateOutcome& outcome) { return exit_status_of[verdict_of(outcome.location.findings)]; }
+int status_of(const AcceptOutcome& outcome) { return exit_status_of[verdict_of(outcome.acceptance.findings)]; }
 
 /// The part that all results have, and the outcome from which the rest is taken.
 template <class Request>
@@ -153,6 +156,18 @@ api::LocateResult api::run(const LocateRequest& request, const Caller& caller) {
   LocateResult result{judged(common, outcome->location.findings)};
   for (const LocatedSuspect& suspect : outcome->location.suspects)
     result.suspects.push_back({std::string{part_names[suspect.part.kind]}, suspect.part.hosts});
+  return result;
+}
+
+api::AcceptResult api::run(const AcceptRequest& request, const Caller& caller) {
+  const auto [common, outcome] = run_command("accept", request, caller);
+  const Acceptance& acceptance = outcome->acceptance;
+  AcceptResult result{judged(common, acceptance.findings),
+                      {},
+                      public_verdict(acceptance.fabric),
+                      acceptance.host_list(ringside::Verdict::fail)};
+  for (const AcceptedHost& host : acceptance.hosts)
+    result.hosts.push_back({host.name, public_verdict(host.verdict), host.reason});
   return result;
 }
 

@@ -42,7 +42,8 @@ Format require_format(Format format, SpecialFormats special) {
     throw InputError{{}, "dot is for topology; use text, csv, json or html"};
   if ((format == Format::prometheus || format == Format::junit) && special != SpecialFormats::verdict) {
     throw InputError{
-        {}, fmt::format("{} is for check, compare and locate; use text, csv, json or html", format_names[format])};
+        {},
+        fmt::format("{} is for check, compare, locate and accept; use text, csv, json or html", format_names[format])};
   }
   return format;
 }

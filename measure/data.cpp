@@ -8,10 +8,12 @@
 #include <sstream>
 
 #include "core/interruption.hpp"
+#include "measure/launch/job_log.hpp"
 #include "measure/logs/debug_lines.hpp"
 #include "measure/logs/formats.hpp"
 #include "measure/logs/line.hpp"
 #include "measure/logs/nccl_inference.hpp"
+#include "measure/logs/rail_tests.hpp"
 #include "measure/text_file.hpp"
 
 namespace ringside {
@@ -52,6 +54,7 @@ FileContents read_any(Input& input, const Hints& hints, Warnings& warnings) {
         .may_be_lost_run = true};
   }
   if (is_json_of_runs(head)) return read_json(input);
+  if (is_job_log(head)) return read_job_log(input);
   if (const auto width = width_of_json_prefix(head)) {
     std::istringstream plain{without_line_prefixes(input.rest(largest_json_file), *width)};
     Input again{plain, input.name()};
@@ -89,6 +92,13 @@ void apply(const Hints& hints, Observation& run, Warnings& warnings) {
   if (hints.ranks && !run.ranks) run.set_ranks(*hints.ranks);
   if (hints.nodes && !run.nodes) run.nodes = std::min(*hints.nodes, run.ranks.value_or(*hints.nodes));
   if (run.ranks == 1) run.nodes = 1;
+  if (const auto count = static_cast<int>(hints.hosts.size()); count > 0) {
+    if (run.hosts.empty() && run.nodes.value_or(count) == count && run.ranks.value_or(count) >= count) {
+      run.hosts = hints.hosts;
+      run.nodes = count;
+    }
+    if (!std::ranges::is_permutation(run.hosts, hints.hosts)) overruled("--run-hosts");
+  }
   if (hints.collective && run.collective != hints.collective) overruled("--collective");
   if (hints.ranks && run.ranks != hints.ranks) overruled("--ranks");
   if (hints.nodes && run.nodes != hints.nodes) overruled("--nodes");
@@ -102,6 +112,7 @@ class Collector {
     Input input{stream, name};
     FileContents contents = read_any(input, hints_, warnings_);
     if (contents.debug_log) data_.debug_logs.push_back(*std::move(contents.debug_log));
+    for (const auto& [pod, node] : contents.node_of_pod) pods_.emplace(pod, PodPlace{node, name});
     if (contents.runs.empty()) data_.skipped.push_back({name, std::move(contents.why_none), contents.may_be_lost_run});
     std::ranges::move(contents.runs, std::back_inserter(data_.runs));
   }
@@ -126,10 +137,43 @@ class Collector {
     for (SkippedFile& file : data_.skipped)
       file.may_be_lost_run &= extensions.contains(text_extension(file.name)) || is_packed(file.name);
     if (!data_.debug_logs.empty()) attach_debug_files();
+    join_rail_tests(data_.runs);
+    if (!pods_.empty()) std::ranges::for_each(data_.runs, [&](Observation& run) { replace_pods(run); });
     return std::move(data_);
   }
 
  private:
+  struct PodPlace {
+    std::string node;
+    fs::path list;
+  };
+
+  /// A job that is submitted again has pods of the same names, so the list nearest to the log counts.
+  [[nodiscard]] std::optional<std::string> node_of(const std::string& pod, const fs::path& log) const {
+    std::map<std::size_t, std::set<std::string>> by_nearness;
+    const auto [first, end] = pods_.equal_range(short_name(pod));
+    for (const auto& [name, place] : std::ranges::subrange(first, end))
+      by_nearness[std::ranges::mismatch(log.native(), place.list.native()).in1 - log.native().begin()].insert(
+          place.node);
+    if (by_nearness.empty()) return std::nullopt;
+    if (const std::set<std::string>& nodes = by_nearness.rbegin()->second; nodes.size() == 1) return *nodes.begin();
+    throw InputError{
+        {log},
+        fmt::format("its pod {} is on different nodes in several lists; put each log in a folder with its own list",
+                    pod)};
+  }
+
+  void replace_pods(Observation& run) const {
+    std::vector<std::string> nodes;
+    for (const std::string& host : run.hosts) {
+      const std::string node = node_of(host, run.source.source).value_or(host);
+      if (std::ranges::count(nodes, node) == 0) nodes.push_back(node);
+    }
+    if (nodes.size() < run.hosts.size())
+      run.note("several of its pods shared a node, and are still counted as a node each");
+    run.hosts = std::move(nodes);
+  }
+
   /// NCCL_DEBUG_FILE gives each process a file. It belongs to the run that lists that process, or else to the one run
   /// in its folder that lists no processes and fits it.
   void attach_debug_files() {
@@ -189,6 +233,7 @@ class Collector {
   Warnings& warnings_;
   Data data_;
   std::set<fs::path> seen_;
+  std::multimap<std::string, PodPlace> pods_;
 };
 
 [[noreturn]] void refuse_nothing(std::span<const std::string> paths, const std::vector<SkippedFile>& skipped) {
@@ -198,10 +243,11 @@ class Collector {
   if (reasons.empty()) reasons.push_back(abridged(paths) + " holds no file");
   throw InputError{
       {},
-      fmt::format("found no run ({}). Give the output of nccl-tests, rccl-tests, OSU or Intel MPI Benchmarks, "
-                  "or a CSV with the columns collective, nodes, ranks, size_bytes, and time_us or busbw_GBps. For "
-                  "locate, add a column hosts, such as a;b",
-                  abridged(reasons))};
+      fmt::format(
+          "found no run ({}). Give the output of nccl-tests, rccl-tests, OSU, Intel MPI Benchmarks or perftest, "
+          "or a CSV with the columns collective, nodes, ranks, size_bytes, and time_us or busbw_GBps. For "
+          "locate, add a column hosts, such as a;b",
+          abridged(reasons))};
 }
 
 }  // namespace

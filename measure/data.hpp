@@ -11,11 +11,12 @@
 
 namespace ringside {
 
-/// --collective, --ranks and --nodes, for the runs whose logs do not state them.
+/// --collective, --ranks, --nodes and --run-hosts, for the runs whose logs do not state them.
 struct Hints {
   std::optional<Collective> collective;
   std::optional<int> ranks;
   std::optional<int> nodes;
+  std::vector<std::string> hosts;
   bool debug_logs_suffice = false;  ///< so that finding no run is no error if there is one of those
 };
 

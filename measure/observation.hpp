@@ -104,6 +104,7 @@ struct Observation {
   bool evenly_spread = true;        ///< every host has as many ranks
   bool sizes_per_rank = false;      ///< the sizes still have to be multiplied by the unknown number of ranks
   std::vector<std::string> hosts;
+  std::string rail;  ///< the one NIC of a test of perftest
   std::string gpu;
   std::optional<int> gpus_per_thread;
   bool device_buffers = false;  ///< an MPI test used a GPU's memory
@@ -118,6 +119,8 @@ struct Observation {
   std::optional<int> channels;
   std::map<LogSign, std::string> signs;  ///< each with the words of the log
   std::set<int> process_ids;             ///< by which its debug files are found; not stored
+  std::string local_address;             ///< with the next, by which perftest's two ends are matched; not stored
+  std::string remote_address;
 
   Status status = Status::ok;
   std::string problem;  ///< the cause of a status other than ok
@@ -126,6 +129,9 @@ struct Observation {
   std::vector<Overhead> overheads;
   Variables stack;  ///< versions and the like, by names such as "kernel"
   LaunchReport launch;
+
+  /// Whether it is a test of perftest: a stream of RDMA messages through one NIC, without NCCL or MPI.
+  [[nodiscard]] bool is_rail_test() const { return test_options.contains("rdma"); }
 
   /// Keeps the worst status, with its first cause.
   void mark(Status fault, std::string_view cause);

@@ -58,6 +58,11 @@ std::string run_name(const Observation& run) {
 }
 
 std::string job_name(const Observation& run) {
+  if (run.is_rail_test()) {
+    return fmt::format("ib_{}_bw{}{}{}", run.test_options.at("rdma"), run.rail.empty() ? "" : " on " + run.rail,
+                       run.test_options.contains("direction") ? ", both ways" : "",
+                       run.test_options.contains("buffers") ? ", GPU memory" : "");
+  }
   std::string words = run.test.empty() ? "unknown collective" : run.test;
   if (run.collective) words = collective_names[*run.collective];
   if (run.ranks) words += ", " + counted(*run.ranks, "rank");
@@ -154,7 +159,8 @@ Table runs_table(std::span<const Observation> runs) {
                           "signal",
                           "error_output",
                           "test_options",
-                          "log_signs"}) {
+                          "log_signs",
+                          "rail"}) {
     table.columns.push_back({key});
   }
   for (const Observation& run : runs) {
@@ -197,7 +203,8 @@ Table runs_table(std::span<const Observation> runs) {
                           cell_of(run.launch.signal),
                           unless_empty(run.launch.error_output),
                           run.test_options,
-                          std::move(signs)});
+                          std::move(signs),
+                          unless_empty(run.rail)});
   }
   return table;
 }
@@ -228,7 +235,8 @@ Table measurements_table(std::span<const Observation> runs) {
                           "type",
                           "redop",
                           "gpu",
-                          "test_options"}) {
+                          "test_options",
+                          "rail"}) {
     table.columns.push_back({key});
   }
   for (const Observation& run : runs) {
@@ -255,7 +263,8 @@ Table measurements_table(std::span<const Observation> runs) {
                             name_of(point.datatype, datatype_names),
                             name_of(point.reduction, reduction_names),
                             run.gpu,
-                            run.test_options});
+                            run.test_options,
+                            run.rail});
     };
     for (const Point& point : run.points) add(point, true);
     if (run.points.empty()) add({}, false);

@@ -73,7 +73,8 @@ void add_shared_inputs(py::module_& module) {
       .def_readwrite("data", &DataInput::data)
       .def_readwrite("collective", &DataInput::collective)
       .def_readwrite("ranks", &DataInput::ranks)
-      .def_readwrite("nodes", &DataInput::nodes);
+      .def_readwrite("nodes", &DataInput::nodes)
+      .def_readwrite("run_hosts", &DataInput::run_hosts);
   py::class_<JudgeRequest, Request, ScenarioInput, DataInput>{module, "JudgeRequest"}
       .def_readwrite("calibration", &JudgeRequest::calibration)
       .def_readwrite("threshold", &JudgeRequest::threshold)
@@ -127,7 +128,13 @@ void add_commands(py::module_& module) {
       .def_readwrite("worker", &MeasureRequest::worker)
       .def_readwrite("worker_options", &MeasureRequest::worker_options)
       .def_readwrite("dry_run", &MeasureRequest::dry_run)
-      .def_readwrite("sbatch", &MeasureRequest::sbatch);
+      .def_readwrite("sbatch", &MeasureRequest::sbatch)
+      .def_readwrite("tool", &MeasureRequest::tool)
+      .def_readwrite("launcher_kind", &MeasureRequest::launcher_kind)
+      .def_readwrite("switches", &MeasureRequest::switches)
+      .def_readwrite("mpijob", &MeasureRequest::mpijob)
+      .def_readwrite("image", &MeasureRequest::image)
+      .def_readwrite("pod_template", &MeasureRequest::pod_template);
   add_command<ReadRequest, Request, DataInput>(module, "ReadRequest");
   add_command<CalibrateRequest, Request, ScenarioInput, DataInput>(module, "CalibrateRequest")
       .def_readwrite("output", &CalibrateRequest::output)
@@ -141,6 +148,8 @@ void add_commands(py::module_& module) {
       .def_readwrite("false_alarms", &LocateRequest::false_alarms)
       .def_readwrite("hosts", &LocateRequest::hosts)
       .def_readwrite("switches", &LocateRequest::switches);
+  add_command<AcceptRequest, LocateRequest>(module, "AcceptRequest")
+      .def_readwrite("min_busbw", &AcceptRequest::min_busbw);
   add_command<CapacityRequest, Request, ScenarioInput>(module, "CapacityRequest")
       .def_readwrite("calibration", &CapacityRequest::calibration)
       .def_readwrite("vary", &CapacityRequest::vary)

@@ -112,6 +112,7 @@ std::string render_html(const Document& document) {
                       {"tone", std::string{tone_names[page.tone]}},
                       {"conclusion", text_of(page.conclusion)},
                       {"statements", section_of(list_of(page.statements, statement_data))},
+                      {"signatures", section_of(list_of(page.signatures, text_of))},
                       {"warnings", section_of(list_of(document.warnings, text_of))},
                       {"galleries", list_of(page.galleries, gallery_data)},
                       {"tables", section_of(tables)},

@@ -91,6 +91,7 @@ struct Page {
   Tone tone = Tone::neutral;
   std::string conclusion;
   std::vector<Statement> statements;
+  std::vector<std::string> signatures;  ///< who signs below the statements
   std::vector<Gallery> galleries;
   std::vector<std::string> conditions;
   std::vector<Statement> origin;  ///< inputs, versions and the command

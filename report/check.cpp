@@ -19,12 +19,6 @@ constexpr VerdictWords check_words{
       "These measurements do not settle whether the cluster is healthy.",
       "The cluster does not perform as it should."}}};
 
-std::string basis_line(const Expectations& expectations) {
-  const auto& calibration = expectations.calibration();
-  if (!calibration) return "Judged by the model from the hardware description alone, without a calibration";
-  return fmt::format("Judged by the calibration {} of {}", calibration->file, calibration->provenance.date);
-}
-
 std::string verdict_word(const CheckedBand& band) {
   return band.is_judged() ? std::string{verdict_names[band.verdict()]} : "not judged";
 }
@@ -147,9 +141,7 @@ std::vector<std::string> check_conditions(const CheckOutcome& outcome) {
     lines.emplace_back("The cluster is as the logs describe it; correct any key with --set KEY=VALUE");
     for (const std::string& assumption : outcome.assumed) lines.push_back("Assumed: " + assumption);
   } else if (!outcome.assumed.empty()) {
-    lines.push_back(fmt::format(
-        "The verdict rests on what the scenario marks as assumed: {}. Correct or confirm each, and remove its comment",
-        fmt::join(outcome.assumed, ", ")));
+    lines.push_back(assumptions_line(outcome.assumed));
   }
   return lines;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "measure/launch/progress.hpp"
 #include "measure/runs_table.hpp"
 #include "report/verdict_report.hpp"
 
@@ -18,6 +19,7 @@ Table run_table(const Observation& run) {
   };
   add("Not usable", run.problem);
   add("Hosts", abridged(run.hosts, 8));
+  add("Rail", run.rail);
   add("GPU",
       run.gpus_per_thread > 1 ? fmt::format("{}, {} a thread", run.gpu, run.gpus_per_thread.value_or(1)) : run.gpu);
   add("NCCL", run.nccl);
@@ -45,7 +47,8 @@ Document runs_report(std::span<const Observation> runs, Format format) {
   return document;
 }
 
-Document list_launches(const std::vector<Round>& rounds, const Launcher& launcher) {
+Document list_launches(const PlannedLaunches& plan) {
+  const auto& [rounds, launcher, time] = plan;
   Table table{.key = "launches", .columns = {{"round"}, {"test"}, {"processes"}, {"hosts"}, {"command", "command"}}};
   for (std::int64_t round = 0; round < std::ssize(rounds); ++round) {
     for (const Test& test : rounds[round]) {
@@ -53,9 +56,10 @@ Document list_launches(const std::vector<Round>& rounds, const Launcher& launche
                             command_for(test, launcher).text()});
     }
   }
-  return {.heading = {fmt::format("Ringside would make {} launch{}, in {}", table.rows.size(),
-                                  table.rows.size() == 1 ? "" : "es", counted(std::ssize(rounds), "round"))},
-          .facts = {{"kind", "plan"}},
+  return {.heading = {fmt::format("Ringside would make {} launch{}, in {}{}", table.rows.size(),
+                                  table.rows.size() == 1 ? "" : "es", counted(std::ssize(rounds), "round"),
+                                  time ? " and about " + rough(*time) : "")},
+          .facts = {{"kind", "plan"}, {"estimated_time_s", time ? Cell{time->value()} : Cell{}}},
           .tables = {std::move(table)}};
 }
 
@@ -68,13 +72,22 @@ Report report_of(const Data& data, Format format) {
 }
 
 Report report_of(const MeasureOutcome& outcome, Format format) {
-  if (outcome.planned) return {list_launches(outcome.planned->rounds, outcome.planned->launcher)};
+  if (outcome.planned) return {list_launches(*outcome.planned)};
   if (const std::string& file = outcome.batch_script; !file.empty()) {
     return {{.heading = {fmt::format("Ringside wrote a batch script; submit it with: sbatch {}",
                                      CommandLine{{file}}.text())},
              .facts = {{"kind", "batch_script"}, {"file", file}}}};
   }
+  if (const std::filesystem::path folder = outcome.mpijob_folder; !folder.empty()) {
+    return {{.heading = {"Ringside wrote MPIJobs; run them with: " + CommandLine{{"bash", folder / "run.sh"}}.text(),
+                         fmt::format("Their logs will be in {}, which any command takes as DATA",
+                                     (folder / "logs").string())},
+             .facts = {{"kind", "mpijobs"}, {"folder", outcome.mpijob_folder}}}};
+  }
   Document document = runs_report(outcome.runs, format);
+  // Hundreds of tables would bury the next step.
+  if (outcome.is_acceptance && format == Format::text) document.tables.clear();
+  if (!outcome.next_command.empty()) document.heading.push_back("To judge them: " + outcome.next_command);
   if (!outcome.file.empty()) document.heading.front() += ", written to " + outcome.file;
   return {std::move(document)};
 }

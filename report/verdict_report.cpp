@@ -158,6 +158,18 @@ Report verdict_report(const VerdictWords& words, std::vector<std::string> condit
   return {std::move(document), judgement_of(command, subjects, findings)};
 }
 
+std::string basis_line(const Expectations& expectations) {
+  const auto& calibration = expectations.calibration();
+  if (!calibration) return "Judged by the model from the hardware description alone, without a calibration";
+  return fmt::format("Judged by the calibration {} of {}", calibration->file, calibration->provenance.date);
+}
+
+std::string assumptions_line(std::span<const std::string> keys) {
+  return fmt::format(
+      "The verdict rests on what the scenario marks as assumed: {}. Correct or confirm each, and remove its comment",
+      fmt::join(keys, ", "));
+}
+
 Table skipped_table(const Data& data) {
   Table table{.key = "skipped",
               .title = "Files skipped",

@@ -1,6 +1,6 @@
 #pragma once
 
-// What `check`, `compare` and `locate` share: the verdict and the findings in every format.
+// What `check`, `compare`, `locate` and `accept` share: the verdict and the findings in every format.
 
 #include "report/reports.hpp"
 
@@ -17,6 +17,11 @@ struct VerdictWords {
 [[nodiscard]] Report verdict_report(const VerdictWords& words, std::vector<std::string> conditions,
                                     const std::vector<std::string>& subjects, const std::vector<Finding>& findings,
                                     const Coverage& coverage);
+
+/// Whether the model was calibrated.
+[[nodiscard]] std::string basis_line(const Expectations& expectations);
+/// About the keys that `init` guessed.
+[[nodiscard]] std::string assumptions_line(std::span<const std::string> keys);
 
 [[nodiscard]] Table skipped_table(const Data& data);
 

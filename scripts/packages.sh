@@ -6,7 +6,7 @@ build_packages=(g++ cmake ninja-build ccache mold libboost-dev libcli11-dev libe
   libjs-chart.js libkainjow-mustache-dev libpugixml-dev nlohmann-json3-dev libtomlplusplus-dev libyaml-dev zlib1g-dev)
 measure_packages=("${build_packages[@]}" libopenmpi-dev openmpi-bin)
 test_packages=("${measure_packages[@]}" libgtest-dev libgmock-dev libbenchmark-dev python3 iproute2
-  chromium fonts-dejavu-core dpkg-dev file groff-base zsh)
+  chromium fonts-dejavu-core dpkg-dev file groff-base zsh python3-jsonschema python3-yaml)
 sanitizer_packages=(clang-22 libclang-rt-22-dev libomp-22-dev)
 fuzz_packages=("${build_packages[@]}" "${sanitizer_packages[@]}")
 mpich_packages=(mpich libmpich-dev)

@@ -29,9 +29,9 @@ add_test_batch(command_tests
   fuzz/replay_test.cpp importers/init_test.cpp report/format_test.cpp)
 add_test_batch(measurement_tests
   calibrate/calibrator_test.cpp calibrate/fit_test.cpp calibrate/overheads_test.cpp
-  diagnose/check_test.cpp diagnose/compare_test.cpp diagnose/locate_test.cpp
+  diagnose/accept_test.cpp diagnose/check_test.cpp diagnose/compare_test.cpp diagnose/locate_test.cpp
   measure/launch_test.cpp measure/mpi_logs_test.cpp measure/nccl_text_test.cpp measure/pastes_test.cpp
-  measure/tables_test.cpp)
+  measure/perftest_test.cpp measure/tables_test.cpp)
 add_test_batch(model_tests
   capacity/step_test.cpp
   core/collective_test.cpp core/setting_test.cpp core/units_test.cpp
@@ -70,6 +70,16 @@ endif()
 if(TARGET ringside_worker)
   add_subdirectory(workers)
 endif()
+
+foreach(class SiteTools Acceptance LoseNothing)
+  add_test(NAME stand_ins.${class}
+           COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/measure/stand_ins_test.py $<TARGET_FILE:predict-cli> ${class})
+endforeach()
+# The system's own, which has the packages for YAML and JSON Schema.
+find_program(SYSTEM_PYTHON python3 HINTS /usr/bin NO_CACHE)
+add_test(NAME stand_ins.Kubernetes
+         COMMAND ${SYSTEM_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/measure/mpijob_test.py $<TARGET_FILE:predict-cli>)
+set_tests_properties(stand_ins.Kubernetes PROPERTIES SKIP_RETURN_CODE 77)
 
 add_test(NAME scripts.packages COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/scripts/packages_test.py)
 add_test(NAME docs.examples

@@ -1,25 +1,30 @@
 #pragma once
 
-// Builds the mpirun, mpiexec or srun command line that starts a worker.
+// Builds the mpirun, mpiexec or srun command line that starts a benchmark.
 
 #include "measure/launch/command.hpp"
 #include "measure/launch/plan.hpp"
 
 namespace ringside {
 
-/// Which options a launcher takes. Hydra is the launcher of MPICH and Intel MPI.
-enum class LauncherKind : std::uint8_t { open_mpi, hydra, srun };
+/// Which options a launcher takes. Intel MPI's is a variant of MPICH's Hydra, and PALS is that of Cray's systems.
+enum class LauncherKind : std::uint8_t { open_mpi, mpich, intel_mpi, pals, srun };
+inline constexpr Names<LauncherKind, 5> launcher_kind_names{"launcher", {"openmpi", "mpich", "intel", "pals", "srun"}};
 
-/// How workers are started.
+/// How benchmarks are started.
 struct Launcher {
   std::string program;  ///< empty starts the one process directly
   LauncherKind dialect = LauncherKind::open_mpi;
   std::vector<std::string> arguments;  ///< the user's, which win over Ringside's
-  std::string worker;
+  Variables environment;               ///< in which it is started
+  bool is_root = false;
+  /// Open MPI's mca_base_env_list as the site has set it, with its delimiter at the end. Release 4 then refuses -x.
+  std::string site_variables;
 };
 
-/// Runs `program --version`. A program that cannot be run is assumed to be Open MPI's.
-[[nodiscard]] LauncherKind launcher_kind_of(const std::string& program);
+/// A launcher as this process would start it. Unless its kind is given, that is told from `program --version`, and one
+/// that cannot be run is taken for Open MPI's.
+[[nodiscard]] Launcher inspect_launcher(const std::string& program, std::optional<LauncherKind> kind);
 
 [[nodiscard]] CommandLine command_for(const Test& test, const Launcher& launcher);
 

@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <set>
 #include <sstream>
+#include <utility>
 
+#include "core/hashing.hpp"
+#include "core/name_ranges.hpp"
 #include "core/open_mpi.hpp"
 
 namespace ringside {
@@ -26,6 +29,9 @@ CommandWords default_arguments(Plan plan, Backend backend) {
       return {"-b", "8", "-e", mpi ? "8M" : "512M", "-f", "4", "--time-limit", std::string{quick_sweep_time}};
     // Only sizes that are bound by bandwidth.
     case Plan::pairs: return {"-b", mpi ? "4M" : "256M", "-e", mpi ? "16M" : "1G", "-f", "2", "--time-limit", "20"};
+    // Contracts name the peak. Calls of this size are long, so a few are enough.
+    case Plan::accept:
+      return {"-b", mpi ? "4M" : "1G", "-e", mpi ? "16M" : "4G", "-f", "2", "-n", "5", "--time-limit", "30"};
     case Plan::calibration: return {"-b", "8", "-e", mpi ? "16M" : "8G", "-f", "2", "--time-limit", "60"};
     default: return {"-b", "8", "-e", mpi ? "16M" : "8G", "-f", "2"};
   }
@@ -44,7 +50,7 @@ CommandWords arguments_of(const Request& request) {
   for (std::size_t index = 0; index < usual.size(); index += 2) {
     const std::string& option = usual[index];
     std::string value = usual[index + 1];
-    const bool is_range = option.size() == 2;
+    const bool is_range = option == "-b" || option == "-e" || option == "-f";
     if (has(option) || (is_range && has("--sizes")) || (option == "-f" && has("-i"))) continue;
     const auto other_end = is_range && option != "-f" ? size_given(option == "-b" ? "-e" : "-b") : std::nullopt;
     if (other_end && (option == "-b") == (*other_end < parse_size(value, {})))
@@ -64,15 +70,35 @@ class Planner {
       case Plan::quick: add_each({"all_reduce", "all_gather", "alltoall"}, request_.placement); break;
       case Plan::calibration: add_calibration(); break;
       case Plan::pairs: add_pairs(); break;
+      case Plan::accept: add_acceptance(); break;
       default: add_each({"all_reduce"}, request_.placement);
     }
     // No test has this algorithm: let the worker's parser throw the error that explains it.
     if (!request_.algorithm.empty() && !forced_any_)
       std::ignore = parsed({"--collective", rounds_.back().back().benchmark.test(), "--algorithm", request_.algorithm});
+    return std::move(*this).repeated();
+  }
+
+  [[nodiscard]] std::vector<Round> stage(AcceptanceStage stage, std::span<const std::string> hosts) && {
+    add_stage(stage, hosts);
+    return std::move(*this).repeated();
+  }
+
+  [[nodiscard]] std::vector<Round> packed(std::span<const PlacedTest> tests) && {
+    add_packed(tests);
     return std::move(rounds_);
   }
 
  private:
+  /// Repeats of a test lie apart, so that a passing disturbance does not hit them all.
+  [[nodiscard]] std::vector<Round> repeated() && {
+    check_launches(launches_in(rounds_));
+    std::vector<Round> rounds;
+    for (int repeat = 0; repeat < request_.repeats; ++repeat)
+      rounds.insert(rounds.end(), rounds_.begin(), rounds_.end());
+    return rounds;
+  }
+
   [[nodiscard]] Benchmark parsed(const CommandWords& arguments) const {
     std::ostringstream help;
     return parse_benchmark(request_.backend, arguments, help).value_or(Benchmark{});
@@ -92,12 +118,53 @@ class Planner {
       arguments.insert(arguments.end(), {"--algorithm", request_.algorithm});
       forced_any_ = true;
     }
-    Benchmark benchmark = parsed(arguments);
-    return {std::move(placement), std::move(arguments), std::move(benchmark), request_.env};
+    const Benchmark benchmark = parsed(arguments);
+    const Tool tool = benchmark.collective ? request_.tools.tool : Tool::worker;
+    if (tool != Tool::worker)
+      arguments = arguments_for(tool, benchmark, placement.processes, arguments, request_.arguments);
+    return {std::move(placement), tool,      request_.tools.program_for(name),
+            std::move(arguments), benchmark, request_.env};
   }
 
+  /// Parsing a test's arguments takes far longer than copying them, and a fleet has thousands of tests.
+  Test test_on(const PlacedTest& wanted) {
+    const int nodes = static_cast<int>(wanted.hosts.size());
+    // OSU refuses to run one process.
+    const int processes = std::max(request_.placement.per_node() * nodes, request_.tools.tool == Tool::osu ? 2 : 1);
+    const auto [entry, is_new] = patterns_.try_emplace({wanted.test, nodes});
+    if (is_new) entry->second = test_of(wanted.test, {processes, nodes});
+    Test test = entry->second;
+    test.placement.hosts = wanted.hosts;
+    // Hosts of one NVLink domain would not use the network at all.
+    if (request_.backend == Backend::nccl && nodes == 2) test.env.try_emplace("NCCL_MNNVL_ENABLE", "0");
+    return test;
+  }
+
+  /// Each goes into the first of the new rounds in which its hosts have no test yet, and that has room.
+  void add_packed(std::span<const PlacedTest> tests) {
+    std::size_t first_with_room = rounds_.size();
+    std::map<std::string_view, std::size_t> free_from;
+    for (const PlacedTest& wanted : tests) {
+      const auto is_full = [&](std::size_t round) {
+        return round < rounds_.size() && std::ssize(rounds_[round]) == request_.max_parallel_launches;
+      };
+      while (is_full(first_with_room)) ++first_with_room;
+      std::size_t round = first_with_room;
+      for (const std::string& host : wanted.hosts) round = std::max(round, free_from[host]);
+      while (is_full(round)) ++round;
+      for (const std::string& host : wanted.hosts) free_from[host] = round + 1;
+      rounds_.resize(std::max(rounds_.size(), round + 1));
+      rounds_[round].push_back(test_on(wanted));
+    }
+  }
+
+  /// Of a plan's own tests, those that the tool lacks are left out, unless it lacks them all.
   [[nodiscard]] CommandWords tests_or(const CommandWords& usual) const {
-    return request_.tests.empty() ? usual : request_.tests;
+    if (!request_.tests.empty()) return request_.tests;
+    CommandWords tests;
+    std::ranges::copy_if(usual, std::back_inserter(tests),
+                         [&](const std::string& name) { return request_.tools.has(name); });
+    return tests.empty() ? usual : tests;
   }
 
   void add_each(const CommandWords& usual, const Placement& placement) {
@@ -108,11 +175,11 @@ class Planner {
   void add_calibration() {
     const Placement& all = request_.placement;
     const int nodes = all.nodes.value_or(1);
-    const Test overhead = test_of(std::string{overhead_test}, all.first_nodes(1));
-    const bool several_in_process = overhead.benchmark.gpus_per_thread != 1 || overhead.benchmark.threads > 1;
+    const Benchmark asked = parsed(arguments_);
+    const bool several_in_process = asked.gpus_per_thread != 1 || asked.threads > 1;
     if (all.processes == 1 && !several_in_process)
       throw InputError{{"--plan calibration"}, "one rank measures no link; give --np or --hosts"};
-    rounds_.push_back({overhead});
+    if (request_.tools.has(overhead_test)) rounds_.push_back({test_of(std::string{overhead_test}, all.first_nodes(1))});
     for (const int count : std::set{1, std::min(2, nodes), std::min(4, nodes), nodes}) {
       const Placement some = all.first_nodes(count);
       if (some.processes == 1 && !several_in_process) continue;
@@ -125,23 +192,66 @@ class Planner {
   /// An all-reduce on two nodes would use a tree, which leaves the NICs half idle. All-to-all loads each both ways.
   void add_pairs() {
     const std::vector<std::string>& hosts = request_.placement.hosts;
+    if (hosts.size() < 2) throw InputError{{"--plan pairs"}, "needs two hosts or more; name them with --hosts"};
+    for (const std::string& name : tests_or({"alltoall"})) add_pair_rounds(name, hosts, request_.pair_rounds);
+  }
+
+  void add_pair_rounds(const std::string& name, std::span<const std::string> hosts, int wanted_rounds) {
     const int count = static_cast<int>(hosts.size());
-    if (count < 2) throw InputError{{"--plan pairs"}, "needs two hosts or more; name them with --hosts"};
-    const int rounds = std::min(request_.pair_rounds, count - 1 + count % 2);
+    const int rounds = std::min(wanted_rounds, count - 1 + count % 2);
     check_launches(static_cast<std::size_t>(rounds) * (count / 2));
-    for (const std::string& name : tests_or({"alltoall"})) {
-      Test test = test_of(name, request_.placement.first_nodes(2));
-      // Hosts of one NVLink domain would not use the network at all.
-      if (request_.backend == Backend::nccl) test.env.try_emplace("NCCL_MNNVL_ENABLE", "0");
-      for (int round = 0; round < rounds; ++round) {
-        rounds_.emplace_back();
-        for (const auto& [first, second] : pairs_of_round(count, round)) {
-          if (std::ssize(rounds_.back()) == request_.max_parallel_launches) rounds_.emplace_back();
-          test.placement.hosts = {hosts[first], hosts[second]};
-          rounds_.back().push_back(test);
-        }
-      }
+    for (int round = 0; round < rounds; ++round) {
+      std::vector<PlacedTest> pairs;
+      for (const auto& [first, second] : pairs_of_round(count, round))
+        pairs.push_back({name, {hosts[first], hosts[second]}});
+      add_packed(pairs);
     }
+  }
+
+  void add_acceptance() {
+    if (request_.placement.hosts.empty())
+      throw InputError{{"--plan accept"}, "needs the hosts; name them with --hosts"};
+    if (std::ranges::count(request_.tests, overhead_test) > 0)
+      throw InputError{{"--collective"},
+                       "the overheads say nothing of a host's links; leave them out of --plan accept"};
+    for (const AcceptanceStage stage : {AcceptanceStage::alone, AcceptanceStage::pairs, AcceptanceStage::groups})
+      add_stage(stage, request_.placement.hosts);
+  }
+
+  /// All-reduce is what contracts name, and inside a host it also uses the NVSwitches. All-to-all loads the NICs and
+  /// the spines most.
+  void add_stage(AcceptanceStage stage, std::span<const std::string> hosts) {
+    if (stage == AcceptanceStage::alone) {
+      std::vector<PlacedTest> tests;
+      for (const std::string& name : tests_or({"all_reduce"})) {
+        for (const std::string& host : hosts) tests.push_back({name, {host}});
+      }
+      add_packed(tests);
+    } else if (stage == AcceptanceStage::pairs && hosts.size() > 1) {
+      // The later tests get a single partner each, for which an odd number of hosts needs two rounds.
+      int rounds = request_.pair_rounds;
+      for (const std::string& name : tests_or({"alltoall", "all_reduce"}))
+        add_pair_rounds(name, hosts, std::exchange(rounds, 1 + static_cast<int>(hosts.size() % 2)));
+    } else if (stage == AcceptanceStage::groups && hosts.size() > 2) {
+      add_groups(hosts);
+    }
+  }
+
+  void add_groups(std::span<const std::string> hosts) {
+    std::map<std::string, CommandWords> on_leaf;
+    for (const std::string& host : hosts) {
+      if (const auto leaf = request_.leaves.find(host); leaf != request_.leaves.end())
+        on_leaf[leaf->second].push_back(host);
+    }
+    const CommandWords names = tests_or({"all_reduce", "alltoall"});
+    for (const std::string& name : names) {
+      std::vector<PlacedTest> leaves;
+      for (const auto& [leaf, group] : on_leaf) {
+        if (group.size() > 1 && group.size() < hosts.size()) leaves.push_back({name, group});
+      }
+      add_packed(leaves);
+    }
+    for (const std::string& name : names) rounds_.push_back({test_on({name, {hosts.begin(), hosts.end()}})});
   }
 
   void check_launches(std::size_t launches) const {
@@ -152,6 +262,7 @@ class Planner {
   const Request& request_;
   CommandWords arguments_;
   std::vector<Round> rounds_;
+  std::map<std::pair<std::string, int>, Test> patterns_;  ///< by name and nodes
   bool forced_any_ = false;
 };
 
@@ -167,6 +278,7 @@ Placement Placement::first_nodes(int count) const {
 std::string Test::label() const {
   std::string text =
       fmt::format("{}, {} process{}", benchmark.test(), placement.processes, placement.processes == 1 ? "" : "es");
+  if (placement.hosts.size() > 2) return text + " on " + brief_ranges(placement.hosts);
   if (!placement.hosts.empty()) return text + " on " + abridged(placement.hosts, 2);
   return placement.nodes > 1 ? text + " on " + counted(placement.nodes.value_or(1), "node") : text;
 }
@@ -181,12 +293,39 @@ std::vector<std::pair<int, int>> pairs_of_round(int hosts, int round) {
   return pairs;
 }
 
-std::vector<Round> make_plan(const Request& request) {
-  const std::vector<Round> once = Planner{request}.rounds();
-  // Repeats of a test lie apart, so that a passing disturbance does not hit them all.
-  std::vector<Round> rounds;
-  for (int repeat = 0; repeat < request.repeats; ++repeat) rounds.insert(rounds.end(), once.begin(), once.end());
-  return rounds;
+std::vector<Round> make_plan(const Request& request) { return Planner{request}.rounds(); }
+
+std::vector<Round> plan_stage(const Request& request, AcceptanceStage stage, std::span<const std::string> hosts) {
+  return Planner{request}.stage(stage, hosts);
+}
+
+std::vector<Round> plan_tests(const Request& request, std::span<const PlacedTest> tests) {
+  return Planner{request}.packed(tests);
+}
+
+std::string plan_id(std::span<const Round> rounds, std::span<const std::string> circumstances) {
+  std::uint64_t hash = 0;
+  const auto add = [&](std::span<const std::string> words) {
+    for (const std::string& word : words) {
+      for (const char letter : word + '\n') hash = mixed(hash, static_cast<unsigned char>(letter));
+    }
+  };
+  add(circumstances);
+  for (const Round& round : rounds) {
+    for (const Test& test : round) {
+      add(std::array{test.program, std::to_string(test.placement.processes)});
+      add(test.placement.hosts);
+      add(test.arguments);
+      for (const auto& [name, value] : test.env) add(std::array{name, value});
+    }
+  }
+  return fmt::format("{:016x}", hash);
+}
+
+std::size_t launches_in(std::span<const Round> rounds) {
+  std::size_t launches = 0;
+  for (const Round& round : rounds) launches += round.size();
+  return launches;
 }
 
 }  // namespace ringside

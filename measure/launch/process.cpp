@@ -23,6 +23,8 @@ namespace {
 constexpr int pause_in_milliseconds = 20;
 /// A launcher needs a few seconds to end the processes on other hosts.
 constexpr Seconds grace{5};
+/// Without persistence mode, nvidia-smi takes some seconds to wake each GPU.
+constexpr Seconds longest_query{60};
 constexpr std::size_t longest_line = 1 << 16;
 /// What a full pipe can hold, with room to spare; an orphan may write on for ever.
 constexpr int most_final_reads = 64;
@@ -156,6 +158,16 @@ void Process::look() {
     if (!stream.unfinished.empty()) sink_(stream.unfinished);
   }
   ending_ = WIFSIGNALED(status) ? Ending{.signal = WTERMSIG(status)} : Ending{.exit_status = WEXITSTATUS(status)};
+}
+
+std::string output_of(const CommandLine& command) {
+  Supervision supervision{false};
+  std::string output;
+  Process query{command, [&](std::string_view line) { output.append(line).append("\n"); }};
+  supervision.watch(query);
+  for (const Stopwatch watch; !query.ending() && watch.elapsed() < longest_query && supervision.interruption() == 0;)
+    Process::attend(std::array{&query});
+  return output;
 }
 
 Supervision::Supervision(bool owns_process) : owns_process_{owns_process} {

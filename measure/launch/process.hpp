@@ -63,6 +63,9 @@ class Process {
   std::optional<Ending> ending_;
 };
 
+/// What a short query prints, such as `mpirun --version`.
+[[nodiscard]] std::string output_of(const CommandLine& command);
+
 /// Sees to it that launches leave no process behind.
 ///
 /// In a program of its own, it also notes SIGINT, SIGTERM and SIGHUP instead of dying of them, and adopts whatever a

@@ -18,12 +18,12 @@ std::size_t points_of(const Benchmark& benchmark) {
   return benchmark.sweep.sizes.size() * benchmark.datatypes.size() * benchmark.reductions.size() * benchmark.cycles;
 }
 
+}  // namespace
+
 std::string rough(Seconds time) {
   const double seconds = std::ceil(time.value());
   return seconds < 100 ? fmt::format("{} s", seconds) : fmt::format("{:.0f} min", seconds / 60);
 }
-
-}  // namespace
 
 std::optional<Seconds> sweep_time_left(const Benchmark& benchmark, std::span<const Seconds> arrivals) {
   if (arrivals.size() < 2) return std::nullopt;
@@ -42,9 +42,10 @@ std::optional<Seconds> sweep_time_left(const Benchmark& benchmark, std::span<con
   return std::min(left, std::max(Seconds{}, *benchmark.time_limit - (arrivals.back() - arrivals.front())));
 }
 
-Progress::Progress(std::span<const Round> rounds, std::ostream& err, bool on_terminal)
-    : rounds_{rounds.size()}, err_{err}, on_terminal_{on_terminal} {
-  for (const Round& round : rounds) launches_ += round.size();
+void Progress::expect(std::size_t rounds, std::size_t launches) {
+  rounds_ = rounds_done_ + rounds;
+  launches_ = launches_done_ + launches;
+  in_round_ = {};
 }
 
 std::string Progress::prefix(std::size_t launch) const {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <list>
-#include <map>
 #include <utility>
 
 #include "measure/launch/transcript.hpp"
@@ -12,33 +11,46 @@
 namespace ringside {
 namespace {
 
-/// Saving takes at most one part in this many of the time.
-constexpr double patience_with_saving = 20;
-
-CommandLine with_records(CommandLine command) {
-  command.words.emplace_back("--records");
+CommandLine with_records(const Test& test, const Launcher& launcher) {
+  CommandLine command = command_for(test, launcher);
+  if (test.tool == Tool::worker) command.words.emplace_back("--records");
   return command;
 }
 
-/// As it is stored: without variables and the user's arguments for the launcher, which may hold secrets.
-std::string recorded_command(const Test& test, Launcher launcher) {
-  launcher.arguments.clear();
-  CommandLine command = command_for(test, launcher);
-  command.env.clear();
-  return command.text();
+/// The command is stored without variables and the user's arguments for the launcher, which may hold secrets.
+RequestedLaunch with_command(const Test& test, const Launcher& launcher) {
+  RequestedLaunch requested = as_requested(test, launcher.environment);
+  Launcher plain = launcher;
+  plain.site_variables.clear();
+  std::vector<std::string> words = command_for(test, plain).words;
+  const auto program = words.end() - std::ssize(test.arguments) - 1;
+  words.erase(program - std::ssize(launcher.arguments), program);
+  requested.run.launch.command = CommandLine{std::move(words)}.text();
+  return requested;
 }
 
-struct Running {
+}  // namespace
+
+struct Session::Running {
   Running(const Test& what, const Launcher& launcher, std::size_t place)
       : test{what},
         index{place},
-        transcript{test, recorded_command(test, launcher)},
-        process{with_records(command_for(test, launcher)), [this](std::string_view line) {
+        transcript{with_command(test, launcher)},
+        process{with_records(test, launcher), [this](std::string_view line) {
                   lacked_folder = lacked_folder || contains(line, "A call to mkdir was unable to create");
-                  if (!transcript.read(line)) return;
-                  changed = true;
-                  arrivals.resize(transcript.run().points.size(), watch.elapsed());
+                  if (transcript.read(line)) note_change();
                 }} {}
+
+  void note_change() {
+    changed = true;
+    arrivals.resize(transcript.run().points.size(), watch.elapsed());
+  }
+
+  /// Open MPI's launches on one host share a folder, which one may remove just as another makes it. That says nothing
+  /// of the hosts under test.
+  [[nodiscard]] bool lost_race_to_start() const {
+    return process.ending() && lacked_folder && arrivals.empty() && !is_second_try && !stop;
+  }
 
   const Test& test;
   std::size_t index;  ///< among all launches
@@ -52,114 +64,97 @@ struct Running {
   Process process;
 };
 
-/// Open MPI's launches on one host share a folder, which one may remove just as another makes it. That says nothing of
-/// the hosts under test.
-bool lost_race_to_start(const Running& launch) {
-  return launch.process.ending() && launch.lacked_folder && launch.arrivals.empty() && !launch.is_second_try &&
-         !launch.stop;
+Session::Session(SessionOptions options, Progress& progress, std::vector<Observation> earlier)
+    : options_{std::move(options)}, progress_{progress} {
+  for (Observation& run : earlier) {
+    ++earlier_[{run.collective, run.hosts}];
+    runs_[started_++] = std::move(run);
+  }
 }
 
-class Session {
- public:
-  Session(const SessionOptions& options, Progress& progress) : options_{options}, progress_{progress} {}
+void Session::run(std::vector<Round> rounds, std::span<const Round> later, bool is_retest) {
+  if (!is_retest) drop_earlier_tests(rounds);
+  progress_.expect(rounds.size() + later.size(), launches_in(rounds) + launches_in(later));
+  for (const Round& round : rounds) {
+    if (interruption() != 0) break;
+    run_round(round);
+    supervision_.clear_up();
+    progress_.round_ended();
+  }
+  if (runs_.empty() && !refused_.empty()) throw InputError{{}, refused_.front()};
+}
 
-  [[nodiscard]] SessionResult run(std::span<const Round> rounds) && {
-    for (const Round& round : rounds) {
-      if (supervision_.interruption() != 0) break;
-      run_round(round);
-      supervision_.clear_up();
-      progress_.round_ended();
+std::vector<Observation> Session::runs() const {
+  std::vector<Observation> all;
+  all.reserve(runs_.size());
+  for (const auto& [index, run] : runs_) all.push_back(run);
+  return all;
+}
+
+void Session::drop_earlier_tests(std::vector<Round>& rounds) {
+  for (Round& round : rounds) {
+    std::erase_if(round, [&](const Test& test) {
+      const auto earlier = earlier_.find({test.benchmark.collective, test.placement.hosts});
+      return earlier != earlier_.end() && earlier->second-- > 0;
+    });
+  }
+  std::erase_if(rounds, [](const Round& round) { return round.empty(); });
+}
+
+void Session::run_round(const Round& round) {
+  std::list<Running> running;
+  for (const Test& test : round) running.emplace_back(test, options_.launcher, started_++);
+  while (!running.empty()) {
+    std::vector<Process*> processes;
+    for (Running& launch : running) {
+      supervision_.watch(launch.process);
+      enforce_limits(launch);
+      processes.push_back(&launch.process);
     }
-    if (runs_.empty() && !refused_.empty()) throw InputError{{}, refused_.front()};
-    return {runs(), std::move(refused_), supervision_.interruption()};
-  }
-
- private:
-  [[nodiscard]] std::vector<Observation> runs() const {
-    std::vector<Observation> all;
-    all.reserve(runs_.size());
-    for (const auto& [index, run] : runs_) all.push_back(run);
-    return all;
-  }
-
-  void run_round(const Round& round) {
-    std::list<Running> running;
-    for (const Test& test : round) running.emplace_back(test, options_.launcher, started_++);
-    while (!running.empty()) {
-      std::vector<Process*> processes;
-      for (Running& launch : running) {
-        supervision_.watch(launch.process);
-        enforce_limits(launch);
-        processes.push_back(&launch.process);
+    const auto slowest =
+        std::ranges::min_element(running, {}, [](const Running& each) { return each.arrivals.size(); });
+    progress_.update(slowest->test, slowest->arrivals);
+    Process::attend(processes);
+    for (Running& launch : running) {
+      if (launch.lost_race_to_start()) {
+        running.emplace_back(launch.test, options_.launcher, launch.index).is_second_try = true;
+      } else {
+        take_news(launch);
       }
-      const auto slowest =
-          std::ranges::min_element(running, {}, [](const Running& each) { return each.arrivals.size(); });
-      progress_.update(slowest->test, slowest->arrivals);
-      Process::attend(processes);
-      for (Running& launch : running) {
-        if (lost_race_to_start(launch)) {
-          running.emplace_back(launch.test, options_.launcher, launch.index).is_second_try = true;
-        } else {
-          take_news(launch);
-        }
-      }
-      running.remove_if([](const Running& launch) { return launch.process.ending().has_value(); });
-      save();
     }
+    running.remove_if([](const Running& launch) { return launch.process.ending().has_value(); });
+    if (unsaved_) unsaved_ = !saving_.run_if_due([&] { options_.save(runs()); });
   }
+}
 
-  void enforce_limits(Running& launch) const {
-    if (launch.stop) return;
-    if (supervision_.interruption() != 0) {
-      launch.stop = {Status::truncated, "it was interrupted"};
-    } else if (launch.watch.elapsed() > options_.timeout) {
-      launch.stop = {Status::timeout,
-                     fmt::format("it did not end within {:g} s (--timeout)", options_.timeout.value())};
-    }
-    if (launch.stop) launch.process.stop();
+void Session::enforce_limits(Running& launch) const {
+  if (launch.stop) return;
+  if (interruption() != 0) {
+    launch.stop = {Status::truncated, "it was interrupted"};
+  } else if (launch.watch.elapsed() > options_.timeout) {
+    launch.stop = {Status::timeout, fmt::format("it did not end within {:g} s (--timeout)", options_.timeout.value())};
   }
+  if (launch.stop) launch.process.stop();
+}
 
-  void take_news(Running& launch) {
-    const auto& ending = launch.process.ending();
-    if (ending) launch.transcript.finish(*ending, launch.stop);
-    if (!std::exchange(launch.changed, false) && !ending) return;
-    const LaunchOutputReader& transcript = launch.transcript;
-    if (ending && started_ == 1 && !transcript.refusal().empty()) throw InputError{{}, transcript.refusal()};
-    if (ending) progress_.launch_ended(launch.test, transcript.run());
-    if (ending && transcript.is_usage_error()) {
-      refused_.push_back(fmt::format("{}: {}", launch.test.label(), transcript.refusal()));
-      runs_.erase(launch.index);
-      return;
-    }
-    Observation& run = runs_[launch.index] = transcript.run();
-    run.name = fmt::format("launch {} at {}", launch.index + 1, run.date);
-    unsaved_ = true;
+void Session::take_news(Running& launch) {
+  const auto& ending = launch.process.ending();
+  // A scheduler signals the launch and this process at once.
+  if (ending && ending->exit_status != 0 && interruption() != 0) enforce_limits(launch);
+  if (ending) launch.transcript.finish(*ending, launch.stop);
+  if (!ending && launch.transcript.catch_up()) launch.note_change();
+  if (!std::exchange(launch.changed, false) && !ending) return;
+  const LaunchOutputReader& transcript = launch.transcript;
+  if (ending && started_ == 1 && !transcript.refusal().empty()) throw InputError{{}, transcript.refusal()};
+  if (ending) progress_.launch_ended(launch.test, transcript.run());
+  if (ending && transcript.is_usage_error()) {
+    refused_.push_back(fmt::format("{}: {}", launch.test.label(), transcript.refusal()));
+    runs_.erase(launch.index);
+    return;
   }
-
-  void save() {
-    if (!unsaved_ || since_saved_.elapsed() < saving_time_ * patience_with_saving) return;
-    const Stopwatch watch;
-    options_.save(runs());
-    saving_time_ = watch.elapsed();
-    since_saved_ = {};
-    unsaved_ = false;
-  }
-
-  const SessionOptions& options_;
-  Progress& progress_;
-  Supervision supervision_{options_.owns_process};
-  std::size_t started_ = 0;
-  std::map<std::size_t, Observation> runs_;
-  std::vector<std::string> refused_;
-  bool unsaved_ = false;
-  Seconds saving_time_;
-  Stopwatch since_saved_;
-};
-
-}  // namespace
-
-SessionResult run_plan(std::span<const Round> rounds, const SessionOptions& options, Progress& progress) {
-  return Session{options, progress}.run(rounds);
+  Observation& run = runs_[launch.index] = transcript.run();
+  run.name = fmt::format("launch {} at {}", launch.index + 1, run.date);
+  unsaved_ = true;
 }
 
 }  // namespace ringside

@@ -3,8 +3,10 @@
 // Runs the launches of a plan, and gathers their runs.
 
 #include <functional>
+#include <map>
 
 #include "measure/launch/launcher.hpp"
+#include "measure/launch/process.hpp"
 #include "measure/launch/progress.hpp"
 
 namespace ringside {
@@ -13,18 +15,46 @@ struct SessionOptions {
   Launcher launcher;
   Seconds timeout;  ///< for one launch
   /// Gets all runs so far whenever one has changed, unless that would take a large part of the time.
-  std::function<void(std::span<const Observation>)> save;
+  std::function<void(std::vector<Observation>)> save;
   bool owns_process = false;  ///< see Supervision
 };
 
-struct SessionResult {
-  std::vector<Observation> runs;     ///< one for each launch that was started, in the plan's order
-  std::vector<std::string> refused;  ///< the tests that a worker cannot run as asked, with the reason; they are no runs
-  int interruption = 0;              ///< the signal that ended it early
-};
+/// Launches each test once, whatever becomes of it, and leaves no process behind.
+class Session {
+ public:
+  /// `earlier` are the runs of an interrupted session. Each stands for one launch of its test on its hosts.
+  Session(SessionOptions options, Progress& progress, std::vector<Observation> earlier = {});
 
-/// Launches each test once, whatever becomes of it, and leaves no process behind. Throws an InputError where the
-/// workers refuse all tests, or the first while it runs alone.
-[[nodiscard]] SessionResult run_plan(std::span<const Round> rounds, const SessionOptions& options, Progress& progress);
+  /// `later` is what is expected to follow, for the progress. A retest is chosen with the earlier runs in view, so
+  /// none of those stands for it. Throws an InputError where the workers refuse all tests,
+  /// or the first while it runs alone.
+  void run(std::vector<Round> rounds, std::span<const Round> later = {}, bool is_retest = false);
+
+  /// One for each launch that was started, in that order.
+  [[nodiscard]] std::vector<Observation> runs() const;
+  /// The tests that a worker cannot run as asked, with the reason; they are no runs.
+  [[nodiscard]] const std::vector<std::string>& refused() const { return refused_; }
+  /// The signal that ended it early, or 0.
+  [[nodiscard]] int interruption() const { return supervision_.interruption(); }
+
+ private:
+  struct Running;
+  using TestKey = std::pair<std::optional<Collective>, std::vector<std::string>>;
+
+  void drop_earlier_tests(std::vector<Round>& rounds);
+  void run_round(const Round& round);
+  void enforce_limits(Running& launch) const;
+  void take_news(Running& launch);
+
+  SessionOptions options_;
+  Progress& progress_;
+  Supervision supervision_{options_.owns_process};
+  std::size_t started_ = 0;
+  std::map<std::size_t, Observation> runs_;
+  std::map<TestKey, int> earlier_;
+  std::vector<std::string> refused_;
+  bool unsaved_ = false;
+  Throttle saving_;
+};
 
 }  // namespace ringside

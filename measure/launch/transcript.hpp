@@ -17,15 +17,28 @@ struct Stop {
   std::string cause;
 };
 
+/// What a launch was asked to do.
+struct RequestedLaunch {
+  Observation run;  ///< as far as it is known before it starts
+  int processes = 1;
+  int threads = 1;
+};
+
+/// `environment` is the launcher's.
+[[nodiscard]] RequestedLaunch as_requested(const Test& test, const Variables& environment);
+
+/// Takes a worker's records, or else the table of any benchmark.
 class LaunchOutputReader {
  public:
-  LaunchOutputReader(const Test& test, std::string command);
+  explicit LaunchOutputReader(RequestedLaunch requested) : requested_{std::move(requested)}, run_{requested_.run} {}
 
   /// Returns whether the run changed.
   bool read(std::string_view line);
+  /// Reads the table so far, unless it has not grown or that would take much of the time. Returns whether it did.
+  bool catch_up();
   void finish(const Ending& ending, const std::optional<Stop>& stop);
 
-  /// Until `finish`, the requested job fills in what the worker has not reported.
+  /// Until `finish`, the requested job fills in what has not been reported.
   [[nodiscard]] const Observation& run() const { return run_; }
   /// The worker's reason for not starting, if it gave one.
   [[nodiscard]] const std::string& refusal() const { return refusal_; }
@@ -34,12 +47,21 @@ class LaunchOutputReader {
 
  private:
   bool take_record(const std::string& json);
+  void take_table();
+  void take_hosts(Observation& next) const;
   void remember(std::string_view line);
+  void take_signal(const Ending& ending);
   void judge_failure(const Ending& ending);
+  void check_ranks();
 
-  const Test& test_;
+  RequestedLaunch requested_;
   Observation run_;
+  std::string text_;  ///< all but records and NCCL's debug messages
+  std::size_t length_read_ = 0;
+  Throttle reading_;
+  std::set<int> named_signals_;
   bool has_record_ = false;
+  bool has_result_ = false;
   bool lost_record_ = false;
   RecordAssembler assembler_;
   NcclDebugInfo debug_;

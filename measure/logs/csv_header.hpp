@@ -30,36 +30,19 @@ enum class CsvField : std::uint8_t {
   sizes_per_rank,
   gpu,
   test_options,
+  rail,
   in_place_time_us,
   type,
   redop,
   busbw,
   algbw
 };
-inline constexpr Names<CsvField, 23> csv_field_names{"column",
-                                                     {"collective",
-                                                      "nodes",
-                                                      "ranks",
-                                                      "size_bytes",
-                                                      "time_us",
-                                                      "status",
-                                                      "run",
-                                                      "backend",
-                                                      "date",
-                                                      "gpus_per_thread",
-                                                      "nccl",
-                                                      "hosts",
-                                                      "env",
-                                                      "groups",
-                                                      "pacing",
-                                                      "sizes_per_rank",
-                                                      "gpu",
-                                                      "test_options",
-                                                      "in_place_time_us",
-                                                      "type",
-                                                      "redop",
-                                                      "busbw_GBps",
-                                                      "algbw_GBps"}};
+inline constexpr Names<CsvField, 24> csv_field_names{
+    "column", {"collective",     "nodes", "ranks",        "size_bytes", "time_us",
+               "status",         "run",   "backend",      "date",       "gpus_per_thread",
+               "nccl",           "hosts", "env",          "groups",     "pacing",
+               "sizes_per_rank", "gpu",   "test_options", "rail",       "in_place_time_us",
+               "type",           "redop", "busbw_GBps",   "algbw_GBps"}};
 
 struct CsvHeader {
   struct Column {

@@ -187,6 +187,7 @@ class CsvRuns {
     for (const std::string_view host : split(text(hosts), ";, \n")) made.hosts.emplace_back(host);
     made.env = parse_variables(text(env));
     made.gpu = text(gpu);
+    made.rail = text(rail);
     for (const std::string_view option : split(text(test_options), ";")) {
       if (const std::size_t sign = option.find('='); sign != std::string_view::npos)
         made.test_options[std::string{option.substr(0, sign)}] = option.substr(sign + 1);

@@ -16,6 +16,7 @@ struct FileContents {
   std::string why_none;  ///< completes "skipped, because ..."
   bool may_be_lost_run = false;
   std::optional<Observation> debug_log;  ///< of a file with NCCL's debug lines and no table
+  std::map<std::string, std::string> node_of_pod;
 };
 
 inline constexpr Bytes largest_json_file = mebibytes(256);
@@ -27,7 +28,7 @@ inline constexpr Bytes largest_json_file = mebibytes(256);
 [[nodiscard]] bool is_csv_of_runs(std::string_view head);
 [[nodiscard]] FileContents read_csv(Input& input, const Hints& hints, Warnings& warnings);
 
-/// The tables of nccl-tests, rccl-tests, OSU and Intel MPI Benchmarks, among any other text.
+/// The tables of nccl-tests, rccl-tests, OSU, Intel MPI Benchmarks and perftest, among any other text.
 [[nodiscard]] FileContents read_text_log(Input& input);
 
 }  // namespace ringside

@@ -1,4 +1,4 @@
-// Reads a text log by offering each line to the readers of nccl-tests, OSU and IMB.
+// Reads a text log by offering each line to the readers of nccl-tests, OSU, IMB and perftest.
 
 #include <fmt/core.h>
 
@@ -10,6 +10,8 @@
 #include "measure/logs/imb.hpp"
 #include "measure/logs/nccl_text.hpp"
 #include "measure/logs/osu.hpp"
+#include "measure/logs/perftest.hpp"
+#include "measure/logs/pod_list.hpp"
 #include "measure/logs/wrapping.hpp"
 
 namespace ringside {
@@ -62,6 +64,12 @@ class TextLog {
     contents.runs = std::move(nccl_).finish();
     std::ranges::move(std::move(osu_).finish(), std::back_inserter(contents.runs));
     std::ranges::move(std::move(imb_).finish(), std::back_inserter(contents.runs));
+    std::ranges::move(std::move(perftest_).finish(), std::back_inserter(contents.runs));
+    contents.node_of_pod = std::move(pods_.node_of_pod);
+    if (!contents.node_of_pod.empty() && !first_failure_) {
+      contents.why_none = "it is a list of pods, and gives the nodes of those that the runs name";
+      contents.may_be_lost_run = false;
+    }
     std::ranges::sort(contents.runs, {}, [](const Observation& run) { return run.source.line; });
     if (!contents.runs.empty()) contents.debug_log.reset();
     if (!own_report_.empty()) contents = {.why_none = own_report_};
@@ -92,6 +100,10 @@ class TextLog {
                         ? "it is a prediction, not a measurement"
                         : "it is a text report of Ringside's; only its JSON and CSV read back";
     }
+    if (perftest_.read(line_)) {
+      osu_.close();
+      return;
+    }
     if (osu_.read(line_)) return;
     const bool taken = nccl_.read(line_) || imb_.read(line_);
     if (const auto failure = failure_in(line_)) {
@@ -99,6 +111,7 @@ class TextLog {
       if (!first_failure_) first_failure_ = failure;
     } else if (!taken) {
       commands_.read(line_);
+      pods_.read(line_);
       has_error_line_ = has_error_line_ || looks_like_error(line_);
     }
     if (taken || commands_.has_command()) osu_.close();
@@ -116,6 +129,8 @@ class TextLog {
   NcclTextReader nccl_{commands_};
   OsuReader osu_{commands_};
   ImbReader imb_{commands_};
+  PerftestReader perftest_;
+  PodListReader pods_;
   std::optional<Failure> first_failure_;
   bool has_error_line_ = false;
   std::string own_report_;

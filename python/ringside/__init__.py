@@ -8,6 +8,7 @@ keywords, and `set` is a dict. The result has the keys of the command's JSON as 
 """
 
 from ringside._commands import (
+    accept,
     calibrate,
     capacity,
     check,
@@ -34,6 +35,7 @@ __all__ = [
     "Result",
     "Rows",
     "__version__",
+    "accept",
     "calibrate",
     "capacity",
     "check",

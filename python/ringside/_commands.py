@@ -129,6 +129,12 @@ def measure(
     worker: File | None = None,
     dry_run: bool = False,
     sbatch: File | None = None,
+    tool: File | None = None,
+    launcher_kind: str | None = None,
+    switches: File | None = None,
+    mpijob: File | None = None,
+    image: str | None = None,
+    pod_template: File | None = None,
     gpus: File | None = None,
     report: File | None = None,
     **worker_options: Any,
@@ -166,6 +172,12 @@ def measure(
         worker=worker,
         dry_run=dry_run,
         sbatch=sbatch,
+        tool=tool,
+        launcher_kind=launcher_kind,
+        switches=switches,
+        mpijob=mpijob,
+        image=image,
+        pod_template=pod_template,
         gpus=gpus,
         report=report,
     )
@@ -177,11 +189,12 @@ def read(
     collective: str | None = None,
     ranks: int | None = None,
     nodes: int | None = None,
+    run_hosts: Names | None = None,
     report: File | None = None,
 ) -> Result:
     """Reads logs, JSON and CSV into `runs`, each with its `status` and `points`."""
     command = Command("read", _core.ReadRequest()).operands("data", data)
-    command.options(collective=collective, ranks=ranks, nodes=nodes, report=report)
+    command.options(collective=collective, ranks=ranks, nodes=nodes, run_hosts=run_hosts, report=report)
     return command.run()
 
 
@@ -193,6 +206,7 @@ def calibrate(
     collective: str | None = None,
     ranks: int | None = None,
     nodes: int | None = None,
+    run_hosts: Names | None = None,
     no_correction: bool = False,
     previous: File | None = None,
     gpus: File | None = None,
@@ -207,6 +221,7 @@ def calibrate(
         collective=collective,
         ranks=ranks,
         nodes=nodes,
+        run_hosts=run_hosts,
         no_correction=no_correction,
         previous=previous,
         gpus=gpus,
@@ -222,6 +237,7 @@ def check(
     collective: str | None = None,
     ranks: int | None = None,
     nodes: int | None = None,
+    run_hosts: Names | None = None,
     calibration: File | None = None,
     threshold: float | None = None,
     since: str | date | None = None,
@@ -237,6 +253,7 @@ def check(
         collective=collective,
         ranks=ranks,
         nodes=nodes,
+        run_hosts=run_hosts,
         calibration=calibration,
         threshold=threshold,
         since=since,
@@ -255,6 +272,7 @@ def compare(
     collective: str | None = None,
     ranks: int | None = None,
     nodes: int | None = None,
+    run_hosts: Names | None = None,
     calibration: File | None = None,
     threshold: float | None = None,
     since: str | date | None = None,
@@ -277,6 +295,7 @@ def compare(
         collective=collective,
         ranks=ranks,
         nodes=nodes,
+        run_hosts=run_hosts,
         calibration=calibration,
         threshold=threshold,
         since=since,
@@ -295,6 +314,7 @@ def locate(
     collective: str | None = None,
     ranks: int | None = None,
     nodes: int | None = None,
+    run_hosts: Names | None = None,
     calibration: File | None = None,
     threshold: float | None = None,
     since: str | date | None = None,
@@ -311,6 +331,49 @@ def locate(
         collective=collective,
         ranks=ranks,
         nodes=nodes,
+        run_hosts=run_hosts,
+        calibration=calibration,
+        threshold=threshold,
+        since=since,
+        false_alarms=false_alarms,
+        hosts=hosts,
+        switches=switches,
+        gpus=gpus,
+        report=report,
+    )
+    return command.run()
+
+
+def accept(
+    scenario: File,
+    *data: File | Iterable[File],
+    set: Keys | None = None,
+    min_busbw: Mapping[str, Any] | Names = (),
+    collective: str | None = None,
+    ranks: int | None = None,
+    nodes: int | None = None,
+    run_hosts: Names | None = None,
+    calibration: File | None = None,
+    threshold: float | None = None,
+    since: str | date | None = None,
+    false_alarms: float | None = None,
+    hosts: Names | None = None,
+    switches: File | None = None,
+    gpus: File | None = None,
+    report: File | None = None,
+) -> Result:
+    """Gives each host a verdict, in `hosts`, and the `fabric` one. `failed_hosts` is a host list of Slurm.
+
+    `min_busbw` has a contract's floors in GB/s, as in min_busbw={"all_reduce": 350, "alltoall@2": 40}.
+    """
+    command = Command("accept", _core.AcceptRequest()).operand("scenario", scenario).operands("data", data).set(set)
+    floors = [f"{name}={rate}" for name, rate in min_busbw.items()] if isinstance(min_busbw, Mapping) else listed(min_busbw)
+    command.repeated("--min-busbw", floors, "min_busbw", floors)
+    command.options(
+        collective=collective,
+        ranks=ranks,
+        nodes=nodes,
+        run_hosts=run_hosts,
         calibration=calibration,
         threshold=threshold,
         since=since,

@@ -43,7 +43,8 @@ HeatMap heat_map(std::span<const HostRunScore> scores) {
   return map;
 }
 
-Plot host_plot(std::span<const HostRunScore> scores, const Location& location) {
+Plot host_plot(std::span<const HostRunScore> scores, const std::set<std::string>& suspected,
+               const char* suspects_name) {
   std::map<std::string, std::vector<double>> shares;
   for (const HostRunScore& score : scores) {
     for (const std::string& host : score.hosts) shares[host].push_back(share_of(score));
@@ -52,13 +53,10 @@ Plot host_plot(std::span<const HostRunScore> scores, const Location& location) {
   ranked.reserve(shares.size());
   for (auto& [host, each] : shares) ranked.emplace_back(median(std::move(each)), host);
   std::ranges::sort(ranked);
-  std::set<std::string> suspected;
-  for (const LocatedSuspect& suspect : location.suspects)
-    suspected.insert(suspect.part.hosts.begin(), suspect.part.hosts.end());
   Plot plot{{"Hosts, from the slowest (rank)"},
             {"Rate (% of the healthy one)", Axis::Scale::from_zero},
             {{"other hosts", Trace::Source::measured, Trace::Colour::grey, false},
-             {"hosts of a suspect", Trace::Source::measured, Trace::Colour::vermilion, false}}};
+             {suspects_name, Trace::Source::measured, Trace::Colour::vermilion, false}}};
   double rank = 0;
   for (const auto& [share, host] : ranked)
     plot.traces[suspected.count(host)].dots.push_back({++rank, 100 * share, host});
@@ -66,15 +64,8 @@ Plot host_plot(std::span<const HostRunScore> scores, const Location& location) {
   return plot;
 }
 
-}  // namespace
-
-void draw_fleet(std::span<const Observation> runs, const Location& location, Page& page) {
-  std::vector<std::string> suspects;
-  suspects.reserve(location.suspects.size());
-  for (const LocatedSuspect& suspect : location.suspects) suspects.push_back(suspect.part.text());
-  if (!suspects.empty()) page.conclusion += fmt::format(" Look first at {}.", abridged(suspects, 2));
-  const std::vector<RunCurve> curves = run_curves(runs);
-  std::vector<HostRunScore> scores = score_host_runs(runs, curves);
+void draw_hosts(std::vector<HostRunScore> scores, std::size_t tested, const std::set<std::string>& suspected,
+                const char* suspects_name, Page& page) {
   // Without peers, a launch would be its own yardstick and look healthy.
   std::erase_if(scores, [](const HostRunScore& score) { return !score.has_peers && score.curve != nullptr; });
   if (scores.empty()) return;
@@ -82,15 +73,36 @@ void draw_fleet(std::span<const Observation> runs, const Location& location, Pag
   if (HeatMap map = heat_map(scores); !map.tiles.empty()) {
     std::string caption =
         "Each tile is the slowest launch on those two hosts, or on one alone. White pairs were not tested.";
-    if (map.hosts.size() < location.tested.size()) {
-      caption += fmt::format(" These are the {} hosts of the slowest launches, out of {}.", map.hosts.size(),
-                             location.tested.size());
+    if (map.hosts.size() < tested) {
+      caption += fmt::format(" These are the {} hosts of the slowest launches, out of {}.", map.hosts.size(), tested);
     }
     page.galleries.push_back(
         {"Host pairs", caption, {{"Measured rate, as a share of the healthy one", std::move(map)}}});
   }
   page.galleries.push_back(
-      {"Hosts", "", {{"The median launch of each host; a failed launch counts as 0", host_plot(scores, location)}}});
+      {"Hosts",
+       "",
+       {{"The median launch of each host; a failed launch counts as 0", host_plot(scores, suspected, suspects_name)}}});
+}
+
+}  // namespace
+
+void draw_fleet(std::span<const Observation> runs, const Location& location, Page& page) {
+  std::vector<std::string> suspects;
+  std::set<std::string> suspected;
+  for (const LocatedSuspect& suspect : location.suspects) {
+    suspects.push_back(suspect.part.text());
+    suspected.insert(suspect.part.hosts.begin(), suspect.part.hosts.end());
+  }
+  if (!suspects.empty()) page.conclusion += fmt::format(" Look first at {}.", abridged(suspects, 2));
+  const std::vector<RunCurve> curves = run_curves(runs);
+  draw_hosts(score_host_runs(runs, curves), location.tested.size(), suspected, "hosts of a suspect", page);
+}
+
+void draw_fleet(const Acceptance& acceptance, Page& page) {
+  std::set<std::string> failed;
+  for (const auto& [host, trials] : acceptance.attribution.faults) failed.insert(host);
+  draw_hosts(acceptance.fleet.scores, acceptance.attribution.trials_of.size(), failed, "failed hosts", page);
 }
 
 }  // namespace ringside

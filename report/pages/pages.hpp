@@ -2,6 +2,7 @@
 
 // What each command shows in HTML. The `draw_` functions add charts to the page of a verdict or a calibration.
 
+#include "diagnose/accept.hpp"
 #include "diagnose/check.hpp"
 #include "diagnose/locate.hpp"
 #include "diagnose/trend.hpp"
@@ -20,5 +21,6 @@ void draw_comparison(const Comparison& comparison, Page& page);
 void draw_trend(const Trend& trend, Page& page);
 
 void draw_fleet(std::span<const Observation> runs, const Location& location, Page& page);
+void draw_fleet(const Acceptance& acceptance, Page& page);
 
 }  // namespace ringside

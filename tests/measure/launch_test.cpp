@@ -97,7 +97,7 @@ TEST(Progress, ExpectsLargerSizesToTakeLonger) {
 
 TEST(LaunchOutputReader, TakesRecordsFromAmongOtherOutput) {
   const ringside::Test test{.placement = {2}};
-  LaunchOutputReader transcript{test, ""};
+  LaunchOutputReader transcript{as_requested(test, {})};
   const std::string run = R"({"schema": 1, "runs": [{"collective": "all_reduce", "ranks": 2, "nodes": 2, "run": ")" +
                           std::string(2000, ' ') + R"(", "points": [{"size_bytes": 8, "time_us": 5}]}]})";
   const std::string lines = record_lines(run) + record_lines(run);
@@ -117,19 +117,39 @@ TEST(LaunchOutputReader, DropsOpenMpisLabelsFromTheMiddleOfARecord) {
       R"({"schema": 1, "runs": [{"collective": "reduce", "ranks": 2, "points": [{"size_bytes": 80, "time_us": 5}]}]})");
   for (const std::string label : {"[1,0]<stdout>:", "Fri Dec  4 20:53:50 2026[1,0]<stdout>:"}) {
     for (std::size_t cut = 0; cut < line.size(); ++cut) {
-      LaunchOutputReader transcript{test, ""};
+      LaunchOutputReader transcript{as_requested(test, {})};
       ASSERT_TRUE(transcript.read(label + std::string{trimmed(line)}.insert(cut, label))) << cut;
       EXPECT_EQ(transcript.run().points.at(0).size, bytes(80));
     }
   }
 }
 
+TEST(LaunchOutputReader, FindsTheSignalBehindEachLaunchersStatus) {
+  const auto outcome = [](int status, std::string_view output) {
+    RequestedLaunch requested = as_requested({.placement = {2}}, {});
+    requested.run.launch.command = "srun --ntasks=2";
+    LaunchOutputReader transcript{requested};
+    for (const std::string_view line : split(output, "\n")) transcript.read(line);
+    transcript.finish({.exit_status = status}, std::nullopt);
+    return transcript.run();
+  };
+  EXPECT_EQ(
+      outcome(255, "=   KILLED BY SIGNAL: 9 (Killed)\n=   KILLED BY SIGNAL: 11 (Segmentation fault)").launch.signal,
+      11);
+  EXPECT_EQ(outcome(9, "YOUR APPLICATION TERMINATED WITH THE EXIT STRING: Killed (signal 9)").launch.signal, 9);
+  EXPECT_EQ(outcome(255, "ssh: No route to host").launch.signal, std::nullopt);
+  EXPECT_THAT(outcome(253, "").problem, HasSubstr("out of memory"));
+  EXPECT_EQ(outcome(143, "slurmstepd: error: *** STEP 7.0 ON a CANCELLED AT 12:00 DUE TO TIME LIMIT ***").status,
+            Status::truncated);
+}
+
 /// Runs a shell script in the place of a worker.
 Observation outcome_of(const std::string& script, Seconds timeout, bool owns_process = true) {
-  const std::vector<Round> rounds{{{.arguments = {"-c", script}}}};
   std::ostringstream err;
-  Progress progress{rounds, err, false};
-  return run_plan(rounds, {{.worker = "sh"}, timeout, [](auto) {}, owns_process}, progress).runs.at(0);
+  Progress progress{err, false};
+  Session session{{{}, timeout, [](const auto&) {}, owns_process}, progress};
+  session.run({{{.program = "sh", .arguments = {"-c", script}}}});
+  return session.runs().at(0);
 }
 
 TEST(Session, NeverTakesSilenceOrAMangledRecordForSuccess) {

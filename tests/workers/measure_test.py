@@ -119,5 +119,17 @@ class Lab(LaunchTest):
             self.assertEqual((run["collective"], run["nodes"], run["status"]), ("alltoall", 2, "ok"))
             self.assertIn(run["points"][0]["slowest_host"], run["hosts"])
 
+    def test_accept_names_the_host_that_crashes(self):
+        plan = [*MEASURE, "--plan", "accept", "--hosts", "lab[0-3]", "--rounds", 1, "--collective", "alltoall"]
+        lab = [ROOT / "scripts/lab", "--mbit", 50, "--crash", "lab1", BIN / "predict-cli"]
+        done = self.start(*lab, *plan, "-b", "1M", "-e", "1M", "-n", 1, status=None)
+        if done.returncode == 77:
+            self.skipTest(done.stderr)
+        # With this threshold no rate fails, so the load of this machine does not matter.
+        cluster = [ROOT / "scenarios/cpu_mpi.toml", "--set", "cluster.network.nic_rate=100 Mb/s", "--threshold", 99]
+        result = json.loads(self.cli("accept", *cluster, "run.json", "--format", "json", status=1).stdout)
+        self.assertEqual([host["verdict"] for host in result["hosts"]], ["pass", "fail", "pass", "pass"])
+        self.assertIn("signal 11", result["hosts"][1]["cause"])
+
 
 unittest.main()

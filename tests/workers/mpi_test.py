@@ -69,7 +69,7 @@ class Output(MpiTest):
             self.assertEqual(points, [(1024, "Ring"), (2048, "Ring"), (3072, "Ring")])
 
     def test_it_records_the_stack_and_only_the_libraries_settings(self):
-        self.worker(2, "--sizes", 8, FI_PROVIDER="tcp", HF_TOKEN="hidden", NCCL_API_KEY="hidden", MPICH_X="hidden")
+        self.worker(2, "--sizes", 8, FI_PROVIDER="tcp", HF_TOKEN="hidden", NCCL_API_KEY="hidden", SLURM_X="hidden")
         run = self.run_saved()
         self.assertEqual(run["env"]["FI_PROVIDER"], "tcp")
         self.assertNotIn("hidden", self.output.read_text())

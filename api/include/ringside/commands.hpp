@@ -56,6 +56,7 @@ struct DataInput {
   std::string collective;         ///< with `ranks` and `nodes`, for runs that do not say
   std::optional<int> ranks;
   std::optional<int> nodes;
+  std::string run_hosts;  ///< the hosts of runs that do not name theirs
 };
 
 /// What all results have. Copies are cheap, and threads may share one.
@@ -146,6 +147,12 @@ struct MeasureRequest : Request, ScenarioInput {
   std::vector<std::pair<std::string, std::string>> worker_options;
   bool dry_run = false;
   std::string sbatch;  ///< needs Caller::command_line
+  std::string tool;
+  std::string launcher_kind;
+  std::string switches;
+  std::string mpijob;  ///< the folder to write
+  std::string image;
+  std::string pod_template;
 };
 
 struct ReadRequest : Request, DataInput {};
@@ -188,6 +195,10 @@ struct LocateRequest : JudgeRequest {
   std::string switches;
 };
 
+struct AcceptRequest : LocateRequest {
+  std::vector<std::string> min_busbw;  ///< such as "all_reduce=350" or "alltoall@2=40"
+};
+
 struct JudgeResult : Result {
   Verdict verdict = Verdict::inconclusive;
   std::vector<Finding> findings;  ///< the worst first
@@ -200,6 +211,18 @@ struct Suspect {
 
 struct LocateResult : JudgeResult {
   std::vector<Suspect> suspects;  ///< the likeliest first
+};
+
+struct HostVerdict {
+  std::string host;
+  std::optional<Verdict> verdict;  ///< empty if it was not tested
+  std::string cause;
+};
+
+struct AcceptResult : JudgeResult {
+  std::vector<HostVerdict> hosts;
+  std::optional<Verdict> fabric;  ///< empty if it was not tested
+  std::string failed_hosts;       ///< as a host list of Slurm
 };
 
 /// A key of the scenario, and the values to try.
@@ -247,6 +270,7 @@ CalibrateResult run(const CalibrateRequest& request, const Caller& caller = {});
 JudgeResult run(const CheckRequest& request, const Caller& caller = {});
 JudgeResult run(const CompareRequest& request, const Caller& caller = {});
 LocateResult run(const LocateRequest& request, const Caller& caller = {});
+AcceptResult run(const AcceptRequest& request, const Caller& caller = {});
 CapacityResult run(const CapacityRequest& request, const Caller& caller = {});
 Result run(const PresetsRequest& request, const Caller& caller = {});
 Result run(const ParametersRequest& request, const Caller& caller = {});

@@ -146,8 +146,7 @@ cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
 
 cudaError_t cudaMalloc(void** pointer, std::size_t bytes) {
   ++allocations_under_way;
-  if (has_fault("slow_allocation") && current_device() == 1)
-    std::this_thread::sleep_for(std::chrono::milliseconds{100});
+  if (has_fault("slow_allocation")) std::this_thread::sleep_for(std::chrono::milliseconds{30 + 150 * current_device()});
   --allocations_under_way;
   // Not zeros, which could hide a result that was never written.
   Block block{std::vector(bytes, std::byte{0x5a}), current_device()};

@@ -20,7 +20,7 @@
 //   DOUBLE_SM     their major compute capability (9)
 //   DOUBLE_NCCL   the code of NCCL's release (22605)
 //   DOUBLE_FAULT  corrupt, hang or async_error, which strike rank 1 at messages of 4 KiB; init_hang; or
-//                 slow_allocation, which strikes GPU 1
+//                 slow_allocation, worst on the later GPUs
 //   DOUBLE_VERBOSE  1 prints the settings and registrations that NCCL is given
 //   TMPDIR        where ranks leave their messages for each other
 
