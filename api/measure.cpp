@@ -170,6 +170,9 @@ MeasureOutcome execute(const api::MeasureRequest& request, Context& context) {
   }
   if (job.request.plan == Plan::accept && request.output.empty())
     throw InputError{{"--plan accept"}, "needs a file for its runs, from which it can also resume; give -o runs.json"};
+  if (must_ask_for_gpus(plan.launcher) && !plan.rounds.front().front().benchmark.gpus_per_thread)
+    context.warnings.add({"--launcher srun"},
+                         "cannot ask Slurm for all GPUs of a node, so it asks for one; give --per-node or -g");
   check_reach(plan.launcher, job.request.placement, context.warnings);
   return run_launches(request, job, plan, context);
 }

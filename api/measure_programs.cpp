@@ -73,14 +73,6 @@ std::vector<Round> plan_with_site_tool(const api::MeasureRequest& given, Request
   return make_plan(request);
 }
 
-/// Whether the launcher can know of other hosts than this one.
-bool reaches_others(const Launcher& launcher, const Placement& placement) {
-  const Variables variables = environment();
-  return !placement.hosts.empty() || launcher.dialect == LauncherKind::srun || !launcher.arguments.empty() ||
-         std::ranges::any_of(std::array{"SLURM_JOB_ID", "PBS_NODEFILE", "LSB_JOBID", "PE_HOSTFILE"},
-                             [&](const char* name) { return variables.contains(name); });
-}
-
 }  // namespace
 
 std::vector<Round> plan_with_tools(const api::MeasureRequest& given, Context& context, Request& request) {

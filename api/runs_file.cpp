@@ -148,7 +148,9 @@ std::vector<Observation> with_rest_of_plan(std::vector<Observation> runs, const 
   if (request.plan == Plan::pairs || request.plan == Plan::accept)
     std::ranges::copy_if(request.placement.hosts, std::back_inserter(rest.hosts),
                          [&](const std::string& host) { return !started.contains(host); });
-  if (rest.hosts.empty() && std::ranges::count(runs, Status::truncated, &Observation::status) > 0) return runs;
+  if (request.plan != Plan::accept && rest.hosts.empty() &&
+      std::ranges::count(runs, Status::truncated, &Observation::status) > 0)
+    return runs;
   rest.mark(Status::truncated, fmt::format("'measure' was stopped before its last launch; run the same command again{}",
                                            request.plan == Plan::accept ? ", and it resumes" : ""));
   runs.push_back(std::move(rest));

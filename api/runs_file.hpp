@@ -46,7 +46,8 @@ class RunsFile {
   std::string failure_;
 };
 
-/// Adds a truncated run that stands for the launches still to come, unless the runs show that already.
+/// Adds a truncated run that stands for the launches still to come. Another truncated run may show that already,
+/// except in an acceptance, where it could be a retest that is not needed.
 [[nodiscard]] std::vector<Observation> with_rest_of_plan(std::vector<Observation> runs, const Request& request);
 
 }  // namespace ringside

@@ -24,6 +24,11 @@ std::string reach_of(const FleetTest& test) {
   return test.rail.empty() ? "over the network" : "on " + test.rail;
 }
 
+bool is_cut(const Observation& run) { return run.status != Status::ok && !is_failure(run.status); }
+
+/// The rest of an unfinished plan has no collective, and may name any number of hosts.
+bool is_cut_between_hosts(const Observation& run) { return is_cut(run) && (run.hosts.size() > 1 || !run.collective); }
+
 class HostJudge {
  public:
   HostJudge(Acceptance& acceptance, const Fleet& fleet)
@@ -37,8 +42,10 @@ class HostJudge {
     for (const auto& [reach, hosts] : hosts_with) {
       if (static_cast<double>(hosts.size()) >=
           share_of_hosts_with_required_test * static_cast<double>(blame_.trials_of.size()))
-        required_.push_back(reach);
+        required_.insert(reach);
     }
+    // A plan that was cut short was still going to test the network.
+    if (std::ranges::any_of(result_.runs, is_cut_between_hosts)) required_.insert(reach_of({.hosts = 2}));
     std::ranges::stable_sort(healthy_, {}, &HostRunScore::slowness);
     for (const auto& [host, trials] : blame_.faults) failed_.insert(host);
   }
@@ -124,7 +131,7 @@ class HostJudge {
     const auto lacking =
         std::ranges::find_if(required_, [&](const std::string& reach) { return !good_reaches.contains(reach); });
     if (host.reason.empty() && lacking != required_.end())
-      host.reason = fmt::format("it has no test {}, as the other hosts have", *lacking);
+      host.reason = fmt::format("it has no good test {}", *lacking);
     host.verdict = host.reason.empty() ? Verdict::pass : Verdict::inconclusive;
   }
 
@@ -145,7 +152,7 @@ class HostJudge {
         continue;
       }
       const bool is_fabrics = trial.shared_part || trial.hosts.size() > 2;
-      if (is_fabrics ? has_reach : has_test && trial.crash == nullptr) continue;
+      if (is_fabrics || trial.is_too_small() ? has_reach : has_test && trial.crash == nullptr) continue;
       if (trial.shared_part)
         return fmt::format("{} may be what slows it: {}", trial.shared_part->text(), trials_.evidence(trial));
       return partners_text(host, {&index, 1}) + trials_.evidence(trial);
@@ -159,7 +166,7 @@ class HostJudge {
   const Attribution& blame_;
   std::vector<const HostRunScore*> healthy_;  ///< the fastest first
   std::set<std::string> failed_;
-  std::vector<std::string> required_;  ///< as `reach_of` names them
+  std::set<std::string> required_;  ///< as `reach_of` names them
   std::size_t ranked_ = 0;
 };
 
@@ -207,16 +214,15 @@ void add_stray_findings(Acceptance& result) {
   std::vector<std::string> nameless;
   std::set<const Finding*> objections;
   for (const Observation& run : result.runs) {
-    const bool is_cut = run.status != Status::ok && !is_failure(run.status);
     // A whole run of the same test has taken its place.
-    if (!run.hosts.empty() && (!is_cut || tried.contains({run.collective, hosts_of(run)}))) continue;
+    if (!run.hosts.empty() && (!is_cut(run) || tried.contains({run.collective, hosts_of(run)}))) continue;
     if (run.status != Status::ok) strays.push_back(run);
     if (run.hosts.empty() && !run.points.empty()) nameless.push_back(run_name(run));
     const auto verdict = result.fleet.checked.of_run.find(&run);
     if (verdict != result.fleet.checked.of_run.end() && verdict->second.verdict == Verdict::fail &&
         objections.insert(verdict->second.objection.get()).second)
       result.findings.push_back(*verdict->second.objection);
-    if (is_cut && run.hosts.size() != 1 && result.fabric == Verdict::pass) {
+    if (is_cut_between_hosts(run) && result.fabric == Verdict::pass) {
       result.fabric = Verdict::inconclusive;
       result.fabric_reason = "some of its tests were cut short";
     }

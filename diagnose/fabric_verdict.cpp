@@ -32,12 +32,14 @@ class FabricJudge {
     const auto keep_wider = [](const Trial*& widest, const Trial& trial) {
       if (widest == nullptr || trial.hosts.size() > widest->hosts.size()) widest = &trial;
     };
+    for (const Trial& trial : trials_.trials) {
+      if (trial.hosts.size() > 1 && trial.grade == Grade::good) keep_wider(widest_good, trial);
+    }
     for (std::size_t index = 0; index < trials_.trials.size(); ++index) {
       const Trial& trial = trials_.trials[index];
-      if (trial.hosts.size() == 1) continue;
-      if (trial.grade == Grade::good) {
-        keep_wider(widest_good, trial);
-      } else if (!result_.attribution.explained_by[index].empty()) {
+      if (trial.hosts.size() == 1 || trial.grade == Grade::good) continue;
+      if (trial.is_too_small() && widest_good != nullptr && widest_good->hosts.size() >= trial.hosts.size()) continue;
+      if (!result_.attribution.explained_by[index].empty()) {
         keep_wider(widest_spoilt, trial);
       } else {
         problems[{trial.grade, trial.shared_part ? 0 : trial.test, trial.shared_part ? trial.shared_part->text() : ""}]

@@ -44,6 +44,10 @@ struct Trial {
   std::optional<Part> shared_part;           ///< a switch or a rail that explains it as well as a host would
 
   [[nodiscard]] bool is_bad() const { return grade >= Grade::below_standard; }
+  /// Nothing is wrong with it, but its sizes are too small to test the links.
+  [[nodiscard]] bool is_too_small() const {
+    return grade == Grade::doubtful && !is_unsteady && objection != nullptr && objection->kind == "sizes";
+  }
 };
 
 /// It owns what the trials point to, apart from the runs and the floors.

@@ -14,6 +14,9 @@ constexpr std::size_t most_variables = 256;
 constexpr auto library_prefixes = std::to_array<std::string_view>(
     {"NCCL_", "RCCL_", "OFI_NCCL_", "HSA_", "UCX_", "UCC_", "HCOLL_", "SHARP_", "FI_", "I_MPI_", "MPICH_",
      "OMPI_MCA_btl", "OMPI_MCA_coll", "OMPI_MCA_mtl", "OMPI_MCA_pml"});
+// Intel MPI's launcher sets these anew for each launch or process.
+constexpr auto launcher_prefixes = std::to_array<std::string_view>(
+    {"I_MPI_INFO_", "I_MPI_INTERNAL_", "I_MPI_PIN_INFO", "I_MPI_PIN_MAPPING", "I_MPI_PIN_UNIT", "I_MPI_RETURN_WIN_"});
 constexpr auto secret_parts = std::to_array<std::string_view>(
     {"_key", "apikey", "accesskey", "token", "secret", "_pass", "passw", "pwd", "credential", "auth", "uuid"});
 
@@ -29,7 +32,8 @@ bool is_variable_name(std::string_view text) {
 }
 
 bool tunes_a_library(std::string_view name) {
-  return std::ranges::any_of(library_prefixes, [=](std::string_view prefix) { return name.starts_with(prefix); });
+  const auto is_start = [=](std::string_view prefix) { return name.starts_with(prefix); };
+  return std::ranges::any_of(library_prefixes, is_start) && std::ranges::none_of(launcher_prefixes, is_start);
 }
 
 Variables library_settings(const Variables& environment) {

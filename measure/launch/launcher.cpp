@@ -115,18 +115,12 @@ void add_pals(const Test& test, Options& options) {
   if (needs_several_cores(test)) options.offer({"--cpu-bind", "none"});
 }
 
-/// Outside of an allocation, srun makes one, which has only the GPUs that it asks for.
 void ask_for_gpus(const Test& test, Options& options) {
-  if (options.has_any({"gres", "gpus", "G", "gpus-per-node", "gpus-per-task", "jobid"})) return;
   const Placement& placement = test.placement;
   const Benchmark& benchmark = test.benchmark;
-  if (!benchmark.gpus_per_thread) {
-    // A job that has whole nodes gets all of their GPUs.
-    options.offer({"--exclusive"});
-    return;
-  }
-  options.words.push_back(fmt::format("--gpus{}={}", placement.nodes ? "-per-node" : "",
-                                      placement.per_node() * benchmark.threads * *benchmark.gpus_per_thread));
+  options.words.push_back(
+      fmt::format("--gpus{}={}", placement.nodes ? "-per-node" : "",
+                  placement.per_node() * benchmark.threads * benchmark.gpus_per_thread.value_or(1)));
 }
 
 void add_srun(const Test& test, const Launcher& launcher, Options& options) {
@@ -141,7 +135,7 @@ void add_srun(const Test& test, const Launcher& launcher, Options& options) {
   // A job that was submitted with --export=NONE hands that down to its steps.
   options.offer({"--export=ALL"});
   if (needs_several_cores(test)) options.offer({"--cpu-bind=none"}, {"cpu_bind"});
-  if (test.benchmark.device_buffers && !launcher.environment.contains("SLURM_JOB_ID")) ask_for_gpus(test, options);
+  if (test.benchmark.device_buffers && must_ask_for_gpus(launcher)) ask_for_gpus(test, options);
 }
 
 LauncherKind kind_by_version(const std::string& path, std::string_view version) {
@@ -180,6 +174,17 @@ Launcher inspect_launcher(const std::string& program, std::optional<LauncherKind
   if (may_be_open_mpi && launcher.dialect == LauncherKind::open_mpi && !contains(version, "(Open MPI) 5"))
     launcher.site_variables = site_variables_of(path);
   return launcher;
+}
+
+bool must_ask_for_gpus(const Launcher& launcher) {
+  return launcher.dialect == LauncherKind::srun && !launcher.environment.contains("SLURM_JOB_ID") &&
+         !Options{launcher}.has_any({"gres", "gpus", "G", "gpus-per-node", "gpus-per-task", "jobid"});
+}
+
+bool reaches_others(const Launcher& launcher, const Placement& placement) {
+  return !placement.hosts.empty() || launcher.dialect == LauncherKind::srun || !launcher.arguments.empty() ||
+         std::ranges::any_of(std::array{"SLURM_JOB_ID", "PBS_NODEFILE", "LSB_JOBID", "PE_HOSTFILE"},
+                             [&](const char* name) { return launcher.environment.contains(name); });
 }
 
 CommandLine command_for(const Test& test, const Launcher& launcher) {

@@ -26,6 +26,12 @@ struct Launcher {
 /// that cannot be run is taken for Open MPI's.
 [[nodiscard]] Launcher inspect_launcher(const std::string& program, std::optional<LauncherKind> kind);
 
+/// Outside of an allocation, srun makes one, which has only the GPUs that it asks for.
+[[nodiscard]] bool must_ask_for_gpus(const Launcher& launcher);
+
+/// Whether the launcher can know of other hosts than this one.
+[[nodiscard]] bool reaches_others(const Launcher& launcher, const Placement& placement);
+
 [[nodiscard]] CommandLine command_for(const Test& test, const Launcher& launcher);
 
 }  // namespace ringside

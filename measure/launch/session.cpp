@@ -20,6 +20,7 @@ CommandLine with_records(const Test& test, const Launcher& launcher) {
 /// The command is stored without variables and the user's arguments for the launcher, which may hold secrets.
 RequestedLaunch with_command(const Test& test, const Launcher& launcher) {
   RequestedLaunch requested = as_requested(test, launcher.environment);
+  if (!reaches_others(launcher, test.placement)) requested.run.nodes = 1;
   Launcher plain = launcher;
   plain.site_variables.clear();
   std::vector<std::string> words = command_for(test, plain).words;

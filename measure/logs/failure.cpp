@@ -30,6 +30,7 @@ constexpr auto failure_patterns = std::to_array<FailurePattern>({
     {"Bus error"},
     {"core dumped"},
     {"exited on signal"},
+    {"noticed that process rank"},
     {"died from signal"},
     {": Killed"},
     {": Aborted"},

@@ -140,18 +140,22 @@ bool PerftestReader::read_row(const Line& line, End& end) {
   // The size, the iterations, the peak and the average bandwidth, and millions of messages a second.
   const std::vector<double> figures = line.leading_numbers(end.prefix_words);
   Observation& run = end.run;
+  // A rule ends the table, so that the numbers of another program do not count.
+  if (!run.points.empty() && (line.text_after("----------") || line.has("#"))) end.unit = {};
   if (end.unit == Bandwidth{} || figures.empty()) return false;
   if (line.cut && figures.size() < 5) run.mark(Status::truncated, "it is truncated: its last row is cut off");
   if (figures.size() < 5 || !to_integer(line.words()[end.prefix_words + 1])) return false;
   const Bytes size{figures[0]};
-  if (std::ranges::count(run.points, size, &Point::size) > 0) return true;
   const Bandwidth rate = end.unit * figures[3];
+  const Seconds time = size / (rate / (run.test_options.contains("direction") ? 2 : 1));
+  // The other end's copy of the row.
+  if (!run.points.empty() && run.points.back().size == size && run.points.back().time == time) return true;
   const double by_messages = size / microseconds(1 / figures[4]) / rate;
   if (figures[3] >= 1 && figures[4] > 0 && !line.cut && std::abs(by_messages - 1) > message_rate_leeway)
     run.note("its bandwidth and its rate of messages disagree, as if it was edited; the bandwidth is used");
   if (figures[3] <= 0 && size > kibibytes(1))
     run.mark(Status::failed, fmt::format("it moved no data at line {}", line.place.line));
-  add_mpi_point(size.value(), size / (rate / (run.test_options.contains("direction") ? 2 : 1)), run);
+  add_mpi_point(size.value(), time, run);
   return true;
 }
 
@@ -181,6 +185,8 @@ bool PerftestReader::read(const Line& line) {
     open(line, source, verb);
     return true;
   }
+  // Its tests of latency and of atomics print the same settings.
+  if (is_title || line.text_after("Latency Test")) latest_.erase(source);
   if (const auto latest = latest_.find(source); latest != latest_.end()) {
     End& end = ends_[latest->second];
     if (read_setting(line, end) || read_row(line, end)) return true;

@@ -89,7 +89,7 @@ TEST(Measure, SpeaksToCraysPalsAndToIntelMpi) {
 TEST(Measure, AsksSrunForGpusOnlyOutsideOfAnAllocation) {
   const std::string job = "--backend nccl --launcher srun --nodes 2 --per-node 4";
   EXPECT_THAT(command(job + " -g 2"), HasSubstr("--export=ALL --cpu-bind=none --gpus-per-node=8 W"));
-  EXPECT_THAT(command("--backend nccl --launcher srun"), HasSubstr("--exclusive W"));
+  EXPECT_THAT(command("--backend nccl --launcher srun"), HasSubstr("--gpus=1 W"));
   EXPECT_THAT(command(job + " -- --gres=gpu:4 --cpu-bind=ldoms"),
               HasSubstr("--export=ALL --gres=gpu:4 --cpu-bind=ldoms W"));
   const WithVariables allocation{{{"SLURM_JOB_ID", "7"}}};

@@ -147,8 +147,8 @@ TEST(Accept, NeedsOfEachHostTheTestsThatMostHave) {
   for (int host = 1; host < 5; ++host) runs.push_back(run_on({host}));
   const Acceptance result = accepted(runs, {}, {.hosts = {"h5"}});
   EXPECT_EQ(letters_of(result), "ipppin p i");
-  EXPECT_THAT(result.hosts[0].reason, HasSubstr("no test alone"));
-  EXPECT_THAT(result.hosts[4].reason, HasSubstr("no test over the network"));
+  EXPECT_THAT(result.hosts[0].reason, HasSubstr("no good test alone"));
+  EXPECT_THAT(result.hosts[4].reason, HasSubstr("no good test over the network"));
 }
 
 TEST(Accept, HoldsEachNumberOfNodesToItsOwnFloor) {

@@ -9,6 +9,7 @@
 #include "config/scenario.hpp"
 #include "config/toml.hpp"
 #include "core/name_ranges.hpp"
+#include "diagnose/floors.hpp"
 #include "importers/compose.hpp"
 #include "measure/data.hpp"
 #include "measure/runs_table.hpp"
@@ -104,6 +105,9 @@ void use_words(std::string_view text) {
     case 'b': require(parse_bandwidth(rest, {}) > Bandwidth{}, "a rate is not above 0"); break;
     case 's': require(parse_size(rest, {}) <= largest_size, "a size is past the limit"); break;
     case 't': require(parse_duration(rest, {}) >= Seconds{}, "a time is negative"); break;
+    case 'f':
+      require(parse_floors(std::array{std::string{rest}}).front().busbw > Bandwidth{}, "a floor is not above 0");
+      break;
     case 'v': std::ignore = checked({parse_variation(rest)}); break;
     case 'k':
       Setting{}.assign(rest.substr(0, rest.find('=')), parse_toml_value(rest.substr(rest.find('=') + 1), {}));

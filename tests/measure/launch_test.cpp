@@ -11,6 +11,7 @@
 #include "measure/launch/transcript.hpp"
 #include "tests/support/case.hpp"
 #include "tests/support/command.hpp"
+#include "tests/support/logs.hpp"
 
 namespace ringside {
 namespace {
@@ -141,6 +142,19 @@ TEST(LaunchOutputReader, FindsTheSignalBehindEachLaunchersStatus) {
   EXPECT_THAT(outcome(253, "").problem, HasSubstr("out of memory"));
   EXPECT_EQ(outcome(143, "slurmstepd: error: *** STEP 7.0 ON a CANCELLED AT 12:00 DUE TO TIME LIMIT ***").status,
             Status::truncated);
+}
+
+TEST(JobLog, OfFormat1ReadsByNodeWithTheStatusOfItsLastLine) {
+  const std::string log = contents_of(SOURCE_DIR "/tests/fixtures/launch_log_format_1.log");
+  const Observation run = only_run(log);
+  EXPECT_EQ(shape_of(run) + " " + points_of(run) + " " + run.date,
+            "all_reduce 2x2 ok 67108864:3200 2026-03-01T12:00:00Z");
+  EXPECT_THAT(run.hosts, ElementsAre("ash", "elm"));
+  EXPECT_EQ(run.env.at("NCCL_MNNVL_ENABLE") + run.test_options.at("buffers"), "0registered");
+  EXPECT_EQ(only_run(replaced(log, "status 0", "status 124")).status, Status::timeout);
+  EXPECT_EQ(only_run(replaced(log, "status 0", "status 139")).status, Status::crashed);
+  EXPECT_EQ(only_run(log.substr(0, log.find("# Launch ended"))).status, Status::truncated);
+  EXPECT_THAT(error_of([&] { std::ignore = read_text(replaced(log, "format 1", "format 2")); }), HasSubstr("newer"));
 }
 
 /// Runs a shell script in the place of a worker.

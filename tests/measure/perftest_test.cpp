@@ -95,6 +95,18 @@ TEST(Perftest, TakesItsHostsFromTheNamesOfFiles) {
   for (const char* name : {"results_today.log", "cage1_node2.log"}) EXPECT_THAT(hosts_of_files({name}), IsEmpty());
 }
 
+TEST(Perftest, LeavesTheLinesOfLaterTestsAlone) {
+  const Observation run =
+      only_run(perftest_log() +
+               "   RDMA_Write Latency Test\n Dual-port : OFF  Device : mlx5_7\n"
+               " #bytes #iterations t_min[usec] t_max[usec] t_typical[usec]\n 2 1000 1.1 2.2 1.2\n");
+  EXPECT_EQ(run.rail + " " + points_of(run), "mlx5_0 65536:62.5");
+  const Data both = read_text(perftest_log() +
+                              "# Benchmarking Allreduce\n# #processes = 2\n#bytes #repetitions t_min[usec] t_max[usec] "
+                              "t_avg[usec]\n 8 1000 1.00 3.00 2.00\n");
+  EXPECT_EQ(points_of(both.runs.at(0)) + " " + points_of(both.runs.at(1)), "65536:62.5 8:2");
+}
+
 TEST(Perftest, KeepsAFailureAndACutLog) {
   const std::string log = perftest_log();
   const std::string head = log.substr(0, log.find(" 65536"));

@@ -135,7 +135,8 @@ class Acceptance(RunningTest):
                 self.wait_for_runs(11)
                 process.send_signal(ending)
                 process.wait()
-            self.assertEqual(self.verdicts(status=3)[1], "inconclusive")
+            # n1 hangs with n8, so neither has been tested over the network.
+            self.assertEqual(self.verdicts(status=3)[:2], ("ippppppi", "inconclusive"))
             self.assertIn("Resuming after the 11 runs", self.cli(*ACCEPT).stderr)
             # Only the launch that hung is made twice.
             self.assertEqual((len(self.launches()), len(self.saved())), (31, 30))

@@ -60,6 +60,10 @@ class Commands(InAFolder):
             (ringside.compare(before, after, false_alarms=5), f"compare {before} {after} --false-alarms 5"),
             (ringside.locate("scenarios/invented/slow-pairs.json"), "locate scenarios/invented/slow-pairs.json"),
             (
+                ringside.accept(EXAMPLE, before, min_busbw={"all_reduce@2": 40}),
+                f"accept {EXAMPLE} {before} --min-busbw all_reduce@2=40",
+            ),
+            (
                 ringside.capacity(EXAMPLE, vary={"cluster.nodes": (2, 4)}),
                 f"capacity {EXAMPLE} --vary cluster.nodes=2,4",
             ),

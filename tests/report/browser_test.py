@@ -113,6 +113,11 @@ class Reports(unittest.TestCase):
         self.assertEqual(self.browser.evaluate("[document.images.length, document.scripts.length]"), [0, 3])
         self.assertIn(HOSTILE, self.browser.evaluate("JSON.parse(document.getElementById('figures').text)[0].hosts"))
 
+    def test_accept_keeps_a_host_name_text(self):
+        pairs = [(2 if HOSTILE in pair else 1, pair, "") for pair in combinations([*"abcde", HOSTILE], 2)]
+        self.show(2, "1 of 6 hosts fails", "accept", CLUSTER, self.launches("pairs", pairs))
+        self.assertEqual(self.browser.evaluate("[document.images.length, document.scripts.length]"), [0, 3])
+
     def test_capacity(self):
         choices = ["--vary=cluster.nodes=16,32,64", "--vary=cluster.network.nics_per_node=4,8"]
         self.show(5, "Choose", "capacity", PLAN, *choices, "--set", "prices={node=100,nic=1}")

@@ -62,19 +62,13 @@ class StackMerger {
   std::map<std::string, std::map<std::string, std::set<std::string>>> hosts_;
 };
 
-/// These differ by design: Intel MPI sets its own for each process.
-bool is_of_one_process(std::string_view name) {
-  return name == "NCCL_HOSTID" || name.starts_with("I_MPI_INFO") || name.starts_with("I_MPI_PIN") ||
-         name.starts_with("I_MPI_HYDRA");
-}
-
 /// A run records the settings of process 0, so it must say where another process has others.
 void note_other_settings(const Variables& first, const Variables& own, const std::string& host,
                          std::map<std::string, std::set<std::string>>& hosts_by_name) {
   std::vector<std::pair<std::string, std::string>> different;
   std::ranges::set_symmetric_difference(first, own, std::back_inserter(different));
   for (const auto& [name, value] : different) {
-    if (!is_of_one_process(name)) hosts_by_name[name].insert(host);
+    if (name != "NCCL_HOSTID") hosts_by_name[name].insert(host);
   }
 }
 
