@@ -58,14 +58,14 @@ class AcceptanceRun {
 
   void run_stage(AcceptanceStage stage, const std::string& title, std::initializer_list<AcceptanceStage> following) {
     std::vector<Round> rounds = plan_stage(request_, stage, hosts_);
-    if (rounds.empty() || session_.interruption() != 0) return;
+    if (rounds.empty() || session_.has_stopped()) return;
     std::vector<Round> later;
     for (const AcceptanceStage each : following)
       std::ranges::move(plan_stage(request_, each, hosts_), std::back_inserter(later));
     announce(title);
     session_.run(std::move(rounds), later);
     judge();
-    for (std::size_t launch = 1; launch < most_launches_of_trial && session_.interruption() == 0; ++launch) {
+    for (std::size_t launch = 1; launch < most_launches_of_trial && !session_.has_stopped(); ++launch) {
       const std::vector<PlacedTest> retests = retests_for(fleet_, attribution_, stage);
       if (retests.empty()) break;
       announce(counted(std::ssize(retests), "retest") + " of what was slow or failed");
@@ -76,7 +76,7 @@ class AcceptanceRun {
 
   template <class Predicate>
   void leave_out(std::string_view reason, Predicate is_out) {
-    if (session_.interruption() != 0) return;
+    if (session_.has_stopped()) return;
     const auto out = std::ranges::stable_partition(hosts_, [&](const std::string& host) { return !is_out(host); });
     if (!out.empty()) announce(fmt::format("Left out from here on, {}: {}", reason, brief_ranges(out)));
     hosts_.erase(out.begin(), out.end());

@@ -60,6 +60,9 @@ void spell_as_listed(std::span<const std::string> listed, std::span<Observation>
   for (const std::string& host : listed) spellings.add(host);
   for (Observation& run : runs) {
     for (std::string& host : run.hosts) host = std::string{spellings.of(host)};
+    Leaves leaves;
+    for (const auto& [host, leaf] : run.leaves) leaves[spellings.of(host)] = leaf;
+    run.leaves = std::move(leaves);
   }
 }
 

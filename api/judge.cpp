@@ -120,6 +120,8 @@ Fleet fleet_of(const api::LocateRequest& request, Expectations* expectations, st
   for (const Observation& run : data.runs) tested.insert(run.hosts.begin(), run.hosts.end());
   fleet.leaves = leaves_of(std::vector(tested.begin(), tested.end()), request.switches,
                            expectations != nullptr ? &expectations->scenario() : nullptr);
+  if (!fleet.leaves.empty()) return fleet;
+  for (const Observation& run : data.runs) fleet.leaves.insert(run.leaves.begin(), run.leaves.end());
   return fleet;
 }
 

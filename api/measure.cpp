@@ -85,8 +85,7 @@ std::string accept_command(const api::MeasureRequest& given) {
   CommandLine command{{"predict-cli", "accept", given.scenario.empty() ? "SCENARIO" : given.scenario, given.output}};
   for (const auto& [key, value] : given.set)
     command.words.insert(command.words.end(), {"--set", fmt::format("{}={}", key, value)});
-  for (const auto& [option, value] :
-       {std::pair{"--hosts", given.hosts}, {"--switches", given.switches}, {"--gpus", given.gpus}}) {
+  for (const auto& [option, value] : {std::pair{"--hosts", given.hosts}, {"--gpus", given.gpus}}) {
     if (!value.empty()) command.words.insert(command.words.end(), {option, value});
   }
   return command.text() + " --report acceptance.html";
@@ -117,7 +116,8 @@ MeasureOutcome run_launches(const api::MeasureRequest& given, const MeasuringJob
   }
   Progress progress{context.progress(), context.caller.progress_is_terminal};
   const auto save = [&](std::vector<Observation> runs) { file.save(with_rest_of_plan(std::move(runs), request)); };
-  Session session{{plan.launcher, timeout_of(given, request.plan), save, context.caller.owns_process},
+  Session session{{plan.launcher, timeout_of(given, request.plan), save, context.caller.owns_process, request.leaves,
+                   result.is_acceptance},
                   progress,
                   std::move(earlier)};
   if (result.is_acceptance) {
@@ -126,10 +126,17 @@ MeasureOutcome run_launches(const api::MeasureRequest& given, const MeasuringJob
     session.run(plan.rounds);
   }
   const int interruption = session.interruption();
-  result.runs = interruption == 0 ? session.runs() : with_rest_of_plan(session.runs(), request);
+  const bool is_finished = interruption == 0 && session.halt().empty();
+  result.runs = is_finished ? session.runs() : with_rest_of_plan(session.runs(), request);
   warn_about_runs(result.runs, warnings);
-  if (file.save_last(result.runs, interruption == 0, warnings)) result.file = given.output;
-  if (result.is_acceptance && interruption == 0 && !result.file.empty()) result.next_command = accept_command(given);
+  if (!session.halt().empty())
+    warnings.add(
+        {},
+        fmt::format(
+            "the plan has stopped, since no launch of a round could run ({}). Mend that, and the same command resumes",
+            session.halt()));
+  if (file.save_last(result.runs, is_finished, warnings)) result.file = given.output;
+  if (result.is_acceptance && is_finished && !result.file.empty()) result.next_command = accept_command(given);
 
   if (std::ranges::count(result.runs, Status::ok, &Observation::status) < std::ssize(result.runs))
     result.status = exit_fail;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
 #include <fstream>
 #include <sstream>
 
@@ -104,8 +105,12 @@ std::vector<Observation> RunsFile::resume(Warnings& warnings) {
 bool RunsFile::write(std::span<const Observation> runs, bool is_finished) try {
   if (!earlier_head_.empty()) {
     if (std::ranges::none_of(runs, is_news)) return false;
-    // An unfinished file must not take the place of the last finished one.
-    kept_copy_ = hidden(contains(earlier_head_, unfinished_key) ? "unfinished" : "earlier");
+    // An unfinished file must not take the place of the last finished one, or of another plan's.
+    const std::size_t key = earlier_head_.find(unfinished_key);
+    kept_copy_ = hidden(
+        key == std::string::npos
+            ? "earlier"
+            : "unfinished-" + normalized_name(earlier_head_.substr(key + std::strlen(unfinished_key))).substr(0, 6));
     std::ifstream earlier = open_file(file_);
     replace_file(kept_copy_, std::string{std::istreambuf_iterator<char>{earlier}, {}}, {"-o"});
     earlier_head_.clear();
@@ -131,8 +136,8 @@ bool RunsFile::save_last(std::span<const Observation> runs, bool is_finished, Wa
     warnings.add({}, failure_);
   } else if (!is_saved) {
     warnings.add({file_}, "nothing was measured, so it still holds the earlier runs; do not judge them as new ones");
-  } else if (!is_finished && !kept_copy_.empty()) {
-    warnings.add({file_}, "is unfinished; what it held before is kept in " + kept_copy_);
+  } else if (!kept_copy_.empty() && (!is_finished || !kept_copy_.ends_with(".earlier"))) {
+    warnings.add({file_}, "what it held before is kept in " + kept_copy_);
   }
   return is_saved;
 }

@@ -13,6 +13,7 @@
 #include "diagnose/host_causes.hpp"
 #include "diagnose/retest.hpp"
 #include "diagnose/thresholds.hpp"
+#include "measure/launch/command.hpp"
 #include "measure/runs_table.hpp"
 
 namespace ringside {
@@ -24,10 +25,18 @@ std::string reach_of(const FleetTest& test) {
   return test.rail.empty() ? "over the network" : "on " + test.rail;
 }
 
+/// The same for a floor that every host must meet, since it is for one or two.
+std::optional<std::string> floor_kind_of(const FleetTest& test) {
+  if (test.floor == nullptr || test.hosts > 2) return std::nullopt;
+  return fmt::format("of {}, for the floor {}", test.name, test.floor->text);
+}
+
 bool is_cut(const Observation& run) { return run.status != Status::ok && !is_failure(run.status); }
 
 /// The rest of an unfinished plan has no collective, and may name any number of hosts.
-bool is_cut_between_hosts(const Observation& run) { return is_cut(run) && (run.hosts.size() > 1 || !run.collective); }
+bool is_cut_between_hosts(const Observation& run) {
+  return is_cut(run) && !run.is_rail_test() && (run.hosts.size() > 1 || !run.collective);
+}
 
 class HostJudge {
  public:
@@ -43,6 +52,9 @@ class HostJudge {
       if (static_cast<double>(hosts.size()) >=
           share_of_hosts_with_required_test * static_cast<double>(blame_.trials_of.size()))
         required_.insert(reach);
+    }
+    for (const FleetTest& test : trials_.tests) {
+      if (const auto floor = floor_kind_of(test)) required_.insert(*floor);
     }
     // A plan that was cut short was still going to test the network.
     if (std::ranges::any_of(result_.runs, is_cut_between_hosts)) required_.insert(reach_of({.hosts = 2}));
@@ -101,7 +113,11 @@ class HostJudge {
     for (auto& [test, name] : by_test) other_tests.push_back(std::move(name));
     if (!other_tests.empty()) host.reason += ". It also fails " + abridged(other_tests);
     const HostRunScore& shown = first.crash != nullptr && first.grade != Grade::slow ? *first.crash : *first.typical;
-    host.next_test = retest_command({Part::Kind::host, {host.name}}, shown, healthy_, failed_);
+    // The launch itself has the site's tool and settings, and needs no Ringside.
+    const Observation& run = *shown.run;
+    host.next_test = run.launch.command.empty()
+                         ? retest_command({Part::Kind::host, {host.name}}, shown, healthy_, failed_)
+                         : std::string{trimmed(CommandLine{.env = run.env}.text() + " " + run.launch.command)};
     if (shown.curve == nullptr || first.grade == Grade::slow) {
       if (ranked_++ < most_suspects_with_causes)
         host.causes = host_causes(shown, shown.slowness, healthy_, fleet_.expectations);
@@ -122,6 +138,7 @@ class HostJudge {
       if (trial.grade != Grade::good || !test_of(trial).measures_links) continue;
       good_tests.insert(trial.test);
       good_reaches.insert(reach_of(test_of(trial)));
+      if (const auto floor = floor_kind_of(test_of(trial))) good_reaches.insert(*floor);
     }
     if (!is_measured) {
       host.reason = "it ran only one rank, which tests no link";
@@ -146,7 +163,7 @@ class HostJudge {
       const bool has_reach = good_reaches.contains(reach_of(test));
       const bool has_test = good_tests.contains(trial.test);
       if (const std::string& partner = blame_.explained_by[index]; !partner.empty()) {
-        if (!has_reach || (test.floor != nullptr && test.hosts == 2 && !has_test))
+        if (!has_reach || (floor_kind_of(test) && !has_test))
           through_partner =
               fmt::format("{} ran only beside faulty hosts, such as {}; test it with a good one", test.name, partner);
         continue;
@@ -166,7 +183,7 @@ class HostJudge {
   const Attribution& blame_;
   std::vector<const HostRunScore*> healthy_;  ///< the fastest first
   std::set<std::string> failed_;
-  std::set<std::string> required_;  ///< as `reach_of` names them
+  std::set<std::string> required_;  ///< as `reach_of` and `floor_kind_of` name them
   std::size_t ranked_ = 0;
 };
 
@@ -208,14 +225,15 @@ void add_host_findings(Acceptance& result) {
 
 /// Runs that are in no trial: those without hosts, those cut short, and those that ran without MPI.
 void add_stray_findings(Acceptance& result) {
-  std::set<std::pair<std::optional<Collective>, std::vector<std::string>>> tried;
-  for (const Trial& trial : result.fleet.trials) tried.emplace(trial.typical->run->collective, trial.hosts);
+  std::set<std::tuple<std::optional<Collective>, std::vector<std::string>, std::string>> tried;
+  for (const Trial& trial : result.fleet.trials)
+    tried.emplace(trial.typical->run->collective, trial.hosts, trial.typical->run->rail);
   std::vector<Observation> strays;
   std::vector<std::string> nameless;
   std::set<const Finding*> objections;
   for (const Observation& run : result.runs) {
     // A whole run of the same test has taken its place.
-    if (!run.hosts.empty() && (!is_cut(run) || tried.contains({run.collective, hosts_of(run)}))) continue;
+    if (!run.hosts.empty() && (!is_cut(run) || tried.contains({run.collective, hosts_of(run), run.rail}))) continue;
     if (run.status != Status::ok) strays.push_back(run);
     if (run.hosts.empty() && !run.points.empty()) nameless.push_back(run_name(run));
     const auto verdict = result.fleet.checked.of_run.find(&run);
@@ -241,14 +259,6 @@ void add_gap_findings(Acceptance& result, const Fleet& fleet) {
       add("floor",
           fmt::format("no run is a test of the floor {}; measure that collective on so many nodes", floor.text));
   }
-  std::set<std::string> settled;
-  for (const Trial& trial : result.fleet.trials) {
-    if (trial.grade == Grade::good && trial.objection) settled.insert(tests[trial.test].name);
-  }
-  for (const std::string& name : settled)
-    result.findings.push_back(
-        {Verdict::pass, "floor", name,
-         "it meets its floor, and passes by that; without it, some runs would be too far below the model to pass"});
   for (const Finding& finding : result.fleet.checked.findings) {
     if ((finding.kind == "not_judged" && finding.verdict != Verdict::pass) || finding.kind == "baseline")
       result.findings.push_back(finding);
@@ -270,10 +280,39 @@ void add_gap_findings(Acceptance& result, const Fleet& fleet) {
         fmt::format("the runs name {} of the scenario's {} nodes. Give --hosts with all that are to be accepted", known,
                     cluster.nodes));
   }
+  std::set<std::string> rails;
+  for (const FleetTest& test : tests) {
+    if (test.hosts > 1) rails.insert(test.rail);
+  }
+  if (!rails.empty() && !rails.contains("") && std::ssize(rails) < cluster.nics_per_node()) {
+    add("not_tested",
+        fmt::format("the runs test {} of each host's {} NICs; test the others too, or all at once with NCCL or MPI",
+                    rails.size(), cluster.nics_per_node()));
+  }
   if (!result.fabric && cluster.nodes > 1 && (cluster.network || cluster.hosts_per_domain() > 1))
     add("not_tested",
         "no run spans two named hosts, so the NICs and the fabric are not tested; run 'predict-cli measure --plan "
         "accept'");
+}
+
+/// Why some trials are good although something speaks against them.
+void add_notes(Acceptance& result) {
+  std::set<std::string> settled;
+  std::vector<std::string> outvoted;
+  for (const Trial& trial : result.fleet.trials) {
+    const FleetTest& test = result.fleet.tests[trial.test];
+    if (trial.grade == Grade::good && trial.objection) settled.insert(test.name);
+    if (trial.grade == Grade::good && trial.is_unsteady)
+      outvoted.push_back(fmt::format("{} ({})", test.name, abridged(trial.hosts, 2)));
+  }
+  for (const std::string& name : settled) {
+    result.findings.push_back(
+        {Verdict::pass, "floor", name,
+         "it meets its floor, and passes by that; without it, some runs would be too far below the model to pass"});
+  }
+  if (!outvoted.empty())
+    result.findings.push_back(
+        {Verdict::pass, "intermittent", "", "slow in one launch, and good in most: " + abridged(outvoted, 8)});
 }
 
 void describe_coverage(Acceptance& result, const Fleet& fleet) {
@@ -304,7 +343,7 @@ std::string Acceptance::host_list(PartVerdict verdict) const {
 Acceptance accept(std::span<const Observation> runs, const Fleet& fleet, std::vector<Floor> floors,
                   const Strictness& strictness) {
   Acceptance result{.floors = std::move(floors), .fabric_reason = "no run spans two hosts"};
-  if (std::optional<PresentState> present = present_state(runs, strictness)) {
+  if (std::optional<PresentState> present = present_state(runs, strictness, Occasions::sittings)) {
     result.runs = std::move(present->runs);
     result.findings = std::move(present->findings);
   } else {
@@ -317,6 +356,7 @@ Acceptance accept(std::span<const Observation> runs, const Fleet& fleet, std::ve
   judge_fabric(result, fleet);
   add_stray_findings(result);
   add_gap_findings(result, fleet);
+  add_notes(result);
   describe_coverage(result, fleet);
   return result;
 }

@@ -34,8 +34,8 @@ struct Acceptance {
   [[nodiscard]] std::string host_list(PartVerdict verdict) const;
 };
 
-/// Where the runs are of several days, it judges the present state. Without `fleet.hosts`, the scenario's nodes should
-/// all have been tested.
+/// Where the runs are of several sittings, it judges the present state. Without `fleet.hosts`, the scenario's nodes
+/// should all have been tested.
 [[nodiscard]] Acceptance accept(std::span<const Observation> runs, const Fleet& fleet, std::vector<Floor> floors,
                                 const Strictness& strictness);
 

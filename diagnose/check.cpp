@@ -69,6 +69,8 @@ class JobChecker {
       job_.bands.push_back(judge(median_, first, end, false));
     }
     job_.bands.push_back(plateau_of(median_));
+    for (const RunCurve& curve : curves_)
+      job_.plateau_verdicts.push_back((curves_.size() > 1 ? plateau_of(curve) : job_.bands.back()).verdict());
     if (!report_impossible() && report_slow() != Verdict::fail) report_doubts();
     report_settings();
     report_in_place(verdict_of(findings_));
@@ -207,8 +209,8 @@ class JobChecker {
       break;
     }
     std::vector<std::string> slow;
-    for (const RunCurve& curve : curves_) {
-      if (curves_.size() > 1 && plateau_of(curve).verdict() == Verdict::fail) slow.push_back(run_name(*curve.run));
+    for (std::size_t index = 0; index < curves_.size() && curves_.size() > 1; ++index) {
+      if (job_.plateau_verdicts[index] == Verdict::fail) slow.push_back(run_name(*curves_[index].run));
     }
     if (!slow.empty()) {
       add(Verdict::inconclusive, "intermittent",
@@ -305,8 +307,15 @@ void record_verdict(const CheckedJob& job, std::span<const Finding> findings, Ch
     verdict.objection = std::make_shared<const Finding>(*std::ranges::max_element(
         findings, {}, [](const Finding& finding) { return std::pair{finding.verdict, !finding.causes.empty()}; }));
   }
-  for (const Observation* run : job.runs) {
-    if (RunVerdict& kept = result.of_run[run]; verdict.verdict >= kept.verdict) kept = verdict;
+  const auto is_of_plateau = [](const Finding& finding) {
+    return finding.verdict == Verdict::pass || finding.kind == "bandwidth" || finding.kind == "intermittent";
+  };
+  const bool only_plateaus_count = job.runs.size() > 1 && job.verdict != Verdict::pass &&
+                                   std::ranges::all_of(findings, is_of_plateau) &&
+                                   std::ranges::max(job.plateau_verdicts) >= job.verdict;
+  for (std::size_t index = 0; index < job.runs.size(); ++index) {
+    verdict.own_verdict = only_plateaus_count ? job.plateau_verdicts[index] : job.verdict;
+    if (RunVerdict& kept = result.of_run[job.runs[index]]; verdict.verdict >= kept.verdict) kept = verdict;
   }
 }
 

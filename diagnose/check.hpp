@@ -36,6 +36,7 @@ struct CheckedJob {
   Verdict verdict = Verdict::pass;
   std::vector<RunCurve> curves;
   Reach reach = Reach::gpu_link;
+  std::vector<Verdict> plateau_verdicts;  ///< of each curve by itself
 };
 
 /// What the model says of a run, at its largest sizes. Launches of one job on the same hosts share it.
@@ -44,6 +45,7 @@ struct RunVerdict {
   double slowness = 0;
   Bandwidth expected;  ///< busbw; for perftest the line rate
   Bandwidth least_passing;
+  Verdict own_verdict = Verdict::pass;       ///< as if it were the only launch
   std::shared_ptr<const Finding> objection;  ///< the worst finding, unless it passes
 };
 

@@ -19,6 +19,9 @@ bool is_copy(const Observation& run, const Observation& other) {
   const auto job_of = [](const Observation& each) {
     return std::tie(each.collective, each.nodes, each.ranks, each.status, each.env, each.test_options, each.rail);
   };
+  // perftest's one figure is often the same on healthy links, but its addresses are not.
+  if (!run.local_address.empty() && !other.local_address.empty() && run.local_address != other.local_address)
+    return false;
   return job_of(run) == job_of(other) && std::ranges::equal(run.points, other.points, {}, &Point::size, &Point::size) &&
          std::ranges::equal(run.points, other.points, {}, rounded_time, rounded_time);
 }

@@ -116,13 +116,18 @@ class FabricJudge {
     } else if (worst.objection) {
       finding.causes = worst.objection->causes;
     }
-    // A crash may as well be the software's, or a host's.
-    const bool is_fabrics =
-        worst.is_bad() && (worst.shared_part || (worst.grade != Grade::failed && (is_everywhere || hosts_are_cleared)));
+    // A single crash may as well be the software's, and crashes everywhere are.
+    const bool is_lone_crash =
+        worst.grade == Grade::failed && worst.launches.size() == 1 && worst.crash->run->status != Status::wrong_results;
+    const bool is_fabrics = worst.is_bad() && (worst.shared_part || (hosts_are_cleared && !is_lone_crash) ||
+                                               (is_everywhere && worst.grade != Grade::failed));
+    std::string reason = fmt::format("{} {} on {}", trials_.tests[worst.test].name,
+                                     worst.is_bad() ? "fails" : "is in doubt", hosts_text(worst));
+    if (worst.is_bad() && !is_fabrics) reason += ", and the runs cannot tell whether the fabric is why";
     conclude(is_fabrics ? Verdict::fail : Verdict::inconclusive,
-             worst.shared_part ? worst.shared_part->text() + " is slow or failing"
-                               : fmt::format("{} {} on {}", trials_.tests[worst.test].name,
-                                             worst.is_bad() ? "fails" : "is in doubt", hosts_text(worst)));
+             worst.shared_part ? worst.shared_part->text() + " is slow or failing" +
+                                     (worst.shared_part->kind == Part::Kind::leaf ? ", or its uplinks are" : "")
+                               : reason);
     result_.findings.push_back(std::move(finding));
   }
 

@@ -8,6 +8,7 @@
 #include "core/percent.hpp"
 #include "diagnose/causes.hpp"
 #include "diagnose/dates.hpp"
+#include "diagnose/thresholds.hpp"
 
 namespace ringside {
 namespace {
@@ -22,7 +23,7 @@ class History {
       raise(last_good_together_[{test_of(*score), score->hosts}], *score);
       for (const std::string& host : score->hosts) {
         raise(last_good_[{test_of(*score), host}], *score);
-        raise(last_good_[{any_test(), host}], *score);
+        for (const Test& failure : failures_answered_by(*score->run)) raise(last_good_[{failure, host}], *score);
       }
     }
     for (const HostRunScore* score : bad_) {
@@ -43,7 +44,7 @@ class History {
         std::ranges::max_element(days_, {}, [](const auto& entry) { return entry.second; })->second;
     for (const Observation& run : runs_) {
       const auto was_good_later = [&](const std::string& host) {
-        return last_good_[{any_test(), host}] > days_.at(&run);
+        return last_good_[{failure_of(run), host}] > days_.at(&run);
       };
       const bool is_old_damage =
           run.status != Status::ok && days_.at(&run) < latest && std::ranges::all_of(run.hosts, was_good_later);
@@ -55,11 +56,24 @@ class History {
  private:
   /// A job and a rail.
   using Test = std::pair<int, std::string>;
-  static Test any_test() { return {-1, ""}; }
 
-  /// A failed run may not know its job, so any healthy run answers it.
+  /// One host, a pair, or more.
+  static int width_of(const Observation& run) { return std::min(3, static_cast<int>(hosts_of(run).size())); }
+  static Test failure_test(std::optional<Collective> collective, int width) {
+    return {-1 - width, std::string{collective ? collective_names[*collective] : ""}};
+  }
+
+  /// A failed run may not know its job, so a healthy run answers it that has its collective and is no narrower.
+  static Test failure_of(const Observation& run) { return failure_test(run.collective, width_of(run)); }
+  static std::vector<Test> failures_answered_by(const Observation& run) {
+    std::vector<Test> tests;
+    for (int width = 1; width <= width_of(run); ++width)
+      tests.insert(tests.end(), {failure_test(run.collective, width), failure_test({}, width)});
+    return tests;
+  }
+
   static Test test_of(const HostRunScore& score) {
-    return score.curve == nullptr ? any_test() : Test{score.job, score.rail};
+    return score.curve == nullptr ? failure_of(*score.run) : Test{score.job, score.rail};
   }
   [[nodiscard]] Timestamp day(const HostRunScore& score) const { return days_.at(score.run); }
   void raise(Timestamp& latest, const HostRunScore& score) const { latest = std::max(latest, day(score)); }
@@ -97,7 +111,9 @@ class History {
     }
     for (const HostRunScore* score : good_) {
       for (const std::string& host : score->hosts) {
-        if (std::max(last_bad[{test_of(*score), host}], last_bad[{any_test(), host}]) <= day(*score)) continue;
+        Timestamp last = last_bad[{test_of(*score), host}];
+        for (const Test& failure : failures_answered_by(*score->run)) last = std::max(last, last_bad[{failure, host}]);
+        if (last <= day(*score)) continue;
         outdated_.insert(score->run);
         if (day(*score) < first_bad[host]) state_.slow_since[host] = timestamp_text(first_bad[host]);
       }
@@ -177,14 +193,26 @@ class History {
 
 }  // namespace
 
-std::optional<PresentState> present_state(std::span<const Observation> runs, const Strictness& strictness) {
+std::optional<PresentState> present_state(std::span<const Observation> runs, const Strictness& strictness,
+                                          Occasions occasions) {
   RunDates dates;
-  RunTimestamps days;
-  std::set<Timestamp> distinct;
+  std::multimap<Timestamp, const Observation*> in_order;
   for (const Observation& run : runs) {
     const std::optional<Timestamp> timestamp = dates.find(run);
     if (!timestamp) return std::nullopt;
-    distinct.insert(days[&run] = day_of(*timestamp));
+    in_order.emplace(*timestamp, &run);
+  }
+  RunTimestamps days;
+  std::set<Timestamp> distinct;
+  Timestamp previous;
+  for (const auto& [timestamp, run] : in_order) {
+    if (occasions == Occasions::days) {
+      distinct.insert(day_of(timestamp));
+    } else if (distinct.empty() || timestamp - previous >= least_pause_between_sittings) {
+      distinct.insert(timestamp);
+    }
+    previous = timestamp;
+    days[run] = *distinct.rbegin();
   }
   if (distinct.size() < 2) return std::nullopt;
   return History{runs, std::move(days), strictness}.present();

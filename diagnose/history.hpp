@@ -13,8 +13,14 @@ struct PresentState {
   std::map<std::string, std::string> slow_since;  ///< the date, for hosts that were healthy before it
 };
 
-/// Nothing unless all runs have dates, of more than one day.
-[[nodiscard]] std::optional<PresentState> present_state(std::span<const Observation> runs,
-                                                        const Strictness& strictness);
+/// What counts as one measurement, which a later one can outdate.
+enum class Occasions : std::uint8_t {
+  days,
+  sittings  ///< runs without a long pause between them, also across midnight
+};
+
+/// Nothing unless all runs have dates, of more than one occasion.
+[[nodiscard]] std::optional<PresentState> present_state(std::span<const Observation> runs, const Strictness& strictness,
+                                                        Occasions occasions = Occasions::days);
 
 }  // namespace ringside

@@ -37,7 +37,8 @@ void check_rail(const RunCurve& curve, const Cluster& cluster, const Strictness&
     finding.verdict = share < failing ? Verdict::fail : Verdict::inconclusive;
     finding.causes = rail_causes(run);
   }
-  RunVerdict& verdict = result.of_run[&run] = {finding.verdict, finding.slowness, line_rate, line_rate * passing};
+  RunVerdict& verdict =
+      result.of_run[&run] = {finding.verdict, finding.slowness, line_rate, line_rate * passing, finding.verdict};
   if (finding.verdict == Verdict::pass) return;
   verdict.objection = std::make_shared<const Finding>(finding);
   result.findings.push_back(std::move(finding));

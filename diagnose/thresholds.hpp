@@ -3,6 +3,7 @@
 // The tunable numbers behind the verdicts, each with its origin; docs/diagnosis.md says how well they do.
 // A "slowness" is log(time / reference time), and a "loss" is the share of the rate that is lost, 1 - exp(-slowness).
 
+#include <chrono>
 #include <cstddef>
 
 #include "core/bands.hpp"
@@ -170,6 +171,8 @@ inline constexpr std::size_t most_retest_rounds = 6;
 inline constexpr double share_of_hosts_with_required_test = 0.5;
 /// Crashes with this many different partners are the host's, even between good runs. A judgement: one may be chance.
 inline constexpr int least_crashing_partners = 2;
+/// Runs after such a pause can outdate earlier ones. A judgement: longer than any time-out, and shorter than a repair.
+inline constexpr std::chrono::hours least_pause_between_sittings{2};
 /// A doubtful test is repeated until it has this many launches, so that a majority decides.
 inline constexpr std::size_t most_launches_of_trial = 3;
 /// Ranking the causes of a slow host scans every run, so it is done only for so many.

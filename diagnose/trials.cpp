@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "core/percent.hpp"
 #include "core/statistics.hpp"
@@ -10,10 +11,6 @@
 
 namespace ringside {
 namespace {
-
-std::optional<Bandwidth> median_rate(const std::vector<double>& rates) {
-  return rates.empty() ? std::nullopt : std::optional{Bandwidth{median(rates)}};
-}
 
 std::string test_name_of(const HostRunScore& score) {
   const Observation& run = *score.run;
@@ -69,17 +66,52 @@ class Grader {
       if (is_new) fleet_.trials.push_back({test->second, score.hosts});
       fleet_.trials[trial->second].launches.push_back(&score);
     }
-    std::vector<std::vector<double>> usual_rates(fleet_.tests.size());
-    for (Trial& trial : fleet_.trials) {
-      grade(trial);
-      FleetTest& test = fleet_.tests[trial.test];
+    for (Trial& trial : fleet_.trials) grade(trial);
+  }
+
+  /// The usual rate is that of the good trials, or if there are none, of those that do not stand out.
+  void describe_tests() {
+    std::map<std::pair<std::size_t, bool>, std::vector<double>> rates;
+    for (const Trial& trial : fleet_.trials) {
       if (!trial.rate || trial.grade >= Grade::slow) continue;
-      usual_rates[trial.test].push_back(trial.rate->value());
+      FleetTest& test = fleet_.tests[trial.test];
+      rates[{trial.test, trial.is_bad()}].push_back(trial.rate->value());
       test.size = std::max(test.size, trial.typical->curve->sizes.back());
       if (const RunVerdict* verdict = by_model(*trial.typical)) test.by_model = *verdict;
     }
-    for (std::size_t index = 0; index < usual_rates.size(); ++index)
-      fleet_.tests[index].usual = median_rate(usual_rates[index]);
+    for (auto& [key, each] : rates) {
+      if (std::optional<Bandwidth>& usual = fleet_.tests[key.first].usual; !usual)
+        usual = Bandwidth{median(std::move(each))};
+    }
+  }
+
+  /// A bad pair across two leaves may be the uplinks' fault, unless each leaf has a good such pair. That is no
+  /// explanation where pairs on one leaf are all bad too.
+  void suspect_uplinks(const Leaves& leaves) {
+    std::map<std::string, std::vector<std::string>> hosts_of_leaf;
+    for (const auto& [host, leaf] : leaves) hosts_of_leaf[leaf].push_back(host);
+    std::set<std::pair<std::size_t, std::string>> cleared;  // by test
+    std::vector<Trial*> crossing;
+    bool has_good_neighbours = false;
+    bool has_bad_neighbours = false;
+    for (Trial& trial : fleet_.trials) {
+      if (trial.hosts.size() != 2 || !leaves.contains(trial.hosts[0]) || !leaves.contains(trial.hosts[1])) continue;
+      if (leaves.at(trial.hosts[0]) == leaves.at(trial.hosts[1])) {
+        (trial.is_bad() ? has_bad_neighbours : has_good_neighbours) = true;
+      } else if (trial.is_bad()) {
+        crossing.push_back(&trial);
+      } else {
+        for (const std::string& host : trial.hosts) cleared.emplace(trial.test, leaves.at(host));
+      }
+    }
+    if (has_bad_neighbours && !has_good_neighbours) return;
+    for (Trial* trial : crossing) {
+      for (const std::string& host : trial->hosts) {
+        const std::string& leaf = leaves.at(host);
+        if (!trial->shared_part && !cleared.contains({trial->test, leaf}) && hosts_of_leaf[leaf].size() > 1)
+          trial->shared_part = Part{Part::Kind::leaf, hosts_of_leaf[leaf], leaf};
+      }
+    }
   }
 
  private:
@@ -107,7 +139,7 @@ class Grader {
     if (!test.measures_links) return Grade::good;
     if (is_slow_[index_of(score)]) return Grade::slow;
     const RunVerdict* const model = by_model(score);
-    const Verdict verdict = model != nullptr ? model->verdict : Verdict::inconclusive;
+    const Verdict verdict = model != nullptr ? model->own_verdict : Verdict::inconclusive;
     if (verdict == Verdict::fail || misses_floor(score, test)) return Grade::below_standard;
     // The contract says what is enough where the model cannot.
     const bool is_settled =
@@ -119,14 +151,12 @@ class Grader {
   void grade(Trial& trial) const {
     const FleetTest& test = fleet_.tests[trial.test];
     std::vector<std::pair<Grade, const HostRunScore*>> graded;
-    std::vector<double> rates;
     for (const HostRunScore* launch : trial.launches) {
       graded.emplace_back(grade_of(*launch, test), launch);
-      if (launch->curve != nullptr && test.measures_links) rates.push_back(peak_busbw(*launch->curve).value());
       if (launch->curve == nullptr && (trial.crash == nullptr || launch->run->status > trial.crash->run->status))
         trial.crash = launch;
     }
-    std::ranges::sort(graded);
+    std::ranges::stable_sort(graded, {}, [](const auto& each) { return std::pair{each.first, each.second->slowness}; });
     const auto [lower, upper] = std::pair{graded[(graded.size() - 1) / 2], graded[graded.size() / 2]};
     std::tie(trial.grade, trial.typical) = lower;
     trial.is_unsteady = graded.front().first < Grade::below_standard && graded.back().first >= Grade::below_standard;
@@ -136,10 +166,12 @@ class Grader {
       trial.grade = Grade::failed;
       trial.typical = trial.crash;
     }
-    trial.rate = median_rate(rates);
+    if (trial.typical->curve != nullptr && test.measures_links) trial.rate = peak_busbw(*trial.typical->curve);
     trial.misses_floor = misses_floor(*trial.typical, test);
     trial.shared_part = parts_[index_of(*trial.typical)];
-    if (const RunVerdict* verdict = by_model(*trial.typical)) trial.objection = verdict->objection;
+    if (const RunVerdict* verdict = by_model(*trial.typical);
+        verdict != nullptr && verdict->own_verdict != Verdict::pass)
+      trial.objection = verdict->objection;
   }
 
   FleetTrials& fleet_;
@@ -157,10 +189,14 @@ std::string FleetTrials::evidence(const Trial& trial) const {
   if (trial.crash != nullptr && (trial.grade == Grade::failed || !trial.is_bad())) {
     const std::string share =
         trial.launches.size() == 1 ? "" : fmt::format(" in {} of {} launches", failures, trial.launches.size());
-    return fmt::format("{} failed{}: {}", test.name, share, trial.crash->run->problem);
+    const Observation& run = *trial.crash->run;
+    return fmt::format("{} failed{}: {}{}", test.name, share, run.name.empty() ? "in " + run.source.source + ", " : "",
+                       run.problem);
   }
   if (!trial.rate) return test.name + " ran";
-  const auto shown = [](Bandwidth rate) { return fmt::format("{:.4g}", in_gigabytes_per_second(rate)); };
+  // A narrow miss must not read as equal to its floor.
+  const int digits = trial.misses_floor && *trial.rate / test.floor->busbw > 0.999 ? 7 : 4;
+  const auto shown = [=](Bandwidth rate) { return fmt::format("{:.{}g}", in_gigabytes_per_second(rate), digits); };
   std::string text = fmt::format("{} reaches {} GB/s", test.name, shown(*trial.rate));
   if (trial.grade == Grade::slow) {
     // The comparison rests on the last few sizes, and the rate is that of the very last.
@@ -199,6 +235,8 @@ FleetTrials grade_trials(std::span<const Observation> runs, const Leaves& leaves
   Grader grader{fleet, floors, expectations != nullptr};
   grader.compare_with_peers(leaves, strictness);
   grader.sort_into_trials();
+  grader.describe_tests();
+  grader.suspect_uplinks(leaves);
   return fleet;
 }
 

@@ -25,7 +25,7 @@ struct FleetTest {
   std::string rail;
   bool measures_links = false;         ///< unlike a single rank, which only shows that a host can run
   Bytes size;                          ///< the largest, at which all rates are given
-  std::optional<Bandwidth> usual;      ///< the median of the trials that are neither slow nor failed
+  std::optional<Bandwidth> usual;      ///< the median rate of the trials that do not stand out
   std::optional<RunVerdict> by_model;  ///< of one such trial
   const Floor* floor = nullptr;
 };
@@ -34,12 +34,12 @@ struct Trial {
   std::size_t test = 0;
   std::vector<std::string> hosts;  ///< sorted
   std::vector<const HostRunScore*> launches;
-  const HostRunScore* typical = nullptr;  ///< a launch that shows its grade
+  const HostRunScore* typical = nullptr;  ///< the median launch, or the crash that decides
   const HostRunScore* crash = nullptr;    ///< a launch that failed, if any did
   Grade grade = Grade::good;
   bool is_unsteady = false;  ///< some launches are good and others are not
   bool misses_floor = false;
-  std::optional<Bandwidth> rate;             ///< the median busbw
+  std::optional<Bandwidth> rate;             ///< the busbw of the typical launch
   std::shared_ptr<const Finding> objection;  ///< the model's
   std::optional<Part> shared_part;           ///< a switch or a rail that explains it as well as a host would
 

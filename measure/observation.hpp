@@ -104,6 +104,7 @@ struct Observation {
   bool evenly_spread = true;        ///< every host has as many ranks
   bool sizes_per_rank = false;      ///< the sizes still have to be multiplied by the unknown number of ranks
   std::vector<std::string> hosts;
+  Variables leaves;  ///< the leaf switch of each host, where `measure` knew it
   std::string rail;  ///< the one NIC of a test of perftest
   std::string gpu;
   std::optional<int> gpus_per_thread;

@@ -160,7 +160,8 @@ Table runs_table(std::span<const Observation> runs) {
                           "error_output",
                           "test_options",
                           "log_signs",
-                          "rail"}) {
+                          "rail",
+                          "leaves"}) {
     table.columns.push_back({key});
   }
   for (const Observation& run : runs) {
@@ -204,7 +205,8 @@ Table runs_table(std::span<const Observation> runs) {
                           unless_empty(run.launch.error_output),
                           run.test_options,
                           std::move(signs),
-                          unless_empty(run.rail)});
+                          unless_empty(run.rail),
+                          run.leaves});
   }
   return table;
 }

@@ -74,14 +74,16 @@ std::vector<std::string> how_it_ran(const Acceptance& acceptance, const std::str
   const Trial& trial = acceptance.fleet.trials[acceptance.attribution.faults.at(host).front()];
   const Observation& run = *(trial.crash != nullptr ? trial.crash : trial.typical)->run;
   std::vector<std::string> lines;
-  if (!run.launch.command.empty()) lines.push_back("It ran as: " + run.launch.command);
+  if (!run.launch.command.empty())
+    lines.emplace_back("That command lacks the site's own arguments for the launcher, which are not stored");
   Variables stack = run.stack;
   stack.erase("binding");
   for (const auto& [name, value] : {std::pair{"gpu", run.gpu}, {"nccl", run.nccl}}) {
     if (!value.empty()) stack.try_emplace(name, value);
   }
   if (!stack.empty()) lines.push_back("Hardware and software: " + words_of(stack, " | ").value_or(""));
-  if (!run.env.empty()) lines.push_back("Settings: " + words_of(run.env, " ").value_or(""));
+  if (!run.env.empty() && run.launch.command.empty())
+    lines.push_back("Settings: " + words_of(run.env, " ").value_or(""));
   std::vector<std::string_view> said = split(run.launch.error_output, "\n");
   std::erase_if(said, [](std::string_view line) { return normalized_name(line).empty(); });
   if (!said.empty())

@@ -83,6 +83,9 @@ Table accepted_hosts_table(const Acceptance& acceptance, const Leaves& leaves) {
       if (test.usual && (test.hosts <= 2 || index == between))
         lowest = std::min(lowest.value_or(HUGE_VAL), 100 * (rate / *test.usual));
     }
+    if (host.verdict == Verdict::fail &&
+        !acceptance.fleet.trials[acceptance.attribution.faults.at(host.name).front()].rate)
+      lowest.reset();
     const auto leaf = leaves.find(host.name);
     table.rows.push_back({host.name, verdict_text(host.verdict), leaf == leaves.end() ? Cell{} : leaf->second,
                           rate_in(inside), rate_in(between), cell_of(lowest), unless_empty(host.reason),

@@ -57,7 +57,8 @@ class JobLog {
       start_ = line.place;
     } else if (const auto setting = line.text_after(job_setting_marker); setting && requested_) {
       record_assignment(*setting, requested_->run.env);
-    } else if (const auto status = line.count_after(job_end_marker, most_exit_status); status && !line.cut) {
+    } else if (const auto status = line.count_after(job_end_marker, most_exit_status);
+               status == 0 || (status && !line.cut)) {
       close(status);
     } else if (LaunchOutputReader* const output = reader()) {
       output->read(raw);

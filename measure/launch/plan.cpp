@@ -229,9 +229,10 @@ class Planner {
       add_packed(tests);
     } else if (stage == AcceptanceStage::pairs && hosts.size() > 1) {
       // The later tests get a single partner each, for which an odd number of hosts needs two rounds.
-      int rounds = request_.pair_rounds;
+      const int fewest = 1 + static_cast<int>(hosts.size() % 2);
+      int rounds = std::max(request_.pair_rounds, fewest);
       for (const std::string& name : tests_or({"alltoall", "all_reduce"}))
-        add_pair_rounds(name, hosts, std::exchange(rounds, 1 + static_cast<int>(hosts.size() % 2)));
+        add_pair_rounds(name, hosts, std::exchange(rounds, fewest));
     } else if (stage == AcceptanceStage::groups && hosts.size() > 2) {
       add_groups(hosts);
     }

@@ -7,6 +7,12 @@ kubectl=(kubectl "$@")
 status=0
 end_marker='# Launch ended with status '
 
+# Until the last round, a truncated run stands for those to come, so that no verdict on the logs passes.
+cat >logs/unfinished.json <<'JSON'
+{"schema": 1, "kind": "measurements", "runs": [{"run": "the rest of the plan", "test": "unfinished plan", "could_be": [],
+ "status": "truncated", "problem": "run.sh was stopped before its last round; run it again", "points": []}]}
+JSON
+
 has_ended() {
   "${kubectl[@]}" get mpijob "$1" -o 'jsonpath={.status.conditions[?(@.status=="True")].type}' | grep -qE 'Succeeded|Failed'
 }
@@ -38,5 +44,6 @@ run_round() {
 }
 
 finish() {
+  rm logs/unfinished.json
   exit $status
 }

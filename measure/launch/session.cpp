@@ -77,8 +77,10 @@ void Session::run(std::vector<Round> rounds, std::span<const Round> later, bool 
   if (!is_retest) drop_earlier_tests(rounds);
   progress_.expect(rounds.size() + later.size(), launches_in(rounds) + launches_in(later));
   for (const Round& round : rounds) {
-    if (interruption() != 0) break;
+    if (has_stopped()) break;
+    const std::size_t first = started_;
     run_round(round);
+    if (options_.can_resume && interruption() == 0) halt_if_launcher_is_lost(first, is_retest);
     supervision_.clear_up();
     progress_.round_ended();
   }
@@ -128,6 +130,26 @@ void Session::run_round(const Round& round) {
   }
 }
 
+/// `first` is the first launch of the last round. If the scheduler ended all of its launches, or none of several began
+/// on hosts that have all run before, the allocation or the launcher is gone, and the hosts are not to blame.
+void Session::halt_if_launcher_is_lost(std::size_t first, bool is_retest) {
+  std::set<std::string_view> have_run;
+  std::vector<Observation*> round;
+  for (auto& [index, run] : runs_) {
+    if (index >= first) round.push_back(&run);
+    if (run.status == Status::ok) have_run.insert(run.hosts.begin(), run.hosts.end());
+  }
+  const auto is_lost = [&](const Observation* run) {
+    const bool never_began = run->status == Status::failed && run->points.empty() && run->stack.empty();
+    return run->status == Status::truncated ||
+           (never_began && !is_retest && round.size() > 1 &&
+            std::ranges::all_of(run->hosts, [&](const std::string& host) { return have_run.contains(host); }));
+  };
+  if (round.empty() || !std::ranges::all_of(round, is_lost)) return;
+  halt_ = round.front()->problem;
+  for (Observation* run : round) run->status = Status::truncated;
+}
+
 void Session::enforce_limits(Running& launch) const {
   if (launch.stop) return;
   if (interruption() != 0) {
@@ -155,6 +177,9 @@ void Session::take_news(Running& launch) {
   }
   Observation& run = runs_[launch.index] = transcript.run();
   run.name = fmt::format("launch {} at {}", launch.index + 1, run.date);
+  for (const std::string& host : run.hosts) {
+    if (const auto leaf = options_.leaves.find(host); leaf != options_.leaves.end()) run.leaves.insert(*leaf);
+  }
   unsaved_ = true;
 }
 

@@ -17,6 +17,8 @@ struct SessionOptions {
   /// Gets all runs so far whenever one has changed, unless that would take a large part of the time.
   std::function<void(std::vector<Observation>)> save;
   bool owns_process = false;  ///< see Supervision
+  Variables leaves;           ///< by host; each run keeps those of its own
+  bool can_resume = false;    ///< so it halts where the launcher has stopped working
 };
 
 /// Launches each test once, whatever becomes of it, and leaves no process behind.
@@ -36,6 +38,9 @@ class Session {
   [[nodiscard]] const std::vector<std::string>& refused() const { return refused_; }
   /// The signal that ended it early, or 0.
   [[nodiscard]] int interruption() const { return supervision_.interruption(); }
+  /// Why it gave up, if it did. The launches that it gave up on count as truncated.
+  [[nodiscard]] const std::string& halt() const { return halt_; }
+  [[nodiscard]] bool has_stopped() const { return interruption() != 0 || !halt_.empty(); }
 
  private:
   struct Running;
@@ -43,6 +48,7 @@ class Session {
 
   void drop_earlier_tests(std::vector<Round>& rounds);
   void run_round(const Round& round);
+  void halt_if_launcher_is_lost(std::size_t first, bool is_retest);
   void enforce_limits(Running& launch) const;
   void take_news(Running& launch);
 
@@ -53,6 +59,7 @@ class Session {
   std::map<std::size_t, Observation> runs_;
   std::map<TestKey, int> earlier_;
   std::vector<std::string> refused_;
+  std::string halt_;
   bool unsaved_ = false;
   Throttle saving_;
 };

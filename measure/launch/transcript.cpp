@@ -20,6 +20,11 @@ constexpr std::size_t longest_line_kept = 300;
 /// Far more than any table, so that only a flood of errors is cut.
 constexpr std::size_t longest_text = std::size_t{64} << 20U;
 
+/// Slurm's words for the end of the whole job, which says nothing of the hosts of one launch.
+constexpr auto signs_of_lost_allocation = std::to_array<std::string_view>(
+    {"DUE TO TIME LIMIT", "DUE TO PREEMPTION", "Job/step already completing or completed",
+     "Unable to confirm allocation", "Unable to contact slurm controller"});
+
 /// The status with which Intel MPI's mpirun reports any signal.
 constexpr int intel_signal_status = 255;
 constexpr int srun_out_of_memory = 253;
@@ -151,8 +156,7 @@ void LaunchOutputReader::remember(std::string_view line) {
     if (const auto signal = parsed.count_after(marker, SIGRTMIN)) named_signals_.insert(*signal);
   }
   if (first_failure_) return;
-  // The scheduler ends the whole plan then, which says nothing of these hosts.
-  if (contains(line, "DUE TO TIME LIMIT") || contains(line, "DUE TO PREEMPTION")) {
+  if (std::ranges::any_of(signs_of_lost_allocation, [=](std::string_view sign) { return contains(line, sign); })) {
     first_failure_ = {Status::truncated, std::string{line}};
   } else if (const auto failure = failure_in(parsed)) {
     first_failure_ = {failure->status == Status::timeout ? Status::timeout : Status::crashed, std::string{line}};

@@ -95,6 +95,7 @@ Observation read_run(const Json& json, const Place& place) {
       .evenly_spread = get(json, "evenly_spread", true),
       .sizes_per_rank = get(json, "sizes_per_rank", false),
       .hosts = get<Texts>(json, "hosts"),
+      .leaves = get<Variables>(json, "leaves"),
       .rail = text("rail"),
       .gpu = text("gpu"),
       .gpus_per_thread = count(json, "gpus_per_thread", place),

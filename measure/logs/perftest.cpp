@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "measure/logs/mpi_test.hpp"
-#include "measure/logs/shell.hpp"
 
 namespace ringside {
 namespace {
@@ -19,40 +18,17 @@ constexpr auto perftest_errors = std::to_array<std::string_view>(
     {"Couldn't ", "Unable to ", "Failed to ", "Failed status", "Completion with error", " not found", "Did not detect",
      "is not active", "Port number", "Segmentation fault", "Connection refused"});
 
+/// Those that only perftest prints, and before its title.
+constexpr auto perftest_start_errors = std::to_array<std::string_view>(
+    {"Couldn't set the link layer", "Couldn't get context for the device", "Unable to find the Infiniband/RoCE device",
+     "Unable to init the socket connection", "Unable to open file descriptor for socket connection"});
+
 /// The rate of messages times their size must give the bandwidth within this share. A judgement: beyond the 4.9%
 /// between a megabyte and a mebibyte.
 constexpr double message_rate_leeway = 0.1;
 
-/// The options that take no value. All others that are typed without '=' take the next word.
-bool is_perftest_flag(std::string_view option) {
-  if (option.starts_with("--")) {
-    return contains(option, "=") ||
-           !contains(
-               " --ib-dev --size --iters --qp --port --ib-port --gid-index --duration --mtu --tx-depth --sl --tclass "
-               "--connection --cq-mod --post_list --use_cuda --use_rocm --use_cuda_bus_id --source_ip ",
-               fmt::format(" {} ", option));
-  }
-  return option.size() > 2 || contains("abeFNORzCHUV", option.substr(1));
-}
-
-/// "node1" of "root@node1:~#", "[ana@node1 ~]$" or ssh's "ana@node1".
-std::string host_of_login(std::string_view word) {
-  word.remove_prefix(word.find('@') + 1);
-  const std::string_view host = word.substr(0, word.find_first_of(":]$#"));
-  return std::string{is_plain_name(host) ? host : ""};
-}
-
-/// "node1" of pdsh's "node1: ...", or of PALS' label. A time of day before it is passed over.
-std::string labelled_host(const Line& line) {
-  const Words words = line.words();
-  for (const std::string_view word : words.first(std::min<std::size_t>(words.size(), 3))) {
-    if (!word.ends_with(':') || is_digit(word.front())) continue;
-    const std::string_view name = word.substr(0, word.size() - 1);
-    // The test's own labels, such as "address:", have no digit or follow another word.
-    if (is_plain_name(name) && (word == words.front() || std::ranges::any_of(name, is_digit))) return std::string{name};
-  }
-  return "";
-}
+/// Where the sweep of -a ends.
+constexpr Bytes last_size_of_sweep = mebibytes(8);
 
 std::string address_in(const Line& line) {
   const Words words = line.after("address:");
@@ -73,39 +49,8 @@ Observation start_rail_test(std::string test, std::string_view verb, const Place
 
 }  // namespace
 
-bool PerftestReader::read_command(const Line& line) {
-  if (!contains(line.text(), "_bw")) return false;
-  const std::vector<std::string> words = shell_words(line.text());
-  const auto program = std::ranges::find_if(words, [](std::string_view word) {
-    word.remove_prefix(word.rfind('/') + 1);
-    return word == "ib_write_bw" || word == "ib_read_bw" || word == "ib_send_bw";
-  });
-  if (program == words.end()) return false;
-  Command command{.program = program->substr(program->rfind('/') + 1),
-                  .device = option_of({program, words.end()}, {"-d", "--ib-dev"}).value_or(""),
-                  .uses_gpu = contains(line.text(), "--use_cuda") || contains(line.text(), "--use_rocm")};
-  std::string local = labelled_host(line);
-  for (auto word = words.begin(); word != program; ++word) {
-    if (contains(*word, "@") || (word != words.begin() && word[-1] == "ssh" && !word->starts_with('-')))
-      local = host_of_login(*word);
-  }
-  if (!local.empty()) command.hosts.push_back(local);
-  for (auto word = program + 1; word != words.end() && word->find_first_of("|>&#") == std::string::npos; ++word) {
-    if (!word->starts_with('-')) {
-      if (is_plain_name(*word) && !to_number(*word)) command.hosts.push_back(*word == "localhost" ? local : *word);
-    } else if (!is_perftest_flag(*word) && word + 1 != words.end()) {
-      ++word;
-    }
-  }
-  // A script starts the server and then the client, before either prints.
-  if (command.program == command_.program && command.hosts.size() < command_.hosts.size())
-    command.hosts = command_.hosts;
-  command_ = std::move(command);
-  return true;
-}
-
 void PerftestReader::open(const Line& line, const std::string& source, std::string_view verb) {
-  Command command = std::exchange(command_, {});
+  PerftestCommand command = std::exchange(command_, {});
   End end{start_rail_test(fmt::format("ib_{}_bw", verb), verb, line.place)};
   Observation& run = end.run;
   run.hosts = std::move(command.hosts);
@@ -162,9 +107,13 @@ bool PerftestReader::read_row(const Line& line, End& end) {
 bool PerftestReader::read_failure(const Line& line, const std::string& source) {
   const auto is_said = [&](std::string_view words) { return contains(line.text(), words); };
   if (std::ranges::none_of(perftest_errors, is_said)) return false;
-  // It died before its title.
-  if (const std::string program = command_.program; !program.empty()) open(line, source, split(program, "_").at(1));
-  const auto latest = latest_.find(source);
+  auto latest = latest_.find(source);
+  const bool is_between_tests = latest == latest_.end() || !ends_[latest->second].run.points.empty();
+  if (!command_.verb.empty() || (is_between_tests && std::ranges::any_of(perftest_start_errors, is_said))) {
+    // It died before its title.
+    open(line, source, std::string{command_.verb.empty() ? "write" : command_.verb});
+    latest = latest_.find(source);
+  }
   if (latest == latest_.end()) return false;
   Observation& run = ends_[latest->second].run;
   // After its rows, only a failed transfer is its own error.
@@ -174,11 +123,17 @@ bool PerftestReader::read_failure(const Line& line, const std::string& source) {
 }
 
 bool PerftestReader::read(const Line& line) {
-  if (read_command(line)) return false;
+  if (std::optional<PerftestCommand> command = perftest_command_in(line)) {
+    // A script starts the server and then the client, before either prints.
+    if (command->verb == command_.verb && command->hosts.size() < command_.hosts.size())
+      command->hosts = command_.hosts;
+    command_ = *std::move(command);
+    return false;
+  }
   if (line.text_after("initializing CUDA") || line.text_after("cuMemAlloc") || line.text_after("Using ROCm Device"))
     command_.uses_gpu = true;
   const bool is_title = line.text_after("BW Test").has_value();
-  if (!is_title && ends_.empty() && command_.program.empty()) return false;
+  if (!is_title && ends_.empty() && command_.verb.empty() && !line.has("Couldn't") && !line.has("Unable")) return false;
   const std::string source = fmt::format("{} {}", labelled_host(line), line.rank.value_or(0));
   for (const auto& [title, verb] : rdma_verbs) {
     if (!is_title || !line.has(title)) continue;
@@ -199,7 +154,9 @@ std::vector<Observation> PerftestReader::finish() && {
   for (End& end : ends_) {
     Observation& run = runs.emplace_back(std::move(end.run));
     if (run.device_buffers) run.test_options["buffers"] = "device";
-    std::erase(run.hosts, "");
+    const bool is_sweep = run.points.size() > 1 && run.points.front().size < run.points.back().size;
+    if (is_sweep && end.unit > Bandwidth{} && run.points.back().size < last_size_of_sweep)
+      run.mark(Status::truncated, "it is truncated: its sweep ends before 8 MiB, and without the closing rule");
   }
   return runs;
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "measure/logs/failure.hpp"
+#include "measure/logs/perftest_command.hpp"
 
 namespace ringside {
 
@@ -17,20 +18,12 @@ class PerftestReader {
   [[nodiscard]] std::vector<Observation> finish() &&;
 
  private:
-  struct Command {
-    std::string program;
-    std::vector<std::string> hosts;  ///< where it was typed, and its server
-    std::string device;
-    bool uses_gpu = false;
-  };
-
   struct End {
     Observation run;
     std::size_t prefix_words = 0;
-    Bandwidth unit;  ///< 0 until the heading
+    Bandwidth unit;  ///< 0 outside of its table
   };
 
-  bool read_command(const Line& line);
   void open(const Line& line, const std::string& source, std::string_view verb);
   static bool read_setting(const Line& line, End& end);
   static bool read_row(const Line& line, End& end);
@@ -38,7 +31,7 @@ class PerftestReader {
 
   std::vector<End> ends_;
   std::map<std::string, std::size_t> latest_;  ///< by the launcher's label of the lines
-  Command command_;
+  PerftestCommand command_;                    ///< the latest, until its test starts
 };
 
 }  // namespace ringside

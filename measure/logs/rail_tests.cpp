@@ -25,7 +25,7 @@ std::string shape_of(const std::string& name) {
 EndHosts hosts_in_name(const std::string& name, const std::string& rail) {
   static const std::regex other_words{
       R"((^|[-_.])(ib|write|read|send|bw|perftest|server|client|to|from|vs|and|cuda|log|txt|out|gz|mlx\d_(bond_)?\d+|)"
-      R"((run|try|test|results?|log|out|output|job|rack|leaf|rail|nic|hca|port|qp|ib)\d+|\d{4}-?\d\d-?\d\d(T[\d:-]+Z?)?)(?=$|[-_.]))",
+      R"((run|try|test|results?|log|out|output|job|rack|leaf|rail|nic|hca|port|q|qp|ib)\d+|\d+(qps?|[kmg]i?b?)|\d{4}-?\d\d-?\d\d(T[\d:-]+Z?)?)(?=$|[-_.]))",
       std::regex::icase};
   std::string rest = name;
   if (const std::size_t at = rest.find(rail); !rail.empty() && at != std::string::npos) rest.erase(at, rail.size());
@@ -66,10 +66,15 @@ std::optional<EndHosts> hosts_of_both(const EndHosts& first, const EndHosts& sec
 
 void take_hosts_from_file(Observation& run) {
   const std::filesystem::path file = run.source.source;
+  static const std::regex device{R"(mlx\d_(bond_)?\d+)"};
+  std::smatch found;
+  // A test that could not start does not print its NIC.
+  if (const std::string name = file.filename(); run.rail.empty() && std::regex_search(name, found, device))
+    run.rail = found.str();
   if (run.hosts.size() == 2 && std::ranges::none_of(run.hosts, is_address)) return;
   EndHosts named = hosts_in_name(file.filename(), run.rail);
-  if (EndHosts both = hosts_in_name(file.parent_path().filename(), run.rail); named.size() < 2 && both.size() == 2)
-    named = std::move(both);
+  const EndHosts with_folder = united(hosts_in_name(file.parent_path().filename(), run.rail), named);
+  if (with_folder.size() == 2 && shape_of(with_folder.front()) == shape_of(with_folder.back())) named = with_folder;
   const auto is_unlike = [&](const std::string& host) {
     return !is_address(host) && shape_of(host) != shape_of(named.front());
   };
@@ -141,8 +146,11 @@ void join_rail_tests(std::vector<Observation>& runs) {
     lone_ends.erase(twin);
   }
   for (Observation& run : kept) {
+    if (run.tool != "perftest" || !run.name.empty()) continue;
+    const bool is_mixed = std::ranges::count_if(run.hosts, is_address) == 1 && run.hosts.size() == 2;
+    if (is_mixed) run.note("one of its ends is known only by an address, which would count as a host of its own");
     // Half of a pair would be blamed alone for what may be its partner's fault.
-    if (run.is_rail_test() && std::ssize(run.hosts) != run.nodes) run.hosts.clear();
+    if (is_mixed || std::ssize(run.hosts) != run.nodes) run.hosts.clear();
   }
   runs = std::move(kept);
 }

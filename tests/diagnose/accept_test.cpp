@@ -115,6 +115,27 @@ TEST(Accept, BlamesTheUplinksOfALeafAndNoneOfItsHosts) {
               ElementsAre("h0", "h1"));
 }
 
+TEST(Accept, FailsNoHostForTheLinksBetweenTheOnlyTwoLeaves) {
+  Fleet fleet;
+  for (int host = 0; host < 8; ++host) fleet.leaves[fmt::format("h{}", host)] = fmt::format("s{}", host / 4);
+  const auto uplinks = [](const std::vector<int>& hosts) { return hosts[0] / 4 != hosts[1] / 4 ? 2.0 : 1.0; };
+  // All four partners of h7 are on the other leaf.
+  EXPECT_EQ(letters_of(accepted(pair_runs(8, 4, uplinks), {}, fleet)), "pppppppi f f");
+}
+
+TEST(Accept, ForgetsAFailureOnlyForTheSameTestAfterAPause) {
+  const auto with_later = [](const char* date, const std::vector<int>& hosts) {
+    FleetRuns runs = plus(pair_runs(4, 3, with_faults({})), {run_on({0, 1, 2, 3})});
+    runs.back().mark(Status::wrong_results, "a flipped bit");
+    for (Observation& run : runs) run.date = "2026-03-01T23:50:00Z";
+    for (const std::vector<int>& each : {hosts, {2, 3}}) runs.emplace_back(run_on(each)).date = date;
+    return letters_of(accepted(runs));
+  };
+  EXPECT_EQ(with_later("2026-03-02T09:00:00Z", {0, 1, 2, 3}), "pppp p p");
+  EXPECT_EQ(with_later("2026-03-02T00:05:00Z", {0, 1, 2, 3}), "pppp f f");
+  EXPECT_EQ(with_later("2026-03-02T09:00:00Z", {0, 1}), "pppp f f");
+}
+
 TEST(Accept, DoesNotJudgeTheFabricByARunWithAFailedHost) {
   const FleetRuns pairs = pair_runs(6, 4, with_faults({{0, 2}}));
   EXPECT_EQ(letters_of(accepted(plus(pairs, {run_on({0, 1, 2, 3, 4, 5}, crashes)}))), "fppppp i f");
@@ -159,6 +180,8 @@ TEST(Accept, HoldsEachNumberOfNodesToItsOwnFloor) {
   EXPECT_EQ(letters_of(accepted(runs, {"all_reduce=173"})), "pppf p f");
   EXPECT_EQ(letters_of(accepted(runs, {"all_reduce=185", "all_reduce@1=1360 Gb/s"})), "pppp p p");
   EXPECT_EQ(letters_of(accepted(runs, {"all_reduce@2-4=190"})), "ffff f f");
+  EXPECT_EQ(letters_of(accepted(plus(pair_runs(4, 3, with_faults({})), {run_on({0})}), {"all_reduce@1=170"})),
+            "piii p i");
   const Acceptance untried = accepted(runs, {"all_reduce@3+=1"});
   EXPECT_EQ(letters_of(untried), "pppp p i");
   EXPECT_THAT(finding_labels(untried.findings), Contains("inconclusive floor"));

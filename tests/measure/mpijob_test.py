@@ -97,6 +97,13 @@ class Kubernetes(StandInTest):
         self.assertEqual(self.run_script(), 0)
         self.assertEqual(set(self.verdicts(0).values()), {"pass"})
 
+    def test_a_script_that_stops_between_rounds_leaves_no_pass(self):
+        self.jobs("--image", "tests:1")
+        self.assertEqual(self.run_script(REFUSED_ROUND="round-004.yaml"), 2)
+        self.assertIn("run.sh was stopped", self.cli("check", "cluster.toml", "jobs/logs", status=3).stdout)
+        self.assertEqual(self.run_script(), 0)
+        self.assertEqual(set(self.verdicts(0).values()), {"pass"})
+
     def test_other_logs_need_the_list_of_pods(self):
         logs = self.folder / "logs"
         logs.mkdir()

@@ -73,6 +73,10 @@ TEST(Perftest, TakesItsHostsFromACommandOrAnOption) {
   EXPECT_THAT(typed.hosts, ElementsAre("elm", "ash"));
   EXPECT_EQ(typed.test_options.at("buffers"), "device");
   EXPECT_THAT(only_run("+ ssh elm ib_write_bw ash -d mlx5_0\n" + perftest_log()).hosts, ElementsAre("elm", "ash"));
+  for (const char* start : {"ssh -n -o BatchMode=yes root@elm \"", "srun -N1 -w elm "})
+    EXPECT_THAT(only_run(fmt::format("ana@head:~$ {}ib_write_bw ash-ib1\"\n{}", start, perftest_log())).hosts,
+                ElementsAre("elm", "ash"));
+  EXPECT_THAT(only_run("ana@elm:~$ ib_write_bw 10.0.1.3\n" + perftest_log()).hosts, IsEmpty());
   EXPECT_THAT(only_run("ib_write_bw ash\n" + perftest_log()).hosts, IsEmpty());
   EXPECT_THAT(only_run(perftest_log(), {.hosts = {"a", "b"}}).hosts, ElementsAre("a", "b"));
 }
@@ -87,7 +91,7 @@ TEST(Perftest, TakesItsHostsFromTheNamesOfFiles) {
     EXPECT_EQ(runs.size(), 1);
     return runs[0]["hosts"].get<std::vector<std::string>>();
   };
-  for (const char* name : {"gpu01_gpu02.log", "ib_write_bw.gpu01.gpu02.mlx5_0.txt", "gpu01-to-gpu02_run3.log",
+  for (const char* name : {"gpu01_gpu02.log", "ib_write_bw.gpu01.gpu02.mlx5_0.txt", "gpu01-to-gpu02_run3_64k.log",
                            "2026-03-01-gpu01-gpu02.out"})
     EXPECT_THAT(hosts_of_files({name}), ElementsAre("gpu01", "gpu02")) << name;
   EXPECT_THAT(hosts_of_files({"dgx-a-01-dgx-a-12.log"}), ElementsAre("dgx-a-01", "dgx-a-12"));
@@ -114,6 +118,11 @@ TEST(Perftest, KeepsAFailureAndACutLog) {
   EXPECT_EQ(only_run(log.substr(0, log.size() - 24)).status, Status::truncated);
   EXPECT_EQ(only_run(head + " Completion with error at client\n Failed status 12: wr_id 0 syndrom 0x81\n").status,
             Status::failed);
+  EXPECT_EQ(only_run(log + " 131072 5000 1010.00 1000.00 0.008000\n").status, Status::truncated);
+  const Data port_down = read_text(
+      log + " Port number 1 state is Down\n Couldn't set the link layer\n Couldn't get context for the device\n");
+  EXPECT_EQ(shape_of(port_down.runs.at(0)) + ", " + shape_of(port_down.runs.back()),
+            "sendrecv 2x2 ok, sendrecv 2x2 failed");
   const Observation unreached = only_run("root@elm:~# ib_read_bw -d mlx5_2 ash\nCouldn't connect to ash:18515\n");
   EXPECT_EQ(shape_of(unreached) + " " + unreached.rail, "sendrecv 2x2 failed mlx5_2");
 }
@@ -162,6 +171,8 @@ TEST(Perftest, IsHeldToTheLineRateAndToItsFloor) {
     EXPECT_EQ(judged_rails(command, all_at(0.5))["verdict"], "fail");
     EXPECT_EQ(judged_rails(command, all_at(2))["verdict"], "inconclusive");
   }
+  EXPECT_EQ(judged_rails({"accept", example, "--set", "cluster.network.nics_per_node=4"}, all_at(1))["verdict"],
+            "inconclusive");
   EXPECT_EQ(judged_rails({"accept", example, "--min-busbw", "rail=380 Gb/s"}, all_at(1))["verdict"], "pass");
   EXPECT_EQ(judged_rails({"accept", example, "--min-busbw", "rail=390 Gb/s"}, all_at(1))["verdict"], "fail");
 }

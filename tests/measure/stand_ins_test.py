@@ -105,6 +105,7 @@ class Acceptance(RunningTest):
         self.assertRegex(done.stderr, r"^Acceptance of 8 hosts with nccl-tests: 34 launches in 10 rounds, about \d+ min")
         self.assertEqual(len(self.launches()), 34)
         self.assertIn("alltoall_perf n5 n6 n7 n8 -b 1G -e 4G -f 2 -n 5", self.launches())
+        self.assertEqual(self.result("accept", "cluster.toml", "runs.json")["hosts"][4]["switch"], "s1")
         self.assertEqual(self.verdicts("--report", "page.html", status=0), ("pppppppp", "pass", ""))
         self.assertIn("name, date and signature", (self.folder / "page.html").read_text())
 
@@ -115,7 +116,7 @@ class Acceptance(RunningTest):
         floors = ["--min-busbw", "alltoall@2=60", "--min-busbw", "all_reduce@2=60", "--report", "page.html"]
         self.assertEqual(self.verdicts(*floors, status=1), ("pfppfpfp", "pass", "n[2,5,7]"))
         page = (self.folder / "page.html").read_text()
-        for evidence in ("No route to host", "It ran as: mpirun -np 4 -H n2:2", "below the floor of 60"):
+        for evidence in ("No route to host", "To see it again: NCCL_MNNVL_ENABLE=0 mpirun -np 4 -H n2:2", "below the floor of 60"):
             self.assertIn(evidence, page)
         self.assertNotIn("name, date and signature", page)
 
@@ -142,12 +143,22 @@ class Acceptance(RunningTest):
             self.assertEqual((len(self.launches()), len(self.saved())), (31, 30))
             self.assertEqual(self.verdicts(status=0)[0], "pppppppp")
 
+    def test_one_slow_launch_is_outvoted_by_two_retests(self):
+        self.cli(*ACCEPT, STAND_IN_FAULTS="n3=hiccup")
+        self.assertEqual(sum(line.startswith("all_reduce_perf n3 -b") for line in self.launches()), 3)
+        self.assertIn("slow in one launch, and good in most", self.cli("accept", "cluster.toml", "runs.json").stdout)
+
+    def test_it_stops_where_the_launcher_is_lost_and_blames_no_host(self):
+        self.assertIn("the plan has stopped", self.cli(*ACCEPT, status=1, STAND_IN_LAST_LAUNCH="16").stderr)
+        self.assertEqual((len(self.launches()), self.verdicts(status=3)), (20, ("pppppppp", "inconclusive", "")))
+        self.assertIn("Resuming after the 16 runs", self.cli(*ACCEPT).stderr)
+
     def test_another_plan_does_not_resume_it(self):
         with self.measuring(ACCEPT, 12, STAND_IN_FAULTS="n1=hang"):
             self.wait_for_runs(11)
         self.assertIn("starts afresh", self.cli(*ACCEPT, NCCL_ALGO="Ring").stderr)
         self.assertEqual({run["env"]["NCCL_ALGO"] for run in self.saved()}, {"Ring"})
-        self.assertTrue((self.folder / ".runs.json.unfinished").exists())
+        self.assertEqual(len(list(self.folder.glob(".runs.json.unfinished-*"))), 1)
 
 
 class LoseNothing(RunningTest):
