@@ -50,21 +50,16 @@ class Attributor {
     return least_bad_ == Grade::failed ? trial.crash != nullptr : trial.grade >= least_bad_;
   }
 
-  /// For a crash, any test over the network clears a partner. For a rate, only the same test does.
-  [[nodiscard]] std::size_t clearing_key(const Trial& trial) const {
-    return least_bad_ == Grade::failed && trial.hosts.size() > 1 ? fleet_.tests.size() : trial.test;
-  }
-
   void find_cleared() {
-    cleared_.assign(fleet_.tests.size() + 1, {});
+    cleared_.assign(fleet_.tests.size(), {});
     for (const Trial& trial : fleet_.trials) {
-      if (!counts_as_bad(trial)) cleared_[clearing_key(trial)].insert(trial.hosts.begin(), trial.hosts.end());
+      if (!counts_as_bad(trial)) cleared_[trial.test].insert(trial.hosts.begin(), trial.hosts.end());
     }
     uncleared_.clear();
     for (const Trial& trial : fleet_.trials) {
       std::vector<std::string_view> open;
       for (const std::string& host : trial.hosts) {
-        if (open.size() < 2 && !cleared_[clearing_key(trial)].contains(host)) open.push_back(host);
+        if (open.size() < 2 && !cleared_[trial.test].contains(host)) open.push_back(host);
       }
       uncleared_.push_back(std::move(open));
     }
@@ -161,7 +156,7 @@ class Attributor {
 
   const FleetTrials& fleet_;
   Grade least_bad_ = Grade::failed;
-  std::vector<std::set<std::string_view>> cleared_;       ///< by `clearing_key`
+  std::vector<std::set<std::string_view>> cleared_;       ///< by test
   std::vector<std::vector<std::string_view>> uncleared_;  ///< by trial: up to two hosts that are not cleared
   Attribution result_;
 };

@@ -119,8 +119,9 @@ class FabricJudge {
     // A single crash may as well be the software's, and crashes everywhere are.
     const bool is_lone_crash =
         worst.grade == Grade::failed && worst.launches.size() == 1 && worst.crash->run->status != Status::wrong_results;
-    const bool is_fabrics = worst.is_bad() && (worst.shared_part || (hosts_are_cleared && !is_lone_crash) ||
-                                               (is_everywhere && worst.grade != Grade::failed));
+    const bool is_fabrics =
+        worst.is_bad() &&
+        (worst.shared_part || (is_everywhere ? worst.grade != Grade::failed : hosts_are_cleared && !is_lone_crash));
     std::string reason = fmt::format("{} {} on {}", trials_.tests[worst.test].name,
                                      worst.is_bad() ? "fails" : "is in doubt", hosts_text(worst));
     if (worst.is_bad() && !is_fabrics) reason += ", and the runs cannot tell whether the fabric is why";

@@ -159,8 +159,11 @@ TEST(Accept, FailsAHostThatCrashesNowAndThenWithDifferentPartners) {
   EXPECT_EQ(letters_of(accepted(plus(healthy, {run_on({0, 1}, crashes), run_on({0, 2}, crashes)}))), "fppppppp p f");
 }
 
-TEST(Accept, BlamesNoHostWhereNoneCanRun) {
+TEST(Accept, BlamesNoHostForATestThatNoneCanRun) {
   EXPECT_EQ(letters_of(accepted({run_on({0}, crashes), run_on({1}, crashes), run_on({2}, crashes)})), "iii n f");
+  FleetRuns broken_test = pair_runs(4, 3, [](const std::vector<int>&) { return crashes; });
+  for (Observation& run : broken_test) run.collective = Collective::alltoall;
+  EXPECT_EQ(letters_of(accepted(plus(pair_runs(4, 3, with_faults({})), broken_test))), "iiii i f");
 }
 
 TEST(Accept, NeedsOfEachHostTheTestsThatMostHave) {
