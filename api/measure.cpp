@@ -61,10 +61,11 @@ void write_mpijobs(const api::MeasureRequest& given, std::span<const Round> roun
   std::error_code failure;
   fs::create_directories(given.mpijob, failure);
   // The logs of another plan would be judged with this one's.
-  if (failure || !fs::is_empty(given.mpijob, failure))
+  if (failure || !fs::is_empty(given.mpijob, failure)) {
     throw InputError{
         {"--mpijob"},
         fmt::format("'{}' is no empty folder; give a new name in a folder that you can write to", given.mpijob)};
+  }
   for (const auto& [name, text] : files) replace_file(fs::path{given.mpijob} / name, text, {"--mpijob"});
 }
 
@@ -76,9 +77,10 @@ void announce_acceptance(const Request& request, const PlannedLaunches& plan, st
       launches_in(plan.rounds), counted(std::ssize(plan.rounds), "round"), rough(plan.time.value_or(Seconds{})));
   if (request.leaves.empty() && request.placement.hosts.size() > 2)
     progress << "No leaf switches are known, so none is tested by itself; --switches topology.conf would name them\n";
-  if (!earlier.empty())
+  if (!earlier.empty()) {
     progress << fmt::format("Resuming after the {} of {}; remove the file to start afresh\n",
                             counted(std::ssize(earlier), "run"), earlier.front().date);
+  }
 }
 
 std::string accept_command(const api::MeasureRequest& given) {
@@ -129,12 +131,13 @@ MeasureOutcome run_launches(const api::MeasureRequest& given, const MeasuringJob
   const bool is_finished = interruption == 0 && session.halt().empty();
   result.runs = is_finished ? session.runs() : with_rest_of_plan(session.runs(), request);
   warn_about_runs(result.runs, warnings);
-  if (!session.halt().empty())
+  if (!session.halt().empty()) {
     warnings.add(
         {},
         fmt::format(
             "the plan has stopped, since no launch of a round could run ({}). Mend that, and the same command resumes",
             session.halt()));
+  }
   if (file.save_last(result.runs, is_finished, warnings)) result.file = given.output;
   if (result.is_acceptance && is_finished && !result.file.empty()) result.next_command = accept_command(given);
 
@@ -177,9 +180,10 @@ MeasureOutcome execute(const api::MeasureRequest& request, Context& context) {
   }
   if (job.request.plan == Plan::accept && request.output.empty())
     throw InputError{{"--plan accept"}, "needs a file for its runs, from which it can also resume; give -o runs.json"};
-  if (must_ask_for_gpus(plan.launcher) && !plan.rounds.front().front().benchmark.gpus_per_thread)
+  if (must_ask_for_gpus(plan.launcher) && !plan.rounds.front().front().benchmark.gpus_per_thread) {
     context.warnings.add({"--launcher srun"},
                          "cannot ask Slurm for all GPUs of a node, so it asks for one; give --per-node or -g");
+  }
   check_reach(plan.launcher, job.request.placement, context.warnings);
   return run_launches(request, job, plan, context);
 }

@@ -194,10 +194,11 @@ void check_options(const api::MeasureRequest& given) {
   checked_count(given.repeat, "--repeat", most_repeats);
   checked_count(given.rounds, "--rounds", most_hosts);
   checked_count(given.parallel, "--parallel", most_hosts);
-  if (given.mpijob.empty() && (!given.image.empty() || !given.pod_template.empty()))
+  if (given.mpijob.empty() && (!given.image.empty() || !given.pod_template.empty())) {
     throw InputError{{},
                      "--image and --pod-template are for Kubernetes; give --mpijob FOLDER. For a container under "
                      "Slurm, put its options after --"};
+  }
   if (!given.mpijob.empty() && (!given.sbatch.empty() || !given.output.empty()))
     throw InputError{{"--mpijob"}, "writes its own script, which saves logs; leave out -o and --sbatch"};
 }

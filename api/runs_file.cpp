@@ -150,9 +150,10 @@ std::vector<Observation> with_rest_of_plan(std::vector<Observation> runs, const 
                    .test = "unfinished plan",
                    .date = date_now(),
                    .backend = request.backend};
-  if (request.plan == Plan::pairs || request.plan == Plan::accept)
+  if (request.plan == Plan::pairs || request.plan == Plan::accept) {
     std::ranges::copy_if(request.placement.hosts, std::back_inserter(rest.hosts),
                          [&](const std::string& host) { return !started.contains(host); });
+  }
   if (request.plan != Plan::accept && rest.hosts.empty() &&
       std::ranges::count(runs, Status::truncated, &Observation::status) > 0)
     return runs;

@@ -110,6 +110,7 @@ class HostJudge {
     }
     by_test.erase(first.test);
     std::vector<std::string> other_tests;
+    other_tests.reserve(by_test.size());
     for (auto& [test, name] : by_test) other_tests.push_back(std::move(name));
     if (!other_tests.empty()) host.reason += ". It also fails " + abridged(other_tests);
     const HostRunScore& shown = first.crash != nullptr && first.grade != Grade::slow ? *first.crash : *first.typical;
@@ -163,9 +164,10 @@ class HostJudge {
       const bool has_reach = good_reaches.contains(reach_of(test));
       const bool has_test = good_tests.contains(trial.test);
       if (const std::string& partner = blame_.explained_by[index]; !partner.empty()) {
-        if (!has_reach || (floor_kind_of(test) && !has_test))
+        if (!has_reach || (floor_kind_of(test) && !has_test)) {
           through_partner =
               fmt::format("{} ran only beside faulty hosts, such as {}; test it with a good one", test.name, partner);
+        }
         continue;
       }
       const bool is_fabrics = trial.shared_part || trial.hosts.size() > 2;
@@ -217,9 +219,10 @@ void add_host_findings(Acceptance& result) {
     if (!key.first) first.summary.insert(0, "not tested, since ");
     if (key.first == Verdict::fail)
       first.summary += ". No host does better, so check the scenario and the settings first";
-    if (names.size() > 1)
+    if (names.size() > 1) {
       first.summary +=
           fmt::format(". {} have this verdict: {}", counted(std::ssize(names), "host"), brief_ranges(names));
+    }
   }
 }
 
@@ -255,9 +258,10 @@ void add_gap_findings(Acceptance& result, const Fleet& fleet) {
   };
   const std::vector<FleetTest>& tests = result.fleet.tests;
   for (const Floor& floor : result.floors) {
-    if (std::ranges::count(tests, &floor, &FleetTest::floor) == 0)
+    if (std::ranges::count(tests, &floor, &FleetTest::floor) == 0) {
       add("floor",
           fmt::format("no run is a test of the floor {}; measure that collective on so many nodes", floor.text));
+    }
   }
   for (const Finding& finding : result.fleet.checked.findings) {
     if ((finding.kind == "not_judged" && finding.verdict != Verdict::pass) || finding.kind == "baseline")
@@ -289,10 +293,11 @@ void add_gap_findings(Acceptance& result, const Fleet& fleet) {
         fmt::format("the runs test {} of each host's {} NICs; test the others too, or all at once with NCCL or MPI",
                     rails.size(), cluster.nics_per_node()));
   }
-  if (!result.fabric && cluster.nodes > 1 && (cluster.network || cluster.hosts_per_domain() > 1))
+  if (!result.fabric && cluster.nodes > 1 && (cluster.network || cluster.hosts_per_domain() > 1)) {
     add("not_tested",
         "no run spans two named hosts, so the NICs and the fabric are not tested; run 'predict-cli measure --plan "
         "accept'");
+  }
 }
 
 /// Why some trials are good although something speaks against them.
@@ -310,9 +315,10 @@ void add_notes(Acceptance& result) {
         {Verdict::pass, "floor", name,
          "it meets its floor, and passes by that; without it, some runs would be too far below the model to pass"});
   }
-  if (!outvoted.empty())
+  if (!outvoted.empty()) {
     result.findings.push_back(
         {Verdict::pass, "intermittent", "", "slow in one launch, and good in most: " + abridged(outvoted, 8)});
+  }
 }
 
 void describe_coverage(Acceptance& result, const Fleet& fleet) {
@@ -322,12 +328,14 @@ void describe_coverage(Acceptance& result, const Fleet& fleet) {
   const std::vector<FleetTest>& tests = result.fleet.tests;
   const std::size_t widest = tests.empty() ? 0 : std::ranges::max(tests, {}, &FleetTest::hosts).hosts;
   // The scenario's own gaps say so only if it has all the hosts.
-  if (widest < result.hosts.size() && std::cmp_greater_equal(widest, scenario.cluster().nodes))
+  if (widest < result.hosts.size() && std::cmp_greater_equal(widest, scenario.cluster().nodes)) {
     result.coverage.gaps.push_back(
         fmt::format("the fabric under a job of more than {} of the {} hosts", widest, result.hosts.size()));
-  if (std::ranges::none_of(tests, [](const FleetTest& test) { return test.hosts == 1 && test.measures_links; }))
+  }
+  if (std::ranges::none_of(tests, [](const FleetTest& test) { return test.hosts == 1 && test.measures_links; })) {
     result.coverage.gaps.emplace_back(
         "the links inside each host at their full rate, which needs each host alone with several ranks");
+  }
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "core/name_ranges.hpp"
@@ -10,6 +11,10 @@
 
 namespace ringside {
 namespace {
+
+void keep_wider(const Trial*& widest, const Trial& trial) {
+  if (widest == nullptr || trial.hosts.size() > widest->hosts.size()) widest = &trial;
+}
 
 class FabricJudge {
  public:
@@ -29,9 +34,6 @@ class FabricJudge {
     std::map<std::tuple<Grade, std::size_t, std::string>, std::vector<const Trial*>> problems;
     const Trial* widest_good = nullptr;
     const Trial* widest_spoilt = nullptr;
-    const auto keep_wider = [](const Trial*& widest, const Trial& trial) {
-      if (widest == nullptr || trial.hosts.size() > widest->hosts.size()) widest = &trial;
-    };
     for (const Trial& trial : trials_.trials) {
       if (trial.hosts.size() > 1 && trial.grade == Grade::good) keep_wider(widest_good, trial);
     }
@@ -46,6 +48,13 @@ class FabricJudge {
             .push_back(&trial);
       }
     }
+    conclude_from_widest(widest_good, widest_spoilt);
+    for (const auto& [key, trials] : problems | std::views::reverse) report(trials);
+  }
+
+ private:
+  /// A spoilt test is one that a faulty host explains.
+  void conclude_from_widest(const Trial* widest_good, const Trial* widest_spoilt) {
     if (widest_good != nullptr) {
       conclude(Verdict::pass,
                fmt::format("the widest test that passed had {}", counted(std::ssize(widest_good->hosts), "host")));
@@ -57,10 +66,8 @@ class FabricJudge {
       conclude(Verdict::inconclusive, reason);
       result_.findings.push_back({Verdict::inconclusive, "fabric", "", "the fabric is not judged, since " + reason});
     }
-    for (auto problem = problems.rbegin(); problem != problems.rend(); ++problem) report(problem->second);
   }
 
- private:
   /// The first of the worst stands.
   void conclude(Verdict verdict, std::string reason) {
     if (result_.fabric >= verdict) return;
@@ -116,6 +123,11 @@ class FabricJudge {
     } else if (worst.objection) {
       finding.causes = worst.objection->causes;
     }
+    result_.findings.push_back(std::move(finding));
+    conclude_from_problem(worst, is_everywhere, hosts_are_cleared);
+  }
+
+  void conclude_from_problem(const Trial& worst, bool is_everywhere, bool hosts_are_cleared) {
     // A single crash may as well be the software's, and crashes everywhere are.
     const bool is_lone_crash =
         worst.grade == Grade::failed && worst.launches.size() == 1 && worst.crash->run->status != Status::wrong_results;
@@ -129,7 +141,6 @@ class FabricJudge {
              worst.shared_part ? worst.shared_part->text() + " is slow or failing" +
                                      (worst.shared_part->kind == Part::Kind::leaf ? ", or its uplinks are" : "")
                                : reason);
-    result_.findings.push_back(std::move(finding));
   }
 
   Acceptance& result_;

@@ -42,8 +42,8 @@ Floor parse_floor(const std::string& text) {
   return floor;
 }
 
-bool lies_within(const Floor& inner, const Floor& outer) {
-  return inner.least_nodes >= outer.least_nodes && inner.most_nodes <= outer.most_nodes;
+bool lies_within(const Floor& narrow, const Floor& wide) {
+  return narrow.least_nodes >= wide.least_nodes && narrow.most_nodes <= wide.most_nodes;
 }
 
 }  // namespace

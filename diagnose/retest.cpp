@@ -133,7 +133,7 @@ std::string retest_command(const Part& part, const HostRunScore& score, std::spa
     const std::string good = good_hosts(healthy, hosts, suspect_hosts, 1).front();
     const std::string test =
         CommandLine{{"ib_" + run.test_options.at("rdma") + "_bw", "-d", run.rail.empty() ? "NIC" : run.rail}}.text();
-    return fmt::format("run \"{0}\" on {1}, and then \"{0} {1}\" on {2}", test, good, abridged(hosts, 2));
+    return fmt::format(R"(run "{0}" on {1}, and then "{0} {1}" on {2})", test, good, abridged(hosts, 2));
   }
   if (part.kind == Kind::leaf) hosts.resize(std::min<std::size_t>(hosts.size(), 2));
   CommandLine command{{"predict-cli", "measure", "--backend", std::string{backend_names[run.backend]}}};

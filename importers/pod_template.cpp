@@ -52,9 +52,10 @@ class TemplateReader {
     if (const YamlNode inner = yaml_.member(pod, "template")) pod = inner;
     const YamlNode spec = yaml_.member(pod, "spec") != nullptr ? yaml_.member(pod, "spec") : pod;
     const std::vector<YamlNode> containers = yaml_.items(yaml_.member(spec, "containers"));
-    if (containers.empty() || yaml_.members(containers.front()).empty())
+    if (containers.empty() || yaml_.members(containers.front()).empty()) {
       throw InputError{
           {name_}, "has no list of containers; give the YAML of a Pod, such as 'spec: {containers: [{name: worker}]}'"};
+    }
     const YamlNode metadata = yaml_.member(pod, "metadata");
     std::string kept;
     for (const char* key : {"labels", "annotations"}) {
@@ -68,9 +69,10 @@ class TemplateReader {
   // NOLINTNEXTLINE(misc-no-recursion): the depth is limited
   std::string json_of(YamlNode node, int depth) {
     const Place place{name_, static_cast<int>(node->start_mark.line) + 1};
-    if (depth > deepest_template || ++values_ > most_template_values)
+    if (depth > deepest_template || ++values_ > most_template_values) {
       throw InputError{place, fmt::format("nests deeper than {} or has over {} values; give the template of one pod",
                                           deepest_template, most_template_values)};
+    }
     if (node->type == YAML_SCALAR_NODE) return json_scalar(node);
     std::vector<std::string> parts;
     for (const YamlNode item : yaml_.items(node)) parts.push_back(json_of(item, depth + 1));

@@ -195,9 +195,10 @@ void check_for_nccl(const Benchmark& benchmark) {
   if (!benchmark.device_buffers) throw InputError{{"--buffers host"}, "NCCL works on GPU memory; leave it out"};
   if (benchmark.graph_launches > 0 && benchmark.blocking != Blocking::nothing)
     throw InputError{{"-z"}, "a CUDA graph cannot wait between its calls; drop -z or -G"};
-  if (benchmark.graph_launches > 0 && (benchmark.default_stream || benchmark.times_iterations))
+  if (benchmark.graph_launches > 0 && (benchmark.default_stream || benchmark.times_iterations)) {
     throw InputError{{"-G"},
                      "a CUDA graph cannot capture the default stream or time single iterations; drop -G, or -y and -I"};
+  }
 }
 
 void finish(const Spellings& typed, Benchmark& benchmark) {

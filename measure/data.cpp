@@ -152,9 +152,10 @@ class Collector {
   [[nodiscard]] std::optional<std::string> node_of(const std::string& pod, const fs::path& log) const {
     std::map<std::size_t, std::set<std::string>> by_nearness;
     const auto [first, end] = pods_.equal_range(short_name(pod));
-    for (const auto& [name, place] : std::ranges::subrange(first, end))
+    for (const auto& [name, place] : std::ranges::subrange(first, end)) {
       by_nearness[std::ranges::mismatch(log.native(), place.list.native()).in1 - log.native().begin()].insert(
           place.node);
+    }
     if (by_nearness.empty()) return std::nullopt;
     if (const std::set<std::string>& nodes = by_nearness.rbegin()->second; nodes.size() == 1) return *nodes.begin();
     throw InputError{

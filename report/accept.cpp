@@ -58,9 +58,10 @@ std::vector<std::string> accept_conditions(const AcceptOutcome& outcome) {
   const Acceptance& acceptance = outcome.acceptance;
   std::vector lines{cluster_line(outcome.expectations->scenario().cluster()), data_line(acceptance),
                     basis_line(*outcome.expectations)};
-  if (const auto loss = acceptance.fleet.noticed_loss)
+  if (const auto loss = acceptance.fleet.noticed_loss) {
     lines.push_back(fmt::format("Also judged by the other hosts: a single run that is {} slower than theirs stands out",
                                 percent(*loss)));
+  }
   std::vector<std::string> floors;
   std::ranges::transform(acceptance.floors, std::back_inserter(floors), &Floor::text);
   if (!floors.empty())
@@ -86,9 +87,10 @@ std::vector<std::string> how_it_ran(const Acceptance& acceptance, const std::str
     lines.push_back("Settings: " + words_of(run.env, " ").value_or(""));
   std::vector<std::string_view> said = split(run.launch.error_output, "\n");
   std::erase_if(said, [](std::string_view line) { return normalized_name(line).empty(); });
-  if (!said.empty())
+  if (!said.empty()) {
     lines.push_back(fmt::format("Its output ends: {}",
                                 fmt::join(std::span{said}.last(std::min(said.size(), most_lines_quoted)), " | ")));
+  }
   return lines;
 }
 
@@ -99,9 +101,10 @@ void complete_page(const Acceptance& acceptance, std::vector<Statement> summary,
       continue;
     std::ranges::move(how_it_ran(acceptance, finding.job), std::back_inserter(page.statements[index].details));
   }
-  if (const auto failed = hosts_with(acceptance, Verdict::fail); failed > 0)
+  if (const auto failed = hosts_with(acceptance, Verdict::fail); failed > 0) {
     page.conclusion += fmt::format(" {} of {} {}.", failed, counted(std::ssize(acceptance.hosts), "host"),
                                    failed == 1 ? "fails" : "fail");
+  }
   if (acceptance.fabric == Verdict::fail) page.conclusion += " The fabric fails.";
   if (verdict_of(acceptance.findings) == Verdict::pass) {
     // Whoever signs must see these without scrolling to the end.

@@ -92,9 +92,10 @@ Table accepted_hosts_table(const Acceptance& acceptance, const Leaves& leaves) {
                           unless_empty(host.next_test), std::make_shared<const Table>(std::move(all))});
   }
   if (inside) table.notes.push_back("alone: the median busbw of " + tests[*inside].name);
-  if (between)
+  if (between) {
     table.notes.push_back(
         fmt::format("network: the median busbw of {}, without runs beside a failed host", tests[*between].name));
+  }
   table.notes.emplace_back(
       "of the usual: the host's rate over that of the other hosts, in the test where that is lowest");
   set_decimals(acceptance.fleet, table);

@@ -3,7 +3,8 @@
 
 It also runs real collectives among several ranks that share the first GPU. That checks results, and not speed.
 
-Needs only Python and the worker, and the mpirun of a worker that was built with MPI. Exits 77 where there is no GPU, and 1 if a check fails.
+Needs only Python and the worker, and the mpirun of a worker that was built with MPI.
+Exits 77 where there is no GPU, and 1 if a check fails.
 """
 
 import argparse

@@ -57,7 +57,7 @@ void add_needs(Manifest& spec, const Test& test) {
     spec["volumes"].push_back({{"name", "ringside-shm"}, {"emptyDir", {{"medium", "Memory"}}}});
   }
   Manifest& capabilities = container["securityContext"]["capabilities"]["add"];
-  if (std::find(capabilities.begin(), capabilities.end(), "IPC_LOCK") == capabilities.end())
+  if (std::ranges::none_of(capabilities, [](const Manifest& name) { return name == "IPC_LOCK"; }))
     capabilities.push_back("IPC_LOCK");
   const Benchmark& benchmark = test.benchmark;
   if (!benchmark.device_buffers) return;
@@ -135,9 +135,10 @@ Manifest pod_of(const MpiJobOptions& options) {
   Manifest& container = pod["spec"]["containers"][0];
   container.emplace("name", "worker");
   if (!options.image.empty()) container["image"] = options.image;
-  if (!container.contains("image"))
+  if (!container.contains("image")) {
     throw InputError{{"--mpijob"},
                      "needs an image with the benchmark, MPI and sshd; give --image, or name one in --pod-template"};
+  }
   return pod;
 }
 

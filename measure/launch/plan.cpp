@@ -211,9 +211,10 @@ class Planner {
   void add_acceptance() {
     if (request_.placement.hosts.empty())
       throw InputError{{"--plan accept"}, "needs the hosts; name them with --hosts"};
-    if (std::ranges::count(request_.tests, overhead_test) > 0)
+    if (std::ranges::count(request_.tests, overhead_test) > 0) {
       throw InputError{{"--collective"},
                        "the overheads say nothing of a host's links; leave them out of --plan accept"};
+    }
     for (const AcceptanceStage stage : {AcceptanceStage::alone, AcceptanceStage::pairs, AcceptanceStage::groups})
       add_stage(stage, request_.placement.hosts);
   }

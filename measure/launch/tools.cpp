@@ -71,7 +71,7 @@ std::optional<Toolbox> found_toolbox(std::span<const Tool> tools, const std::str
     for (const std::string_view below :
          std::span{usual_subfolders}.first(folder.empty() ? 1 : usual_subfolders.size())) {
       for (const char* suffix : {"_mpi", ""}) {
-        const Toolbox box{tool, std::filesystem::path{folder} / below, suffix, true};
+        Toolbox box{tool, std::filesystem::path{folder} / below, suffix, true};
         if (box.has(collective_names[Collective::all_reduce])) return box;
       }
     }
@@ -144,7 +144,7 @@ ToolWords mpi_tool_arguments(Tool tool, const Benchmark& benchmark, int processe
   }
   if (!benchmark.algorithm.empty()) refuse_option("--algorithm", tool);
   const Collective collective = benchmark.collective.value_or(Collective::all_reduce);
-  const bool counts_shares = splits_by_rank(collective) && !(is_osu && collective == Collective::reduce_scatter);
+  const bool counts_shares = splits_by_rank(collective) && (!is_osu || collective != Collective::reduce_scatter);
   const auto own_size = [&](Bytes size) {
     const Bytes share = std::max(element_size(Datatype::float32), size / (counts_shares ? processes : 1));
     return std::bit_floor(static_cast<std::uint64_t>(whole_bytes(share)));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <regex>
 
+#include "core/text.hpp"
 #include "measure/logs/shell.hpp"
 
 namespace ringside {
@@ -41,7 +42,7 @@ std::string host_of_command(TypedWords before, std::string host) {
     }
     if (word == "ssh") {
       // These of its options take a value.
-      while (++index < before.size() && before[index].starts_with('-'))
+      for (++index; index < before.size() && before[index].starts_with('-'); ++index)
         index += before[index].size() == 2 && contains("FJilop", before[index].substr(1)) ? 1 : 0;
       return index < before.size() ? host_of_login(before[index]) : "";
     }

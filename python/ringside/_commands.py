@@ -367,7 +367,9 @@ def accept(
     `min_busbw` has a contract's floors in GB/s, as in min_busbw={"all_reduce": 350, "alltoall@2": 40}.
     """
     command = Command("accept", _core.AcceptRequest()).operand("scenario", scenario).operands("data", data).set(set)
-    floors = [f"{name}={rate}" for name, rate in min_busbw.items()] if isinstance(min_busbw, Mapping) else listed(min_busbw)
+    floors = (
+        [f"{name}={rate}" for name, rate in min_busbw.items()] if isinstance(min_busbw, Mapping) else listed(min_busbw)
+    )
     command.repeated("--min-busbw", floors, "min_busbw", floors)
     command.options(
         collective=collective,

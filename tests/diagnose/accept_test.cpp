@@ -43,7 +43,7 @@ FleetRuns pair_runs(int hosts, int rounds, const HostFactor& factor) {
 }
 
 /// A run is as slow as its slowest host.
-HostFactor with_faults(std::map<int, double> faults) {
+HostFactor with_hosts(std::map<int, double> faults) {
   return [faults = std::move(faults)](const std::vector<int>& hosts) {
     double worst = 1;
     for (const int host : hosts) worst = std::max(worst, faults.contains(host) ? faults.at(host) : 1);
@@ -69,20 +69,20 @@ std::string letters_of(const Acceptance& acceptance) {
 }
 
 TEST(Accept, NamesASlowHostAndOneThatCrashesAndPassesTheirPartners) {
-  const Acceptance result = accepted(pair_runs(8, 4, with_faults({{2, 2}, {5, crashes}})));
+  const Acceptance result = accepted(pair_runs(8, 4, with_hosts({{2, 2}, {5, crashes}})));
   EXPECT_EQ(letters_of(result), "ppfppfpp p f");
   EXPECT_EQ(result.host_list(Verdict::fail), "h[2,5]");
   EXPECT_THAT(result.hosts[2].reason, HasSubstr("reaches 93.73 GB/s, 50% of the rate of other hosts (187.5)"));
-  EXPECT_EQ(letters_of(accepted(pair_runs(8, 4, with_faults({})))), "pppppppp p p");
+  EXPECT_EQ(letters_of(accepted(pair_runs(8, 4, with_hosts({})))), "pppppppp p p");
 }
 
 TEST(Accept, FailsNeitherHostOfTheOnlyPairThatTheyWereIn) {
   for (const double factor : {2.0, crashes})
-    EXPECT_EQ(letters_of(accepted(pair_runs(8, 1, with_faults({{0, factor}})))), "ippppppi i f");
+    EXPECT_EQ(letters_of(accepted(pair_runs(8, 1, with_hosts({{0, factor}})))), "ippppppi i f");
 }
 
 TEST(Accept, DoesNotJudgeAHostThatRanOnlyBesideAFaultyOne) {
-  const Acceptance result = accepted(plus(pair_runs(6, 4, with_faults({{0, 2}})), {run_on({0, 6}, 2)}));
+  const Acceptance result = accepted(plus(pair_runs(6, 4, with_hosts({{0, 2}})), {run_on({0, 6}, 2)}));
   EXPECT_EQ(letters_of(result), "fpppppi p f");
   EXPECT_THAT(result.hosts[6].reason, HasSubstr("ran only beside faulty hosts, such as h0"));
 }
@@ -125,7 +125,7 @@ TEST(Accept, FailsNoHostForTheLinksBetweenTheOnlyTwoLeaves) {
 
 TEST(Accept, ForgetsAFailureOnlyForTheSameTestAfterAPause) {
   const auto with_later = [](const char* date, const std::vector<int>& hosts) {
-    FleetRuns runs = plus(pair_runs(4, 3, with_faults({})), {run_on({0, 1, 2, 3})});
+    FleetRuns runs = plus(pair_runs(4, 3, with_hosts({})), {run_on({0, 1, 2, 3})});
     runs.back().mark(Status::wrong_results, "a flipped bit");
     for (Observation& run : runs) run.date = "2026-03-01T23:50:00Z";
     for (const std::vector<int>& each : {hosts, {2, 3}}) runs.emplace_back(run_on(each)).date = date;
@@ -137,7 +137,7 @@ TEST(Accept, ForgetsAFailureOnlyForTheSameTestAfterAPause) {
 }
 
 TEST(Accept, DoesNotJudgeTheFabricByARunWithAFailedHost) {
-  const FleetRuns pairs = pair_runs(6, 4, with_faults({{0, 2}}));
+  const FleetRuns pairs = pair_runs(6, 4, with_hosts({{0, 2}}));
   EXPECT_EQ(letters_of(accepted(plus(pairs, {run_on({0, 1, 2, 3, 4, 5}, crashes)}))), "fppppp i f");
   EXPECT_EQ(letters_of(accepted(plus(pairs, {run_on({1, 2, 3, 4, 5})}))), "fppppp p f");
 }
@@ -154,7 +154,7 @@ TEST(Accept, LetsAMajorityOutvoteASlowLaunchButNeverACrashOrWrongData) {
 }
 
 TEST(Accept, FailsAHostThatCrashesNowAndThenWithDifferentPartners) {
-  const FleetRuns healthy = pair_runs(8, 7, with_faults({}));
+  const FleetRuns healthy = pair_runs(8, 7, with_hosts({}));
   EXPECT_EQ(letters_of(accepted(plus(healthy, {run_on({0, 1}, crashes)}))), "iipppppp i i");
   EXPECT_EQ(letters_of(accepted(plus(healthy, {run_on({0, 1}, crashes), run_on({0, 2}, crashes)}))), "fppppppp p f");
 }
@@ -163,11 +163,11 @@ TEST(Accept, BlamesNoHostForATestThatNoneCanRun) {
   EXPECT_EQ(letters_of(accepted({run_on({0}, crashes), run_on({1}, crashes), run_on({2}, crashes)})), "iii n f");
   FleetRuns broken_test = pair_runs(4, 3, [](const std::vector<int>&) { return crashes; });
   for (Observation& run : broken_test) run.collective = Collective::alltoall;
-  EXPECT_EQ(letters_of(accepted(plus(pair_runs(4, 3, with_faults({})), broken_test))), "iiii i f");
+  EXPECT_EQ(letters_of(accepted(plus(pair_runs(4, 3, with_hosts({})), broken_test))), "iiii i f");
 }
 
 TEST(Accept, NeedsOfEachHostTheTestsThatMostHave) {
-  FleetRuns runs = pair_runs(4, 3, with_faults({}));
+  FleetRuns runs = pair_runs(4, 3, with_hosts({}));
   for (int host = 1; host < 5; ++host) runs.push_back(run_on({host}));
   const Acceptance result = accepted(runs, {}, {.hosts = {"h5"}});
   EXPECT_EQ(letters_of(result), "ipppin p i");
@@ -176,14 +176,14 @@ TEST(Accept, NeedsOfEachHostTheTestsThatMostHave) {
 }
 
 TEST(Accept, HoldsEachNumberOfNodesToItsOwnFloor) {
-  FleetRuns runs = pair_runs(4, 3, with_faults({}));
+  FleetRuns runs = pair_runs(4, 3, with_hosts({}));
   for (int host = 0; host < 4; ++host) runs.push_back(run_on({host}, host == 3 ? 1.02 : 1));
   // Alone they reach 175 GB/s, and h3 171.5; in pairs 187.5.
   EXPECT_EQ(letters_of(accepted(runs, {"all_reduce=170"})), "pppp p p");
   EXPECT_EQ(letters_of(accepted(runs, {"all_reduce=173"})), "pppf p f");
   EXPECT_EQ(letters_of(accepted(runs, {"all_reduce=185", "all_reduce@1=1360 Gb/s"})), "pppp p p");
   EXPECT_EQ(letters_of(accepted(runs, {"all_reduce@2-4=190"})), "ffff f f");
-  EXPECT_EQ(letters_of(accepted(plus(pair_runs(4, 3, with_faults({})), {run_on({0})}), {"all_reduce@1=170"})),
+  EXPECT_EQ(letters_of(accepted(plus(pair_runs(4, 3, with_hosts({})), {run_on({0})}), {"all_reduce@1=170"})),
             "piii p i");
   const Acceptance untried = accepted(runs, {"all_reduce@3+=1"});
   EXPECT_EQ(letters_of(untried), "pppp p i");
@@ -202,7 +202,7 @@ TEST(Accept, RefusesFloorsThatAreUnclear) {
 }
 
 TEST(Accept, RetestsBothHostsOfASlowPairWithGoodOnes) {
-  const Acceptance result = accepted(pair_runs(8, 1, with_faults({{0, 2}})));
+  const Acceptance result = accepted(pair_runs(8, 1, with_hosts({{0, 2}})));
   std::vector<std::string> pairs;
   for (const PlacedTest& test : retests_for(result.fleet, result.attribution, AcceptanceStage::pairs))
     pairs.push_back(fmt::format("{} {}", test.test, fmt::join(test.hosts, " ")));
@@ -218,7 +218,7 @@ TEST(Accept, NeitherPassesAFaultyHostNorFailsAHealthyOneInRandomFleets) {
     std::map<int, double> faults;
     for (unsigned fault = 0; fault < seed % 17; ++fault)
       faults[static_cast<int>(random() % 64)] = std::array{1.25, 2.0, 8.0, crashes}.at(random() % 4);
-    const HostFactor truth = with_faults(faults);
+    const HostFactor truth = with_hosts(faults);
     const Acceptance result = accepted(
         pair_runs(64, 4, [&](const std::vector<int>& hosts) { return truth(hosts) * std::exp(noise(random)); }));
     for (int host = 0; host < 64; ++host)

@@ -79,10 +79,14 @@ class Kubernetes(StandInTest):
         self.assertEqual((worker["replicas"], job["spec"]["slotsPerWorker"], pod["hostIPC"]), (2, 2, True))
         self.assertEqual(pod["containers"][0]["resources"]["limits"], {"rdma/ib": 2, "cpu": "0.5", "nvidia.com/gpu": 2})
         self.assertEqual(pod["containers"][0]["env"][1], {"name": "no", "value": "null"})
-        self.assertEqual([pod["volumes"][0]["secret"]["defaultMode"], pod["volumes"][1]["emptyDir"]], [256, {"medium": "Memory"}])
+        self.assertEqual(
+            [pod["volumes"][0]["secret"]["defaultMode"], pod["volumes"][1]["emptyDir"]], [256, {"medium": "Memory"}]
+        )
         (container,) = launcher["template"]["spec"]["containers"]
         self.assertNotIn("resources", container)
-        self.assertRegex(container["command"][2], r"\$\$\(HOME\) it.*mpirun -np 4 --map-by ppr:2:node .*-x NCCL_IB_GID_INDEX")
+        self.assertRegex(
+            container["command"][2], r"\$\$\(HOME\) it.*mpirun -np 4 --map-by ppr:2:node .*-x NCCL_IB_GID_INDEX"
+        )
 
     def test_the_logs_are_judged_by_node(self):
         self.jobs("--image", "tests:1", "-x", "NCCL_NOTE=$(touch x) it's")
@@ -110,9 +114,9 @@ class Kubernetes(StandInTest):
         env = self.env | {"STAND_IN_HOSTS": "job-worker-0,job-worker-1", "STAND_IN_RANKS": "4"}
         (logs / "job.log").write_bytes(subprocess.check_output(["all_reduce_perf"], cwd=self.folder, env=env))
         (logs / "pods.txt").write_text(
-            "NAME           READY   STATUS    RESTARTS      AGE   IP         NODE     NOMINATED NODE   READINESS GATES\n"
-            "job-worker-0   1/1     Running   1 (2m ago)    9m    10.0.0.7   gpu-b    <none>           <none>\n"
-            "job-worker-1   1/1     Running   0             9m    10.0.0.8   gpu-a    <none>           <none>\n"
+            "NAME           READY   STATUS    RESTARTS     AGE   IP         NODE     NOMINATED NODE   READINESS GATES\n"
+            "job-worker-0   1/1     Running   1 (2m ago)   9m    10.0.0.7   gpu-b    <none>           <none>\n"
+            "job-worker-1   1/1     Running   0            9m    10.0.0.8   gpu-a    <none>           <none>\n"
         )
         self.assertEqual(self.result("read", "logs")["runs"][0]["hosts"], ["gpu-b", "gpu-a"])
 

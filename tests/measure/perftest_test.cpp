@@ -73,9 +73,10 @@ TEST(Perftest, TakesItsHostsFromACommandOrAnOption) {
   EXPECT_THAT(typed.hosts, ElementsAre("elm", "ash"));
   EXPECT_EQ(typed.test_options.at("buffers"), "device");
   EXPECT_THAT(only_run("+ ssh elm ib_write_bw ash -d mlx5_0\n" + perftest_log()).hosts, ElementsAre("elm", "ash"));
-  for (const char* start : {"ssh -n -o BatchMode=yes root@elm \"", "srun -N1 -w elm "})
+  for (const char* start : {"ssh -n -o BatchMode=yes root@elm \"", "srun -N1 -w elm "}) {
     EXPECT_THAT(only_run(fmt::format("ana@head:~$ {}ib_write_bw ash-ib1\"\n{}", start, perftest_log())).hosts,
                 ElementsAre("elm", "ash"));
+  }
   EXPECT_THAT(only_run("ana@elm:~$ ib_write_bw 10.0.1.3\n" + perftest_log()).hosts, IsEmpty());
   EXPECT_THAT(only_run("ib_write_bw ash\n" + perftest_log()).hosts, IsEmpty());
   EXPECT_THAT(only_run(perftest_log(), {.hosts = {"a", "b"}}).hosts, ElementsAre("a", "b"));

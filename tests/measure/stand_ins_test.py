@@ -27,8 +27,12 @@ class SiteTools(StandInTest):
         self.assertEqual(self.launches(), ["all_reduce_perf here -b 8 -e 8G -f 2 -g 3"])
 
     def test_what_it_cannot_do_is_refused_if_it_was_named(self):
-        self.assertIn("nccl-tests cannot do this", self.cli(*NCCL, "--tool", "nccl-tests", "--batches", 3, status=2).stderr)
-        self.assertIn("has no test of reduce", self.cli(*NCCL, "--tool", self.tools, "--collective", "reduce", status=2).stderr)
+        self.assertIn(
+            "nccl-tests cannot do this", self.cli(*NCCL, "--tool", "nccl-tests", "--batches", 3, status=2).stderr
+        )
+        self.assertIn(
+            "has no test of reduce", self.cli(*NCCL, "--tool", self.tools, "--collective", "reduce", status=2).stderr
+        )
         self.assertIn("found no /absent/all_reduce_perf", self.cli(*NCCL, "--tool", "/absent", status=2).stderr)
 
     def test_a_build_without_mpi_is_refused_for_several_processes(self):
@@ -71,7 +75,12 @@ class RunningTest(StandInTest):
     @contextmanager
     def measuring(self, words, launches, **env):
         """Yields the process once so many launches have started, and the file, if there is to be one, is written."""
-        options = {"cwd": self.folder, "env": self.env | env, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        options = {
+            "cwd": self.folder,
+            "env": self.env | env,
+            "stdout": subprocess.DEVNULL,
+            "stderr": subprocess.DEVNULL,
+        }
         (self.folder / "launches.txt").write_text("")
         with subprocess.Popen([PROGRAM, *map(str, words)], **options) as process:
             while process.poll() is None and len(self.launches()) < launches:
@@ -102,7 +111,9 @@ class Acceptance(RunningTest):
         (self.folder / "topology.conf").write_text("SwitchName=s0 Nodes=n[1-4]\nSwitchName=s1 Nodes=n[5-8]\n")
         done = self.cli(*ACCEPT, "--switches", "topology.conf")
         # 8 alone, 4 + 1 rounds of 4 pairs, and two tests on each of 2 leaves and on the whole.
-        self.assertRegex(done.stderr, r"^Acceptance of 8 hosts with nccl-tests: 34 launches in 10 rounds, about \d+ min")
+        self.assertRegex(
+            done.stderr, r"^Acceptance of 8 hosts with nccl-tests: 34 launches in 10 rounds, about \d+ min"
+        )
         self.assertEqual(len(self.launches()), 34)
         self.assertIn("alltoall_perf n5 n6 n7 n8 -b 1G -e 4G -f 2 -n 5", self.launches())
         self.assertEqual(self.result("accept", "cluster.toml", "runs.json")["hosts"][4]["switch"], "s1")
@@ -116,7 +127,11 @@ class Acceptance(RunningTest):
         floors = ["--min-busbw", "alltoall@2=60", "--min-busbw", "all_reduce@2=60", "--report", "page.html"]
         self.assertEqual(self.verdicts(*floors, status=1), ("pfppfpfp", "pass", "n[2,5,7]"))
         page = (self.folder / "page.html").read_text()
-        for evidence in ("No route to host", "To see it again: NCCL_MNNVL_ENABLE=0 mpirun -np 4 -H n2:2", "below the floor of 60"):
+        for evidence in (
+            "No route to host",
+            "To see it again: NCCL_MNNVL_ENABLE=0 mpirun -np 4 -H n2:2",
+            "below the floor of 60",
+        ):
             self.assertIn(evidence, page)
         self.assertNotIn("name, date and signature", page)
 
@@ -191,7 +206,9 @@ class LoseNothing(RunningTest):
         with self.measuring(pairs, 3, STAND_IN_FAULTS="a=hang") as process:
             self.wait_for_runs(2)
             process.kill()
-        self.assertEqual([(run["status"], len(run["hosts"])) for run in self.saved()], [("ok", 2), ("ok", 2), ("truncated", 1)])
+        self.assertEqual(
+            [(run["status"], len(run["hosts"])) for run in self.saved()], [("ok", 2), ("ok", 2), ("truncated", 1)]
+        )
         self.assertIn("stopped before its last launch", self.cli("locate", "runs.json", status=3).stdout)
 
 

@@ -47,8 +47,12 @@ class GpuChecks(NcclTest):
 
 class OneProcess(NcclTest):
     def test_fp8_before_hopper_is_left_out_where_nccl_refuses_it(self):
-        for release, name, runs in (("22707", "all_gather", False), ("22809", "all_gather", True),
-                                    ("22809", "reduce", False), ("22707", "alltoall", True)):
+        for release, name, runs in (
+            ("22707", "all_gather", False),
+            ("22809", "all_gather", True),
+            ("22809", "reduce", False),
+            ("22707", "alltoall", True),
+        ):
             self.alone("--collective", name, "-g", 2, "--sizes", 64, "-d", "all", DOUBLE_SM="8", DOUBLE_NCCL=release)
             self.assertEqual("f8e4m3" in {point["type"] for point in self.run_saved()["points"]}, runs, (release, name))
 

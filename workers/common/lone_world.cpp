@@ -8,6 +8,7 @@
 #include <cstring>
 #include <iterator>
 #include <sstream>
+#include <utility>
 
 #include "core/environment.hpp"
 #include "workers/common/fatal_error.hpp"
@@ -34,7 +35,7 @@ const Peers& peers() {
 }
 
 void require_whole(ssize_t moved, std::size_t bytes) {
-  if (moved != static_cast<ssize_t>(bytes)) throw FatalError{Status::crashed, "failure", "another process has ended"};
+  if (std::cmp_not_equal(moved, bytes)) throw FatalError{Status::crashed, "failure", "another process has ended"};
 }
 
 void send_text(int socket, const std::string& text) {

@@ -65,9 +65,10 @@ class Sampler {
     Bytes own;
     for (const auto& memory : context_.memories) own = std::max(own, memory->in_use());
     const Bytes most{context_.all_threads.maximum(context_.thread, own.value())};
-    if (context_.recorder != nullptr)
+    if (context_.recorder != nullptr) {
       context_.recorder->note(fmt::format("the fullest GPU has {} in use, of which {} are the test's buffers",
                                           format_size(most), format_size(bytes(2 * capacity_))));
+    }
   }
 
   [[nodiscard]] Call call_of(Bytes size, Datatype type, Reduction reduction, int root) const {
@@ -164,9 +165,10 @@ class Sampler {
     offset_ = 0;
     placed_.clear();
     shift_ = benchmark_.unaligned_elements * whole_bytes(element_size(call.datatype));
-    for (std::size_t slot = 0; slot < areas_.size(); ++slot)
+    for (std::size_t slot = 0; slot < areas_.size(); ++slot) {
       placed_.push_back(
           buffers_of(call, context_.rank(slot), {areas_[slot].send + shift_, areas_[slot].receive + shift_}));
+    }
     context_.engine.prepare(call);
   }
 

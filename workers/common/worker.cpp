@@ -182,9 +182,10 @@ int run_worker(const Worker& worker, std::vector<std::string> words) {
   std::string refusal;
   try {
     benchmark = parse_benchmark(worker.backend, std::move(words), std::cout);
-    if (benchmark && benchmark->device_implementation > 0)
+    if (benchmark && benchmark->device_implementation > 0) {
       throw InputError{
           {"-D"}, "times kernels that only nccl-tests has; use that, as with 'predict-cli measure --tool nccl-tests'"};
+    }
     if (benchmark) worker.configure(*benchmark);
   } catch (const InputError& error) {
     refusal = error.what();

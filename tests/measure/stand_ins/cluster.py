@@ -28,7 +28,14 @@ class StandInTest(unittest.TestCase):
         self.tools = self.folder / "tools"
         self.tools.mkdir()
         (self.tools / "mpirun").symlink_to(HERE / "mpirun")
-        for name in ("all_reduce_perf", "alltoall_perf", "all_gather_perf", "osu_allreduce", "osu_alltoall", "IMB-MPI1"):
+        for name in (
+            "all_reduce_perf",
+            "alltoall_perf",
+            "all_gather_perf",
+            "osu_allreduce",
+            "osu_alltoall",
+            "IMB-MPI1",
+        ):
             (self.tools / name).symlink_to(HERE / "all_reduce_perf")
         (self.folder / "cluster.toml").write_text(SCENARIO)
         self.env = {"PATH": f"{self.tools}:{os.environ['PATH']}"}

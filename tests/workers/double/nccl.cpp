@@ -122,13 +122,16 @@ void check_buffers(const Traffic& traffic, const ncclComm& comm) {
   require(in_place || from + sent <= to || to + written <= from, "buffers are apart, or in place as NCCL defines it");
 }
 
+/// FP8 are the types after bfloat16. From 2.28, an old GPU may copy them but not reduce them.
+bool is_fp8_on_old_gpu(const Traffic& traffic) {
+  return traffic.type > ncclBfloat16 && setting("DOUBLE_SM", 9) < 9 &&
+         (traffic.operation || release() < NCCL_VERSION(2, 28, 0));
+}
+
 ncclResult_t collective(const Traffic& traffic, ncclComm_t comm, cudaStream_t stream) {
   stream = stream_on(comm->device, stream);
   require(stream->device == comm->device, "a stream is on its communicator's device");
-  // FP8 are the types after bfloat16.
-  if (traffic.type > ncclBfloat16 && setting("DOUBLE_SM", 9) < 9 &&
-      (traffic.operation || release() < NCCL_VERSION(2, 28, 0)))
-    return ncclInvalidArgument;
+  if (is_fp8_on_old_gpu(traffic)) return ncclInvalidArgument;
   check_buffers(traffic, *comm);
   const std::size_t share = traffic.count * size_of(traffic.type);
   const bool sends = traffic.only_source.value_or(comm->rank) == comm->rank;
