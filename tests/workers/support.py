@@ -27,7 +27,7 @@ class LaunchTest(unittest.TestCase):
         self.env = os.environ | {
             "TMPDIR": str(self.folder),
             # MPI libraries leak by design.
-            "ASAN_OPTIONS": "detect_leaks=0",
+            "ASAN_OPTIONS": "detect_leaks=0:handle_segv=0",
             "OMPI_MCA_mpi_yield_when_idle": "1",
             "OMPI_MCA_pml": "ob1",
             "OMPI_MCA_btl": "self,vader",

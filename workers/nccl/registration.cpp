@@ -16,26 +16,28 @@ auto nccl_function(const char* name) {
   return reinterpret_cast<ncclResult_t (*)(Arguments...)>(dlsym(RTLD_DEFAULT, name));
 }
 
-auto window_register() { return nccl_function<ncclComm_t, void*, std::size_t, void**, int>("ncclCommWindowRegister"); }
-auto window_deregister() { return nccl_function<ncclComm_t, void*>("ncclCommWindowDeregister"); }
+auto window_register() {
+  return nccl_function<ncclComm_t, void*, std::size_t, NcclWindow*, int>("ncclCommWindowRegister");
+}
+auto window_deregister() { return nccl_function<ncclComm_t, NcclWindow>("ncclCommWindowDeregister"); }
 
 }  // namespace
 
 bool has_symmetric_windows() { return window_register() != nullptr; }
 
 RegisteredBuffers::~RegisteredBuffers() {
-  // Where the GPUs cannot have windows, NCCL gives no handle and treats the buffer as a plain one.
+  // Where NCCL cannot register a buffer, it gives no handle and treats it as a plain one.
   std::erase(handles_, nullptr);
-  for (void* handle : handles_)
-    (kind_ == Registration::symmetric ? window_deregister() : ncclCommDeregister)(communicator_, handle);
+  std::erase(windows_, nullptr);
+  for (void* handle : handles_) ncclCommDeregister(communicator_, handle);
+  for (NcclWindow window : windows_) window_deregister()(communicator_, window);
 }
 
 void RegisteredBuffers::add(void* buffer, std::size_t bytes) {
-  void** const handle = &handles_.emplace_back();
   if (kind_ == Registration::symmetric) {
-    check_nccl(window_register()(communicator_, buffer, bytes, handle, symmetric_window));
+    check_nccl(window_register()(communicator_, buffer, bytes, &windows_.emplace_back(), symmetric_window));
   } else {
-    check_nccl(ncclCommRegister(communicator_, buffer, bytes, handle));
+    check_nccl(ncclCommRegister(communicator_, buffer, bytes, &handles_.emplace_back()));
   }
 }
 

@@ -10,6 +10,12 @@
 
 namespace ringside {
 
+#if NCCL_VERSION_CODE >= NCCL_VERSION(2, 27, 0)
+using NcclWindow = ncclWindow_t;
+#else
+using NcclWindow = void*;
+#endif
+
 /// Whether the NCCL that is loaded has symmetric windows, which came with 2.27.
 [[nodiscard]] bool has_symmetric_windows();
 
@@ -27,7 +33,9 @@ class RegisteredBuffers {
  private:
   ncclComm_t communicator_;
   Registration kind_;
-  std::deque<void*> handles_;  ///< which stay in place, since NCCL fills one in only when the group ends
+  // These stay in place, since NCCL fills one in only when the group ends.
+  std::deque<void*> handles_;
+  std::deque<NcclWindow> windows_;
 };
 
 }  // namespace ringside
