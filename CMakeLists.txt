@@ -28,6 +28,7 @@ add_subdirectory(measure)
 add_subdirectory(calibrate)
 add_subdirectory(diagnose)
 add_subdirectory(capacity)
+add_subdirectory(trace)
 add_subdirectory(config)
 add_subdirectory(importers)
 add_subdirectory(render)
@@ -62,4 +63,4 @@ if(RINGSIDE_DEVELOPER)
 endif()
 
 ringside_optimise_sanitized(ringside_core ringside_topology ringside_model ringside_calibrate ringside_config
-                            ringside_worker gpu_double)
+                            ringside_trace ringside_worker gpu_double)

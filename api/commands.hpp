@@ -18,6 +18,7 @@
 #include "model/alternatives.hpp"
 #include "model/sweep.hpp"
 #include "topology/survey/oddities.hpp"
+#include "trace/analysis.hpp"
 
 namespace ringside {
 
@@ -123,6 +124,11 @@ struct AcceptOutcome {
   Acceptance acceptance;
 };
 
+struct TraceOutcome {
+  TraceAnalysis analysis;
+  bool lists_calls = false;
+};
+
 /// With a workload it has a plan, and without one the bandwidths.
 struct CapacityOutcome {
   std::vector<Variation> variations;
@@ -146,6 +152,7 @@ struct ParametersOutcome {
 [[nodiscard]] CompareOutcome execute(const api::CompareRequest& request, Context& context);
 [[nodiscard]] LocateOutcome execute(const api::LocateRequest& request, Context& context);
 [[nodiscard]] AcceptOutcome execute(const api::AcceptRequest& request, Context& context);
+[[nodiscard]] TraceOutcome execute(const api::TraceRequest& request, Context& context);
 [[nodiscard]] CapacityOutcome execute(const api::CapacityRequest& request, Context& context);
 [[nodiscard]] GpuCatalog execute(const api::PresetsRequest& request, Context& context);
 [[nodiscard]] ParametersOutcome execute(const api::ParametersRequest& request, Context& context);

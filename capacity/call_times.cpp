@@ -38,7 +38,10 @@ Scenario calibrated_job(const Scenario& scenario, JobDescription job, const std:
 
 CallTime time_call(const JobModel& model, Collective collective, Bytes size, Warnings& warnings) {
   Predictor& predictor = model.predictor(collective, warnings);
-  const Prediction prediction = predictor.predict(Bytes{std::ceil(size.value())}, predictor.parameters());
+  return call_time_of(model, predictor.predict(Bytes{std::ceil(size.value())}, predictor.parameters()));
+}
+
+CallTime call_time_of(const JobModel& model, const Prediction& prediction) {
   const Timing& timing = prediction.timing;
   const bool by_link = timing.bottleneck == Bottleneck::link && timing.busiest;
   return {.time = prediction.seeds ? prediction.seeds->median : prediction.time(),

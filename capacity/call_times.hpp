@@ -17,6 +17,7 @@ namespace ringside {
                                       const std::optional<Calibration>& calibration, Warnings& warnings);
 
 /// Under hashed routing, the time is that of the median seed.
+[[nodiscard]] CallTime call_time_of(const JobModel& model, const Prediction& prediction);
 [[nodiscard]] CallTime time_call(const JobModel& model, Collective collective, Bytes size, Warnings& warnings);
 
 /// Keeps the model of each group, for the next step that has it.

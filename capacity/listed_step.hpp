@@ -6,6 +6,8 @@
 
 namespace ringside {
 
+inline constexpr std::size_t most_listed_calls = 1000;
+
 struct ListedStep {
   struct Call {
     StepCall call;

@@ -72,14 +72,18 @@ struct Formats {
   const char* extensions = ".txt, .csv, .json or .html";
 };
 
+constexpr Formats verdict_formats{"text, csv, json, html, prometheus or junit",
+                                  ".txt, .csv, .json, .html, .prom or .xml"};
+
 void add_output(const CommandOptions& add, api::Request& request, Arguments& arguments, Formats formats = {}) {
   add.text("--format", arguments.format, "FORMAT", formats.names);
   add.text("--report", request.report, "FILE",
            std::string{"Also write the result to a "} + formats.extensions + " file");
 }
 
-void add_overrides(const CommandOptions& add, std::vector<api::Override>& set, std::string& gpus) {
-  add.each("--set", "KEY=VALUE", "Override a key of the scenario, such as cluster.nodes=4; repeatable",
+void add_overrides(const CommandOptions& add, std::vector<api::Override>& set, std::string& gpus,
+                   const char* help = "Override a key of the scenario, such as cluster.nodes=4; repeatable") {
+  add.each("--set", "KEY=VALUE", help,
            [&set](const std::string& text) {
              const KeyOverride given = parse_override(text, {"--set " + text});
              set.push_back({given.key, given.value});
@@ -237,8 +241,7 @@ void add_judging(const CommandOptions& add, api::JudgeRequest& request, std::opt
     add.number("--false-alarms", *false_alarms, "PERCENT", "How often noise alone may fail; the default is 1");
   add.text("--since", request.since, "DATE", "Leave out the runs before it, as in 2026-03-01");
   add_overrides(add, request.set, request.gpus);
-  add_output(add, request, arguments,
-             {"text, csv, json, html, prometheus or junit", ".txt, .csv, .json, .html, .prom or .xml"});
+  add_output(add, request, arguments, verdict_formats);
 }
 
 std::string verdict_footer(const char* example) {
@@ -289,6 +292,28 @@ void add_accept(CLI::App& app, Arguments& arguments) {
   add.list(
       "--min-busbw", request.min_busbw, "COLLECTIVE=GBPS",
       "A contract's floor in GB/s; COLLECTIVE@2, @4-16 or @32+ for so many nodes, and 'rail' for perftest; repeatable");
+}
+
+void add_trace(CLI::App& app, Arguments& arguments) {
+  const auto [add, request] =
+      add_command<api::TraceRequest>(app, arguments, "trace", "Judge the communication of a real job from its traces",
+                                     verdict_footer("trace traces/ --scenario cluster.toml --report job.html"));
+  add.list("TRACE", request.traces, "",
+           "Files or folders of the PyTorch profiler, of NCCL Inspector, or with NCCL's COLL lines");
+  add.each("--scenario", "FILE", "The cluster that the job ran on; a second one is other hardware to price it on",
+           [&own = request.scenario, &other = request.other_scenario](const std::string& file) {
+             if (!other.empty())
+               throw InputError{{"--scenario"}, "is given three times; give the job's own, and one other"};
+             (own.empty() ? own : other) = file;
+           })
+      ->take_all();
+  add_overrides(add, request.set, request.gpus, "Also price the job with this key of the scenario changed; repeatable");
+  add_calibration(add, request.calibration);
+  add.text("-o,--output", request.output, "FILE", "Write the scenario with the job's calls as its [workload]");
+  add.count("--steps", request.steps, "The steps in traces that mark none");
+  add.flag("--calls", request.calls, "Also list every call of every rank");
+  add.count("--threads", request.threads, "Files to read at once; the default is one for each core");
+  add_output(add, request, arguments, verdict_formats);
 }
 
 void add_capacity(CLI::App& app, Arguments& arguments) {
@@ -352,6 +377,7 @@ void declare_options(CLI::App& app, Arguments& arguments) {
   add_compare(app, arguments);
   add_locate(app, arguments);
   add_accept(app, arguments);
+  add_trace(app, arguments);
   add_capacity(app, arguments);
   add_listing<api::PresetsRequest>(app, "presets", "List the GPU presets", arguments);
   add_listing<api::ParametersRequest>(app, "parameters", "List the model's parameters", arguments);

@@ -12,7 +12,6 @@ namespace ringside {
 namespace {
 
 constexpr double most_tokens = 1e18;
-constexpr std::size_t most_calls = 1000;
 constexpr double largest_count = 1e9;
 constexpr Seconds longest_step{86'400};
 constexpr int most_switch_ports = 4096;
@@ -47,8 +46,8 @@ ListedStep read_listed_step(const Setting& workload) {
   ListedStep step{anchored ? Seconds{1} : read_step_duration(workload.require("compute_time", "\"0.8 s\""))};
   if (const Setting* key = workload.find("tokens_per_gpu")) step.tokens_per_gpu = key->real(1, largest_count);
   if (const Setting* list = workload.find("collective")) {
-    if (list->items().size() > most_calls)
-      list->refuse(fmt::format("has over {} entries; give like calls as one, with a count", most_calls));
+    if (list->items().size() > most_listed_calls)
+      list->refuse(fmt::format("has over {} entries; give like calls as one, with a count", most_listed_calls));
     for (const Setting& table : list->items()) step.calls.push_back(read_call(table));
   }
   return step;

@@ -16,9 +16,9 @@ namespace ringside {
 struct Page;
 struct Table;
 
-/// An empty cell is null in JSON. Only JSON shows a table inside a cell.
+/// An empty cell is null in JSON. Only JSON shows a table or a list of numbers inside a cell.
 using Cell = std::variant<std::monostate, bool, std::int64_t, double, std::string, std::vector<std::string>,
-                          std::map<std::string, std::string>, std::shared_ptr<const Table>>;
+                          std::vector<std::int64_t>, std::map<std::string, std::string>, std::shared_ptr<const Table>>;
 
 template <class Value>
 [[nodiscard]] Cell cell_of(const std::optional<Value>& value) {

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <string>
 
+#include "core/units.hpp"
+
 namespace ringside {
 
 /// "12,345".
@@ -23,6 +25,13 @@ namespace ringside {
   if (std::abs(value) >= 999.5e3) return rounded(value / 1e6) + " million";
   const std::string digits = fmt::format("{:.3g}", value);
   return std::abs(value) < 999.5 ? digits : grouped(std::stod(digits));
+}
+
+/// "45.2 us", "1.3 ms", "8.31 s".
+[[nodiscard]] inline std::string rounded(Seconds time) {
+  const double count = in_microseconds(time);
+  if (std::abs(count) < 999.5) return rounded(std::round(count * 100) / 100) + " us";
+  return std::abs(count) < 999.5e3 ? rounded(count / 1e3) + " ms" : rounded(time.value()) + " s";
 }
 
 }  // namespace ringside

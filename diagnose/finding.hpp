@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/names.hpp"
+#include "core/units.hpp"
 
 namespace ringside {
 
@@ -37,6 +38,7 @@ struct Finding {
   std::vector<std::string> hosts;  ///< of the job, sorted, if all its runs had the same
   double slowness = 0;             ///< by which the worst of several is told
   std::vector<Finding> alike;      ///< further findings with the same cause, for which this one stands
+  std::optional<Seconds> lost;     ///< of each step, in a traced job
 };
 
 [[nodiscard]] Verdict verdict_of(std::span<const Finding> findings);

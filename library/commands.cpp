@@ -22,6 +22,10 @@ NamedFiles files_of(const Request& request) {
   if constexpr (requires { request.data; }) files.measurements = request.data;
   if constexpr (requires { request.files; }) files.descriptions = request.files;
   if constexpr (requires { request.pod_template; }) files.descriptions = {request.pod_template};
+  if constexpr (requires { request.traces; }) {
+    files.descriptions = {request.other_scenario};
+    files.hides_folders = true;
+  }
   if constexpr (requires { request.output; }) files.written.push_back({"-o", request.output});
   files.written.push_back({"--report", request.report});
   if constexpr (requires { request.trace; }) files.written.push_back({"--trace", request.trace});
@@ -74,6 +78,7 @@ int status_of(const CheckOutcome& outcome) { return exit_status_of[verdict_of(ou
 int status_of(const CompareOutcome& outcome) { return exit_status_of[verdict_of(outcome.findings())]; }
 int status_of(const LocateOutcome& outcome) { return exit_status_of[verdict_of(outcome.location.findings)]; }
 int status_of(const AcceptOutcome& outcome) { return exit_status_of[verdict_of(outcome.acceptance.findings)]; }
+int status_of(const TraceOutcome& outcome) { return exit_status_of[verdict_of(outcome.analysis.findings)]; }
 
 /// The part that all results have, and the outcome from which the rest is taken.
 template <class Request>
@@ -168,6 +173,15 @@ api::AcceptResult api::run(const AcceptRequest& request, const Caller& caller) {
                       acceptance.host_list(ringside::Verdict::fail)};
   for (const AcceptedHost& host : acceptance.hosts)
     result.hosts.push_back({host.name, public_verdict(host.verdict), host.reason});
+  return result;
+}
+
+api::TraceResult api::run(const TraceRequest& request, const Caller& caller) {
+  const auto [common, outcome] = run_command("trace", request, caller);
+  const TraceAnalysis& analysis = outcome->analysis;
+  TraceResult result{judged(common, analysis.findings)};
+  for (const LateRank& late : analysis.lateness.stragglers)
+    result.stragglers.push_back(analysis.job.ranks[late.index].rank);
   return result;
 }
 

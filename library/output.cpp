@@ -18,7 +18,7 @@ constexpr std::size_t most_inputs_shown = 20;
 
 void add_origin(const api::Result::State& result, Page& page) {
   const NamedFiles& files = result.files;
-  CommandLine command{result.command_line};
+  CommandLine command{files.hides_folders ? std::vector<std::string>{} : result.command_line};
   if (!command.words.empty()) command.words.insert(command.words.begin(), "predict-cli");
   for (const auto& [role, name] : {std::pair{"Scenario", files.scenario},
                                    {"GPU presets", files.gpus},
@@ -30,7 +30,7 @@ void add_origin(const api::Result::State& result, Page& page) {
                                    {"Command", command.text()},
                                    {"Version", fmt::format("Ringside {}", ringside_version)},
                                    {"Made", date_now()}}) {
-    if (!name.empty()) page.origin.push_back({role, name});
+    if (!name.empty()) page.origin.push_back({role, name.substr(files.hides_folders ? name.rfind('/') + 1 : 0)});
   }
   page.scenario = result.scenario_text;
 }
@@ -41,9 +41,9 @@ Format require_format(Format format, SpecialFormats special) {
   if (format == Format::dot && special != SpecialFormats::graph)
     throw InputError{{}, "dot is for topology; use text, csv, json or html"};
   if ((format == Format::prometheus || format == Format::junit) && special != SpecialFormats::verdict) {
-    throw InputError{
-        {},
-        fmt::format("{} is for check, compare, locate and accept; use text, csv, json or html", format_names[format])};
+    throw InputError{{},
+                     fmt::format("{} is for check, compare, locate, accept and trace; use text, csv, json or html",
+                                 format_names[format])};
   }
   return format;
 }

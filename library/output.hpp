@@ -17,7 +17,8 @@ enum class SpecialFormats : std::uint8_t { none, verdict, graph };
 
 template <class Request>
 constexpr SpecialFormats special_formats_of() {
-  if (std::is_base_of_v<api::JudgeRequest, Request>) return SpecialFormats::verdict;
+  if (std::is_base_of_v<api::JudgeRequest, Request> || std::is_same_v<Request, api::TraceRequest>)
+    return SpecialFormats::verdict;
   return std::is_same_v<Request, api::TopologyRequest> ? SpecialFormats::graph : SpecialFormats::none;
 }
 
@@ -34,6 +35,7 @@ struct NamedFiles {
   std::vector<std::string> measurements;
   std::vector<std::string> descriptions;  ///< those of `init`
   std::vector<WrittenFile> written;
+  bool hides_folders = false;  ///< a page then shows no path, which may name a user
 };
 
 struct api::Result::State {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Opens a user's file for reading, and unpacks it on the way if its name ends in .gz.
+// Opens a user's file for reading, and unpacks gzip on the way.
 
 #include <filesystem>
 #include <istream>
@@ -8,7 +8,10 @@
 
 namespace ringside {
 
-/// Throws an InputError with the system's reason. A stream whose packed data is damaged turns bad.
+/// Unpacks a file whose name ends in .gz, and turns bad where that is damaged. Throws an InputError with the system's
+/// reason.
 [[nodiscard]] std::unique_ptr<std::istream> open_text(const std::filesystem::path& file);
+/// Unpacks a file of any name, and ends where it is damaged. It cannot seek.
+[[nodiscard]] std::unique_ptr<std::istream> open_as_far_as_whole(const std::filesystem::path& file);
 
 }  // namespace ringside

@@ -35,7 +35,7 @@ install(RUNTIME_DEPENDENCY_SET libraries DESTINATION ${bundle} COMPONENT bundled
         PRE_INCLUDE_REGEXES "^lib(fmt|pugixml|tomlplusplus|yaml-0|z)\\." PRE_EXCLUDE_REGEXES ".")
 # The notices of what is compiled in or bundled, where the distribution has them.
 foreach(package libboost-dev libcli11-dev libeigen3-dev libfmt-dev libjs-chart.js libkainjow-mustache-dev
-                libpugixml-dev libtomlplusplus-dev libyaml-dev nlohmann-json3-dev zlib1g-dev)
+                libpugixml-dev libtomlplusplus-dev libyaml-dev nlohmann-json3-dev rapidjson-dev zlib1g-dev)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}/third-party RENAME ${package}
           OPTIONAL)
 endforeach()

@@ -150,6 +150,14 @@ void add_commands(py::module_& module) {
       .def_readwrite("switches", &LocateRequest::switches);
   add_command<AcceptRequest, LocateRequest>(module, "AcceptRequest")
       .def_readwrite("min_busbw", &AcceptRequest::min_busbw);
+  add_command<TraceRequest, Request, ScenarioInput>(module, "TraceRequest")
+      .def_readwrite("traces", &TraceRequest::traces)
+      .def_readwrite("other_scenario", &TraceRequest::other_scenario)
+      .def_readwrite("calibration", &TraceRequest::calibration)
+      .def_readwrite("output", &TraceRequest::output)
+      .def_readwrite("steps", &TraceRequest::steps)
+      .def_readwrite("calls", &TraceRequest::calls)
+      .def_readwrite("threads", &TraceRequest::threads);
   add_command<CapacityRequest, Request, ScenarioInput>(module, "CapacityRequest")
       .def_readwrite("calibration", &CapacityRequest::calibration)
       .def_readwrite("vary", &CapacityRequest::vary)

@@ -48,8 +48,15 @@ Json json_of(const StackedBars& bars) {
 
 Json json_of(const HeatMap& map) {
   Json tiles = Json::array();
-  for (const auto& [row, column, share] : map.tiles) tiles.push_back({{"x", column}, {"y", row}, {"share", share}});
-  return {{"kind", "heat"}, {"hosts", map.hosts}, {"tiles", std::move(tiles)}};
+  for (const auto& [row, column, value] : map.tiles) tiles.push_back({{"x", column}, {"y", row}, {"value", value}});
+  Json classes = Json::array();
+  for (const auto& [from, name] : map.classes) classes.push_back({{"from", from}, {"name", name}});
+  return {{"kind", "heat"},
+          {"x", {{"title", map.column_title}, {"labels", map.columns}}},
+          {"y", {{"title", map.row_title}, {"labels", map.rows}}},
+          {"unit", map.unit},
+          {"classes", std::move(classes)},
+          {"tiles", std::move(tiles)}};
 }
 
 }  // namespace

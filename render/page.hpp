@@ -45,22 +45,34 @@ struct Plot {
   std::vector<std::pair<double, std::string>> marks;  ///< labelled vertical lines
 };
 
-/// One bar for each predicted total, split into its parts in percent.
+/// One bar for each total, split into its parts in percent.
 struct StackedBars {
   std::string axis;
   std::vector<std::string> wholes;
   std::vector<std::pair<std::string, std::vector<double>>> parts;  ///< with a value for each whole
 };
 
-/// Measured rates between hosts, as shares of the healthy rate.
+/// A measured value for some pairs of a row and a column.
 struct HeatMap {
   struct Tile {
     std::size_t row = 0;
     std::size_t column = 0;
-    double share = 0;  ///< 0 where the run failed
+    double value = 0;
   };
+  /// A tile belongs to the class with the largest `from` that its value reaches.
+  struct Class {
+    double from = 0;
+    std::string name;
+  };
+  /// From light to dark. One further class is black.
+  static constexpr std::size_t shades = 5;
 
-  std::vector<std::string> hosts;
+  std::string row_title;
+  std::string column_title;
+  std::string unit;
+  std::vector<Class> classes;
+  std::vector<std::string> rows;
+  std::vector<std::string> columns;
   std::vector<Tile> tiles;
 };
 

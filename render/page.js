@@ -6,15 +6,8 @@ const colours = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9
 const markers = ["circle", "rectRot", "triangle", "rect", "rectRounded", "circle", "circle"];
 const guideColour = "#8a929c";
 const dayInMilliseconds = 86400e3;
-// Darker is slower, so that the map also reads in grey.
-const heatClasses = [
-  { from: 0.95, name: "95% or more", colour: "#c3dcee" },
-  { from: 0.9, name: "90 to 95%", colour: "#f3c567" },
-  { from: 0.75, name: "75 to 90%", colour: "#e68a1f" },
-  { from: 0.5, name: "50 to 75%", colour: "#b84a00" },
-  { from: Number.MIN_VALUE, name: "under 50%", colour: "#6b2100" },
-  { from: 0, name: "failed", colour: "#000000" },
-];
+// Darker is worse, so that a map also reads in grey.
+const heatColours = ["#c3dcee", "#f3c567", "#e68a1f", "#b84a00", "#6b2100", "#000000"];
 
 const number = (value) => value.toLocaleString("en", { maximumSignificantDigits: 4 });
 const compact = (value) => value.toLocaleString("en", { maximumSignificantDigits: 4, notation: Math.abs(value) < 1e5 ? "standard" : "compact" });
@@ -158,30 +151,31 @@ const tilesPlugin = {
 };
 
 function heat(figure, canvas) {
-  const side = Math.min(760, 300 + 22 * figure.hosts.length);
-  Object.assign(canvas.parentNode.style, { maxWidth: `${side + 40}px`, height: `${side}px` });
-  const axis = () => ({
+  const length = ({ labels }) => Math.min(760, 300 + 22 * labels.length);
+  Object.assign(canvas.parentNode.style, { maxWidth: `${length(figure.x) + 40}px`, height: `${length(figure.y)}px` });
+  const axis = ({ title, labels }) => ({
     min: -0.5,
-    max: figure.hosts.length - 0.5,
-    title: { display: true, text: "Host" },
+    max: labels.length - 0.5,
+    title: { display: true, text: title },
     grid: { color: "#f1f3f6" },
-    afterBuildTicks: (built) => (built.ticks = figure.hosts.map((_, value) => ({ value }))),
-    ticks: { autoSkip: false, maxRotation: 90, font: { size: 10 }, callback: (value) => shortened(figure.hosts[value], 24) },
+    afterBuildTicks: (built) => (built.ticks = labels.map((_, value) => ({ value }))),
+    ticks: { autoSkip: false, maxRotation: 90, font: { size: 10 }, callback: (value) => shortened(labels[value], 24) },
   });
-  const classOf = (tile) => heatClasses.find((each) => tile.share >= each.from);
-  const datasets = heatClasses.map((each) => ({
+  const highestFirst = [...figure.classes].sort((a, b) => b.from - a.from);
+  const classOf = (tile) => highestFirst.find((each) => tile.value >= each.from);
+  const datasets = figure.classes.map((each, index) => ({
     label: each.name,
     data: figure.tiles.filter((tile) => classOf(tile) === each),
-    backgroundColor: each.colour,
+    backgroundColor: heatColours[index],
     pointStyle: "rect",
     pointRadius: 0,
     pointHitRadius: 8,
   }));
-  const label = ({ raw }) => `${figure.hosts[raw.y]} and ${figure.hosts[raw.x]}: ${raw.share > 0 ? number(100 * raw.share) + "%" : "failed"}`;
+  const label = ({ raw }) => `${figure.y.labels[raw.y]}, ${figure.x.labels[raw.x]}: ${raw.value > 0 ? `${number(raw.value)} ${figure.unit}` : classOf(raw).name}`;
   return {
     type: "scatter",
     data: { datasets },
-    options: { scales: { x: axis(), y: { ...axis(), reverse: true } }, plugins: { legend, tooltip: { callbacks: { label } } } },
+    options: { scales: { x: axis(figure.x), y: { ...axis(figure.y), reverse: true } }, plugins: { legend, tooltip: { callbacks: { label } } } },
     plugins: [tilesPlugin],
   };
 }

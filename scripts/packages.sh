@@ -3,7 +3,8 @@
 
 # shellcheck disable=SC2034
 build_packages=(g++ cmake ninja-build ccache mold libboost-dev libcli11-dev libeigen3-dev libfmt-dev
-  libjs-chart.js libkainjow-mustache-dev libpugixml-dev nlohmann-json3-dev libtomlplusplus-dev libyaml-dev zlib1g-dev)
+  libjs-chart.js libkainjow-mustache-dev libpugixml-dev nlohmann-json3-dev libtomlplusplus-dev libyaml-dev
+  rapidjson-dev zlib1g-dev)
 measure_packages=("${build_packages[@]}" libopenmpi-dev openmpi-bin)
 test_packages=("${measure_packages[@]}" libgtest-dev libgmock-dev libbenchmark-dev python3 iproute2
   chromium fonts-dejavu-core dpkg-dev file groff-base zsh python3-jsonschema python3-yaml)

@@ -81,6 +81,12 @@ add_test(NAME stand_ins.Kubernetes
          COMMAND ${SYSTEM_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/measure/mpijob_test.py $<TARGET_FILE:predict-cli>)
 set_tests_properties(stand_ins.Kubernetes PROPERTIES SKIP_RETURN_CODE 77)
 
+foreach(class ByHand MadeUp Files Real)
+  add_test(NAME trace.${class}
+           COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/trace/trace_test.py $<TARGET_FILE:predict-cli> ${class})
+endforeach()
+set_tests_properties(trace.Real PROPERTIES SKIP_RETURN_CODE 77)
+
 add_test(NAME scripts.packages COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/scripts/packages_test.py)
 add_test(NAME docs.examples
          COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/docs_test.py $<TARGET_FILE:predict-cli>)

@@ -60,6 +60,13 @@ std::optional<std::string_view> Input::next_line() {
   return line;
 }
 
+std::string_view Input::next_piece() {
+  if (first_ == last_) refill();
+  const std::string_view piece = unread();
+  first_ = last_;
+  return piece;
+}
+
 std::size_t Input::length_ahead() {
   std::streambuf& source = *stream_.rdbuf();
   const std::streamoff here = source.pubseekoff(0, std::ios::cur, std::ios::in);

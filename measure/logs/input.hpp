@@ -20,6 +20,8 @@ class Input {
   [[nodiscard]] std::string_view head() const { return unread(); }
   /// Without its LF, CRLF or CR. A line longer than the buffer comes in pieces. Valid until the next call.
   [[nodiscard]] std::optional<std::string_view> next_line();
+  /// The next bytes, as many as the buffer holds; none at the end. Valid until the next call.
+  [[nodiscard]] std::string_view next_piece();
   /// All that is unread. Throws an InputError past the limit.
   [[nodiscard]] std::string rest(Bytes limit);
 

@@ -21,6 +21,7 @@ from ringside._commands import (
     presets,
     read,
     topology,
+    trace,
 )
 from ringside._core import Error
 from ringside._core import version as __version__
@@ -48,4 +49,5 @@ __all__ = [
     "presets",
     "read",
     "topology",
+    "trace",
 ]

@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any
 
 from ringside import _core
-from ringside._requests import Command, File, Keys, listed, text_of, value_of
+from ringside._requests import Command, File, Keys, listed, raw, text_of, value_of
 from ringside._results import Result
 
 Size = int | str
@@ -386,6 +386,33 @@ def accept(
         report=report,
     )
     return command.run()
+
+
+def trace(
+    *traces: File | Iterable[File],
+    scenario: File | None = None,
+    other_scenario: File | None = None,
+    set: Keys | None = None,
+    progress: bool = False,
+    calibration: File | None = None,
+    output: File | None = None,
+    steps: int | None = None,
+    calls: bool = False,
+    threads: int | None = None,
+    gpus: File | None = None,
+    report: File | None = None,
+) -> Result:
+    """Judges a real job's communication: `verdict`, `findings`, `stragglers`, `ranks` and `kinds`.
+
+    `scenario` is the hardware that the job ran on. `other_scenario` and `set` describe other hardware to price it on.
+    """
+    command = Command("trace", _core.TraceRequest()).operands("traces", traces).options(scenario=scenario).set(set)
+    if other_scenario is not None:
+        command.repeated("--scenario", [text_of(other_scenario)], "other_scenario", raw(text_of(other_scenario)))
+    command.options(
+        calibration=calibration, output=output, steps=steps, calls=calls, threads=threads, gpus=gpus, report=report
+    )
+    return command.run(progress)
 
 
 def capacity(

@@ -20,9 +20,9 @@ Keys = Mapping[str, Any]
 
 # Members of a request that are no text.
 NUMBERS_AND_FLAGS = frozenset(
-    {"ranks", "nodes", "threads", "np", "per_node", "repeat", "rounds", "parallel"}
+    {"ranks", "nodes", "threads", "np", "per_node", "repeat", "rounds", "parallel", "steps"}
     | {"max_events", "threshold", "false_alarms", "min_efficiency", "max_days", "max_cost"}
-    | {"all_algorithms", "dry_run", "no_correction"}
+    | {"all_algorithms", "dry_run", "no_correction", "calls"}
 )
 
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cfloat>
 #include <ranges>
 
 #include "core/statistics.hpp"
@@ -27,18 +28,27 @@ std::vector<std::string> hosts_to_map(std::span<const HostRunScore> scores) {
 
 /// Requires the slowest outings first.
 HeatMap heat_map(std::span<const HostRunScore> scores) {
-  HeatMap map{hosts_to_map(scores)};
+  HeatMap map{"Host",
+              "Host",
+              "%",
+              {{95, "95% or more"},
+               {90, "90 to 95%"},
+               {75, "75 to 90%"},
+               {50, "50 to 75%"},
+               {DBL_MIN, "under 50%"},
+               {0, "failed"}}};
+  map.rows = map.columns = hosts_to_map(scores);
   std::set<std::pair<std::size_t, std::size_t>> taken;
   const auto index_of = [&](const std::string& host) -> std::size_t {
-    return std::ranges::find(map.hosts, host) - map.hosts.begin();
+    return std::ranges::find(map.rows, host) - map.rows.begin();
   };
   for (const HostRunScore& score : scores) {
     const std::size_t first = index_of(score.hosts.front());
     const std::size_t second = index_of(score.hosts.back());
-    if (score.hosts.size() > 2 || std::max(first, second) == map.hosts.size() || !taken.emplace(first, second).second)
+    if (score.hosts.size() > 2 || std::max(first, second) == map.rows.size() || !taken.emplace(first, second).second)
       continue;
-    map.tiles.push_back({first, second, share_of(score)});
-    if (first != second) map.tiles.push_back({second, first, share_of(score)});
+    map.tiles.push_back({first, second, 100 * share_of(score)});
+    if (first != second) map.tiles.push_back({second, first, 100 * share_of(score)});
   }
   return map;
 }
@@ -73,8 +83,8 @@ void draw_hosts(std::vector<HostRunScore> scores, std::size_t tested, const std:
   if (HeatMap map = heat_map(scores); !map.tiles.empty()) {
     std::string caption =
         "Each tile is the slowest launch on those two hosts, or on one alone. White pairs were not tested.";
-    if (map.hosts.size() < tested) {
-      caption += fmt::format(" These are the {} hosts of the slowest launches, out of {}.", map.hosts.size(), tested);
+    if (map.rows.size() < tested) {
+      caption += fmt::format(" These are the {} hosts of the slowest launches, out of {}.", map.rows.size(), tested);
     }
     page.galleries.push_back(
         {"Host pairs", caption, {{"Measured rate, as a share of the healthy one", std::move(map)}}});

@@ -1,5 +1,5 @@
 ringside_library(fuzz_targets targets.cpp)
-target_link_libraries(ringside_fuzz_targets PUBLIC ringside_importers ringside_render)
+target_link_libraries(ringside_fuzz_targets PUBLIC ringside_importers ringside_render ringside_trace)
 ringside_optimise(ringside_fuzz_targets -Og)
 
 add_library(fuzz_entry OBJECT entry.cpp)

@@ -16,12 +16,18 @@
 #include "model/calibration/use.hpp"
 #include "model/predictor.hpp"
 #include "render/format.hpp"
+#include "trace/analysis.hpp"
+#include "trace/readers/trace_files.hpp"
+#include "trace/workload_text.hpp"
 
 namespace ringside {
 namespace {
 
 /// Larger clusters take the time and find nothing more.
 constexpr int most_nodes = 32;
+constexpr std::string_view example_cluster =
+    "[cluster]\nnodes = 2\ngpu = 'A100-SXM4-40GB'\ngpus_per_node = 4\nintra = 'nvlink-mesh'\n"
+    "[cluster.network]\nkind = 'ib'\nnics_per_node = 2\nnic_rate = '200 Gb/s'\n";
 
 void require(bool holds, const char* what) {
   if (!holds) throw std::logic_error{what};
@@ -63,10 +69,7 @@ void use_scenario(std::string_view text, Warnings& warnings) {
 }
 
 void use_calibration(std::string_view text, Warnings& warnings) {
-  const Setting cluster = parse_toml(
-      "[cluster]\nnodes = 2\ngpu = 'A100-SXM4-40GB'\ngpus_per_node = 4\nintra = 'nvlink-mesh'\n"
-      "[cluster.network]\nkind = 'ib'\nnics_per_node = 2\nnic_rate = '200 Gb/s'\n",
-      "cluster");
+  const Setting cluster = parse_toml(example_cluster, "cluster");
   predict_ends(make_scenario(describe_scenario(cluster, warnings), calibration_of(parse_toml(text, "fuzz")), warnings),
                warnings);
 }
@@ -94,6 +97,27 @@ void use_importers(std::string_view text, Warnings& warnings) {
       parse_toml("[cluster]\ngpu = 'H100'\n[cluster.network]\nkind = 'ib'\nnic_rate = '400 Gb/s'\n", "--set");
   const ComposedScenario made = compose_scenario(std::move(evidence), given, warnings);
   read_back([&] { return read_scenario(parse_toml(made.text, "written"), warnings); });
+}
+
+void use_traces(std::string_view text, Warnings& warnings) {
+  static const TraceHardware hardware{read_scenario(parse_toml(example_cluster, "cluster"), warnings)};
+  std::istringstream stream{std::string{text}};
+  std::ostream no_progress{nullptr};
+  TracedJob job = read_traces({{"-"}, stream, no_progress}, warnings);
+  const auto model = job.world_size <= hardware.scenario.job.ranks() ? std::optional{hardware} : std::nullopt;
+  const TraceAnalysis analysis = analyse(std::move(job), model, model, warnings);
+  for (const StepAccount& rank : analysis.accounts.ranks)
+    require(std::isfinite(rank.communication().value()) && rank.waiting.total >= Seconds{},
+            "a rank's time makes no sense");
+  require(analysis.is_matched() || verdict_of(analysis.findings) == Verdict::inconclusive,
+          "unmatched calls are judged");
+  std::string workload;
+  try {
+    workload = workload_text(analysis, warnings);
+  } catch (const InputError&) {
+    return;
+  }
+  read_back([&] { return parse_toml(workload, "written"); });
 }
 
 /// The first letter chooses among the small languages of options.
@@ -134,6 +158,7 @@ bool fuzz(FuzzTarget target, std::string_view text) {
       case FuzzTarget::calibration: use_calibration(text, warnings); break;
       case FuzzTarget::measurements: use_measurements(text, warnings); break;
       case FuzzTarget::importers: use_importers(text, warnings); break;
+      case FuzzTarget::traces: use_traces(text, warnings); break;
       case FuzzTarget::words: use_words(text); break;
     }
     return true;

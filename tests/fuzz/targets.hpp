@@ -10,9 +10,9 @@
 namespace ringside {
 
 /// Each has its seeds in the folder of its name.
-enum class FuzzTarget : std::uint8_t { scenario, calibration, measurements, importers, words };
-inline constexpr Names<FuzzTarget, 5> fuzz_target_names{
-    "target", {"scenario", "calibration", "measurements", "importers", "words"}};
+enum class FuzzTarget : std::uint8_t { scenario, calibration, measurements, importers, traces, words };
+inline constexpr Names<FuzzTarget, 6> fuzz_target_names{
+    "target", {"scenario", "calibration", "measurements", "importers", "traces", "words"}};
 
 /// Reads the text and uses what was read. Returns false for an InputError, the only fair way to refuse it; a result
 /// that makes no sense throws a logic_error.

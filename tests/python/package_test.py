@@ -21,6 +21,7 @@ import ringside
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(sys.executable).with_name("predict-cli")
 EXAMPLE = "scenarios/8gpu_2node.toml"
+DGX = "scenarios/dgx_h100.toml"
 RUNS = "scenarios/8gpu_2node_invented.csv"
 # Minutes of work.
 LONG = {"set": {"cluster.nodes": 512}, "engine": "flow", "max_events": 1e12, "threads": 1}
@@ -66,6 +67,10 @@ class Commands(InAFolder):
             (
                 ringside.capacity(EXAMPLE, vary={"cluster.nodes": (2, 4)}),
                 f"capacity {EXAMPLE} --vary cluster.nodes=2,4",
+            ),
+            (
+                ringside.trace("scenarios/invented/trace.json", scenario=EXAMPLE, other_scenario=DGX, calls=True),
+                f"trace scenarios/invented/trace.json --scenario {EXAMPLE} --scenario {DGX} --calls",
             ),
             (ringside.presets(), "presets"),
             (ringside.parameters(), "parameters"),

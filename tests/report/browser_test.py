@@ -75,7 +75,7 @@ class Reports(unittest.TestCase):
         for chart in drawn:
             self.assertGreater(chart["coloured"], 100)
             for title in [chart["x"]] + [chart["y"]] * (chart["type"] != "bar"):
-                self.assertRegex(title, r"\(.+\)$|^Host$|^Date$")
+                self.assertRegex(title, r"\(.+\)$|^Host$|^Date$|^Rank$|^Call, ")
             for label, hollow in chart["sets"]:
                 self.assertEqual(
                     hollow,
@@ -83,7 +83,8 @@ class Reports(unittest.TestCase):
                     label,
                 )
         self.assertIn(conclusion, self.browser.evaluate("document.getElementById('conclusion').innerText"))
-        self.assertIn(f"--report {page}", self.browser.evaluate("document.querySelector('footer').innerText"))
+        footer = self.browser.evaluate("document.querySelector('footer').innerText")
+        self.assertEqual(f"--report {page}" in footer, words[0] != "trace")
         for folder in map(Path, sys.argv[2:]):
             picture = self.browser.call("Page.captureScreenshot", captureBeyondViewport=True)
             (folder / f"{page.stem}.png").write_bytes(base64.b64decode(picture["data"]))
@@ -111,12 +112,15 @@ class Reports(unittest.TestCase):
         pairs = [(2 if HOSTILE in pair else 1, pair, "") for pair in combinations([*"abcde", HOSTILE], 2)]
         self.show(2, HOSTILE, "locate", self.launches("pairs", pairs))
         self.assertEqual(self.browser.evaluate("[document.images.length, document.scripts.length]"), [0, 3])
-        self.assertIn(HOSTILE, self.browser.evaluate("JSON.parse(document.getElementById('figures').text)[0].hosts"))
+        self.assertIn(HOSTILE, self.browser.evaluate("JSON.parse(document.getElementById('figures').text)[0].x.labels"))
 
     def test_accept_keeps_a_host_name_text(self):
         pairs = [(2 if HOSTILE in pair else 1, pair, "") for pair in combinations([*"abcde", HOSTILE], 2)]
         self.show(2, "1 of 6 hosts fails", "accept", CLUSTER, self.launches("pairs", pairs))
         self.assertEqual(self.browser.evaluate("[document.images.length, document.scripts.length]"), [0, 3])
+
+    def test_trace(self):
+        self.show(3, "holds this job up", "trace", CLUSTER.with_name("invented") / "trace.json", "--scenario", CLUSTER)
 
     def test_capacity(self):
         choices = ["--vary=cluster.nodes=16,32,64", "--vary=cluster.network.nics_per_node=4,8"]

@@ -225,6 +225,22 @@ struct AcceptResult : JudgeResult {
   std::string failed_hosts;       ///< as a host list of Slurm
 };
 
+/// The scenario is the hardware that the job ran on. `other_scenario` and `set` describe other hardware to price it on.
+struct TraceRequest : Request, ScenarioInput {
+  std::vector<std::string> traces;  ///< files and folders
+  std::string other_scenario;
+  std::string calibration;
+  std::string output;  ///< for the job's calls as a [workload]
+  std::optional<int> steps;
+  bool calls = false;
+  std::optional<int> threads;
+};
+
+/// Its findings are in the order of what they cost.
+struct TraceResult : JudgeResult {
+  std::vector<int> stragglers;  ///< the latest first
+};
+
 /// A key of the scenario, and the values to try.
 struct Variation {
   std::string key;
@@ -271,6 +287,7 @@ JudgeResult run(const CheckRequest& request, const Caller& caller = {});
 JudgeResult run(const CompareRequest& request, const Caller& caller = {});
 LocateResult run(const LocateRequest& request, const Caller& caller = {});
 AcceptResult run(const AcceptRequest& request, const Caller& caller = {});
+TraceResult run(const TraceRequest& request, const Caller& caller = {});
 CapacityResult run(const CapacityRequest& request, const Caller& caller = {});
 Result run(const PresetsRequest& request, const Caller& caller = {});
 Result run(const ParametersRequest& request, const Caller& caller = {});

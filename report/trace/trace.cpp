@@ -1,0 +1,239 @@
+// The report of `trace`: its first lines, and what it rests on.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/percent.hpp"
+#include "core/rounded.hpp"
+#include "report/heading.hpp"
+#include "report/reports.hpp"
+#include "report/trace/trace_report.hpp"
+#include "report/verdict_report.hpp"
+
+namespace ringside {
+namespace {
+
+constexpr VerdictWords trace_words{"trace",
+                                   "The communication of a job",
+                                   "the expected one",
+                                   {{"No rank is late and no group is slow, within the limits stated here.",
+                                     "These traces do not settle whether the job's communication is healthy.",
+                                     "A late rank or a slow group holds this job up."}}};
+constexpr std::size_t most_ranks_in_text = 16;
+constexpr std::size_t most_kinds_in_text = 20;
+constexpr std::size_t most_ranks_waited_for = 2;
+/// Of all waiting, from which it is mentioned.
+constexpr double least_share_of_first_calls = 0.2;
+
+std::string time_line(const TraceAnalysis& analysis, const CommunicationTime& time) {
+  const std::string total = cost_text(analysis, time.total);
+  if (!analysis.job.has_compute() || time.total <= Seconds{}) return total;
+  return time.exposed < time.total * 0.995
+             ? fmt::format("{}, of which {} with no compute beside it", total, rounded(time.exposed))
+             : total + ", all with no compute beside it";
+}
+
+std::vector<std::pair<int, Seconds>> most_waited_for(const Accounts& accounts) {
+  std::vector<std::pair<int, Seconds>> ranks{accounts.waited_for.begin(), accounts.waited_for.end()};
+  std::ranges::stable_sort(ranks, std::greater{}, &std::pair<int, Seconds>::second);
+  return ranks;
+}
+
+std::string waiting_line(const TraceAnalysis& analysis) {
+  const CommunicationTime& waiting = analysis.accounts.mean.waiting;
+  std::string line = time_line(analysis, waiting);
+  const auto ranks = most_waited_for(analysis.accounts);
+  for (std::size_t place = 0; place < std::min(ranks.size(), most_ranks_waited_for) && waiting.total > Seconds{};
+       ++place) {
+    const auto [rank, time] = ranks[place];
+    if (place > 0 && time < ranks.front().second / 2) break;
+    line += fmt::format("{} {} for rank {}", place == 0 ? ";" : " and", percent(time / waiting.total), rank);
+  }
+  if (const Seconds first = analysis.accounts.first_waiting.total; first > waiting.total * least_share_of_first_calls)
+    line += fmt::format(". The first calls have {} of it, and may only wait for the profilers to start",
+                        percent(first / waiting.total));
+  return line + (analysis.lateness.stragglers.empty() && analysis.lateness.noticed
+                     ? ". No rank is late beyond the noise"
+                     : "");
+}
+
+std::string saving_line(const TraceAnalysis& analysis) {
+  if (!analysis.saving)
+    return analysis.hardware ? "these traces cannot tell what it would save"
+                             : "give --scenario to learn what it would save";
+  if (*analysis.saving > Seconds{}) return "would save at most " + cost_text(analysis, *analysis.saving);
+  if (std::ranges::any_of(analysis.grades, [](const GradedKind& kind) { return kind.grade >= KindGrade::doubtful; }))
+    return "would save nothing today, since compute hides the slower transfers";
+  return "would save nothing: the transfers that are judged are as fast as expected, within the model's error";
+}
+
+std::string repricing_line(const TraceAnalysis& analysis, const Repricing& repricing) {
+  std::string line = fmt::format("the transfers would take {} {} in the place of {}", rounded(repricing.after),
+                                 per_step_text(analysis.job), rounded(repricing.before));
+  if (analysis.job.has_compute() && repricing.after != repricing.before) {
+    const auto size = [](Seconds change) { return rounded(Seconds{std::abs(change.value())}); };
+    const std::string least = size(repricing.least_change);
+    const std::string most = size(repricing.most_change);
+    line += fmt::format(", and {} would be {} {}", analysis.job.steps > 0 ? "a step" : "the job",
+                        least == most ? most : least + " to " + most,
+                        repricing.after < repricing.before ? "shorter" : "longer");
+  }
+  if (repricing.priced_share < 0.995)
+    line += fmt::format(". Calls with {} of the kernels' time cannot be priced", percent(1 - repricing.priced_share));
+  return line +
+         ". Both figures are predictions for healthy links and the same compute; no public data validates such a "
+         "comparison";
+}
+
+/// What the costliest finding advises.
+std::optional<std::string> advice_line(const TraceAnalysis& analysis) {
+  const auto first =
+      std::ranges::find_if(analysis.findings, [](const Finding& finding) { return !finding.causes.empty(); });
+  if (first == analysis.findings.end()) return std::nullopt;
+  return (first->job.empty() ? "" : "for " + first->job + ", ") + first->causes.front().next;
+}
+
+std::vector<Statement> first_lines(const TraceAnalysis& analysis) {
+  const StepAccount& step = analysis.accounts.mean;
+  std::vector<Statement> lines;
+  if (step.step > Seconds{}) {
+    lines.push_back(
+        {analysis.job.steps > 0 ? "Step" : "Whole trace",
+         rounded(step.step) + (analysis.job.has_compute()
+                                   ? fmt::format(": {} compute, {} communication that no compute hides, {} idle",
+                                                 percent(step.compute / step.step), percent(step.exposed() / step.step),
+                                                 percent(step.idle() / step.step))
+                                   : "; the traces show no compute")});
+  }
+  if (step.transfer.total > Seconds{}) lines.push_back({"Transfer", time_line(analysis, step.transfer)});
+  if (step.transfer.total + step.waiting.total > Seconds{}) lines.push_back({"Waiting", waiting_line(analysis)});
+  if (step.unsplit.total > Seconds{})
+    lines.push_back({"Transfer or waiting",
+                     time_line(analysis, step.unsplit) + "; telling them apart takes each call on all its ranks"});
+  if (step.other_libraries.total > Seconds{})
+    lines.push_back({"vLLM's and DeepEP's kernels", time_line(analysis, step.other_libraries)});
+  if (analysis.job.has_times()) lines.push_back({"A healthy network", saving_line(analysis)});
+  if (analysis.repricing) lines.push_back({"On the other hardware", repricing_line(analysis, *analysis.repricing)});
+  if (const auto advice = advice_line(analysis)) lines.push_back({"What to do first", *advice});
+  return lines;
+}
+
+std::vector<std::string> trace_conditions(const TraceAnalysis& analysis) {
+  const TracedJob& job = analysis.job;
+  std::vector lines{fmt::format(
+      "Traces: {}, {} of {}, {}", trace_format_names[job.format], job.ranks.size(), counted(job.world_size, "rank"),
+      job.steps > 0 ? counted(job.steps, "step") : "no steps marked (--steps gives their number)")};
+  if (job.has_own_numbers && job.ranks.size() > 1)
+    lines.push_back(fmt::format("The traces do not give the job's ranks, so they are numbered here by {}",
+                                job.format == TraceFormat::kineto ? "the files' names" : "host, GPU and process"));
+  if (job.format == TraceFormat::inspector)
+    lines.emplace_back(
+        "The Inspector sees no compute and may drop calls, so all of a call's time counts as lost. Ringside's reader "
+        "follows its source code, and has not met a real log");
+  if (!analysis.hardware) return lines;
+  lines.push_back(cluster_line(analysis.hardware->scenario.cluster()));
+  const std::optional<Calibration>& calibration = analysis.hardware->calibration;
+  lines.push_back(fmt::format(
+      "Judged by the model {}, with {}",
+      calibration ? "and the calibration of " + calibration->provenance.date : "without a calibration",
+      analysis.priced.follows_trace
+          ? "the ranks on the hosts that the traces name"
+          : fmt::format("the ranks taken to fill the hosts in order, {} on each", analysis.priced.ranks_per_node)));
+  if (analysis.repricing)
+    lines.push_back("Other hardware. " + cluster_line(analysis.repricing->hardware.scenario.cluster()));
+  return lines;
+}
+
+void add_trace_facts(const TraceAnalysis& analysis, Document& document) {
+  const TracedJob& job = analysis.job;
+  const StepAccount& step = analysis.accounts.mean;
+  std::vector<std::int64_t> stragglers;
+  for (const LateRank& late : analysis.lateness.stragglers) stragglers.push_back(job.ranks[late.index].rank);
+  const auto time = [](Seconds value, bool is_known) { return is_known ? Cell{in_microseconds(value)} : Cell{}; };
+  const bool is_split = step.transfer.total + step.waiting.total > Seconds{};
+  Table waited_for{.columns = {{"rank"}, {"waiting_us"}}};
+  for (const auto& [rank, waiting] : most_waited_for(analysis.accounts))
+    waited_for.rows.push_back({std::int64_t{rank}, in_microseconds(waiting)});
+  document.facts.insert(
+      document.facts.end(),
+      {{"stragglers", stragglers},
+       {"source", std::string{trace_format_names[job.format]}},
+       {"world_size", std::int64_t{job.world_size}},
+       {"steps", std::int64_t{job.steps}},
+       {"matched", analysis.is_matched()},
+       {"step_us", time(step.step, step.step > Seconds{})},
+       {"compute_us", time(step.compute, job.has_compute())},
+       {"transfer_us", time(step.transfer.total, is_split)},
+       {"waiting_us", time(step.waiting.total, is_split)},
+       {"unsplit_us", time(step.unsplit.total, job.has_times())},
+       {"other_libraries_us", time(step.other_libraries.total, job.has_times())},
+       {"healthy_network_saves_us", time(analysis.saving.value_or(Seconds{}), analysis.saving.has_value())},
+       {"waited_for", std::make_shared<const Table>(std::move(waited_for))}});
+  Table repriced{.key = "repricing",
+                 .columns = {{"transfer_us_before"},
+                             {"transfer_us_after"},
+                             {"least_step_change_us"},
+                             {"most_step_change_us"},
+                             {"priced_percent"},
+                             {"note"}},
+                 .in_text = false};
+  if (const auto& repricing = analysis.repricing) {
+    repriced.rows.push_back({time(repricing->before, true), time(repricing->after, true),
+                             time(repricing->least_change, job.has_compute()),
+                             time(repricing->most_change, job.has_compute()), 100 * repricing->priced_share,
+                             "a prediction that no public data validates"});
+  }
+  document.tables.push_back(std::move(repriced));
+
+  Table& findings = *std::ranges::find(document.tables, "findings", &Table::key);
+  findings.columns.push_back({"lost_us_per_step"});
+  for (std::size_t index = 0; index < findings.rows.size(); ++index) {
+    const std::optional<Seconds> lost = analysis.findings[index].lost;
+    findings.rows[index].push_back(time(lost.value_or(Seconds{}), lost.has_value()));
+  }
+}
+
+/// Text shows a few rows of a long table.
+void keep_rows(Table& table, std::span<const int> rows) {
+  if (rows.size() == table.rows.size()) return;
+  table.notes.push_back(fmt::format("These are {} of {}; --format json lists all", rows.size(), table.rows.size()));
+  std::vector<std::vector<Cell>> kept;
+  for (const int row : rows) kept.push_back(std::move(table.rows[row]));
+  table.rows = std::move(kept);
+}
+
+}  // namespace
+
+Report report_of(const TraceOutcome& outcome, Format format) {
+  const TraceAnalysis& analysis = outcome.analysis;
+  Report result =
+      verdict_report(trace_words, trace_conditions(analysis), {"the job"}, analysis.findings, analysis.coverage);
+  Document& document = result.document;
+  const std::vector<Statement> summary = first_lines(analysis);
+  auto place = document.heading.begin();
+  for (const Statement& line : summary) place = document.heading.insert(place + 1, line.lead + ": " + line.text);
+  if (!summary.empty()) document.heading.insert(place + 1, "");
+  add_trace_facts(analysis, document);
+
+  Table ranks = traced_ranks_table(analysis);
+  Table kinds = call_kinds_table(analysis);
+  if (format == Format::text) {
+    keep_rows(ranks, ranks_to_show(analysis, most_ranks_in_text));
+    keep_rows(kinds, indices_below(static_cast<int>(std::min(kinds.rows.size(), most_kinds_in_text))));
+  }
+  add_main_table(std::move(ranks), document);
+  kinds.in_text = !kinds.rows.empty();
+  document.tables.push_back(std::move(kinds));
+  if (outcome.lists_calls) {
+    Table calls = traced_calls_table(analysis, format == Format::csv);
+    document.tables.insert(format == Format::csv ? document.tables.begin() : document.tables.end(), std::move(calls));
+  }
+  if (format == Format::html) {
+    document.page->statements.insert(document.page->statements.begin(), summary.begin(), summary.end());
+    draw_trace(analysis, *document.page);
+  }
+  return result;
+}
+
+}  // namespace ringside
