@@ -70,7 +70,8 @@ void add_to_mean(const StepAccount& rank, double weight, StepAccount& mean) {
 }  // namespace
 
 Seconds Accounts::scale() const {
-  return mean.step > Seconds{} ? mean.step : mean.communication() / assumed_share_of_communication;
+  if (mean.step > start_up.exposed) return mean.step - start_up.exposed;
+  return (mean.communication() - start_up.total) / assumed_share_of_communication;
 }
 
 Accounts account_for(const TracedJob& job, const Matching& matching) {
@@ -88,7 +89,7 @@ Accounts account_for(const TracedJob& job, const Matching& matching) {
       if (call.library == CallLibrary::nccl) {
         (whole.is_complete ? account.transfer : account.unsplit).add(moving, weight);
         account.waiting.add(waiting, weight);
-        if (whole.is_first) accounts.first_waiting.add(waiting, weight * rank_weight);
+        if (whole.is_start_up) accounts.start_up.add(waiting, weight * rank_weight);
         if (whole.present > 1 && whole.last_rank != no_index)
           accounts.waited_for[whole.last_rank] += waiting.total * weight * rank_weight;
       } else {

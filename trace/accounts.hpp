@@ -61,10 +61,10 @@ struct Accounts {
   std::vector<StepAccount> ranks;
   StepAccount mean;
   std::map<int, Seconds> waited_for;  ///< the mean rank's waiting in a step, by the rank that came last
-  CommunicationTime first_waiting;    ///< the part of it in the first call of each group, as the profilers start
+  CommunicationTime start_up;         ///< the part of it that is only the start of the profilers or the job
   std::vector<CallKind> kinds;
 
-  /// What the times of a step are set against: the step, or a guess at it.
+  /// What the times of a step are set against: the step without that start, or a guess at it.
   [[nodiscard]] Seconds scale() const;
 };
 

@@ -90,6 +90,8 @@ bool agree(const TracedCall& first, const TracedCall& second) {
   return first.collective == second.collective && (!has_one_size || first.size == second.size);
 }
 
+bool ran_together(CallSeries calls, CallSeries reference) { return try_shift(calls, reference, 0, true).fits_clocks; }
+
 Alignment align(CallSeries calls, CallSeries reference, bool has_clocks) {
   stop_if_asked();
   const std::ptrdiff_t count = std::ssize(calls);

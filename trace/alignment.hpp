@@ -19,6 +19,9 @@ struct Alignment {
 /// Whether they can be the same call, by collective and size.
 [[nodiscard]] bool agree(const TracedCall& first, const TracedCall& second);
 
+/// Whether each call can have run with the one at its place in `reference`, by one offset between their clocks.
+[[nodiscard]] bool ran_together(CallSeries calls, CallSeries reference);
+
 /// Requires a call, and a reference with at least as many.
 [[nodiscard]] Alignment align(CallSeries calls, CallSeries reference, bool has_clocks);
 

@@ -32,7 +32,14 @@ std::vector<std::string> hosts_of(const TraceAnalysis& analysis, std::span<const
 
 std::string ranks_on_hosts(const TraceAnalysis& analysis, std::span<const int> ranks) {
   const std::vector<std::string> hosts = hosts_of(analysis, ranks);
-  return ranks_text(ranks) + (hosts.empty() ? "" : " on " + brief_ranges(hosts));
+  // Ringside's own numbers would not help to find them.
+  std::vector<std::string> processes;
+  const TracedJob& job = analysis.job;
+  for (const int rank : job.has_own_numbers&& job.format != TraceFormat::kineto ? ranks : std::span<const int>{}) {
+    if (rank < std::ssize(job.ranks)) processes.push_back(std::to_string(job.ranks[rank].process));
+  }
+  return ranks_text(ranks) + (processes.empty() ? "" : " (process " + abridged(processes) + ")") +
+         (hosts.empty() ? "" : " on " + brief_ranges(hosts));
 }
 
 std::vector<Cause> causes_of_slow_group(const TraceAnalysis& analysis, std::size_t worst,
@@ -42,7 +49,7 @@ std::vector<Cause> causes_of_slow_group(const TraceAnalysis& analysis, std::size
   const bool is_on_one_node = expected && expected->nodes == 1;
   Cause link{
       is_on_one_node ? "a slow link between the GPUs of the host" : "a slow link, NIC or switch",
-      CauseEvidence::typical, "even the rank that comes last needs so long, so it is no waiting",
+      CauseEvidence::typical, "even the rank that comes last takes that long, so the time is not spent waiting",
       is_on_one_node
           ? fmt::format(
                 "predict-cli measure SCENARIO --hosts {} -o runs.json, and then predict-cli check SCENARIO runs.json",
@@ -65,7 +72,7 @@ Finding slow_group(const TraceAnalysis& analysis, std::size_t worst, Seconds sav
   Finding finding{
       graded.grade == KindGrade::slow ? Verdict::fail : Verdict::inconclusive, "slow_group",
       group.ranks.empty() ? group_text(group) : ranks_on_hosts(analysis, group.ranks),
-      fmt::format("{} of {} takes {} ({} GB/s), where {} {} ({} GB/s). That costs up to {}",
+      fmt::format("{} of {} takes {} on average ({} GB/s), where {} {} ({} GB/s). That costs up to {}",
                   collective_names[kind.collective.value_or(Collective::sendrecv)], format_size(kind.size),
                   rounded(time), rate_text(analysis, kind, time),
                   graded.by_like_groups ? "other groups of its shape take" : "the model expects",
@@ -84,15 +91,23 @@ void add_slow_groups(TraceAnalysis& analysis) {
     const GradedKind& graded = analysis.grades[index];
     return std::pair{graded.grade, (kinds[index].mean_transfer - graded.healthy) * kinds[index].per_step};
   };
+  // The two directions between a pair of ranks count as one group.
+  const std::vector<TracedGroup>& groups = analysis.job.groups;
+  std::map<std::vector<int>, int> first_of_pair;
+  const auto merged = [&](int group) {
+    return groups[group].is_pair ? first_of_pair.try_emplace(groups[group].ranks, group).first->second : group;
+  };
   std::map<int, std::size_t> worst_of_group;
   std::map<int, Seconds> excess_of_group;
   for (std::size_t index = 0; index < kinds.size(); ++index) {
     if (analysis.grades[index].grade < KindGrade::doubtful) continue;
-    std::size_t& worst = worst_of_group.try_emplace(kinds[index].group, index).first->second;
+    const int group = merged(kinds[index].group);
+    std::size_t& worst = worst_of_group.try_emplace(group, index).first->second;
     if (severity(index) > severity(worst)) worst = index;
-    excess_of_group[kinds[index].group] += severity(index).second;
+    excess_of_group[group] += severity(index).second;
   }
-  const std::vector<Seconds> savings = savings_of_groups(analysis);
+  std::vector<Seconds> savings(groups.size());
+  for (int group = 0; const Seconds saving : savings_of_groups(analysis)) savings[merged(group++)] += saving;
   std::map<std::pair<int, int>, std::vector<Finding>> by_shape;
   for (const auto& [number, worst] : worst_of_group) {
     if (analysis.grades[worst].grade == KindGrade::doubtful &&
@@ -112,12 +127,12 @@ void add_slow_groups(TraceAnalysis& analysis) {
 }
 
 std::vector<Cause> causes_of_lateness(const TraceAnalysis& analysis, const LateRank& late) {
-  Cause gpu{"a slow GPU, or more work than the others have", CauseEvidence::typical,
-            "the traces have no compute to tell by",
-            "see its clocks and temperature with nvidia-smi -q -d PERFORMANCE or amd-smi metric, and compare the "
-            "ranks' batches"};
+  Cause gpu{
+      "a slow GPU, or more work than the others have", CauseEvidence::typical, "the traces have no compute to tell by",
+      "check the GPU's clocks and temperature with nvidia-smi -q -d PERFORMANCE or amd-smi metric, and compare the "
+      "ranks' batches"};
   Cause cpu{"its CPU side: loading data, logging, or a shared or distant core", CauseEvidence::typical, gpu.evidence,
-            "open its trace beside another rank's, and see what the CPU does while the GPU is idle"};
+            "open the trace beside another rank's, and see what the CPU does while the GPU is idle"};
   if (!analysis.job.has_compute()) return {gpu, cpu};
   const bool is_gpu = late.extra_compute * 2 >= late.lateness;
   Cause& cause = is_gpu ? gpu : cpu;
@@ -138,8 +153,11 @@ void add_stragglers(TraceAnalysis& analysis) {
     for (const LateRank* late : lates) ranks.push_back(analysis.job.ranks[late->index].rank);
     std::ranges::sort(ranks);
     const LateRank& latest = *lates.front();
+    // The Inspector shows no step, but its time stamps can show that the lateness hardly matters.
+    const TracedRank& traced = analysis.job.ranks[latest.index];
+    const bool matters = latest.lateness * analysis.job.steps_of(traced) >= traced.logged_span * least_lateness;
     analysis.findings.push_back(
-        {.verdict = Verdict::fail,
+        {.verdict = matters ? Verdict::fail : Verdict::pass,
          .kind = "straggler",
          .job = ranks_on_hosts(analysis, ranks),
          .summary = fmt::format("the other ranks wait for {} again and again. That costs up to {}",
@@ -169,20 +187,35 @@ void add_imbalance(TraceAnalysis& analysis) {
            ranks_text(stage->ranks));
 }
 
+Cause cause_of_waiting(const TraceAnalysis& analysis) {
+  if (!analysis.job.has_all_ranks())
+    return {"a late rank that has no trace here", CauseEvidence::typical, "it may hold up the ranks that do",
+            "give the traces of all ranks"};
+  if (std::ranges::any_of(analysis.job.groups, &TracedGroup::sends))
+    return {"the pipeline's bubble", CauseEvidence::typical, "stages wait while it fills and drains",
+            "use more micro-batches, or interleave the stages"};
+  const auto& waited_for = analysis.accounts.waited_for;
+  const auto most = std::ranges::max_element(waited_for, {}, [](const auto& entry) { return entry.second; });
+  if (most != waited_for.end() && analysis.lateness.stragglers.empty() &&
+      most->second * 2 > analysis.accounts.mean.waiting.total) {
+    return {fmt::format("rank {} is late now and then, or is one of many late ranks", most->first), CauseEvidence::seen,
+            "it comes last in the calls that have most of the waiting",
+            fmt::format("see what rank {} does before those calls, which --calls lists; or record more steps",
+                        most->first)};
+  }
+  return {"uneven steps", CauseEvidence::typical,
+          "batches of different lengths, data loading and garbage collection delay one rank after another",
+          "even out the batches, or record more steps"};
+}
+
 /// The waiting that no finding so far explains.
 void add_waiting(TraceAnalysis& analysis) {
-  Seconds rest = analysis.accounts.mean.waiting.exposed - analysis.accounts.first_waiting.exposed;
+  Seconds rest = analysis.accounts.mean.waiting.exposed - analysis.accounts.start_up.exposed;
   for (const Finding& finding : analysis.findings) rest = rest - finding.lost.value_or(Seconds{});
-  const bool is_pipeline = std::ranges::any_of(analysis.job.groups, &TracedGroup::sends);
   add_note(analysis, "waiting", rest,
-           fmt::format("ranks wait for each other for {}, with no {}rank late beyond the noise",
-                       cost_text(analysis, rest), analysis.lateness.stragglers.empty() ? "" : "further "),
-           is_pipeline
-               ? Cause{"the pipeline's bubble", CauseEvidence::typical, "stages wait while it fills and drains",
-                       "use more micro-batches, or interleave the stages"}
-               : Cause{"uneven steps", CauseEvidence::typical,
-                       "batches of different lengths, data loading and garbage collection delay one rank after another",
-                       "even out the batches; record more steps to find a rank that is late only a little"});
+           fmt::format("ranks wait for each other for {}{}", cost_text(analysis, rest),
+                       analysis.findings.empty() ? "" : " more"),
+           cause_of_waiting(analysis));
 }
 
 void add_call_patterns(TraceAnalysis& analysis) {

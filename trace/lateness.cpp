@@ -25,13 +25,15 @@ class Periods {
  public:
   Periods(const TracedJob& job, std::span<const int> stage) {
     int end = std::numeric_limits<int>::max();
+    std::ptrdiff_t parts = job.steps > 1 ? job.steps : periods_without_steps;
     for (const int index : stage) {
       const TracedRank& rank = job.ranks[index];
       first_step_ = std::max(first_step_, rank.first_step);
       end = std::min(end, rank.first_step + rank.steps);
+      parts = std::min(parts, std::ssize(rank.calls));
     }
     are_steps_ = end - first_step_ >= 2;
-    count_ = are_steps_ ? end - first_step_ : periods_without_steps;
+    count_ = are_steps_ ? end - first_step_ : static_cast<int>(parts);
   }
 
   [[nodiscard]] int count() const { return count_; }
@@ -54,6 +56,7 @@ class Periods {
 /// Each call counts by how it differs from its like on the other ranks, so that a call which a trace lacks counts as 0.
 OwnWork own_work_of(const TracedJob& job, const Matching& matching, std::span<const int> stage, Seconds step) {
   const Periods periods{job, stage};
+  bool has_start_up = false;
   using Like = std::tuple<int, std::optional<Collective>, CallLibrary, int, Bytes>;
   const auto for_each_call = [&](auto visit) {
     for (std::size_t place = 0; place < stage.size(); ++place) {
@@ -61,7 +64,8 @@ OwnWork own_work_of(const TracedJob& job, const Matching& matching, std::span<co
       for (const TracedCall& call : rank.calls) {
         const MatchedCall& whole = matching.calls[call.match];
         const std::optional<int> period = periods.of(rank, call);
-        if (!period || whole.is_first) continue;
+        has_start_up = has_start_up || (period == 0 && whole.is_start_up);
+        if (!period || whole.is_start_up) continue;
         const bool has_one_size = whole.size_known == SizeKnown::exactly && whole.collective != Collective::alltoall;
         visit(place, *period,
               Like{*period, whole.collective, whole.library, job.groups[call.group].size,
@@ -86,6 +90,10 @@ OwnWork own_work_of(const TracedJob& job, const Matching& matching, std::span<co
     for (const std::vector<double>& rank : work) all.push_back(rank[period]);
     const double usual = lower_median(std::move(all));
     for (std::vector<double>& rank : work) rank[period] -= usual;
+  }
+  // Without its first call, that period may show nothing of a late rank.
+  if (has_start_up && periods.count() > 2) {
+    for (std::vector<double>& rank : work) rank.erase(rank.begin());
   }
   return work;
 }
@@ -137,10 +145,13 @@ void find_stragglers(const TracedJob& job, const Matching& matching, const Accou
   if (most == 0) return;
   const Seconds step = accounts.scale();
   const OwnWork work = own_work_of(job, matching, stage, step);
+  if (work.front().size() < 2) return;
   std::vector<std::pair<double, int>> ranked;
   ranked.reserve(stage.size());
-  for (std::size_t place = 0; place < stage.size(); ++place)
-    ranked.emplace_back(lower_median(work[place]), stage[place]);
+  for (std::size_t place = 0; place < stage.size(); ++place) {
+    // One step does not show how steps vary, so a rank must be late throughout it.
+    ranked.emplace_back(job.steps == 1 ? std::ranges::min(work[place]) : lower_median(work[place]), stage[place]);
+  }
   std::ranges::sort(ranked);
   std::vector<double> values;
   std::vector<double> computes;
@@ -159,16 +170,19 @@ void find_stragglers(const TracedJob& job, const Matching& matching, const Accou
 
 std::optional<HeavyStage> find_heavy_stage(const TracedJob& job, const Accounts& accounts, const Stages& stages) {
   if (!stages.is_pipeline || stages.ranks.size() < 2) return std::nullopt;
-  std::vector<double> exposed;
+  std::vector<double> work;
   for (const std::vector<int>& stage : stages.ranks) {
     std::vector<double> each;
     each.reserve(stage.size());
-    for (const int index : stage) each.push_back(accounts.ranks[index].exposed().value());
-    exposed.push_back(median(std::move(each)));
+    for (const int index : stage) {
+      const StepAccount& rank = accounts.ranks[index];
+      each.push_back(job.has_compute() ? rank.compute.value() : -rank.exposed().value());
+    }
+    work.push_back(lower_median(std::move(each)));
   }
-  const auto least = std::ranges::min_element(exposed);
-  HeavyStage heavy{.excess = Seconds{mean(exposed) - *least}};
-  for (const int index : stages.ranks[least - exposed.begin()]) heavy.ranks.push_back(job.ranks[index].rank);
+  const auto most = std::ranges::max_element(work);
+  HeavyStage heavy{.excess = Seconds{*most - mean(work)}};
+  for (const int index : stages.ranks[most - work.begin()]) heavy.ranks.push_back(job.ranks[index].rank);
   return heavy.excess >= accounts.scale() * least_noted_share ? std::optional{heavy} : std::nullopt;
 }
 

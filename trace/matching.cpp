@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/statistics.hpp"
 #include "trace/alignment.hpp"
+#include "trace/thresholds.hpp"
 
 namespace ringside {
 namespace {
@@ -30,7 +32,9 @@ class GroupMatcher {
     // The longest is the reference.
     std::ranges::stable_sort(members_, std::greater{}, [](const Member& member) { return member.calls.size(); });
     const bool is_one_group = (group_.is_named || !group_.ranks.empty()) && (group_.is_pair || !group_.sends);
-    if (is_one_group && job_.has_times() && members_.size() > 1) {
+    if (const std::optional<Mismatch> absent = find_absent_rank()) {
+      give_up(*absent);
+    } else if (is_one_group && job_.has_times() && members_.size() > 1) {
       const auto is_numbered = [](const Member& member) {
         return std::ranges::all_of(member.calls, [](const TracedCall* call) { return call->sequence != no_index; });
       };
@@ -42,9 +46,8 @@ class GroupMatcher {
         [&](const Member&, TracedCall& call) { call.match = call.match == no_index ? new_match() : call.match; });
     for_each_call([&](const Member& member, const TracedCall& call) { add_part(member, call); });
     for_each_call([&](const Member&, const TracedCall& call) { add_overlaps(call); });
-    if (!job_.ranks.front().has_clock) return;
-    for (const Member& member : members_) matching_.calls[member.calls.front()->match].is_first = true;
-    find_last_by_clocks();
+    mark_start_up();
+    if (job_.ranks.front().has_clock) find_last_by_clocks();
   }
 
  private:
@@ -77,7 +80,54 @@ class GroupMatcher {
         call->match = is_new ? new_match() : first->match;
       }
     }
+    return job_.ranks.front().has_clock ? check_numbered_times() : std::nullopt;
+  }
+
+  /// Numbers begin again in every run, so they would also match a file that an earlier run left.
+  [[nodiscard]] std::optional<Mismatch> check_numbered_times() const {
+    const std::vector<TracedCall*>& reference = members_.front().calls;
+    for (const Member& member : std::span{members_}.subspan(1)) {
+      std::vector<TracedCall*> own;
+      std::vector<TracedCall*> others;
+      for (TracedCall* call : member.calls) {
+        // The reference's calls were matched first, in their order.
+        if (call->match - first_match_ >= reference.size()) continue;
+        own.push_back(call);
+        others.push_back(reference[call->match - first_match_]);
+      }
+      if (own.empty() || !ran_together(own, others))
+        return Mismatch{number_, rank_of(members_.front()), rank_of(member), true};
+    }
     return std::nullopt;
+  }
+
+  /// A rank of the group whose whole trace has none of its calls.
+  [[nodiscard]] std::optional<Mismatch> find_absent_rank() const {
+    if (group_.members != TracedGroup::Members::known || !group_.is_named || !job_.ranks.front().has_clock)
+      return std::nullopt;
+    std::set<int> present;
+    for (const Member& member : members_) present.insert(rank_of(member));
+    for (const int rank : group_.ranks) {
+      const auto traced = std::ranges::lower_bound(job_.ranks, rank, {}, &TracedRank::rank);
+      // One call may have fallen outside of its recording.
+      if (traced != job_.ranks.end() && traced->rank == rank && !traced->is_cut_off && !present.contains(rank) &&
+          members_.front().calls.size() > 1)
+        return Mismatch{number_, rank_of(members_.front()), rank};
+    }
+    return std::nullopt;
+  }
+
+  /// The group's first call, if it waits far longer than any other does.
+  void mark_start_up() {
+    Seconds in_first;
+    Seconds in_others;
+    const auto is_first = [](const Member& member, const TracedCall& call) { return &call == member.calls.front(); };
+    for_each_call([&](const Member& member, const TracedCall& call) {
+      Seconds& longest = is_first(member, call) ? in_first : in_others;
+      longest = std::max(longest, call.duration - matching_.calls[call.match].transfer);
+    });
+    if (in_first <= in_others * start_up_wait_ratio) return;
+    for (const Member& member : members_) matching_.calls[member.calls.front()->match].is_start_up = true;
   }
 
   std::optional<Mismatch> match_by_order() {

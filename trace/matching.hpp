@@ -20,7 +20,7 @@ struct MatchedCall {
   CallLibrary library = CallLibrary::nccl;
   SizeKnown size_known = SizeKnown::no;
   bool is_complete = false;  ///< all ranks of the group are present
-  bool is_first = false;     ///< of its group: it also waits for the profilers to start
+  bool is_start_up = false;  ///< the first of its group, which seems to wait for the profilers or the job to start
 };
 
 /// Two ranks whose calls on a group cannot be paired.

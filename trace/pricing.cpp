@@ -62,12 +62,14 @@ class CallPricer {
       per_node = std::min(per_node, job_.world_size / asked.nodes->value);
     std::vector<std::string> names;
     const std::vector<int> traced = on_own_hosts ? hosts_in_trace(job_, names) : std::vector<int>{};
-    // The name of a container is no host's.
-    priced.follows_trace = !traced.empty() && std::ssize(names) <= cluster.nodes;
-    if (priced.follows_trace) per_node = static_cast<int>(std::ranges::count(traced, commonest(traced)));
+    // Containers may have a name each, or all the same.
+    const auto most_on_host = traced.empty() ? 0 : static_cast<int>(std::ranges::count(traced, commonest(traced)));
+    priced.follows_trace =
+        !traced.empty() && std::ssize(names) <= cluster.nodes && most_on_host <= cluster.host.gpus_per_node;
+    if (priced.follows_trace) per_node = most_on_host;
     hosts_ = choose_hosts(scenario_, priced.follows_trace ? names : std::vector<std::string>{});
     const std::size_t nodes = priced.follows_trace ? names.size() : (job_.world_size + per_node - 1) / per_node;
-    if (nodes > hosts_.size() || per_node > cluster.host.gpus_per_node) {
+    if (nodes > hosts_.size()) {
       throw InputError{scenario_.asked.cluster->description().nodes_place,
                        fmt::format("the job has {} on {}, and the scenario offers {} of {}; correct cluster.nodes, "
                                    "cluster.gpus_per_node or [job]",

@@ -37,9 +37,14 @@ Stages find_stages(const TracedJob& job, const Matching& matching) {
     if (call.present > 1)
       largest_matched[call.group] = std::max(largest_matched[call.group].value_or(Bytes{}), call.size);
   }
+  // Before 2.30 the Inspector records no sends, so any of its jobs may be a pipeline.
+  const bool may_hide_sends =
+      job.format == TraceFormat::inspector &&
+      std::ranges::any_of(largest_matched, [](std::optional<Bytes> size) { return size >= tiny_call_size; });
   const auto is_within_stage = [&](std::size_t number, Bytes largest) {
     const TracedGroup& group = job.groups[number];
     // Between stages go little but norms and losses.
+    if (may_hide_sends && largest < tiny_call_size) return false;
     if (group.sends || (!stages.is_sure && (group.size == job.world_size || largest < tiny_call_size))) return false;
     std::set<std::size_t> seen;
     return std::ranges::all_of(matching.ranks_of_group[number], [&](int index) {

@@ -18,6 +18,8 @@ inline constexpr double most_clock_drift = 500e-6;
 inline constexpr int calls_per_clock_jump = 100;
 /// A larger send does not fit NCCL's buffers, and so ends only after its receive began. Twice NCCL_BUFFSIZE's default.
 inline constexpr Bytes most_buffered_send = mebibytes(8);
+/// A group's first call that waits this many times as long as any other is start-up. A judgement.
+inline constexpr double start_up_wait_ratio = 1.5;
 
 // Transfers against the model.
 
@@ -33,6 +35,8 @@ inline constexpr double least_failing_slowness_of_job = 0.35;
 inline constexpr double slowness_among_like_groups = 0.4;
 /// So far below the model's interval, a large transfer suggests a wrong scenario. A judgement.
 inline constexpr double suspicious_speedup = 1.5;
+/// This far below it, the traces or the scenario must be wrong. A judgement: beyond the model's worst error on NVLink.
+inline constexpr double impossible_speedup = 5;
 /// Beyond so many sizes of one collective on one group, those within `size_class_ratio` are one kind of call.
 inline constexpr std::size_t most_exact_sizes = 64;
 inline constexpr double size_class_ratio = 1.25;

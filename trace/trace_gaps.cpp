@@ -16,6 +16,15 @@ Finding unmatched_calls(const TraceAnalysis& analysis) {
   const Mismatch& first = mismatches.front();
   const TracedGroup& group = analysis.job.groups[first.group];
   const auto [low, high] = std::minmax(first.rank, first.other_rank);
+  Cause cause{
+      first.in_timing ? "traces of different steps or runs" : "events are missing, or the traces are of different runs",
+      CauseEvidence::typical, "the ranks of a group make the same calls together",
+      "record the same steps on all ranks of one run, into an empty folder"};
+  if (group.members == TracedGroup::Members::assumed) {
+    cause = {"calls of different groups, or missing events", CauseEvidence::typical,
+             "these traces have several groups, and do not say which ranks each has",
+             "record the same steps on all ranks, with a PyTorch of mid-2024 or later"};
+  }
   return {
       Verdict::inconclusive,
       "unmatched",
@@ -27,18 +36,16 @@ Finding unmatched_calls(const TraceAnalysis& analysis) {
           mismatches.size() > 1 ? fmt::format(", nor those of {}", counted(std::ssize(mismatches) - 1, "more group"))
                                 : "",
           first.in_timing ? "they are alike, but did not run at the same times" : "their collectives or sizes differ"),
-      {{first.in_timing ? "traces of different steps or runs"
-                        : "events are missing, or the traces are of different runs",
-        CauseEvidence::typical,
-        group.is_named ? "the ranks of a group make the same calls together"
-                       : "these traces do not name their groups, so the calls may also be of different ones",
-        "record the same steps on all ranks of one run, with a recent PyTorch and without filtering"}}};
+      {std::move(cause)}};
 }
 
 /// Why a kind's speed has no grade, and what to do.
 using Obstacle = std::pair<std::string_view, std::string_view>;
 
 Obstacle obstacle_of(const TraceAnalysis& analysis, const CallKind& kind) {
+  if (const TracedGroup& group = analysis.job.groups[kind.group]; group.sends && !group.is_pair)
+    return {"the traces do not say who sends to whom, so a pipeline's bubble cannot be told from a slow link",
+            "test the links with predict-cli measure --plan pairs"};
   if (kind.library != CallLibrary::nccl)
     return {"they are not NCCL's, and the traces do not give their sizes",
             "test the hosts with predict-cli measure and check"};
@@ -60,22 +67,20 @@ void add_unjudged_transfers(TraceAnalysis& analysis) {
   std::vector<Seconds> open(analysis.job.groups.size());
   std::map<Obstacle, Seconds> by_obstacle;
   bool has_grade = false;
-  bool has_unknown_peers = false;
   for (std::size_t index = 0; index < analysis.grades.size(); ++index) {
     const CallKind& kind = analysis.accounts.kinds[index];
     const TracedGroup& group = analysis.job.groups[kind.group];
     const auto [grade, healthy, by_like_groups] = analysis.grades[index];
     if (grade != KindGrade::not_judged && grade != KindGrade::not_shown) {
       has_grade = true;
-    } else if (group.sends && !group.is_pair) {
-      has_unknown_peers = true;
     } else if (group.size != 1) {
-      open[kind.group] += (kind.mean_transfer - healthy) * kind.per_step;
-      by_obstacle[obstacle_of(analysis, kind)] += (kind.mean_transfer - healthy) * kind.per_step;
+      // Sends to unknown peers use different links, so the shortest says nothing of the others.
+      const Seconds time =
+          group.sends && !group.is_pair ? kind.in_kernels : (kind.mean_transfer - healthy) * kind.per_step;
+      open[kind.group] += time;
+      by_obstacle[obstacle_of(analysis, kind)] += time;
     }
   }
-  // Their time is mostly a pipeline's bubble, however healthy the links.
-  if (has_unknown_peers) analysis.coverage.gaps.emplace_back("sends and receives whose peers the traces do not name");
   const Seconds time = analysis.on_busiest_rank(open);
   if (has_grade && time < analysis.accounts.scale() * least_noted_share) {
     if (!by_obstacle.empty())
@@ -99,6 +104,7 @@ void add_model_gaps(TraceAnalysis& analysis) {
   bool tests_links = false;
   bool tests_network = false;
   std::optional<std::size_t> too_fast;
+  bool is_impossible = false;
   for (std::size_t index = 0; index < analysis.grades.size(); ++index) {
     const std::optional<ExpectedCall>& expected = analysis.priced.expected[index];
     if (!expected || !expected->measures_links || analysis.grades[index].grade != KindGrade::good) continue;
@@ -107,11 +113,12 @@ void add_model_gaps(TraceAnalysis& analysis) {
     tests_network = tests_network || expected->crosses_network;
     const bool may_end_early =
         kind.collective == Collective::sendrecv || is_rooted(kind.collective.value_or(Collective::sendrecv));
-    if (!may_end_early && kind.size_known == SizeKnown::exactly && kind.transfer * suspicious_speedup < expected->low)
-      too_fast = index;
+    if (may_end_early || kind.size_known != SizeKnown::exactly || is_impossible) continue;
+    if (kind.transfer * suspicious_speedup < expected->low) too_fast = index;
+    is_impossible = kind.transfer * impossible_speedup < expected->low;
   }
   if (too_fast) {
-    analysis.findings.push_back({Verdict::pass, "too_fast",
+    analysis.findings.push_back({is_impossible ? Verdict::inconclusive : Verdict::pass, "too_fast",
                                  group_text(analysis.job.groups[analysis.accounts.kinds[*too_fast].group]),
                                  fmt::format("a call of {} is far faster than the model expects. Check the scenario's "
                                              "links, and how many ranks share a node",
@@ -148,10 +155,21 @@ std::vector<Finding> faults_of_traces(const TraceAnalysis& analysis) {
   for (const TracedRank& rank : job.ranks) {
     if (rank.is_cut_off) cut.push_back(rank.rank);
   }
-  if (!cut.empty()) {
-    faults.push_back({Verdict::inconclusive, "truncated", ranks_text(cut),
-                      "the trace is cut off or damaged, and its figures are those of what could be read. Copy it "
-                      "again, or record again"});
+  const Cause bad_copy{"a job or a copy that ended early, or a full disk", CauseEvidence::typical,
+                       "the profiler writes its file last", "copy the file again, or record again"};
+  if (!cut.empty())
+    faults.push_back({Verdict::inconclusive,
+                      "truncated",
+                      ranks_text(cut),
+                      "the trace is cut off or damaged, and its figures are those of what could be read",
+                      {bad_copy}});
+  if (job.lost_files > 0 && !job.has_all_ranks()) {
+    faults.push_back(
+        {Verdict::inconclusive,
+         "truncated",
+         "",
+         fmt::format("some ranks have no trace, and nothing could be read from {}", counted(job.lost_files, "file")),
+         {bad_copy}});
   }
   if (analysis.accounts.kinds.empty()) {
     faults.push_back({Verdict::inconclusive, "empty", "",
@@ -187,7 +205,9 @@ void add_trace_gaps(TraceAnalysis& analysis) {
   const std::optional<Seconds> noticed = analysis.lateness.noticed;
   gaps.push_back(
       noticed ? fmt::format("a rank that is late by less than {}, or only now and then", cost_text(analysis, *noticed))
-              : "late ranks, since no two ranks that do the same work can be compared");
+              : "late ranks, since that takes several calls of ranks that do the same work");
+  if (noticed && job.steps < 2)
+    gaps.emplace_back("a rank that is late in only some calls of a step; that takes several marked steps");
   if (noticed && !job.has_all_ranks()) gaps.emplace_back("whether the ranks without a trace are late");
 }
 

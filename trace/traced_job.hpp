@@ -2,6 +2,7 @@
 
 // A real job as its traces show it: its ranks, their groups, and each rank's calls.
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -42,6 +43,7 @@ struct TracedCall {
   CallLibrary library = CallLibrary::nccl;
   SizeKnown size_known = SizeKnown::no;
   SendRole role = SendRole::none;
+  bool may_send = false;    ///< all that is known of it is that its kernel is named SendRecv
   bool is_barrier = false;  ///< no rank can end it before all have begun
 
   [[nodiscard]] Seconds end() const { return start + duration; }
@@ -53,12 +55,14 @@ struct TracedRank {
   double origin = 0;              ///< the trace's own time stamp, in microseconds, from which the calls count
   std::vector<TracedCall> calls;  ///< in the order of their starts
   int first_step = 0;
-  int steps = 0;          ///< 0 if none is marked, and then all calls have step 0
-  Seconds on_cpu;         ///< the time of all steps together
-  Seconds on_gpu;         ///< from the first kernel that they launched to the last
-  Seconds compute;        ///< within that
-  Seconds nccl_alone;     ///< in the whole trace: the time in which NCCL's kernels ran and no other did
-  bool has_clock = true;  ///< false if only the order of the calls is known
+  int steps = 0;             ///< 0 if none is marked, and then all calls have step 0
+  Seconds on_cpu;            ///< the time of all steps together
+  Seconds on_gpu;            ///< from the first kernel that they launched to the last
+  Seconds compute;           ///< within that
+  Seconds nccl_alone;        ///< in the whole trace: the time in which NCCL's kernels ran and no other did
+  Seconds logged_span;       ///< of the job's time that the Inspector's records stand for
+  std::int64_t process = 0;  ///< its id, in NCCL's own records
+  bool has_clock = true;     ///< false if only the order of the calls is known
   bool is_cut_off = false;
 
   [[nodiscard]] Seconds elapsed() const { return std::max(on_cpu, on_gpu); }
@@ -94,6 +98,7 @@ struct TracedJob {
   std::string gpu;
   std::string nccl;
   std::vector<std::string> files;  ///< that hold it; no report shows them
+  int lost_files = 0;              ///< empty, or damaged before their first kernel
   bool has_own_numbers = false;    ///< the traces do not give the ranks, so they are numbered by host and process
 
   [[nodiscard]] bool has_times() const { return format != TraceFormat::coll_lines; }
@@ -101,7 +106,7 @@ struct TracedJob {
   [[nodiscard]] bool has_compute() const { return !ranks.empty() && ranks.front().compute > Seconds{}; }
   /// What a rank's totals are divided by. Without steps, the whole trace counts as one.
   [[nodiscard]] double steps_of(const TracedRank& rank) const {
-    return std::max({1, rank.steps > 0 ? rank.steps : steps});
+    return std::max(1, rank.steps > 0 ? rank.steps : steps);
   }
 };
 

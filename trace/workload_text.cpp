@@ -37,7 +37,7 @@ std::string compute_line(const TraceAnalysis& analysis, Seconds exposed_transfer
   if (!analysis.job.has_compute())
     return "# The traces show no compute. Give a step's, as in: compute_time = \"0.8 s\"\n";
   const StepAccount& step = analysis.accounts.mean;
-  const Seconds time = std::max({step.step - exposed_transfers, step.compute, microseconds(1)});
+  const Seconds time = std::max({analysis.accounts.scale() - exposed_transfers, step.compute, microseconds(1)});
   return fmt::format("compute_time = \"{:.6f} s\"   # the step less its exposed transfers, so with all waiting\n",
                      time.value());
 }
@@ -97,6 +97,8 @@ std::string workload_text(const TraceAnalysis& analysis, Warnings& warnings) {
   if (left_out > 0)
     warnings.add({"-o"}, fmt::format("{} of the calls have no size or are not NCCL's, and count as compute",
                                      percent(left_out / (left_out + written))));
+  if (!job.has_compute())
+    warnings.add({"-o"}, "the traces show no compute, so add the compute_time of a step to the file");
   if (job.steps == 0)
     warnings.add({"-o"},
                  "the traces mark no steps, so all their calls are written as one; give their number with --steps");

@@ -22,16 +22,14 @@ constexpr VerdictWords trace_words{"trace",
                                      "A late rank or a slow group holds this job up."}}};
 constexpr std::size_t most_ranks_in_text = 16;
 constexpr std::size_t most_kinds_in_text = 20;
-constexpr std::size_t most_ranks_waited_for = 2;
 /// Of all waiting, from which it is mentioned.
-constexpr double least_share_of_first_calls = 0.2;
+constexpr double least_share_of_start_up = 0.2;
 
 std::string time_line(const TraceAnalysis& analysis, const CommunicationTime& time) {
   const std::string total = cost_text(analysis, time.total);
   if (!analysis.job.has_compute() || time.total <= Seconds{}) return total;
-  return time.exposed < time.total * 0.995
-             ? fmt::format("{}, of which {} with no compute beside it", total, rounded(time.exposed))
-             : total + ", all with no compute beside it";
+  return time.exposed < time.total * 0.995 ? fmt::format("{}, of which {} is exposed", total, rounded(time.exposed))
+                                           : total + ", all exposed";
 }
 
 std::vector<std::pair<int, Seconds>> most_waited_for(const Accounts& accounts) {
@@ -43,19 +41,17 @@ std::vector<std::pair<int, Seconds>> most_waited_for(const Accounts& accounts) {
 std::string waiting_line(const TraceAnalysis& analysis) {
   const CommunicationTime& waiting = analysis.accounts.mean.waiting;
   std::string line = time_line(analysis, waiting);
-  const auto ranks = most_waited_for(analysis.accounts);
-  for (std::size_t place = 0; place < std::min(ranks.size(), most_ranks_waited_for) && waiting.total > Seconds{};
-       ++place) {
-    const auto [rank, time] = ranks[place];
-    if (place > 0 && time < ranks.front().second / 2) break;
-    line += fmt::format("{} {} for rank {}", place == 0 ? ";" : " and", percent(time / waiting.total), rank);
-  }
-  if (const Seconds first = analysis.accounts.first_waiting.total; first > waiting.total * least_share_of_first_calls)
-    line += fmt::format(". The first calls have {} of it, and may only wait for the profilers to start",
-                        percent(first / waiting.total));
-  return line + (analysis.lateness.stragglers.empty() && analysis.lateness.noticed
-                     ? ". No rank is late beyond the noise"
-                     : "");
+  if (!analysis.is_matched() || waiting.total <= Seconds{}) return line;
+  if (const Seconds start = analysis.accounts.start_up.total; start > waiting.total * least_share_of_start_up)
+    line += fmt::format(". {} of it is in the first calls, as the recording starts", percent(start / waiting.total));
+  std::vector<int> late;
+  for (const LateRank& each : analysis.lateness.stragglers) late.push_back(analysis.job.ranks[each.index].rank);
+  std::ranges::sort(late);
+  if (!late.empty()) return fmt::format("{}. The others wait for {}", line, ranks_text(late));
+  if (const auto ranks = most_waited_for(analysis.accounts); !ranks.empty())
+    line += fmt::format(". {} of it is for rank {} to arrive", percent(ranks.front().second / waiting.total),
+                        ranks.front().first);
+  return line + (analysis.lateness.noticed ? ", but no rank is steadily late beyond the noise" : "");
 }
 
 std::string saving_line(const TraceAnalysis& analysis) {
@@ -69,7 +65,7 @@ std::string saving_line(const TraceAnalysis& analysis) {
 }
 
 std::string repricing_line(const TraceAnalysis& analysis, const Repricing& repricing) {
-  std::string line = fmt::format("the transfers would take {} {} in the place of {}", rounded(repricing.after),
+  std::string line = fmt::format("the transfers would take {} {} instead of the predicted {}", rounded(repricing.after),
                                  per_step_text(analysis.job), rounded(repricing.before));
   if (analysis.job.has_compute() && repricing.after != repricing.before) {
     const auto size = [](Seconds change) { return rounded(Seconds{std::abs(change.value())}); };
@@ -86,10 +82,11 @@ std::string repricing_line(const TraceAnalysis& analysis, const Repricing& repri
          "comparison";
 }
 
-/// What the costliest finding advises.
+/// What the costliest of the findings that decide the verdict advises.
 std::optional<std::string> advice_line(const TraceAnalysis& analysis) {
-  const auto first =
-      std::ranges::find_if(analysis.findings, [](const Finding& finding) { return !finding.causes.empty(); });
+  const Verdict verdict = verdict_of(analysis.findings);
+  const auto first = std::ranges::find_if(
+      analysis.findings, [&](const Finding& finding) { return finding.verdict == verdict && !finding.causes.empty(); });
   if (first == analysis.findings.end()) return std::nullopt;
   return (first->job.empty() ? "" : "for " + first->job + ", ") + first->causes.front().next;
 }
@@ -98,19 +95,20 @@ std::vector<Statement> first_lines(const TraceAnalysis& analysis) {
   const StepAccount& step = analysis.accounts.mean;
   std::vector<Statement> lines;
   if (step.step > Seconds{}) {
-    lines.push_back(
-        {analysis.job.steps > 0 ? "Step" : "Whole trace",
-         rounded(step.step) + (analysis.job.has_compute()
-                                   ? fmt::format(": {} compute, {} communication that no compute hides, {} idle",
-                                                 percent(step.compute / step.step), percent(step.exposed() / step.step),
-                                                 percent(step.idle() / step.step))
-                                   : "; the traces show no compute")});
+    lines.push_back({analysis.job.steps > 0 ? "Step" : "Whole trace",
+                     rounded(step.step) +
+                         (analysis.job.has_compute()
+                              ? fmt::format(": {} compute, {} exposed communication (which no compute hides), {} idle",
+                                            percent(step.compute / step.step), percent(step.exposed() / step.step),
+                                            percent(step.idle() / step.step))
+                              : "; the traces show no compute")});
   }
   if (step.transfer.total > Seconds{}) lines.push_back({"Transfer", time_line(analysis, step.transfer)});
-  if (step.transfer.total + step.waiting.total > Seconds{}) lines.push_back({"Waiting", waiting_line(analysis)});
+  if (step.waiting.total > Seconds{} || (step.transfer.total > Seconds{} && step.unsplit.total == Seconds{}))
+    lines.push_back({"Waiting", waiting_line(analysis)});
   if (step.unsplit.total > Seconds{})
     lines.push_back({"Transfer or waiting",
-                     time_line(analysis, step.unsplit) + "; telling them apart takes each call on all its ranks"});
+                     time_line(analysis, step.unsplit) + ". These calls cannot be followed on all their ranks"});
   if (step.other_libraries.total > Seconds{})
     lines.push_back({"vLLM's and DeepEP's kernels", time_line(analysis, step.other_libraries)});
   if (analysis.job.has_times()) lines.push_back({"A healthy network", saving_line(analysis)});
@@ -125,8 +123,10 @@ std::vector<std::string> trace_conditions(const TraceAnalysis& analysis) {
       "Traces: {}, {} of {}, {}", trace_format_names[job.format], job.ranks.size(), counted(job.world_size, "rank"),
       job.steps > 0 ? counted(job.steps, "step") : "no steps marked (--steps gives their number)")};
   if (job.has_own_numbers && job.ranks.size() > 1)
-    lines.push_back(fmt::format("The traces do not give the job's ranks, so they are numbered here by {}",
-                                job.format == TraceFormat::kineto ? "the files' names" : "host, GPU and process"));
+    lines.push_back(
+        fmt::format("The traces do not give the job's ranks, so these numbers are not the job's own, and ranks may be "
+                    "missing. They follow {}",
+                    job.format == TraceFormat::kineto ? "the files' names" : "host, GPU and process"));
   if (job.format == TraceFormat::inspector)
     lines.emplace_back(
         "The Inspector sees no compute and may drop calls, so all of a call's time counts as lost. Ringside's reader "
@@ -141,7 +141,7 @@ std::vector<std::string> trace_conditions(const TraceAnalysis& analysis) {
           ? "the ranks on the hosts that the traces name"
           : fmt::format("the ranks taken to fill the hosts in order, {} on each", analysis.priced.ranks_per_node)));
   if (analysis.repricing)
-    lines.push_back("Other hardware. " + cluster_line(analysis.repricing->hardware.scenario.cluster()));
+    lines.push_back("Other c" + cluster_line(analysis.repricing->hardware.scenario.cluster()).substr(1));
   return lines;
 }
 

@@ -57,12 +57,9 @@ bool number_ranks(std::vector<Recording>& recordings, Warnings& warnings) {
   if (recordings.front().format == TraceFormat::kineto) {
     if (rank_by_file_names(recordings)) return false;
     if (std::ranges::any_of(recordings, [](const Recording& recording) { return recording.rank.has_value(); })) {
-      for (const Recording& recording : recordings) {
-        if (!recording.rank)
-          warnings.add({recording.file},
-                       "skipped, because it does not say its rank; put that in its name, as in rank3.json");
-      }
-      std::erase_if(recordings, [](const Recording& recording) { return !recording.rank; });
+      const auto skipped = std::erase_if(recordings, [](const Recording& recording) { return !recording.rank; });
+      warnings.add({}, fmt::format("skipped {} without a rank; put that in the name, as in rank3.json",
+                                   counted(static_cast<long long>(skipped), "file")));
       return false;
     }
   } else {
@@ -90,19 +87,19 @@ bool replaces(const Recording& candidate, const Recording& kept) {
 std::vector<Recording> one_for_each_rank(std::vector<Recording> recordings, Warnings& warnings) {
   std::ranges::stable_sort(recordings, {}, &Recording::rank);
   std::vector<Recording> kept;
-  std::set<std::string> left_out;
   for (Recording& recording : recordings) {
     if (kept.empty() || kept.back().rank != recording.rank) {
       kept.push_back(std::move(recording));
       continue;
     }
     if (replaces(recording, kept.back())) std::swap(recording, kept.back());
-    left_out.insert(recording.file);
   }
-  if (!left_out.empty()) {
-    warnings.add({},
-                 fmt::format("some ranks have several traces, and the latest or fullest of each is used. Left out: {}",
-                             abridged(std::vector(left_out.begin(), left_out.end()))));
+  if (const auto left_out = std::ssize(recordings) - std::ssize(kept); left_out > 0) {
+    warnings.add(
+        {}, fmt::format(
+                "some ranks have several traces, and only the latest or fullest of each is used, which leaves out {}. "
+                "To judge other ones, name their files",
+                left_out));
   }
   return kept;
 }
@@ -150,7 +147,7 @@ class GroupJoiner {
     std::map<std::tuple<int, CallLibrary, bool, int, SendRole>, int> joined;
     for (TracedCall& call : recording.traced.calls) {
       const RecordedGroup& own = recording.groups[call.group];
-      const bool sends = call.collective == Collective::sendrecv;
+      const bool sends = call.collective == Collective::sendrecv || call.may_send;
       const auto [entry, is_new] = joined.try_emplace({call.group, call.library, sends, call.peer, call.role});
       if (is_new) {
         const auto stream = streams.find(own.stream);
@@ -246,7 +243,14 @@ TracedJob join_recordings(std::vector<Recording> recordings, Warnings& warnings)
   job.has_own_numbers = number_ranks(recordings, warnings);
   job.world_size = world_size_of(recordings);
   recordings = one_for_each_rank(std::move(recordings), warnings);
-  for (Recording& recording : recordings) recording.traced.rank = recording.rank.value_or(0);
+  for (Recording& recording : recordings) {
+    recording.traced.rank = recording.rank.value_or(0);
+    recording.traced.process = recording.process.first;
+    if (!recording.damage.empty()) {
+      warnings.add(
+          {}, fmt::format("the file of rank {} {}; what can be read is used", recording.traced.rank, recording.damage));
+    }
+  }
   GroupJoiner groups{recordings, job};
   for (Recording& recording : recordings) {
     groups.join(recording);

@@ -214,6 +214,7 @@ class RankEvents {
     TracedCall call = kernel.call;
     const CallFacts facts = facts_of(kernel);
     call.group = group_of(facts, kernel.stream, header, recording);
+    call.may_send = !facts.collective && kernel.is_named_sendrecv && call.step != no_index;
     if (!facts.collective) return call;
     call.collective = facts.collective;
     call.role = facts.role;
@@ -254,9 +255,8 @@ FileRecordings read_kineto(Input& input, const OnRead& on_read) {
     limit_count(kept += events.kept(), most_kernels_in_file, "kernels", input.name());
     limit_count(calls += events.calls(), most_traced_calls, "calls", input.name());
   });
-  if (!header.has_events) {
-    return {.why_none = header.damage.empty() ? "it is JSON without traceEvents" : "it " + header.damage};
-  }
+  if (!header.has_events)
+    return {{}, header.damage.empty() ? "it is JSON without traceEvents" : "it " + header.damage, header.damage};
   FileRecordings read{.why_none = "it has no GPU kernel; record with ProfilerActivity.CUDA", .damage = header.damage};
   if (!header.damage.empty()) read.why_none = "it " + header.damage + ", and no GPU kernel could be read";
   for (auto& [rank, events] : by_rank) {

@@ -25,7 +25,25 @@ struct LoggedProcess {
   std::map<std::string, int, std::less<>> groups;  ///< by what the process itself calls each communicator
   std::map<int, int> gpu_of_group;
   std::set<int> gpus;
+  Seconds first_written{HUGE_VAL};
+  Seconds last_written{-HUGE_VAL};
 };
+
+/// Of the calls that were made, by the gaps in their numbers. Before 2.30 the Inspector writes only a sample.
+double recorded_share(std::span<const TracedCall> calls) {
+  std::map<std::pair<int, std::optional<Collective>>, std::pair<std::int64_t, std::int64_t>> ranges;
+  double recorded = 0;
+  for (const TracedCall& call : calls) {
+    if (call.sequence == no_index) continue;
+    auto& [first, last] = ranges.try_emplace({call.group, call.collective}, call.sequence, call.sequence).first->second;
+    first = std::min(first, call.sequence);
+    last = std::max(last, call.sequence);
+    ++recorded;
+  }
+  double made = 0;
+  for (const auto& [kind, range] : ranges) made += static_cast<double>(range.second - range.first + 1);
+  return recorded / std::max({1.0, made, recorded});
+}
 
 class Processes {
  public:
@@ -79,6 +97,8 @@ class Processes {
   static void split_by_gpu(LoggedProcess& process, std::vector<Recording>& all) {
     const std::vector<RecordedGroup> groups = std::exchange(process.recording.groups, {});
     const std::vector<TracedCall> calls = std::exchange(process.recording.traced.calls, {});
+    process.recording.traced.logged_span =
+        std::max(Seconds{}, process.last_written - process.first_written) * recorded_share(calls);
     const std::vector<int> gpus{process.gpus.begin(), process.gpus.end()};
     std::map<int, Recording> by_gpu;
     std::vector<std::pair<Recording*, int>> places;
@@ -146,6 +166,11 @@ bool read_inspector_record(std::string_view line, Processes& processes) {
     const auto gpu = static_cast<int>(std::ranges::count(groups, group.name, &RecordedGroup::name));
     process.gpus.insert(process.gpu_of_group[call.group] = gpu);
     groups[call.group] = group;
+  }
+  if (metadata.contains("dump_timestamp_us")) {
+    const Seconds written = microseconds(static_cast<double>(whole_in(metadata, "dump_timestamp_us", largest_count)));
+    process.first_written = std::min(process.first_written, written);
+    process.last_written = std::max(process.last_written, written);
   }
   processes.add(call, size, process.recording);
   return true;

@@ -28,7 +28,8 @@ struct RecordedGroup {
 
 struct Recording {
   TraceFormat format = TraceFormat::kineto;
-  std::string file;  ///< its name, without the folder
+  std::string file;    ///< its name, for errors alone
+  std::string damage;  ///< the file's
   std::optional<int> rank;
   int world_size = 0;
   std::pair<std::int64_t, int> process;  ///< in NCCL's logs: its id, and its GPU if they say

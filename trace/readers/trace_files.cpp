@@ -64,6 +64,10 @@ class Reading {
   std::set<RankList, ByRanks> lists_;
 };
 
+std::string shown_name(const std::string& file) {
+  return file == "-" ? "standard input" : std::filesystem::path{file}.filename().string();
+}
+
 FileRecordings read_trace(std::istream& stream, const std::string& file, Reading& reading) {
   // Lines are reported in bulk, so that the threads seldom meet.
   constexpr std::size_t least_reported = 1 << 18;
@@ -73,7 +77,7 @@ FileRecordings read_trace(std::istream& stream, const std::string& file, Reading
   };
   Input input{stream, file};
   const std::string_view head = trimmed(input.head());
-  if (head.empty()) return {.why_none = "it is empty"};
+  if (head.empty()) return {.why_none = "it is empty", .damage = contains(shown_name(file), ".json") ? "is empty" : ""};
   if (contains(head.substr(0, 512), {"\0", 1})) {
     return {.why_none =
                 "it is not UTF-8 text, plain or gzipped; unpack an archive, and note that Nsight, Chakra and pickles "
@@ -84,11 +88,6 @@ FileRecordings read_trace(std::istream& stream, const std::string& file, Reading
       is_json && !is_inspector_log(head) ? read_kineto(input, on_read) : read_nccl_records(input, on_read);
   reading.add_file(read, file);
   return read;
-}
-
-/// Reports show no folder, since its path may name a user.
-std::string shown_name(const std::string& file) {
-  return file == "-" ? "standard input" : std::filesystem::path{file}.filename().string();
 }
 
 [[noreturn]] void refuse_no_trace(std::span<const std::string> files, std::span<const FileRecordings> read) {
@@ -152,19 +151,28 @@ TracedJob read_traces(const TraceSources& sources, Warnings& warnings) {
   const std::set<std::string> named{sources.paths.begin(), sources.paths.end()};
   std::vector<Recording> recordings;
   std::vector<std::string> used;
+  int lost = 0;
   for (std::size_t index = 0; index < files.size(); ++index) {
     const std::string name = shown_name(files[index]);
-    if (read[index].recordings.empty()) {
-      if (named.contains(files[index]) || contains(name, ".json"))
-        warnings.add({name}, "skipped, because " + read[index].why_none);
-    } else if (!read[index].damage.empty()) {
-      warnings.add({name}, read[index].damage + "; what can be read is used. Copy it again, or record again");
+    FileRecordings& file = read[index];
+    if (!file.recordings.empty()) {
+      used.push_back(files[index]);
+    } else if (named.contains(files[index]) || contains(name, ".json") || !file.damage.empty()) {
+      // Warnings go into reports, and a file's name may name a user.
+      sources.progress << fmt::format("trace: skipped {}\n",
+                                      is_plain_name(name) ? name : "a file with an unusual name");
+      warnings.add({}, "a file is skipped, because " + file.why_none);
+      lost += file.damage.empty() ? 0 : 1;
     }
-    if (!read[index].recordings.empty()) used.push_back(files[index]);
-    for (Recording& recording : read[index].recordings) recordings.emplace_back(std::move(recording)).file = name;
+    for (Recording& recording : file.recordings) {
+      recording.file = name;
+      recording.damage = file.damage;
+      recordings.push_back(std::move(recording));
+    }
   }
   TracedJob job = join_recordings(std::move(recordings), warnings);
   job.files = std::move(used);
+  job.lost_files = lost;
   return job;
 }
 
