@@ -21,7 +21,7 @@ std::string rate_text(const TraceAnalysis& analysis, const CallKind& kind, Secon
       in_gigabytes_per_second(bus_bandwidth(kind.collective.value_or(Collective::sendrecv), kind.size, time, ranks)));
 }
 
-std::vector<std::string> hosts_of(const TraceAnalysis& analysis, std::span<const int> ranks) {
+std::vector<std::string> hosts_of_ranks(const TraceAnalysis& analysis, std::span<const int> ranks) {
   std::set<std::string> unique;
   for (const int rank : ranks) unique.insert(analysis.host_of(rank));
   unique.erase("");
@@ -31,7 +31,7 @@ std::vector<std::string> hosts_of(const TraceAnalysis& analysis, std::span<const
 }
 
 std::string ranks_on_hosts(const TraceAnalysis& analysis, std::span<const int> ranks) {
-  const std::vector<std::string> hosts = hosts_of(analysis, ranks);
+  const std::vector<std::string> hosts = hosts_of_ranks(analysis, ranks);
   // Ringside's own numbers would not help to find them.
   std::vector<std::string> processes;
   const TracedJob& job = analysis.job;
@@ -78,7 +78,7 @@ Finding slow_group(const TraceAnalysis& analysis, std::size_t worst, Seconds sav
                   graded.by_like_groups ? "other groups of its shape take" : "the model expects",
                   rounded(graded.healthy), rate_text(analysis, kind, graded.healthy), cost_text(analysis, saving))};
   if (saving <= Seconds{}) finding.summary += ", since compute hides it today";
-  finding.hosts = hosts_of(analysis, group.ranks);
+  finding.hosts = hosts_of_ranks(analysis, group.ranks);
   finding.causes = causes_of_slow_group(analysis, worst, finding.hosts);
   finding.lost = saving;
   return finding;

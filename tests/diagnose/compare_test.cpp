@@ -273,7 +273,7 @@ TEST(Trend, KeepsHostsAndVariantsApart) {
   });
   EXPECT_THAT(one_host.findings,
               Contains(testing::FieldsAre(Verdict::fail, "bandwidth", HasSubstr("(h2)"), HasSubstr("on 2026-03-11"),
-                                          testing::_, ElementsAre("h2"), testing::_, testing::_)));
+                                          testing::_, ElementsAre("h2"), testing::_, testing::_, testing::_)));
   const auto variants = nightly([](Observation& run, int /*day*/, int slot) {
     run.env["NCCL_ALGO"] = slot < 2 ? "Ring" : "Tree";
     if (slot >= 2) run.points = launch(slower(1.5)).points;

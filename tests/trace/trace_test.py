@@ -6,10 +6,11 @@ import json
 import subprocess
 import sys
 import tempfile
-import tomllib
 import unittest
 from dataclasses import replace
 from pathlib import Path
+
+import tomllib
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "bench"))
@@ -79,7 +80,7 @@ class TraceTest(unittest.TestCase):
 
 class ByHand(TraceTest):
     def test_the_shortest_kernel_is_the_transfer_whatever_the_clocks(self):
-        # Rank 0 computes from 0 to 300, and is in the call from 100 to 1,000. Rank 1 comes at 800, by a clock 5 s ahead.
+        # Rank 0 computes from 0 to 300, and is in the call from 100 to 1,000. Rank 1 comes at 800; its clock is off.
         step = [event("user_annotation", "ProfilerStep#3", start, 1200) for start in (0, 5e6)]
         self.write(
             trace_of(
@@ -173,7 +174,9 @@ class ByHand(TraceTest):
                 early = start_up * (step == 0 and rank != 0)
                 start = 1e7 + 1000 * step
                 events.append(event("user_annotation", f"ProfilerStep#{step}", start - early, 1000 + early))
-                events.append(nccl(start + 600 + 200 * (rank == 1) - early, 300 - 200 * (rank == 1) + early, ranks=range(4)))
+                events.append(
+                    nccl(start + 600 + 200 * (rank == 1) - early, 300 - 200 * (rank == 1) + early, ranks=range(4))
+                )
             yield trace_of(rank, events, 4)
 
     def test_two_steps_show_a_late_rank_and_one_call_does_not(self):
@@ -242,8 +245,8 @@ class ByHand(TraceTest):
             lines.append(
                 f"{start}ncclCommInitRank comm 0x5{rank} rank {1 - rank} nranks 2 cudaDev 0 commId 0x9 - Init COMPLETE"
             )
-            call = f"opCount 1f sendbuff 0x1 recvbuff 0x2 count 1000 datatype 9 op 0 root 0 comm 0x5{rank} [nranks=2] stream 0x3"
-            lines += [f"{start}AllGather: {call}"] * 6
+            call = "opCount 1f sendbuff 0x1 recvbuff 0x2 count 1000 datatype 9 op 0 root 0"
+            lines += [f"{start}AllGather: {call} comm 0x5{rank} [nranks=2] stream 0x3"] * 6
         (self.traces / "job.out").write_text("\n".join(lines))
         result = self.trace("--steps", 2, status=3)
         self.assertEqual(
