@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <fstream>
+
 #include "api/commands.hpp"
 #include "config/scenario.hpp"
 #include "core/file.hpp"

@@ -67,6 +67,10 @@ void add_to_mean(const StepAccount& rank, double weight, StepAccount& mean) {
     (mean.*part).add(rank.*part, weight);
 }
 
+CommunicationTime& moving_part(StepAccount& account, const MatchedCall& call) {
+  return call.is_complete ? account.transfer : account.unsplit;
+}
+
 }  // namespace
 
 Seconds Accounts::scale() const {
@@ -87,7 +91,7 @@ Accounts account_for(const TracedJob& job, const Matching& matching) {
       const CommunicationTime moving{whole.transfer, exposed_part(call, whole.transfer)};
       const CommunicationTime waiting{call.duration - moving.total, call.exposed - moving.exposed};
       if (call.library == CallLibrary::nccl) {
-        (whole.is_complete ? account.transfer : account.unsplit).add(moving, weight);
+        moving_part(account, whole).add(moving, weight);
         account.waiting.add(waiting, weight);
         if (whole.is_start_up) accounts.start_up.add(waiting, weight * rank_weight);
         if (whole.present > 1 && whole.last_rank != no_index)

@@ -40,9 +40,10 @@ void grade_by_like_groups(TraceAnalysis& analysis) {
     const TracedGroup& group = analysis.job.groups[kind.group];
     const std::optional<ExpectedCall>& expected = analysis.priced.expected[index];
     if (kind.is_complete && kind.samples > 1 && kind.size_known == SizeKnown::exactly &&
-        kind.size >= least_size_for_links && (!group.sends || expected))
+        kind.size >= least_size_for_links && (!group.sends || expected)) {
       alike[{kind.collective, kind.size, group.size, group.stride().value_or(0), expected ? expected->nodes : 0}]
           .push_back(index);
+    }
   }
   for (auto& [shape, indices] : alike) {
     std::ranges::sort(indices, {}, [&](std::size_t index) { return kinds[index].transfer; });
@@ -110,10 +111,11 @@ Repricing reprice(const TraceAnalysis& analysis, TraceHardware hardware, Warning
   // Faster transfers cannot save more than the step now spends on them alone.
   const StepAccount& step = analysis.accounts.mean;
   repricing.most_change = busiest.after - busiest.before;
-  if (analysis.job.has_times())
+  if (analysis.job.has_times()) {
     repricing.most_change =
         std::max(repricing.most_change,
                  std::min(busiest.exposed_change, Seconds{} - step.transfer.exposed - step.unsplit.exposed));
+  }
   repricing.priced_share = all > Seconds{} ? with_price / all : 1;
   return repricing;
 }

@@ -188,12 +188,14 @@ void add_imbalance(TraceAnalysis& analysis) {
 }
 
 Cause cause_of_waiting(const TraceAnalysis& analysis) {
-  if (!analysis.job.has_all_ranks())
+  if (!analysis.job.has_all_ranks()) {
     return {"a late rank that has no trace here", CauseEvidence::typical, "it may hold up the ranks that do",
             "give the traces of all ranks"};
-  if (std::ranges::any_of(analysis.job.groups, &TracedGroup::sends))
+  }
+  if (std::ranges::any_of(analysis.job.groups, &TracedGroup::sends)) {
     return {"the pipeline's bubble", CauseEvidence::typical, "stages wait while it fills and drains",
             "use more micro-batches, or interleave the stages"};
+  }
   const auto& waited_for = analysis.accounts.waited_for;
   const auto most = std::ranges::max_element(waited_for, {}, [](const auto& entry) { return entry.second; });
   if (most != waited_for.end() && analysis.lateness.stragglers.empty() &&

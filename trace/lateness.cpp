@@ -53,6 +53,15 @@ class Periods {
   bool are_steps_ = false;
 };
 
+void subtract_median_rank(int periods, OwnWork& work) {
+  for (int period = 0; period < periods; ++period) {
+    std::vector<double> all;
+    for (const std::vector<double>& rank : work) all.push_back(rank[period]);
+    const double usual = lower_median(std::move(all));
+    for (std::vector<double>& rank : work) rank[period] -= usual;
+  }
+}
+
 /// Each call counts by how it differs from its like on the other ranks, so that a call which a trace lacks counts as 0.
 OwnWork own_work_of(const TracedJob& job, const Matching& matching, std::span<const int> stage, Seconds step) {
   const Periods periods{job, stage};
@@ -85,12 +94,7 @@ OwnWork own_work_of(const TracedJob& job, const Matching& matching, std::span<co
     const auto [sum, count] = sums[like];
     work[place][period] += sum / count - exposed;
   });
-  for (int period = 0; period < periods.count(); ++period) {
-    std::vector<double> all;
-    for (const std::vector<double>& rank : work) all.push_back(rank[period]);
-    const double usual = lower_median(std::move(all));
-    for (std::vector<double>& rank : work) rank[period] -= usual;
-  }
+  subtract_median_rank(periods.count(), work);
   // Without its first call, that period may show nothing of a late rank.
   if (has_start_up && periods.count() > 2) {
     for (std::vector<double>& rank : work) rank.erase(rank.begin());
@@ -163,9 +167,10 @@ void find_stragglers(const TracedJob& job, const Matching& matching, const Accou
   lateness.noticed = std::max(lateness.noticed.value_or(Seconds{}), step * outliers.noticed);
   computes.resize(computes.size() - outliers.count);
   const Seconds usual_compute{median(std::move(computes))};
-  for (const auto& [value, index] : std::span{ranked}.last(outliers.count))
+  for (const auto& [value, index] : std::span{ranked}.last(outliers.count)) {
     lateness.stragglers.push_back(
         {index, step * (value - outliers.level), accounts.ranks[index].compute - usual_compute});
+  }
 }
 
 std::optional<HeavyStage> find_heavy_stage(const TracedJob& job, const Accounts& accounts, const Stages& stages) {

@@ -1,6 +1,7 @@
 #include "trace/matching.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 

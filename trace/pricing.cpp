@@ -51,9 +51,10 @@ class CallPricer {
 
   void place(bool on_own_hosts) {
     const Cluster& cluster = scenario_.cluster();
-    if (!cluster.has_gpus())
+    if (!cluster.has_gpus()) {
       throw InputError{scenario_.asked.cluster->description().gpu_place,
                        "the traces are of GPUs; name the GPU that the job ran on"};
+    }
     const JobDescription& asked = scenario_.asked.job;
     int& per_node = priced.ranks_per_node;
     per_node =
@@ -123,9 +124,10 @@ class CallPricer {
     const bool may_share_nics = model.reach() == Reach::network && model.groups().size() == 1 &&
                                 modelled.ranks() < modelled.nodes * priced.ranks_per_node &&
                                 scenario_.cluster().nics_per_node() < priced.ranks_per_node;
-    if (of_benchmark.failure && !may_share_nics)
+    if (of_benchmark.failure && !may_share_nics) {
       tolerance.failure = std::max(*of_benchmark.failure, least_failing_slowness_of_job) + unseen +
                           std::log1p(slowdown_beside_compute * kind.beside_compute);
+    }
     return tolerance;
   }
 

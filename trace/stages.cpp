@@ -16,11 +16,9 @@ void unite(std::span<const int> ranks, RankSets& sets) {
   for (const int rank : ranks) sets.union_set(ranks.front(), rank);
 }
 
-}  // namespace
-
-Stages find_stages(const TracedJob& job, const Matching& matching) {
+/// Unites the ranks of each pipeline, and says whether there is one and whether the traces show all of it.
+Stages find_pipelines(const TracedJob& job, RankSets& pipelines) {
   Stages stages;
-  RankSets pipelines(job.world_size);
   for (const TracedGroup& group : job.groups) {
     if (!group.sends) continue;
     stages.is_pipeline = true;
@@ -31,7 +29,14 @@ Stages find_stages(const TracedJob& job, const Matching& matching) {
   }
   // A rank without a trace breaks its pipeline in two.
   stages.is_sure = !stages.is_pipeline || (stages.is_sure && job.has_all_ranks());
+  return stages;
+}
 
+}  // namespace
+
+Stages find_stages(const TracedJob& job, const Matching& matching) {
+  RankSets pipelines(job.world_size);
+  Stages stages = find_pipelines(job, pipelines);
   std::vector<std::optional<Bytes>> largest_matched(job.groups.size());
   for (const MatchedCall& call : matching.calls) {
     if (call.present > 1)

@@ -43,20 +43,24 @@ Finding unmatched_calls(const TraceAnalysis& analysis) {
 using Obstacle = std::pair<std::string_view, std::string_view>;
 
 Obstacle obstacle_of(const TraceAnalysis& analysis, const CallKind& kind) {
-  if (const TracedGroup& group = analysis.job.groups[kind.group]; group.sends && !group.is_pair)
+  if (const TracedGroup& group = analysis.job.groups[kind.group]; group.sends && !group.is_pair) {
     return {"the traces do not say who sends to whom, so a pipeline's bubble cannot be told from a slow link",
             "test the links with predict-cli measure --plan pairs"};
-  if (kind.library != CallLibrary::nccl)
+  }
+  if (kind.library != CallLibrary::nccl) {
     return {"they are not NCCL's, and the traces do not give their sizes",
             "test the hosts with predict-cli measure and check"};
+  }
   if (kind.size_known < SizeKnown::roughly)
     return {"their sizes are not recorded", "record with record_shapes=True, and without CUDA graphs"};
-  if (analysis.job.groups[kind.group].members != TracedGroup::Members::known)
+  if (analysis.job.groups[kind.group].members != TracedGroup::Members::known) {
     return {"the traces do not say which ranks their groups have",
             "record all ranks, with a PyTorch of mid-2024 or later"};
-  if (!kind.is_complete)
+  }
+  if (!kind.is_complete) {
     return {"they take longer than expected, but may be waiting for ranks that have no trace of them",
             "give the traces of all ranks"};
+  }
   return {"they take longer than expected, but are uneven or coalesced, which the model does not know",
           "test the hosts with predict-cli measure and check"};
 }
@@ -157,12 +161,13 @@ std::vector<Finding> faults_of_traces(const TraceAnalysis& analysis) {
   }
   const Cause bad_copy{"a job or a copy that ended early, or a full disk", CauseEvidence::typical,
                        "the profiler writes its file last", "copy the file again, or record again"};
-  if (!cut.empty())
+  if (!cut.empty()) {
     faults.push_back({Verdict::inconclusive,
                       "truncated",
                       ranks_text(cut),
                       "the trace is cut off or damaged, and its figures are those of what could be read",
                       {bad_copy}});
+  }
   if (job.lost_files > 0 && !job.has_all_ranks()) {
     faults.push_back(
         {Verdict::inconclusive,

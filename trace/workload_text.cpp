@@ -72,11 +72,12 @@ std::string workload_text(const TraceAnalysis& analysis, Warnings& warnings) {
     }
     const int stride = group.stride().value_or(1);
     const bool tiles = job.world_size % (group.sends ? stride : stride * group.size) == 0;
-    if (group.members != TracedGroup::Members::known || !group.stride() || !tiles)
+    if (group.members != TracedGroup::Members::known || !group.stride() || !tiles) {
       warnings.add(
           {"-o"},
           fmt::format("the group of {} is written as evenly spaced ranks; check its group_size and group_stride",
                       group_text(group)));
+    }
     // One sendrecv is a send and a receive.
     const double share = group.is_pair ? 0.5 : 1;
     WrittenCall& call =
@@ -89,19 +90,22 @@ std::string workload_text(const TraceAnalysis& analysis, Warnings& warnings) {
   }
   if (calls.empty())
     throw InputError{{"-o"}, "no call of NCCL has a size and a group to write; record with record_shapes=True"};
-  if (calls.size() > most_listed_calls)
+  if (calls.size() > most_listed_calls) {
     throw InputError{
         {"-o"},
         fmt::format("the job has over {} kinds of call, which is the limit of a workload; record fewer steps",
                     most_listed_calls)};
-  if (left_out > 0)
+  }
+  if (left_out > 0) {
     warnings.add({"-o"}, fmt::format("{} of the calls have no size or are not NCCL's, and count as compute",
                                      percent(left_out / (left_out + written))));
+  }
   if (!job.has_compute())
     warnings.add({"-o"}, "the traces show no compute, so add the compute_time of a step to the file");
-  if (job.steps == 0)
+  if (job.steps == 0) {
     warnings.add({"-o"},
                  "the traces mark no steps, so all their calls are written as one; give their number with --steps");
+  }
 
   std::string text = fmt::format("# One step of a job on {}, from its traces.\n[workload]\n{}",
                                  counted(job.world_size, "GPU"), compute_line(analysis, exposed));

@@ -26,7 +26,7 @@ constexpr std::size_t most_kinds_in_text = 20;
 constexpr double least_share_of_start_up = 0.2;
 
 std::string time_line(const TraceAnalysis& analysis, const CommunicationTime& time) {
-  const std::string total = cost_text(analysis, time.total);
+  std::string total = cost_text(analysis, time.total);
   if (!analysis.job.has_compute() || time.total <= Seconds{}) return total;
   return time.exposed < time.total * 0.995 ? fmt::format("{}, of which {} is exposed", total, rounded(time.exposed))
                                            : total + ", all exposed";
@@ -45,19 +45,22 @@ std::string waiting_line(const TraceAnalysis& analysis) {
   if (const Seconds start = analysis.accounts.start_up.total; start > waiting.total * least_share_of_start_up)
     line += fmt::format(". {} of it is in the first calls, as the recording starts", percent(start / waiting.total));
   std::vector<int> late;
+  late.reserve(analysis.lateness.stragglers.size());
   for (const LateRank& each : analysis.lateness.stragglers) late.push_back(analysis.job.ranks[each.index].rank);
   std::ranges::sort(late);
   if (!late.empty()) return fmt::format("{}. The others wait for {}", line, ranks_text(late));
-  if (const auto ranks = most_waited_for(analysis.accounts); !ranks.empty())
+  if (const auto ranks = most_waited_for(analysis.accounts); !ranks.empty()) {
     line += fmt::format(". {} of it is for rank {} to arrive", percent(ranks.front().second / waiting.total),
                         ranks.front().first);
+  }
   return line + (analysis.lateness.noticed ? ", but no rank is steadily late beyond the noise" : "");
 }
 
 std::string saving_line(const TraceAnalysis& analysis) {
-  if (!analysis.saving)
+  if (!analysis.saving) {
     return analysis.hardware ? "these traces cannot tell what it would save"
                              : "give --scenario to learn what it would save";
+  }
   if (*analysis.saving > Seconds{}) return "would save at most " + cost_text(analysis, *analysis.saving);
   if (std::ranges::any_of(analysis.grades, [](const GradedKind& kind) { return kind.grade >= KindGrade::doubtful; }))
     return "would save nothing today, since compute hides the slower transfers";
@@ -106,9 +109,10 @@ std::vector<Statement> first_lines(const TraceAnalysis& analysis) {
   if (step.transfer.total > Seconds{}) lines.push_back({"Transfer", time_line(analysis, step.transfer)});
   if (step.waiting.total > Seconds{} || (step.transfer.total > Seconds{} && step.unsplit.total == Seconds{}))
     lines.push_back({"Waiting", waiting_line(analysis)});
-  if (step.unsplit.total > Seconds{})
+  if (step.unsplit.total > Seconds{}) {
     lines.push_back({"Transfer or waiting",
                      time_line(analysis, step.unsplit) + ". These calls cannot be followed on all their ranks"});
+  }
   if (step.other_libraries.total > Seconds{})
     lines.push_back({"vLLM's and DeepEP's kernels", time_line(analysis, step.other_libraries)});
   if (analysis.job.has_times()) lines.push_back({"A healthy network", saving_line(analysis)});
@@ -122,15 +126,17 @@ std::vector<std::string> trace_conditions(const TraceAnalysis& analysis) {
   std::vector lines{fmt::format(
       "Traces: {}, {} of {}, {}", trace_format_names[job.format], job.ranks.size(), counted(job.world_size, "rank"),
       job.steps > 0 ? counted(job.steps, "step") : "no steps marked (--steps gives their number)")};
-  if (job.has_own_numbers && job.ranks.size() > 1)
+  if (job.has_own_numbers && job.ranks.size() > 1) {
     lines.push_back(
         fmt::format("The traces do not give the job's ranks, so these numbers are not the job's own, and ranks may be "
                     "missing. They follow {}",
                     job.format == TraceFormat::kineto ? "the files' names" : "host, GPU and process"));
-  if (job.format == TraceFormat::inspector)
+  }
+  if (job.format == TraceFormat::inspector) {
     lines.emplace_back(
         "The Inspector sees no compute and may drop calls, so all of a call's time counts as lost. Ringside's reader "
         "follows its source code, and has not met a real log");
+  }
   if (!analysis.hardware) return lines;
   lines.push_back(cluster_line(analysis.hardware->scenario.cluster()));
   const std::optional<Calibration>& calibration = analysis.hardware->calibration;
@@ -149,6 +155,7 @@ void add_trace_facts(const TraceAnalysis& analysis, Document& document) {
   const TracedJob& job = analysis.job;
   const StepAccount& step = analysis.accounts.mean;
   std::vector<std::int64_t> stragglers;
+  stragglers.reserve(analysis.lateness.stragglers.size());
   for (const LateRank& late : analysis.lateness.stragglers) stragglers.push_back(job.ranks[late.index].rank);
   const auto time = [](Seconds value, bool is_known) { return is_known ? Cell{in_microseconds(value)} : Cell{}; };
   const bool is_split = step.transfer.total + step.waiting.total > Seconds{};

@@ -117,12 +117,14 @@ void add_rates(const TraceAnalysis& analysis, std::size_t index, Collective coll
     return in_gigabytes_per_second(bus_bandwidth(collective, kind.size, time, group.size));
   };
   const std::size_t if_complete = analysis.grades[index].grade >= KindGrade::doubtful ? 1 : 0;
-  if (kind.transfer > Seconds{})
+  if (kind.transfer > Seconds{}) {
     plot.traces[kind.is_complete ? if_complete : 2].dots.push_back(
         {kind.size.value(), rate(kind.transfer), group_text(group)});
-  if (const std::optional<ExpectedCall>& expected = analysis.priced.expected[index])
+  }
+  if (const std::optional<ExpectedCall>& expected = analysis.priced.expected[index]) {
     plot.traces.back().dots.push_back(
         {kind.size.value(), rate(expected->time), "", std::pair{rate(expected->high), rate(expected->low)}});
+  }
 }
 
 void draw_rates(const TraceAnalysis& analysis, Page& page) {

@@ -190,9 +190,10 @@ Table call_kinds_table(const TraceAnalysis& analysis) {
   untitle_empty_columns(table);
   if (job.has_times())
     table.notes = {"transfer: measured, the median over the calls of the shortest kernel among the group's ranks"};
-  if (job.has_times() && !std::ranges::all_of(analysis.accounts.kinds, &CallKind::is_complete))
+  if (job.has_times() && !std::ranges::all_of(analysis.accounts.kinds, &CallKind::is_complete)) {
     table.notes.emplace_back(
         "  Where ranks have no trace of a call it is the shortest kernel of all, and so only an upper bound");
+  }
   if (analysis.hardware)
     table.notes.emplace_back("expected: predicted, with like groups running at once and an allowance for compute");
   return table;

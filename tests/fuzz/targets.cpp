@@ -106,9 +106,10 @@ void use_traces(std::string_view text, Warnings& warnings) {
   TracedJob job = read_traces({{"-"}, stream, no_progress}, warnings);
   const auto model = job.world_size <= hardware.scenario.job.ranks() ? std::optional{hardware} : std::nullopt;
   const TraceAnalysis analysis = analyse(std::move(job), model, model, warnings);
-  for (const StepAccount& rank : analysis.accounts.ranks)
+  for (const StepAccount& rank : analysis.accounts.ranks) {
     require(std::isfinite(rank.communication().value()) && rank.waiting.total >= Seconds{},
             "a rank's time makes no sense");
+  }
   require(analysis.is_matched() || verdict_of(analysis.findings) == Verdict::inconclusive,
           "unmatched calls are judged");
   std::string workload;

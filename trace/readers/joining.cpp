@@ -34,10 +34,11 @@ bool rank_by_widest_communicator(std::vector<Recording>& recordings) {
   for (Recording& recording : recordings) {
     const auto group = widest.name.empty() ? widest_of(recording)
                                            : std::ranges::find(recording.groups, widest.name, &RecordedGroup::name);
-    if (group == recording.groups.end() || !group->own_rank) return false;
-    const Recording& first = *taken.try_emplace(*group->own_rank, &recording).first->second;
+    const std::optional<int> rank = group == recording.groups.end() ? std::nullopt : group->own_rank;
+    if (!rank) return false;
+    const Recording& first = *taken.try_emplace(*rank, &recording).first->second;
     if (first.process != recording.process || first.traced.host != recording.traced.host) return false;
-    recording.rank = group->own_rank;
+    recording.rank = rank;
   }
   return true;
 }

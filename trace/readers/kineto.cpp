@@ -261,9 +261,10 @@ FileRecordings read_kineto(Input& input, const OnRead& on_read) {
   if (!header.damage.empty()) read.why_none = "it " + header.damage + ", and no GPU kernel could be read";
   for (auto& [rank, events] : by_rank) {
     if (!events.has_kernels()) continue;
-    if (events.devices() > 1)
+    if (events.devices() > 1) {
       return {.why_none =
                   "it has the calls of several GPUs, and no args.rank to tell them apart; give the file of each rank"};
+    }
     Recording& recording = read.recordings.emplace_back(
         std::move(events).finish(header, rank == no_index ? header.rank : rank, input.name()));
     recording.world_size = header.world_size;

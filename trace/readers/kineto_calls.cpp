@@ -39,7 +39,8 @@ CallFacts named_facts(std::string_view name) {
 
 void set_size(double elements, std::string_view type, SizeKnown known, CallFacts& facts) {
   const std::optional<Bytes> element = torch_element_size(type);
-  if (!element || !(elements >= 0 && *element * elements <= largest_size)) return;
+  const bool is_in_range = element && elements >= 0 && *element * elements <= largest_size;
+  if (!element || !is_in_range) return;
   facts.size = *element * elements;
   facts.size_known = known;
 }
@@ -79,7 +80,8 @@ CallFacts facts_of_annotation(const KinetoEvent& event) {
 CallFacts facts_of_operator(const KinetoEvent& event) {
   CallFacts facts = named_facts(event.name);
   const auto [share, whole] = std::minmax(event.input_elements[0], event.input_elements[1]);
-  if (!(share > 0 && whole / share <= most_traced_ranks)) return facts;
+  const bool is_in_range = share > 0 && whole / share <= most_traced_ranks;
+  if (!is_in_range) return facts;
   set_size(whole, event.input_type, SizeKnown::exactly, facts);
   facts.group_size = static_cast<int>(std::round(whole / share));
   return facts;

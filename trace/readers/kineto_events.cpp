@@ -136,7 +136,8 @@ bool is_uneven(std::string_view splits) {
   return std::ranges::adjacent_find(parts, std::not_equal_to{}) != parts.end();
 }
 
-// NOLINTBEGIN(readability-identifier-naming, readability-convert-member-functions-to-static): RapidJSON's interfaces
+// RapidJSON dictates these interfaces.
+// NOLINTBEGIN(readability-identifier-naming, readability-convert-member-*, bugprone-derived-method-shadowing-*)
 
 class KinetoHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, KinetoHandler> {
  public:
@@ -357,7 +358,7 @@ class KinetoStream {
   bool is_at_end_ = false;
 };
 
-// NOLINTEND(readability-identifier-naming, readability-convert-member-functions-to-static)
+// NOLINTEND(readability-identifier-naming, readability-convert-member-*, bugprone-derived-method-shadowing-*)
 
 }  // namespace
 

@@ -1,6 +1,7 @@
 #include "trace/readers/timeline.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace ringside {
 namespace {

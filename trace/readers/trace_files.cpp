@@ -73,7 +73,8 @@ FileRecordings read_trace(std::istream& stream, const std::string& file, Reading
   constexpr std::size_t least_reported = 1 << 18;
   std::size_t unreported = 0;
   const OnRead on_read = [&](std::size_t count) {
-    if ((unreported += count) >= least_reported) reading.add_bytes(std::exchange(unreported, 0));
+    unreported += count;
+    if (unreported >= least_reported) reading.add_bytes(std::exchange(unreported, 0));
   };
   Input input{stream, file};
   const std::string_view head = trimmed(input.head());
