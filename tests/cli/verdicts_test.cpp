@@ -50,7 +50,7 @@ TEST(Verdicts, OurOwnErrorsAreNeverAVerdict) {
       {{"compare", measured}, "has no date"},
       {{"compare", measured, measured, "--calibration", "fit.toml"}, "give --scenario"},
       {{"locate", measured, "--switches", empty}, "is empty"},
-      {{"read", measured, "--format", "junit"}, "is for check, compare, locate and accept"}};
+      {{"read", measured, "--format", "junit"}, "is for check, compare, locate, accept and trace"}};
   for (const auto& [words, message] : cases) {
     const Outcome outcome = run_cli(words);
     EXPECT_EQ(outcome.status, 2) << message;
