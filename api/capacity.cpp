@@ -1,6 +1,7 @@
 // The command `capacity`.
 
 #include <algorithm>
+#include <filesystem>
 
 #include "api/commands.hpp"
 #include "config/designs.hpp"
@@ -41,28 +42,51 @@ void warn_about_changed_anchor(std::span<const KeyOverride> overrides, const Set
   }
 }
 
+/// Each by the stem of its file, or by its path where two have the same.
+std::vector<NamedScenario> load_options(const api::CapacityRequest& request) {
+  std::vector files{request.scenario};
+  files.insert(files.end(), request.other_scenarios.begin(), request.other_scenarios.end());
+  const auto stem_of = [](const std::string& file) { return std::filesystem::path{file}.stem().string(); };
+  std::vector<NamedScenario> options;
+  for (const std::string& file : files) {
+    if (std::ranges::count(files, file) > 1) throw InputError{{file}, "is named twice; name each option once"};
+    options.push_back({std::ranges::count(files, stem_of(file), stem_of) > 1 ? file : stem_of(file),
+                       load_settings({file, request.set, request.gpus})});
+  }
+  return options;
+}
+
+bool searches_layouts(const std::string& layout) {
+  constexpr Names<bool, 2> layout_names{"layout", {"given", "auto"}};
+  return !layout.empty() && layout_names.parse(layout, {"--layout"});
+}
+
 }  // namespace
 
 CapacityOutcome execute(const api::CapacityRequest& request, Context& context) {
   if (request.scenario.empty()) throw InputError{{}, "name a scenario, such as scenarios/llama3_70b_plan.toml"};
-  const Setting root = load_settings(request);
+  const std::vector<NamedScenario> options = load_options(request);
+  const Setting& root = options.front().root;
   std::vector<Variation> variations;
   variations.reserve(request.vary.size());
   for (const auto& [key, values] : request.vary) variations.push_back({key, values});
-  StudyRequest study = read_study(root, std::move(variations));
+  StudyRequest study = read_study(options, std::move(variations));
+  if (!request.equal.empty()) study.equal = parse_equal_terms(request.equal);
+  study.searches_layouts = searches_layouts(request.layout);
   study.threads = thread_count(request.threads);
   study.calibration = load_calibration(request.calibration);
   warn_about_changed_anchor(overrides_of(request.set), root, context.warnings);
 
   CapacityOutcome outcome{study.variations, request.calibration};
-  if (root.find("workload") != nullptr ||
+  if (std::ranges::any_of(options, [](const NamedScenario& each) { return each.root.find("workload") != nullptr; }) ||
       std::ranges::any_of(study.variations, [](const Variation& each) { return each.is_under("workload"); })) {
     const auto aim = request.goal.empty() ? std::nullopt : std::optional{aim_names.parse(request.goal, {"--goal"})};
     outcome.plan = plan_capacity(std::move(study), limits_of(request), aim, context.warnings);
-  } else if (!request.goal.empty() || request.min_efficiency || request.max_days || request.max_cost) {
+  } else if (!request.goal.empty() || request.min_efficiency || request.max_days || request.max_cost || study.equal ||
+             study.searches_layouts) {
     throw InputError{
         root.place,
-        R"(a goal needs a job to judge by; add a [workload] table, such as model = "llama3-70b" with its layout)"};
+        R"(a goal, --equal and --layout need a job to judge by; add a [workload] table, such as model = "llama3-70b" with its layout)"};
   } else {
     outcome.bandwidths = study_bandwidth(std::move(study), context.warnings);
   }

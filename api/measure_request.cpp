@@ -74,6 +74,9 @@ Shape take_job(const Scenario& scenario, Request& request) {
   if (asked.group_stride) asked.group_stride->origin.refuse(unusable);
   if (asked.hosts && scenario.cluster().names.given() == 0) asked.hosts->origin.refuse(unusable);
   if (asked.placement) asked.placement->origin.refuse(unusable);
+  if (asked.library && job.library != KernelLibrary::nccl)
+    asked.library->origin.refuse("is for predictions; only NCCL and MPI can be measured, so remove it");
+  if (asked.experts) asked.experts->origin.refuse("is for predictions; measure alltoall in its place");
   if (!scenario.others.empty()) scenario.asked.other_jobs.front().origin.refuse(unusable);
   if (request.plan == Plan::sweep) {
     for (const Collective collective : job.collectives) request.tests.emplace_back(collective_names[collective]);
@@ -155,7 +158,7 @@ std::vector<std::string> tests_of(std::string_view list, const Request& request,
                              : collective_names[parse_collective(word, {"--collective"})]);
       continue;
     }
-    tests.insert(tests.end(), collective_names.words.begin(), collective_names.words.end());
+    tests.insert(tests.end(), benchmark_names.words.begin(), benchmark_names.words.end());
     if (std::has_single_bit(static_cast<unsigned>(ranks_of(request).value_or(1)))) continue;
     std::erase(tests, collective_names[Collective::hypercube]);
     warnings.add({"--collective"}, "hypercube needs a power of two of ranks; it is left out");

@@ -44,6 +44,8 @@ SweepOptions sweep_options(const api::PredictRequest& request) {
 std::vector<Bytes> sizes_to_show(const Job& job, Collective collective, const std::optional<std::string>& explain) {
   if (!explain) return job.sizes(collective);
   if (explain->empty()) return {std::ranges::max(job.sizes(collective))};
+  if (moves_tokens(collective))
+    throw InputError{{"--explain"}, "takes no size for dispatch and combine; set job.experts.tokens"};
   return {rounded_size(collective, parse_size(*explain, {"--explain"}), element_size(job.datatype), job.ranks())};
 }
 
@@ -90,8 +92,8 @@ PredictOutcome execute(const api::PredictRequest& request, Context& context) {
   }
   run_sweeps(model, outcome.sweeps, options, context.progress());
   for (const CollectiveSweep& sweep : outcome.sweeps) {
-    const bool nccl_chooses =
-        job.backend == Backend::nccl && model.scenario().selection.mode == AlgorithmSelection::Mode::nccl;
+    const bool nccl_chooses = job.backend == Backend::nccl && job.library == KernelLibrary::nccl &&
+                              model.scenario().selection.mode == AlgorithmSelection::Mode::nccl;
     outcome.poor_choices.push_back(
         nccl_chooses ? find_poor_choice(sweep.predictor, sweep.sizes, sweep.predictor.parameters()) : std::nullopt);
     if (request.all_algorithms)

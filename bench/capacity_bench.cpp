@@ -18,7 +18,7 @@ void designs(benchmark::State& state, std::vector<std::string> variations) {
   root.assign("prices", parse_toml_value("{node = 100, nic = 1, switch = 10, cable = 1}", {}));
   std::vector<Variation> parsed;
   std::ranges::transform(variations, std::back_inserter(parsed), parse_variation);
-  StudyRequest request = read_study(std::move(root), std::move(parsed));
+  StudyRequest request = read_study({{"", std::move(root)}}, std::move(parsed));
   request.threads = usable_cores();
   for ([[maybe_unused]] const auto iteration : state) {
     Warnings warnings;

@@ -41,7 +41,12 @@ def step_time_from_flops(run: Run) -> float:
     return work / (int(run["gpus"]) * float(run["tflops_per_gpu"]) * 1e12)
 
 
-def forecast(program: str, run: Run, anchor: tuple[Run, float] | None, *options: str) -> list[Result]:
+def dense_runs(file: Path) -> list[Run]:
+    runs = csv.DictReader(file.read_text().splitlines())
+    return [run for run in runs if run["ffn"] and not run["experts"] and run["gpu"] in HARDWARE]
+
+
+def settings_of(run: Run) -> dict[str, object]:
     gpu, rate = HARDWARE[run["gpu"]]
     settings: dict[str, object] = {
         "cluster.nodes": int(run["gpus"]) // 8,
@@ -57,9 +62,18 @@ def forecast(program: str, run: Run, anchor: tuple[Run, float] | None, *options:
     }
     if run["dp_mode"] == "hsdp":
         settings["workload.fsdp_shard"] = int(run["fsdp_shard"])
+    return settings
+
+
+def forecast(program: str, run: Run, anchor: tuple[Run, float] | None, *options: str) -> list[Result]:
+    settings = settings_of(run)
     if anchor:
         settings |= {f"workload.anchor.{key}": int(anchor[0][key]) for key in ("gpus", "global_batch")}
         settings["workload.anchor.step_time"] = f"{anchor[1]:.6f} s"
+    return capacity(program, settings, *options)
+
+
+def capacity(program: str, settings: dict[str, object], *options: str) -> list[Result]:
     with tempfile.NamedTemporaryFile("w", suffix=".toml") as file:
         file.writelines(f"{key} = {json.dumps(value)}\n" for key, value in settings.items())
         file.flush()
@@ -112,8 +126,7 @@ def main() -> None:
     parser.add_argument("runs", type=Path, help="the table of published runs")
     parser.add_argument("--fit", action="store_true")
     given = parser.parse_args()
-    with given.runs.open(newline="") as table:
-        runs = [run for run in csv.DictReader(table) if run["ffn"] and not run["experts"] and run["gpu"] in HARDWARE]
+    runs = dense_runs(given.runs)
     timed = [(run, time) for run in runs if (time := step_time(run))]
     by_layout = defaultdict(list)
     for run, time in sorted(timed, key=lambda pair: int(pair[0]["gpus"])):

@@ -49,6 +49,7 @@ std::vector<std::unique_ptr<JobMeasurements>> candidate_jobs_for(const Scenario&
 
   std::set<Collective> collectives{usual_collectives.begin(), usual_collectives.end()};
   collectives.insert(scenario.job.collectives.begin(), scenario.job.collectives.end());
+  std::erase_if(collectives, moves_tokens);
   Warnings ignored;
   RunJobs jobs{scenario, assumed};
   std::vector<std::unique_ptr<JobMeasurements>> possible;

@@ -15,6 +15,9 @@ struct Perturbation {
   StepFactors step;
   PartKind part_kind = PartKind::gpu;
   double price = 1;  ///< a factor on the price of that part
+  /// With a factor on its compute time alone, and on that of the designs with its option and its GPU.
+  std::optional<std::size_t> singled_out;
+  double own_compute = 1;
 };
 
 /// The factors after fitting to an anchor, and the share of compute that counts as 100% efficiency.
@@ -22,6 +25,14 @@ struct AnchoredFactors {
   StepFactors step;
   double full_efficiency = 1;
 };
+
+bool has_other_gpu_or_option(const Study& study, const Design& one, const Design& other) {
+  for (std::size_t index = 0; index < study.variations.size(); ++index) {
+    const std::string& key = study.variations[index].key;
+    if ((key == option_key || key == gpu_key) && one.choices[index] != other.choices[index]) return true;
+  }
+  return false;
+}
 
 std::optional<Money> cost_under(const Bill& bill, const Perturbation& perturbation) {
   const std::optional<Money> cost = bill.cost();
@@ -34,14 +45,17 @@ std::optional<Money> cost_under(const Bill& bill, const Perturbation& perturbati
 struct SpeedAndCost {
   double speed = 0;
   double price = HUGE_VAL;
+  double years = 1;  ///< over which it is paid
 };
 
 /// Nothing for a design that misses the goal.
-std::optional<SpeedAndCost> score_of(const Design& design, const Goal& goal, const Perturbation& perturbation,
-                                     std::span<const AnchoredFactors> anchored) {
-  if (!design.forecast || !design.forecast->fits_memory()) return std::nullopt;
+std::optional<SpeedAndCost> score_of(const Study& study, const Design& design, const Goal& goal,
+                                     const Perturbation& perturbation, std::span<const AnchoredFactors> anchored) {
+  if (!design.forecast || !design.forecast->fits_memory() || !design.forecast->has_step_time()) return std::nullopt;
   const Forecast& forecast = *design.forecast;
-  const AnchoredFactors fitted = forecast.anchor ? anchored[*forecast.anchor] : AnchoredFactors{perturbation.step};
+  AnchoredFactors fitted = forecast.anchor ? anchored[*forecast.anchor] : AnchoredFactors{perturbation.step};
+  if (perturbation.singled_out && !has_other_gpu_or_option(study, design, study.designs[*perturbation.singled_out]))
+    fitted.step.compute *= perturbation.own_compute;
   const StepTime step = time_step(forecast.plan, fitted.step);
   const std::optional<Money> cost = cost_under(design.bill, perturbation);
   const double price = cost.value_or(Money{HUGE_VAL}).value();
@@ -50,21 +64,21 @@ std::optional<SpeedAndCost> score_of(const Design& design, const Goal& goal, con
       forecast.days(step.total()).value_or(0) > goal.most_days.value_or(HUGE_VAL) ||
       price > goal.most_cost.value_or(Money{HUGE_VAL}).value())
     return std::nullopt;
-  return SpeedAndCost{forecast.speed(step.total()), price};
+  return SpeedAndCost{forecast.useful_speed(step.total()), price, design.bill.lifetime.value_or(year) / year};
 }
 
 /// Less is better.
 using Ranking = std::array<double, 5>;
 
 Ranking rank_of(const Design& design, Aim aim, SpeedAndCost score, double best_speed) {
-  const auto [speed, price] = score;
+  const auto [speed, price, years] = score;
   const auto count = [&](PartKind part_kind) { return static_cast<double>(design.bill.counts[part_kind]); };
   const double slowness = -std::round(speed_tie_resolution * std::log(speed));
   const double cables = count(PartKind::cable);
   switch (aim) {
     case Aim::cheapest: return {price, slowness, cables};
     case Aim::largest: return {design.forecast ? -1.0 * design.forecast->plan.gpus : 0, price, slowness, cables};
-    case Aim::value: return {price / speed, slowness, cables};
+    case Aim::value: return {price / years / speed, slowness, cables};
     case Aim::lean: {
       const Bandwidth nic_rate =
           design.cluster && design.cluster->network ? design.cluster->network->nic_rate : Bandwidth{};
@@ -84,7 +98,7 @@ Advice choose(const Study& study, const Goal& goal, const Perturbation& perturba
   std::vector<std::pair<std::size_t, SpeedAndCost>> meeting;
   double best_speed = 0;
   for (std::size_t index = 0; index < study.designs.size(); ++index) {
-    const auto score = score_of(study.designs[index], goal, perturbation, anchored);
+    const auto score = score_of(study, study.designs[index], goal, perturbation, anchored);
     advice.meets_goal.push_back(score.has_value());
     if (!score) continue;
     meeting.emplace_back(index, *score);
@@ -102,8 +116,8 @@ std::vector<bool> pareto_front(const Study& study) {
   for (std::size_t index = 0; index < study.designs.size(); ++index) {
     const Design& design = study.designs[index];
     const std::optional<Money> cost = design.bill.cost();
-    if (cost && design.forecast && design.forecast->fits_memory())
-      priced.emplace_back(*cost, -design.forecast->speed(), index);
+    if (cost && design.forecast && design.forecast->fits_memory() && design.forecast->has_step_time())
+      priced.emplace_back(*cost, -design.forecast->useful_speed(design.forecast->step.total()), index);
   }
   std::ranges::sort(priced);
   std::vector<bool> front(study.designs.size());
@@ -117,8 +131,15 @@ std::vector<bool> pareto_front(const Study& study) {
 
 using Alter = std::function<Perturbation(double)>;
 
-std::vector<std::pair<std::string, Alter>> assumptions_of(const Bill& bill) {
+std::vector<std::pair<std::string, Alter>> assumptions_of(const Study& study, std::size_t best) {
+  const Design& chosen = study.designs[best];
+  const Bill& bill = chosen.bill;
   std::vector<std::pair<std::string, Alter>> all;
+  if (std::ranges::any_of(study.designs,
+                          [&](const Design& each) { return has_other_gpu_or_option(study, each, chosen); })) {
+    all.emplace_back("its own compute time",
+                     [best](double factor) { return Perturbation{.singled_out = best, .own_compute = factor}; });
+  }
   for (const auto& [name, member] : {std::pair{"the time of the collectives", &StepFactors::communication},
                                      {"the compute time", &StepFactors::compute},
                                      {"what compute loses to overlapped traffic", &StepFactors::interference},
@@ -140,7 +161,9 @@ std::vector<std::pair<std::string, Alter>> assumptions_of(const Bill& bill) {
 
 std::vector<Reversal> reversals_of(const Study& study, const Goal& goal, std::size_t best) {
   std::vector<Reversal> found;
-  for (const auto& [name, alter] : assumptions_of(study.designs[best].bill)) {
+  if (const auto instead = choose(study, goal, {{.estimate = &CallTime::scattered}}).best; instead != best)
+    found.push_back({"placement", std::nullopt, instead});
+  for (const auto& [name, alter] : assumptions_of(study, best)) {
     for (int attempt = 2; attempt < 2 * (sensitivity_steps + 1); ++attempt) {
       const int step = attempt % 2 == 0 ? attempt / 2 : -(attempt / 2);
       const double factor = std::pow(most_sensitivity_factor, 1.0 * step / sensitivity_steps);
@@ -150,8 +173,57 @@ std::vector<Reversal> reversals_of(const Study& study, const Goal& goal, std::si
       break;
     }
   }
-  std::ranges::stable_sort(found, {}, [](const Reversal& each) { return std::abs(std::log(each.factor)); });
+  std::ranges::stable_sort(found, {}, [](const Reversal& each) { return std::abs(std::log(each.factor.value_or(1))); });
   return found;
+}
+
+/// The designs of one option and GPU share their errors, so the model tells them apart even where their ranges overlap.
+/// Each other option stands with its best design.
+std::vector<std::size_t> ties_with(const Study& study, const Goal& goal, const Advice& advice, std::size_t best) {
+  if (goal.aim == Aim::cheapest || goal.aim == Aim::largest) return {};
+  const auto merit = [&](std::size_t index, Seconds Forecast::* end = nullptr) {
+    const Design& design = study.designs[index];
+    if (!design.forecast) return 0.0;
+    const double speed =
+        design.forecast->useful_speed(end != nullptr ? (*design.forecast).*end : design.forecast->step.total());
+    if (goal.aim != Aim::value) return speed;
+    return speed * (design.bill.lifetime.value_or(year) / year) / design.bill.cost().value_or(Money{HUGE_VAL}).value();
+  };
+  std::vector<std::size_t> close;
+  for (std::size_t index = 0; index < study.designs.size(); ++index) {
+    if (advice.meets_goal[index] && merit(index, &Forecast::low) >= merit(best, &Forecast::high))
+      close.push_back(index);
+  }
+  std::ranges::stable_sort(close, std::greater{}, [&](std::size_t index) { return merit(index); });
+  std::vector tied{best};
+  for (const std::size_t index : close) {
+    const auto differs = [&](std::size_t each) {
+      return has_other_gpu_or_option(study, study.designs[each], study.designs[index]);
+    };
+    if (std::ranges::all_of(tied, differs)) tied.push_back(index);
+  }
+  return {tied.begin() + 1, tied.end()};
+}
+
+/// A design is more than the fastest if a limit ruled out another, or if another has hardware that it does without.
+bool has_trade_off(const Study& study, const Goal& goal, const Advice& advice, std::size_t best) {
+  if ((goal.aim != Aim::fastest && goal.aim != Aim::lean) || (study.equal && study.equal->resource != Resource::gpus))
+    return true;
+  const Design& chosen = study.designs[best];
+  const auto hardware = [](const Design& design) {
+    const Ranking rank = rank_of(design, Aim::lean, {1}, 1);
+    return std::pair{rank[0], rank[1]};
+  };
+  bool beats_other_hardware = false;
+  for (std::size_t index = 0; index < study.designs.size(); ++index) {
+    const Design& design = study.designs[index];
+    if (!design.forecast || !design.forecast->fits_memory() || !design.forecast->has_step_time()) continue;
+    const bool is_other_product =
+        design.cluster && chosen.cluster && design.cluster->host.name != chosen.cluster->host.name;
+    if (!advice.meets_goal[index] || (!is_other_product && hardware(design) > hardware(chosen))) return true;
+    beats_other_hardware = beats_other_hardware || is_other_product || hardware(design) < hardware(chosen);
+  }
+  return !beats_other_hardware;
 }
 
 }  // namespace
@@ -159,7 +231,11 @@ std::vector<Reversal> reversals_of(const Study& study, const Goal& goal, std::si
 Advice advise(const Study& study, const Goal& goal) {
   Advice advice = choose(study, goal, {});
   advice.on_pareto_front = pareto_front(study);
-  if (advice.best) advice.reversals = reversals_of(study, goal, *advice.best);
+  if (const std::optional<std::size_t> best = advice.best) {
+    advice.reversals = reversals_of(study, goal, *best);
+    advice.tied = ties_with(study, goal, advice, *best);
+    advice.has_trade_off = has_trade_off(study, goal, advice, *best);
+  }
   return advice;
 }
 

@@ -19,8 +19,8 @@ struct Goal {
 
 /// The smallest change of one assumption that changes the advice.
 struct Reversal {
-  std::string assumption;  ///< "the time of the collectives"
-  double factor = 1;
+  std::string assumption;              ///< "the time of the collectives"
+  std::optional<double> factor;        ///< empty for the placement
   std::optional<std::size_t> instead;  ///< empty where no design meets the goal then
 };
 
@@ -29,6 +29,12 @@ struct Advice {
   std::vector<bool> meets_goal;
   std::vector<bool> on_pareto_front;  ///< no other that fits in memory is as fast for less, or faster for as much
   std::vector<Reversal> reversals;    ///< the slightest first
+  /// Other options or GPUs whose 90% ranges overlap that of the best, in what the goal goes by.
+  std::vector<std::size_t> tied;
+  /// False where the best merely has the most hardware, and nothing says what that costs.
+  bool has_trade_off = true;
+
+  [[nodiscard]] bool is_clear() const { return best && has_trade_off && tied.empty(); }
 };
 
 [[nodiscard]] Advice advise(const Study& study, const Goal& goal);

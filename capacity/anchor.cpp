@@ -7,6 +7,7 @@
 
 #include "capacity/call_times.hpp"
 #include "capacity/plan_settings.hpp"
+#include "capacity/racks.hpp"
 #include "core/percent.hpp"
 #include "model/calibration/use.hpp"
 
@@ -27,8 +28,11 @@ Scenario anchor_scenario(ScenarioDescription asked, const Anchor& anchor, Warnin
   const int nodes = std::max(1, anchor.gpus / slots);
   JobDescription job = job_on(given, nodes);
   job.ranks_per_node = Given{anchor.gpus / nodes, {anchor.place, "job.ranks_per_node"}};
-  if (nodes <= given.cluster().nodes) return with_job(given, job, warnings);
+  if (nodes <= given.cluster().nodes &&
+      (given.cluster().hosts_per_domain() == 1 || nodes <= given.cluster().hosts_per_domain()))
+    return with_job(given, job, warnings);
   asked.cluster = model_cluster(with_nodes(std::move(healthy), {nodes, {anchor.place, "cluster.nodes"}}), warnings);
+  spread_over_domains(asked, warnings);
   return make_scenario(std::move(asked), warnings);
 }
 
@@ -47,6 +51,13 @@ void check_plausible(const AnchoredStep& step, const Place& place, Warnings& war
                  fmt::format("the anchor means that a GPU computes at {} of its peak, which is implausible; check its "
                              "step_time, gpus and global_batch, and the precision",
                              percent(efficiency)));
+  } else if (step.is_far_slower_than_usual()) {
+    warnings.add(
+        place,
+        fmt::format(
+            "the anchor means that a GPU computes at {} of its peak, where {} is usual. Check its step_time, gpus and "
+            "global_batch. If they are right, something else holds that job up, and all designs inherit it",
+            percent(efficiency), percent(*step.plan.efficiency)));
   }
 }
 
@@ -54,6 +65,7 @@ bool has_other_network(const Scenario& scenario, const Cluster& measured) {
   const auto design = [](const Cluster& cluster) {
     Hardware hardware = hardware_of(cluster);
     hardware.erase("gpu");
+    hardware.erase("nvlink_domain");
     if (cluster.network)
       hardware["fabric"] = cluster.network->fabric->description() + (cluster.network->hashing ? " ecmp" : "");
     return hardware;
@@ -92,8 +104,10 @@ Extrapolation extrapolation_of(const Scenario& scenario, const Workload& workloa
   const Parameters& parameters = scenario.parameters;
   if (anchor == nullptr) {
     // A compute time that is given is taken as measured.
-    const bool is_given = std::holds_alternative<ListedStep>(workload.job);
-    return {{"no anchor"}, parameters[is_given ? ids.anchored_error : ids.unanchored_error]};
+    const auto* training = std::get_if<Training>(&workload.job);
+    if (training == nullptr) return {{"no anchor"}, parameters[ids.anchored_error]};
+    return {{"no anchor"},
+            parameters[training->model.experts > 1 ? ids.unanchored_experts_error : ids.unanchored_error]};
   }
   Extrapolation found;
   const auto note = [&](bool differs, const char* kind) {

@@ -2,6 +2,7 @@
 
 // The anchor: one measured training step, which sets the compute time of all designs, and the error of scaling from it.
 
+#include "capacity/plan_settings.hpp"
 #include "capacity/step_time.hpp"
 #include "capacity/workload.hpp"
 
@@ -15,6 +16,11 @@ struct AnchoredStep {
   Seconds step_time;
 
   [[nodiscard]] double speed() const { return plan.tokens.value_or(plan.gpus) / step_time.value(); }
+
+  /// Whether its GPUs compute far more slowly than a model's usually do.
+  [[nodiscard]] bool is_far_slower_than_usual() const {
+    return plan.efficiency && fitted().compute > suspicious_compute_factor;
+  }
 
   /// What counts as a scaling efficiency of 100%.
   [[nodiscard]] double compute_share(const StepFactors& factors = {}) const {

@@ -59,25 +59,38 @@ void count_fabric(const Cluster& cluster, const Network& network, Bill& bill) {
     bill.counts[PartKind::network_switch] += switches_for(count, bill.switch_ports);
 }
 
-void set_price(const Price& price, PartKind part_kind, const Cluster& cluster, Bill& bill, Warnings& warnings) {
-  const Bandwidth rate = cluster.network ? cluster.network->nic_rate : Bandwidth{};
-  bill.prices[part_kind] = price.flat;
-  for (const PriceTier& quote : price.quotes) {
-    const bool is_this_gpu =
-        quote.gpu == cluster.host.name && quote.memory.value_or(cluster.host.memory) == cluster.host.memory;
-    if (is_priced_by_gpu(part_kind) ? is_this_gpu : quote.rate == rate) bill.prices[part_kind] = quote.amount;
-  }
-  if (bill.prices[part_kind] || bill.counts[part_kind] == 0) return;
+/// A figure that is given for other hardware only leaves the design without a cost.
+template <class Amount>
+std::optional<Amount> figure_for(const std::optional<ByHardware<Amount>>& figure, PartKind part_kind,
+                                 const Cluster& cluster, Bill& bill, Warnings& warnings) {
+  if (!figure) return std::nullopt;
+  const std::optional<Amount> found = figure->on(cluster);
+  if (found || bill.counts[part_kind] == 0) return found;
   bill.lacks_a_price = true;
-  warnings.add(price.origin.place,
-               fmt::format("{} has no price for \"{}\", so such designs have no cost; add one", price.origin.name,
+  const Bandwidth rate = cluster.network ? cluster.network->nic_rate : Bandwidth{};
+  warnings.add(figure->origin.place,
+               fmt::format("{} has no figure for \"{}\", so such designs have no cost; add one", figure->origin.name,
                            is_priced_by_gpu(part_kind) ? cluster.host.name
                                                        : fmt::format("{:g} Gb/s", 8 * in_gigabytes_per_second(rate))));
+  return std::nullopt;
+}
+
+void add_operation(const Operation& operation, const Cluster& cluster, Bill& bill, Warnings& warnings) {
+  bill.lifetime = operation.lifetime;
+  const auto of_node = figure_for(operation.node_power, PartKind::node, cluster, bill, warnings);
+  const auto of_switch = figure_for(operation.switch_power, PartKind::network_switch, cluster, bill, warnings);
+  if (!of_node) return;
+  const auto count = [&](PartKind part_kind) { return static_cast<double>(bill.counts[part_kind]); };
+  const Power power =
+      (*of_node * count(PartKind::node) + of_switch.value_or(Power{}) * count(PartKind::network_switch)) *
+      operation.pue;
+  bill.power = power;
+  bill.electricity = operation.kwh_price * (power / kilowatt) * (operation.lifetime.value_or(Seconds{}) / hour);
 }
 
 }  // namespace
 
-std::optional<Money> Bill::cost() const {
+std::optional<Money> Bill::purchase() const {
   std::optional<Money> sum;
   for (const PartKind part_kind : part_kind_names.values()) {
     if (const auto price = prices[part_kind])
@@ -92,10 +105,9 @@ Bill bill_of(const Cluster& cluster, const Prices& prices, Warnings& warnings) {
             .switch_ports = prices.switch_ports,
             .currency = prices.currency};
   if (cluster.network) count_fabric(cluster, *cluster.network, bill);
-  for (const PartKind part_kind : part_kind_names.values()) {
-    if (const std::optional<Price>& price = prices.parts[part_kind])
-      set_price(*price, part_kind, cluster, bill, warnings);
-  }
+  for (const PartKind part_kind : part_kind_names.values())
+    bill.prices[part_kind] = figure_for(prices.parts[part_kind], part_kind, cluster, bill, warnings);
+  add_operation(prices.operation, cluster, bill, warnings);
   return bill;
 }
 

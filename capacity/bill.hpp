@@ -4,12 +4,10 @@
 
 #include <optional>
 
-#include "topology/cluster.hpp"
+#include "capacity/by_hardware.hpp"
+#include "capacity/operation.hpp"
 
 namespace ringside {
-
-/// In the currency of the user's prices.
-using Money = Quantity<struct MoneyDimension>;
 
 enum class PartKind : std::uint8_t { gpu, node, nic, network_switch, cable };
 inline constexpr Names<PartKind, 5> part_kind_names{"part", {"gpu", "node", "nic", "switch", "cable"}};
@@ -19,35 +17,30 @@ using PerPartKind = EnumArray<PartKind, Item, part_kind_names.words.size()>;
 /// The price of a GPU or a node may go by the GPU, and that of the other parts by the NICs' rate.
 [[nodiscard]] constexpr bool is_priced_by_gpu(PartKind part_kind) { return part_kind <= PartKind::node; }
 
-struct PriceTier {
-  Money amount;
-  std::string gpu;  ///< a preset's name
-  std::optional<Bytes> memory;
-  Bandwidth rate;
-};
-
-struct Price {
-  Origin origin;
-  std::optional<Money> flat;
-  std::vector<PriceTier> quotes;  ///< by GPU or NIC rate, in place of a flat price
-};
-
 struct Prices {
-  PerPartKind<std::optional<Price>> parts;
+  PerPartKind<std::optional<ByHardware<Money>>> parts;
   int switch_ports = 64;  ///< as today's fixed switches have, such as Quantum-2 and Spectrum-4
   std::string currency;
+  Operation operation;
 };
 
-/// What a cluster is made of, and what that costs at the scenario's [prices].
+/// What a cluster is made of, and what that costs at the scenario's [prices] and over the years of its [operation].
 struct Bill {
   PerPartKind<std::int64_t> counts;
   int switch_ports = 0;
   PerPartKind<std::optional<Money>> prices;
   bool lacks_a_price = false;  ///< a part is priced by rate or by GPU, but not for this one
   std::string currency;
+  std::optional<Power> power;  ///< from the grid, with cooling
+  Money electricity;           ///< over the lifetime
+  std::optional<Seconds> lifetime;
 
   /// Of the parts that have a price. Nothing if none has, or if one lacks it.
-  [[nodiscard]] std::optional<Money> cost() const;
+  [[nodiscard]] std::optional<Money> purchase() const;
+  [[nodiscard]] std::optional<Money> cost() const {
+    const std::optional<Money> parts = purchase();
+    return parts ? std::optional{*parts + electricity} : std::nullopt;
+  }
 };
 
 /// Leaves count as they are wired. Other switches are built from boxes of `switch_ports` ports, in as many tiers as

@@ -44,16 +44,19 @@ CallTime time_call(const JobModel& model, Collective collective, Bytes size, War
 CallTime call_time_of(const JobModel& model, const Prediction& prediction) {
   const Timing& timing = prediction.timing;
   const bool by_link = timing.bottleneck == Bottleneck::link && timing.busiest;
-  return {.time = prediction.seeds ? prediction.seeds->median : prediction.time(),
+  const Seconds time = prediction.seeds ? prediction.seeds->median : prediction.time();
+  return {.time = time,
           .low = prediction.low,
           .high = prediction.high,
+          .scattered = time,
           .crosses_network = model.reach() == Reach::network,
           .algorithm = std::string{prediction.algorithm ? algorithm_names[*prediction.algorithm] : "none"},
           .limit = by_link ? model.scenario().topology().link_name(timing.busiest->link)
                            : std::string{bottleneck_names[timing.bottleneck]}};
 }
 
-JobDescription CallTimes::job_for(RankGroup group, bool sends) const {
+JobDescription CallTimes::job_for(const Kind& kind) const {
+  const RankGroup group = kind.group;
   const Job& whole = scenario_.job;
   const int span = std::max(1, group.size * group.stride / whole.ranks_per_node);
   // Healthy nodes are alike, so one can stand for all.
@@ -61,22 +64,41 @@ JobDescription CallTimes::job_for(RankGroup group, bool sends) const {
   JobDescription job = job_on(scenario_, one_will_do ? 1 : whole.nodes / span * span);
   job.group_size = Given{group.size, {job.origin.place, "job.group_size"}};
   job.group_stride = Given{group.stride, {job.origin.place, "job.group_stride"}};
-  if (sends) {
+  if (kind.sends || kind.library != KernelLibrary::nccl) {
     job.algorithm.reset();
     job.protocol.reset();
   }
+  const Origin workload{job.origin.place, "the workload"};
+  job.library = Given{kind.library, workload};
+  if (kind.experts) job.experts = Given{*kind.experts, workload};
+  if (kind.is_scattered) job.placement = Given{Packing::scattered, workload};
   return job;
 }
 
+CallTime CallTimes::time_of(const StepCall& call, bool is_scattered, Warnings& warnings) {
+  const Kind kind{tiling(call.group, scenario_.job), is_point_to_point(call.collective), call.library, call.experts,
+                  is_scattered};
+  std::unique_ptr<const JobModel>& model = models_[kind];
+  if (model == nullptr)
+    model = std::make_unique<JobModel>(calibrated_job(scenario_, job_for(kind), calibration_, warnings));
+  CallTime time = time_call(*model, call.collective, call.size, warnings);
+  time.on_substitute_groups = kind.group != call.group;
+  return time;
+}
+
 void CallTimes::fill_in(StepPlan& plan, Warnings& warnings) {
+  for (StepCall& call : plan.calls) call.each = time_of(call, false, warnings);
+}
+
+void CallTimes::add_scattered(StepPlan& plan, Warnings& warnings) {
+  const Cluster& cluster = scenario_.cluster();
+  const JobDescription& job = scenario_.asked.job;
+  // Schedulers keep to whole NVLink domains.
+  if (job.hosts || job.placement || cluster.hosts_per_domain() > 1 || !scenario_.others.empty() || !cluster.network ||
+      cluster.network->fabric->description().empty())
+    return;
   for (StepCall& call : plan.calls) {
-    const RankGroup group = tiling(call.group, scenario_.job);
-    const bool sends = is_point_to_point(call.collective);
-    std::unique_ptr<const JobModel>& model = models_[{group, sends}];
-    if (model == nullptr)
-      model = std::make_unique<JobModel>(calibrated_job(scenario_, job_for(group, sends), calibration_, warnings));
-    call.each = time_call(*model, call.collective, call.size, warnings);
-    call.each.on_substitute_groups = group != call.group;
+    if (call.each.crosses_network) call.each.scattered = time_of(call, true, warnings).time;
   }
 }
 

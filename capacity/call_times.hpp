@@ -27,13 +27,27 @@ class CallTimes {
       : scenario_{std::move(scenario)}, calibration_{std::move(calibration)} {}
 
   void fill_in(StepPlan& plan, Warnings& warnings);
+  /// Where that could matter: the job has no place of its own, and the fabric has leaves.
+  void add_scattered(StepPlan& plan, Warnings& warnings);
 
  private:
-  [[nodiscard]] JobDescription job_for(RankGroup group, bool sends) const;
+  /// Calls that agree in these share a model.
+  struct Kind {
+    RankGroup group;
+    bool sends = false;
+    KernelLibrary library = KernelLibrary::nccl;
+    std::optional<ExpertLayer> experts;
+    bool is_scattered = false;
+
+    auto operator<=>(const Kind&) const = default;
+  };
+
+  [[nodiscard]] JobDescription job_for(const Kind& kind) const;
+  [[nodiscard]] CallTime time_of(const StepCall& call, bool is_scattered, Warnings& warnings);
 
   Scenario scenario_;
   std::optional<Calibration> calibration_;
-  std::map<std::pair<RankGroup, bool>, std::unique_ptr<const JobModel>> models_;
+  std::map<Kind, std::unique_ptr<const JobModel>> models_;
 };
 
 }  // namespace ringside

@@ -20,9 +20,14 @@ struct WorkSplit {
   double layers = 1;         ///< of the fullest stage
   Shard dense;
   Shard experts;
+  double expert_tp = 1;
 };
 
-/// With Adam in mixed precision, and activations after Korthikanti et al., 2022. Leaves `available` at 0.
-[[nodiscard]] MemoryFootprint footprint_of(const Training& training, const WorkSplit& work_split);
+/// What one layer keeps of one token for the backward pass, on each tensor-parallel rank.
+[[nodiscard]] Bytes layer_activations(const Training& training);
+
+/// With Adam in mixed precision, and activations after Korthikanti et al., 2022.
+[[nodiscard]] MemoryFootprint footprint_of(const Training& training, const WorkSplit& work_split, Bytes available,
+                                           bool can_offload);
 
 }  // namespace ringside

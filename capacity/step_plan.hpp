@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "capacity/training.hpp"
-#include "core/collective.hpp"
+#include "core/experts.hpp"
 
 namespace ringside {
 
@@ -28,11 +28,16 @@ struct RankGroup {
 /// The part of a step's compute that a call can overlap.
 enum class OverlapPhase : std::uint8_t { whole_step, first_forward, last_backward };
 
+/// Only inference has calls outside of its step, which is one of decoding.
+enum class CallStage : std::uint8_t { step, prefill, kv_transfer };
+inline constexpr Names<CallStage, 3> call_stage_names{"stage", {"step", "prefill", "kv_transfer"}};
+
 /// One call's time, with its 90% interval.
 struct CallTime {
   Seconds time;
   Seconds low;
   Seconds high;
+  Seconds scattered;  ///< were the job scattered over the fabric
   bool crosses_network = false;
   bool on_substitute_groups = false;  ///< its groups span nodes unevenly, so even ones were timed
   std::string algorithm;
@@ -50,6 +55,9 @@ struct StepCall {
   OverlapPhase phase = OverlapPhase::whole_step;
   double window = 1;  ///< the share of the step's compute that can hide them
   CallTime each;
+  CallStage stage = CallStage::step;
+  KernelLibrary library = KernelLibrary::nccl;
+  std::optional<ExpertLayer> experts;
 };
 
 /// What the fullest GPU holds.
@@ -59,12 +67,21 @@ struct MemoryFootprint {
   Bytes optimizer;
   Bytes activations;
   Bytes available;
+  MemorySavings savings;
+  Bytes kv_cache;
 
-  [[nodiscard]] Bytes total() const { return weights + gradients + optimizer + activations; }
+  [[nodiscard]] Bytes total() const { return weights + gradients + optimizer + activations + kv_cache; }
   [[nodiscard]] bool fits() const { return total() <= available; }
 };
 
-/// The work of one optimiser step on so many GPUs.
+/// What inference has besides its step.
+struct Serving {
+  std::optional<Seconds> prefill_compute;
+  Seconds transfer_latency;  ///< the engine's, on top of the KV cache's call
+  double most_requests = 0;  ///< whose caches fit beside the weights
+};
+
+/// The work of one step of the optimiser, or of decoding, on so many GPUs.
 struct StepPlan {
   int gpus = 1;
   Seconds compute;       ///< of the mean GPU, before an anchor corrects it
@@ -81,6 +98,7 @@ struct StepPlan {
   std::optional<double> efficiency;  ///< the share of the peak at which `compute` was taken
   Seconds at_peak;                   ///< the model's own work, without recomputation
   int replicas = 1;
+  std::optional<Serving> serving;
 };
 
 /// Throws Infeasible unless `count` is a multiple of `divisor`. The names complete "48 GPUs do not divide by tp = 5".

@@ -28,6 +28,7 @@ StepTime time_step(const StepPlan& plan, const StepFactors& factors) {
   EnumArray<OverlapPhase, Seconds, 3> on_network;
   EnumArray<OverlapPhase, Seconds, 3> in_node;
   for (const StepCall& call : plan.calls) {
+    if (call.stage != CallStage::step) continue;
     auto& taken = call.each.crosses_network ? on_network : in_node;
     const bool throughout = call.phase == OverlapPhase::whole_step;
     const Seconds free =

@@ -6,21 +6,22 @@
 #include <cmath>
 
 #include "capacity/call_times.hpp"
+#include "capacity/layouts.hpp"
+#include "capacity/racks.hpp"
 #include "core/parallel.hpp"
 #include "model/calibration/use.hpp"
 
 namespace ringside {
 namespace {
 
-constexpr Seconds day{86'400};
-
 bool shapes_cluster(const Variation& variation) {
-  return !variation.is_under("workload") && !variation.is_under("prices");
+  return !variation.is_under("workload") && !variation.is_under("prices") && !variation.is_under("operation");
 }
 
 /// These keys describe the measured step too. All others describe only the designs.
 bool affects_anchor(const Variation& variation) {
-  return variation.is_under("workload.anchor") || variation.is_under("parameters") || variation.is_under("gpus");
+  return variation.key == option_key || variation.is_under("workload.anchor") || variation.is_under("parameters") ||
+         variation.is_under("gpus");
 }
 
 /// A workload makes its own calls, on all GPUs that no other job has.
@@ -49,8 +50,8 @@ ScenarioDescription workload_scenario(const StudyRequest& request, const DesignC
 }
 
 void refuse_idle_variations(const StudyRequest& request) {
-  std::vector<std::string> keys{"collectives",     "sizes",      "datatype",    "op",
-                                "gpus_per_thread", "group_size", "group_stride"};
+  std::vector<std::string> keys{"collectives", "sizes",        "datatype", "op",     "gpus_per_thread",
+                                "group_size",  "group_stride", "library",  "experts"};
   const auto is_varied = [&](const std::string& key) {
     return std::ranges::any_of(request.variations, [&](const Variation& each) { return each.is_under("job." + key); });
   };
@@ -73,6 +74,7 @@ void add_range(const AnchoredStep* anchor, double compute_error, Forecast& forec
     return time_step(forecast.plan, anchor != nullptr ? anchor->fitted(factors) : factors);
   };
   forecast.step = under(&CallTime::time);
+  if (!forecast.has_step_time()) return;
   forecast.efficiency = forecast.step.compute_share() / (anchor != nullptr ? anchor->compute_share() : 1);
   const Seconds time = forecast.step.total();
   const auto [least, most] = std::minmax({under(&CallTime::low).total(), time, under(&CallTime::high).total()});
@@ -97,13 +99,19 @@ class WorkloadStudy {
   explicit WorkloadStudy(StudyRequest request)
       : request_{std::move(request)},
         all_{combinations_of(request_.variations)},
-        study_{.variations = request_.variations, .designs = std::vector<Design>(all_.size())},
+        study_{.variations = request_.variations,
+               .designs = std::vector<Design>(all_.size()),
+               .searched_layouts = request_.searches_layouts},
         anchor_of_(all_.size()),
         failures_(all_.size()) {}
 
   [[nodiscard]] Study run(Warnings& warnings) && {
     model_anchors(warnings);
-    const auto sets = sets_agreeing_on(request_.variations, all_, shapes_cluster);
+    settle_terms();
+    // Prices and layouts then decide the size too.
+    const auto sets = sets_agreeing_on(request_.variations, all_, [&](const Variation& variation) {
+      return shapes_cluster(variation) || rounds_batch();
+    });
     run_with_warnings(sets.size(), request_.threads, warnings, [&](std::size_t set, Warnings& own) {
       const auto failure = attempt([&] { study_cluster(sets[set], own); });
       if (!failure) return;
@@ -118,12 +126,28 @@ class WorkloadStudy {
   }
 
  private:
+  [[nodiscard]] bool rounds_batch() const { return study_.equal && study_.equal->resource != Resource::gpus; }
+
+  void settle_terms() {
+    study_.equal = request_.equal;
+    if (!study_.equal) return;
+    if (std::ranges::count(request_.variations, nodes_key, &Variation::key) > 0)
+      throw InputError{{"--equal"}, "sets the nodes of each design; remove it, or --vary cluster.nodes"};
+    Warnings told_later;
+    const auto amount_in = [&](const Choices& choices) {
+      return amount_of(study_.equal->resource, request_.scenario({choices}, told_later).cluster->cluster(),
+                       request_.source->prices({choices}));
+    };
+    if (!study_.equal->amount) study_.equal->amount = amount_in({});
+  }
+
   void model_anchors(Warnings& warnings) {
-    if (!request_.source->has_anchor({all_.front(), affects_anchor})) return;
-    const auto sets = sets_agreeing_on(request_.variations, all_, affects_anchor);
+    auto sets = sets_agreeing_on(request_.variations, all_, affects_anchor);
+    std::erase_if(sets,
+                  [&](const auto& set) { return !request_.source->has_anchor({all_[set.front()], affects_anchor}); });
     study_.anchors.resize(sets.size());
     run_with_warnings(sets.size(), request_.threads, warnings, [&](std::size_t set, Warnings& own) {
-      const DesignChoice measured{all_[sets[set].front()], affects_anchor};
+      const DesignChoice measured{all_[sets[set].front()], affects_anchor, true};
       const Workload workload = request_.source->workload(measured, own);
       auto anchor = model_anchor(workload, workload_scenario(request_, measured, own), request_.calibration, own);
       if (!anchor) return;
@@ -134,8 +158,14 @@ class WorkloadStudy {
 
   /// Designs that differ only in workload and prices share the graph and the groups' models.
   void study_cluster(std::span<const std::size_t> indices, Warnings& warnings) {
-    const Scenario scenario =
-        make_scenario(workload_scenario(request_, {all_[indices.front()], shapes_cluster}, warnings), warnings);
+    ScenarioDescription asked = workload_scenario(request_, {all_[indices.front()], shapes_cluster}, warnings);
+    if (const DesignChoice design{all_[indices.front()]}; study_.equal) {
+      asked.cluster = resized(asked.cluster->description(), *study_.equal, request_.source->prices(design),
+                              request_.source->workload(design, warnings), request_.searches_layouts, warnings);
+    }
+    const std::optional<int> whole_domain = spread_over_domains(asked, warnings);
+    const Scenario scenario = make_scenario(std::move(asked), warnings);
+    for (const std::size_t index : indices) study_.designs[index].whole_domain = whole_domain;
     CallTimes times{scenario, request_.calibration};
     for (const std::size_t index : indices)
       failures_[index] = attempt([&] { study_design(index, scenario, times, warnings); });
@@ -143,16 +173,26 @@ class WorkloadStudy {
 
   void study_design(std::size_t index, const Scenario& scenario, CallTimes& times, Warnings& warnings) {
     Design& design = study_.designs[index];
-    design.bill = bill_of(scenario.cluster(), request_.source->prices({all_[index]}), warnings);
+    const Prices prices = request_.source->prices({all_[index]});
+    design.bill = bill_of(scenario.cluster(), prices, warnings);
     Cluster& cluster = design.cluster.emplace(scenario.cluster());
     if (cluster.network) cluster.network->fabric = nullptr;
 
     Forecast forecast{.workload = request_.source->workload({all_[index]}, warnings), .anchor = anchor_of_[index]};
     forecast.workload.place = all_.size() == 1 ? forecast.workload.place : Place{};
+    if (request_.searches_layouts)
+      forecast.workload = with_best_layout(forecast.workload, scenario, rounds_batch(), times);
+    if (auto* training = std::get_if<Training>(&forecast.workload.job); training != nullptr && rounds_batch())
+      round_batch(*training, scenario.job.ranks());
     forecast.plan = plan_step(forecast.workload, scenario);
     times.fill_in(forecast.plan, warnings);
+    if (all_.size() > 1) times.add_scattered(forecast.plan, warnings);
+    if (const auto& checkpoints = prices.operation.checkpoints; checkpoints && !forecast.plan.serving)
+      forecast.goodput = goodput_of(*checkpoints, scenario.job.nodes);
+    warn_about_straddling(forecast.plan, scenario.cluster(), forecast.workload.place, warnings);
     const AnchoredStep* anchor = forecast.anchor ? &study_.anchors[*forecast.anchor] : nullptr;
     Extrapolation extrapolation = extrapolation_of(scenario, forecast.workload, forecast.plan, anchor);
+    if (forecast.plan.serving) extrapolation = {};
     add_range(anchor, extrapolation.error, forecast);
     forecast.extrapolation = std::move(extrapolation.kinds);
     design.forecast = std::move(forecast);
@@ -171,7 +211,7 @@ void warn_about_flat_prices(const StudyRequest& request, Warnings& warnings) {
                                                 {"cluster.gpu", PartKind::gpu, "H100"},
                                                 {"cluster.gpu", PartKind::node, "H100"}}) {
     if (std::ranges::count(request.variations, key, &Variation::key) == 0) continue;
-    const std::optional<Price> price = request.source->prices({}).parts[part_kind];
+    const std::optional<ByHardware<Money>> price = request.source->prices({}).parts[part_kind];
     if (!price || !price->flat) continue;
     warnings.add(price->origin.place,
                  fmt::format(R"({} is the same for every {}; give one for each, as in {} = {{ "{}" = {} }})",
@@ -183,7 +223,13 @@ void warn_about_flat_prices(const StudyRequest& request, Warnings& warnings) {
 
 std::optional<double> Forecast::days(Seconds step_time) const {
   if (!workload.tokens) return std::nullopt;
-  return Seconds{*workload.tokens / speed(step_time)} / day;
+  return Seconds{*workload.tokens / useful_speed(step_time)} / full_day;
+}
+
+std::optional<Money> Design::cost_of_million_tokens(Seconds step_time) const {
+  const std::optional<Money> cost = bill.cost();
+  if (!cost || !bill.lifetime || !forecast || !forecast->plan.tokens) return std::nullopt;
+  return *cost / (forecast->useful_speed(step_time) * bill.lifetime->value() / 1e6);
 }
 
 void run_with_warnings(std::size_t count, int threads, Warnings& warnings,

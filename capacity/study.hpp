@@ -3,7 +3,7 @@
 // Predicts a workload's step time and cost on every design that `--vary` spans.
 
 #include "capacity/anchor.hpp"
-#include "capacity/bill.hpp"
+#include "capacity/equal_terms.hpp"
 #include "capacity/variation.hpp"
 
 namespace ringside {
@@ -11,7 +11,8 @@ namespace ringside {
 /// Empty for the scenario as it was written.
 struct DesignChoice {
   Choices choices;
-  VariationFilter counts;  ///< the variations that apply; all, if it is empty
+  VariationFilter counts;    ///< the variations that apply; all, if it is empty
+  bool is_measured = false;  ///< it stands for the anchor, which ran on the hardware of the scenario that gives it
 };
 
 /// Describes each design when it is needed, since a study may have thousands. Threads share it.
@@ -31,6 +32,8 @@ struct StudyRequest {
   std::optional<Calibration> calibration;
   int threads = 1;
   AssumedSoftware software;  ///< the calibration's, which all designs take
+  std::optional<EqualTerms> equal;
+  bool searches_layouts = false;
 
   /// With that software.
   [[nodiscard]] ScenarioDescription scenario(const DesignChoice& design, Warnings& warnings) const;
@@ -47,26 +50,37 @@ struct Forecast {
   std::vector<std::string> extrapolation;
   /// The share of a step that goes to compute, over that in the anchor if there is one.
   double efficiency = 1;
+  Goodput goodput;
 
   /// Tokens a second; where they are not known, steps a second times GPUs.
   [[nodiscard]] double speed(Seconds step_time) const { return plan.tokens.value_or(plan.gpus) / step_time.value(); }
   [[nodiscard]] double speed() const { return speed(step.total()); }
+  /// Less what failures and checkpoints take.
+  [[nodiscard]] double useful_speed(Seconds step_time) const { return speed(step_time) * goodput.share; }
   [[nodiscard]] std::optional<double> days(Seconds step_time) const;
+  /// Inference has one only where the user gives its compute time on this GPU.
+  [[nodiscard]] bool has_step_time() const { return plan.compute > Seconds{}; }
   [[nodiscard]] bool fits_memory() const { return !plan.memory || plan.memory->fits(); }
 };
 
 struct Design {
   Choices choices;
-  std::optional<Cluster> cluster;  ///< without its fabric; empty where it cannot be built
+  std::optional<Cluster> cluster;   ///< without its fabric; empty where it cannot be built
+  std::optional<int> whole_domain;  ///< its NVLink domains' GPUs, where the job uses only the cluster's share of each
   Bill bill;
   std::optional<Forecast> forecast;
   std::string infeasible_reason;  ///< why there is no forecast
+
+  /// Over its lifetime, all of which it spends on this job.
+  [[nodiscard]] std::optional<Money> cost_of_million_tokens(Seconds step_time) const;
 };
 
 struct Study {
   std::vector<Variation> variations;
   std::vector<AnchoredStep> anchors;  ///< more than one only where a key of the anchor or the model's parameters vary
   std::vector<Design> designs;
+  std::optional<EqualTerms> equal;  ///< with its amount
+  bool searched_layouts = false;
 };
 
 /// Predicts the scenario's workload under every combination of values. The result does not depend on the threads.

@@ -6,14 +6,13 @@
 #include <cmath>
 #include <numeric>
 
-#include "capacity/footprint.hpp"
+#include "capacity/compute_time.hpp"
+#include "capacity/expert_calls.hpp"
 #include "model/parameters/catalog.hpp"
 
 namespace ringside {
 namespace {
 
-/// Forward, and backward at twice its cost.
-constexpr double passes = 3;
 /// Adam reads and writes its state, reads the gradient and writes the weight.
 constexpr Bytes update_traffic{28};
 /// Frameworks let the embedding and the loss each take the place of a layer.
@@ -54,6 +53,14 @@ std::pair<Axes, Axes> split_axes(const Axes& axes, int near_ranks) {
   return {joined(near), joined(far)};
 }
 
+/// Megatron-LM splits experts as it splits the rest, but recipes for many small experts leave them whole.
+int expert_tp_of(const Training& training, int replicas) {
+  if (training.ep == 1) return training.tp;
+  const bool keeps_whole = training.dispatcher != Dispatcher::nccl || training.model.ffn <= training.model.hidden ||
+                           replicas % training.ep != 0;
+  return training.expert_tp.value_or(keeps_whole ? 1 : training.tp);
+}
+
 void check_layout(const Training& training, int gpus, const GpuPreset& gpu, const Place& place) {
   const Transformer& model = training.model;
   if (gpu.peak == FlopRate{} || gpu.memory == Bytes{}) {
@@ -62,8 +69,10 @@ void check_layout(const Training& training, int gpus, const GpuPreset& gpu, cons
                                  "its [gpus] table, or describe the step by its compute_time",
                                  gpu.name)};
   }
-  if (training.precision == Precision::fp8 && gpu.fp8_peak == FlopRate{})
-    throw Infeasible{place, fmt::format(R"({} has no FP8; use precision = "bf16")", gpu.name)};
+  if (peak_of(gpu, training.precision) == FlopRate{}) {
+    throw Infeasible{place, fmt::format(R"({} has no {}; use precision = "bf16")", gpu.name,
+                                        training.precision == Precision::fp8 ? "FP8" : "FP4")};
+  }
   const double replica = static_cast<double>(training.tp) * training.pp * training.cp;
   require_multiple(gpus, "GPUs", replica, "tp x pp x cp", place);
   require_multiple(model.heads, "heads", training.tp, "tp", place);
@@ -76,7 +85,14 @@ void check_layout(const Training& training, int gpus, const GpuPreset& gpu, cons
     throw Infeasible{place, "ep needs a mixture of experts; give experts and top_k"};
   const double replicas = gpus / replica;
   require_multiple(model.experts, "experts", training.ep, "ep", place);
-  require_multiple(replicas, "data-parallel replicas", training.ep, "ep", place);
+  const int expert_tp = expert_tp_of(training, static_cast<int>(replicas));
+  if (expert_tp != 1 && expert_tp != training.tp)
+    throw Infeasible{place, fmt::format("expert_tp is {}; give 1, or tp = {}", expert_tp, training.tp)};
+  if (expert_tp == 1) {
+    require_multiple(1.0 * gpus / training.pp, "GPUs of a stage", training.ep, "ep", place);
+  } else {
+    require_multiple(replicas, "data-parallel replicas", training.ep, "ep", place);
+  }
   if (!training.batch.per_replica) {
     require_multiple(training.batch.sequences, "sequences of the global_batch", replicas, "the data-parallel replicas",
                      place);
@@ -97,22 +113,31 @@ class StepPlanner {
       stride *= degrees[axis];
     }
     const RankGroup data = groups_[Parallelism::dp];
-    groups_[Parallelism::ep] = {training.ep, data.stride};
     dense_axes_ = joined({groups_[Parallelism::cp], data});
-    expert_axes_ = joined({groups_[Parallelism::cp], {data.size / training.ep, data.stride * training.ep}});
+    expert_tp_ = expert_tp_of(training, plan_.replicas);
+    if (expert_tp_ > 1) {
+      groups_[Parallelism::ep] = {training.ep, data.stride};
+      expert_axes_ = joined({groups_[Parallelism::cp], {data.size / training.ep, data.stride * training.ep}});
+    } else {
+      // Whole experts have a grid of their own, over all GPUs of a stage.
+      const auto [near, far] =
+          split_axes(joined({groups_[Parallelism::tp], groups_[Parallelism::cp], data}), training.ep);
+      groups_[Parallelism::ep] = {training.ep, near.empty() ? 1 : near.front().stride};
+      expert_axes_ = far;
+    }
     divide();
   }
 
   [[nodiscard]] StepPlan plan(const GpuPreset& gpu) && {
     add_compute(gpu);
     add_layer_calls();
+    add_expert_calls(std::max(gpu.nvlink_domain, gpu.gpus_per_node));
     add_parameter_calls(work_split_.dense.parameters, dense_axes_);
     add_parameter_calls(work_split_.experts.parameters, expert_axes_);
     std::ranges::stable_sort(plan_.calls, {}, &StepCall::phase);
 
-    MemoryFootprint memory = footprint_of(training_, work_split_);
-    memory.available = gpu.memory * parameters_[ids_.usable_memory];
-    plan_.memory = memory;
+    plan_.memory =
+        footprint_of(training_, work_split_, gpu.memory * parameters_[ids_.usable_memory], gpu.c2c_rate > Bandwidth{});
     const auto updated = [&](const Shard& shard) {
       return shard.parameters / (training_.dp_mode == DpMode::ddp ? 1 : shard.sharers);
     };
@@ -129,7 +154,7 @@ class StepPlanner {
     // The largest of n normal deviates grows as this root.
     const auto slowest_of = [](int gpus) { return std::sqrt(2 * std::log(gpus)); };
     // FSDP's gathers and FP8's scaling factors make all ranks meet in every micro-batch. Otherwise, delays average out.
-    const bool in_lockstep = training_.dp_mode >= DpMode::fsdp || training_.precision == Precision::fp8;
+    const bool in_lockstep = training_.dp_mode >= DpMode::fsdp || training_.precision >= Precision::fp8;
     return parameters_[ids_.straggling] * std::max(0.0, slowest_of(plan_.gpus) - slowest_of(gpus_per_node)) /
            (in_lockstep ? 1 : std::sqrt(work_split_.micro_batches));
   }
@@ -142,55 +167,74 @@ class StepPlanner {
     const double sequences = training_.batch.sequences / (training_.batch.per_replica ? 1.0 : plan_.replicas);
     plan_.tokens = sequences * plan_.replicas * model_.seq_len;
     const double micro_batches = std::ceil(sequences / training_.micro_batch);
-    const double layers = std::ceil(static_cast<double>(model_.layers) / training_.pp);
-    const double mlps = layers * model_.mlp_parameters() * model_.experts / training_.ep;
+    const double layers = std::ceil(static_cast<double>(model_.trained_layers()) / training_.pp);
+    const double mlps = layers * model_.expert_parameters() / training_.ep;
     const double dense =
-        layers * model_.attention_parameters() + model_.embedding_parameters() * (training_.pp == 1 ? 2 : 1);
+        layers * model_.common_parameters() + model_.embedding_parameters() * (training_.pp == 1 ? 2 : 1);
     const double apart = training_.ep > 1 ? mlps : 0;
     work_split_ = {plan_.replicas,
                    micro_batches,
                    sequences / micro_batches * model_.seq_len / training_.cp,
                    layers,
                    {(dense + mlps - apart) / training_.tp, ranks_of(sharding(dense_axes_).first)},
-                   {apart / training_.tp, ranks_of(sharding(expert_axes_).first)}};
+                   {apart / expert_tp_, ranks_of(sharding(expert_axes_).first)},
+                   1.0 * expert_tp_};
   }
 
   /// How many layers' time the slowest stage takes, where the last also has the head and the layers are balanced.
   [[nodiscard]] double slowest_stage(double head) const {
-    double least = model_.layers + head;
+    const int layers = model_.trained_layers();
+    double least = layers + head;
     for (int last = 0; training_.pp > 1 && last <= work_split_.layers; ++last)
-      least = std::min(least, std::max(last + head, std::ceil((model_.layers - last) / (training_.pp - 1.0))));
+      least = std::min(least, std::max(last + head, std::ceil((layers - last) / (training_.pp - 1.0))));
     return least;
   }
 
   void add_compute(const GpuPreset& gpu) {
-    const bool fp8 = training_.precision == Precision::fp8;
-    const FlopRate peak = fp8 ? gpu.fp8_peak : gpu.peak;
-    const double weight_passes = passes + (training_.recompute == Recompute::full ? 1 : 0);
-    const double score_passes = passes + (training_.recompute == Recompute::none ? 0 : 1);
-    // Only a layer's weights are multiplied in FP8.
-    const FlopRate usual = gpu.peak * parameters_[ids_.efficiency];
-    const FlopRate fast = fp8 ? peak * parameters_[ids_.efficiency] * parameters_[ids_.fp8_share] : usual;
-    const Seconds scores = model_.score_work() * score_passes / usual;
-    const Seconds layer = model_.weight_work() * weight_passes / fast + scores;
-    const Seconds head = model_.head_work() * passes / usual;
+    const auto [layer, scores, head] = token_time(training_, work_split_, gpu, parameters_);
+    const int layers = model_.trained_layers();
     score_share_ = scores / layer;
-    plan_.imbalance = slowest_stage(head / layer) * training_.pp / (model_.layers + head / layer) - 1;
-
+    plan_.imbalance = slowest_stage(head / layer) * training_.pp / (layers + head / layer) - 1;
     const double tokens = plan_.tokens.value_or(0) / plan_.gpus;
-    const auto work = [&](double of_weights, double of_scores) {
-      return tokens * (model_.layers * (model_.weight_work() * of_weights + model_.score_work() * of_scores) +
-                       model_.head_work() * passes);
-    };
-    const Seconds ideal = work(weight_passes, score_passes) / peak;
-    plan_.compute = training_.efficiency ? ideal / *training_.efficiency : tokens * (layer * model_.layers + head);
+    const FlopRate peak = peak_of(gpu, training_.precision);
+    const Seconds ideal = token_work(training_, true) * tokens / peak;
+    plan_.compute = training_.efficiency ? ideal / *training_.efficiency : tokens * (layer * layers + head);
     plan_.efficiency = ideal / plan_.compute;
-    plan_.at_peak = work(passes, passes) / peak;
+    plan_.at_peak = token_work(training_, false) * tokens / peak;
   }
 
   void add(StepCall call) {
     if (!training_.overlap) call.hideable = 0;
     if (call.group.size > 1 && call.size > Bytes{}) plan_.calls.push_back(std::move(call));
+  }
+
+  [[nodiscard]] double passes_through_layers() const {
+    return work_split_.micro_batches * work_split_.layers * (training_.recompute == Recompute::full ? 3 : 2);
+  }
+
+  /// Of a micro-batch, between two blocks.
+  [[nodiscard]] Bytes own_activations() const {
+    return value_size * work_split_.tokens * model_.hidden / (training_.sequence_parallel ? training_.tp : 1);
+  }
+
+  /// A dispatch and a combine in each pass.
+  void add_expert_calls(int nvlink_domain) {
+    // Of training's dispatchers, only DeepEP sends tokens in FP8.
+    const ExpertCalls experts{model_, training_.dispatcher,
+                              training_.dispatcher == Dispatcher::deepep ? training_.precision : Precision::bf16,
+                              groups_[Parallelism::ep], nvlink_domain};
+    // It hides behind the opposite pass of another micro-batch, which a pipeline has at hand only if it is interleaved.
+    const bool can_overlap = work_split_.micro_batches > 1 && (training_.pp == 1 || training_.vp > 1);
+    const bool overlaps =
+        can_overlap && training_.dispatch_overlap.value_or(!experts.fits_domain() && training_.vp > 1 &&
+                                                           training_.dispatcher != Dispatcher::nccl);
+    const double tokens = own_activations() / (value_size * model_.hidden);
+    for (const Collective collective : {Collective::dispatch, Collective::combine}) {
+      StepCall call = experts.call(collective, tokens, passes_through_layers() * model_.routed_share());
+      call.hideable = overlaps ? parameters_[ids_.dispatch_overlap] : 0;
+      if (call.collective == Collective::alltoall) call.count *= 2;
+      if (call.collective != Collective::alltoall || collective == Collective::dispatch) add(std::move(call));
+    }
   }
 
   void add_layer_calls() {
@@ -200,23 +244,24 @@ class StepPlanner {
            kind == Parallelism::cp ? score_share_ : 1});
     };
     const double layers = work_split_.micro_batches * work_split_.layers;
-    const double layer_passes = layers * (training_.recompute == Recompute::full ? 3 : 2);
+    const double layer_passes = passes_through_layers();
     const Bytes activations = value_size * work_split_.tokens * model_.hidden;
-    const Bytes own_activations = activations / (training_.sequence_parallel ? training_.tp : 1);
+    // One for the attention, and one for the MLP unless that is only whole experts.
+    const double split_blocks =
+        2 - (expert_tp_ < training_.tp && model_.shared_experts == 0 ? model_.routed_share() : 0);
     const double tp_overlap = parameters_[ids_.tp_overlap];
     if (training_.sequence_parallel) {
-      add_for(Parallelism::tp, all_gather, activations, 2 * layer_passes, tp_overlap);
-      add_for(Parallelism::tp, reduce_scatter, activations, 2 * layer_passes, tp_overlap);
+      add_for(Parallelism::tp, all_gather, activations, split_blocks * layer_passes, tp_overlap);
+      add_for(Parallelism::tp, reduce_scatter, activations, split_blocks * layer_passes, tp_overlap);
     } else {
-      add_for(Parallelism::tp, all_reduce, activations, 2 * layer_passes, tp_overlap);
+      add_for(Parallelism::tp, all_reduce, activations, split_blocks * layer_passes, tp_overlap);
     }
-    add_for(Parallelism::ep, alltoall, own_activations * model_.top_k, 2 * layer_passes, 0);
     const Bytes keys_and_values =
-        2 * value_size * work_split_.tokens * training_.cp * model_.kv_hidden() / training_.tp;
+        value_size * work_split_.tokens * training_.cp * model_.key_and_value_width() / training_.tp;
     add_for(Parallelism::cp, all_gather, keys_and_values, layer_passes, 1);
     add_for(Parallelism::cp, reduce_scatter, keys_and_values, layers, 1);
     // Only an interleaved pipeline has other work while it waits for a neighbour.
-    add_for(Parallelism::pp, sendrecv, own_activations, 2 * work_split_.micro_batches * training_.vp,
+    add_for(Parallelism::pp, sendrecv, own_activations(), 2 * work_split_.micro_batches * training_.vp,
             training_.vp > 1 ? 1 : 0);
   }
 
@@ -227,6 +272,11 @@ class StepPlanner {
       add(call);
       call.size = call.size / axis.size;
     }
+  }
+
+  /// As they are gathered.
+  [[nodiscard]] Bytes weight_size() const {
+    return training_.precision >= Precision::fp8 ? value_size / 2 : value_size;
   }
 
   /// Once a step, in buckets, beside the pass that makes or needs them.
@@ -241,29 +291,31 @@ class StepPlanner {
     add_along(axes, {Parallelism::dp,
                      collective,
                      {},
-                     (weights ? value_size : training_.gradient_size) * parameters / buckets,
+                     (weights ? weight_size() : training_.gradient_size) * parameters / buckets,
                      buckets,
                      hideable,
                      weights ? OverlapPhase::first_forward : OverlapPhase::last_backward,
-                     hideable * in_flight * (weights ? 1 : 2) / passes});
+                     hideable * in_flight * (weights ? 1 : 2) / training_passes});
   }
 
   void add_parameter_calls(double parameters, const Axes& axes) {
     using enum Collective;
     if (training_.dp_mode == DpMode::ddp) {
       add_buckets(axes, all_reduce, parameters);
-    } else if (training_.dp_mode < DpMode::fsdp) {
-      add_buckets(axes, reduce_scatter, parameters);
-      add_buckets(axes, all_gather, parameters);
-    } else {
-      const auto [within, across] = sharding(axes);
+      return;
+    }
+    const auto [within, across] = sharding(axes);
+    if (training_.gathers_each_layer()) {
       const double layer = parameters / work_split_.layers;
       const double calls = work_split_.micro_batches * work_split_.layers;
       // The first layer's weights and gradients have no compute to hide behind.
-      add_along(within, {Parallelism::dp, all_gather, {}, value_size * layer, 2 * calls, 1 - 1 / (2 * calls)});
+      add_along(within, {Parallelism::dp, all_gather, {}, weight_size() * layer, 2 * calls, 1 - 1 / (2 * calls)});
       add_along(within, {Parallelism::dp, reduce_scatter, {}, training_.gradient_size * layer, calls, 1 - 1 / calls});
-      add_buckets(across, all_reduce, parameters / ranks_of(within));
+    } else {
+      add_buckets(within, reduce_scatter, parameters);
+      add_buckets(within, all_gather, parameters);
     }
+    add_buckets(across, all_reduce, parameters / ranks_of(within));
   }
 
   const Training& training_;
@@ -275,6 +327,7 @@ class StepPlanner {
   Axes dense_axes_;
   Axes expert_axes_;
   WorkSplit work_split_;
+  int expert_tp_ = 1;
   double score_share_ = 0;
 };
 

@@ -12,6 +12,9 @@ namespace ringside {
 
 inline constexpr std::size_t most_designs = 20'000;
 inline constexpr std::string_view nodes_key = "cluster.nodes";
+inline constexpr std::string_view gpu_key = "cluster.gpu";
+/// Several scenarios are a first variation with this key, whose values are their names.
+inline constexpr std::string_view option_key = "option";
 
 /// A key of the scenario, and the values to try.
 struct Variation {

@@ -1,9 +1,10 @@
 #pragma once
 
-// A scenario's [workload]: the training job that `capacity` plans for.
+// A scenario's [workload]: the job that `capacity` plans for.
 
 #include <variant>
 
+#include "capacity/inference.hpp"
 #include "capacity/listed_step.hpp"
 #include "model/scenario.hpp"
 
@@ -18,7 +19,7 @@ struct Anchor {
 };
 
 struct Workload {
-  std::variant<Training, ListedStep> job;
+  std::variant<Training, ListedStep, Inference> job;
   std::optional<Anchor> anchor;
   std::optional<double> tokens;  ///< to train on
   Place place;

@@ -322,6 +322,10 @@ void add_capacity(CLI::App& app, Arguments& arguments) {
       "Example: predict-cli capacity scenarios/llama3_70b_plan.toml --vary cluster.nodes=64,128,256 "
       "--vary cluster.network.nics_per_node=4,8 --report plan.html");
   add.text("SCENARIO", request.scenario, "", "A TOML file with a cluster, and a [workload] unless busbw is wanted");
+  add.list("OTHER", request.other_scenarios, "", "Further scenarios, as options to choose between");
+  add.text("--equal", request.equal, "WHAT[=AMOUNT]",
+           "Size all designs to the same gpus, budget or power (in kW); by default those of the first scenario");
+  add.text("--layout", request.layout, "auto", "Give each design the fastest parallel layout that fits in memory");
   add.each("--vary", "KEY=A,B", "Try each of these values of a key of the scenario; repeatable",
            [&vary = request.vary](const std::string& text) {
              const Variation given = parse_variation(text);

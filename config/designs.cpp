@@ -1,5 +1,12 @@
 #include "config/designs.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "config/cluster.hpp"
+#include "config/prices.hpp"
 #include "config/scenario.hpp"
 #include "config/toml.hpp"
 #include "config/workload.hpp"
@@ -26,16 +33,58 @@ std::vector<std::string> split_values(std::string_view text) {
   return values;
 }
 
-class VariedScenario final : public DesignSource {
+/// Another GPU may come in nodes of another size. The GPUs, and the NICs of each, then stay as many.
+void keep_gpu_count(const Setting& as_written, std::span<const Variation> variations, Setting& root,
+                    Warnings& warnings) {
+  const auto is_varied = [&](std::string_view key) { return std::ranges::count(variations, key, &Variation::key) > 0; };
+  if (!is_varied(gpu_key) || is_varied("cluster.gpus_per_node")) return;
+  Warnings told_later;
+  const Cluster now = read_cluster(root, told_later).hardware;
+  const Setting* gpu = as_written.find_path(gpu_key);
+  if (gpu == nullptr) return;
+  Setting usual = root;
+  usual.assign(gpu_key, *gpu);
+  const int before = read_cluster(usual, told_later).hardware.host.gpus_per_node;
+  const int slots = now.host.gpus_per_node;
+  if (slots == before || slots == 0 || before == 0) return;
+  const Place place{"--vary cluster.gpu"};
+  const std::string cause = fmt::format("a node of {} has {}, not {}", now.host.name, counted(slots, "GPU"), before);
+  if (is_varied(nodes_key)) {
+    warnings.add(place, cause + ", so designs with as many nodes differ in their GPUs");
+    return;
+  }
+  const int nodes = (now.nodes * before + slots - 1) / slots;
+  root.assign(nodes_key, text_setting(std::to_string(nodes), place));
+  constexpr std::string_view nics_key = "cluster.network.nics_per_node";
+  const int nics = is_varied(nics_key) ? now.nics_per_node() : (now.nics_per_node() * slots + before - 1) / before;
+  if (nics != now.nics_per_node()) root.assign(nics_key, text_setting(std::to_string(nics), place));
+  warnings.add(place, fmt::format("{}, so it gets {} with {} each, for {} GPUs", cause, counted(nodes, "node"),
+                                  counted(nics, "NIC"), nodes * slots));
+}
+
+class VariedScenarios final : public DesignSource {
  public:
-  VariedScenario(Setting root, std::vector<Variation> variations)
-      : root_{std::move(root)}, variations_{std::move(variations)} {}
+  VariedScenarios(std::vector<NamedScenario> options, std::vector<Variation> variations)
+      : options_{std::move(options)}, variations_{std::move(variations)} {}
 
   [[nodiscard]] ScenarioDescription scenario(const DesignChoice& design, Warnings& warnings) const override {
-    return describe_scenario(varied(design), warnings);
+    Setting root = varied(design);
+    if (!design.choices.empty() && !design.is_measured)
+      keep_gpu_count(options_[option_of(design)].root, variations_, root, warnings);
+    return describe_scenario(root, warnings);
   }
   [[nodiscard]] Workload workload(const DesignChoice& design, Warnings& warnings) const override {
-    return read_workload(varied(design).require("workload", "{}"), warnings);
+    Workload workload = read_workload(varied(design), warnings);
+    if (auto* served = std::get_if<Inference>(&workload.job)) {
+      // A time that names no GPU is that of the scenario in which it stands.
+      const Setting& home = options_[workload_owner(option_of(design))].root;
+      Warnings told_elsewhere;
+      for (ByHardware<Seconds>* compute : {&served->decode_compute, &served->prefill_compute}) {
+        if (const auto time = std::exchange(compute->flat, std::nullopt))
+          compute->tiers = {{*time, read_cluster(home, told_elsewhere).hardware.host.name}};
+      }
+    }
+    return workload;
   }
   [[nodiscard]] Prices prices(const DesignChoice& design) const override { return read_prices(varied(design)); }
   [[nodiscard]] bool has_anchor(const DesignChoice& design) const override {
@@ -43,9 +92,23 @@ class VariedScenario final : public DesignSource {
   }
 
  private:
+  [[nodiscard]] std::size_t option_of(const DesignChoice& design) const {
+    return options_.size() > 1 && !design.choices.empty() ? design.choices.front() : 0;
+  }
+
+  /// The option itself if it has a workload or none has, and else the first that has it.
+  [[nodiscard]] std::size_t workload_owner(std::size_t option) const {
+    const auto has_it = [&](const NamedScenario& each) { return each.root.find("workload") != nullptr; };
+    const auto first = std::ranges::find_if(options_, has_it);
+    return has_it(options_[option]) || first == options_.end() ? option : first - options_.begin();
+  }
+
   [[nodiscard]] Setting varied(const DesignChoice& design) const {
-    Setting root = root_;
-    for (std::size_t index = 0; index < design.choices.size(); ++index) {
+    const std::size_t option = design.is_measured ? workload_owner(option_of(design)) : option_of(design);
+    Setting root = options_[option].root;
+    if (const Setting* shared = options_[workload_owner(option)].root.find("workload"))
+      root.assign("workload", *shared);
+    for (std::size_t index = options_.size() > 1 ? 1 : 0; index < design.choices.size(); ++index) {
       const Variation& variation = variations_[index];
       const std::size_t choice = design.choices[index];
       if (!design.counts || design.counts(variation))
@@ -54,7 +117,7 @@ class VariedScenario final : public DesignSource {
     return root;
   }
 
-  Setting root_;
+  std::vector<NamedScenario> options_;
   std::vector<Variation> variations_;
 };
 
@@ -67,9 +130,22 @@ Variation parse_variation(std::string_view text) {
   return variation;
 }
 
-StudyRequest read_study(Setting root, std::vector<Variation> variations) {
+StudyRequest read_study(std::vector<NamedScenario> options, std::vector<Variation> variations) {
+  if (options.size() > 1) {
+    Variation named{std::string{option_key}};
+    for (const NamedScenario& option : options) {
+      // A mistake in one option is bad input, and not a reason to choose another.
+      Warnings told_later;
+      std::ignore = describe_scenario(option.root, told_later);
+      std::ignore = read_prices(option.root);
+      if (option.root.find("workload") != nullptr && variations.empty())
+        std::ignore = read_workload(option.root, told_later);
+      named.values.push_back(option.name);
+    }
+    variations.insert(variations.begin(), std::move(named));
+  }
   variations = checked(std::move(variations));
-  return {std::make_shared<VariedScenario>(std::move(root), variations), variations};
+  return {std::make_shared<VariedScenarios>(std::move(options), variations), variations};
 }
 
 }  // namespace ringside

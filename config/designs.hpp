@@ -1,6 +1,6 @@
 #pragma once
 
-// The designs of `capacity`: a scenario under each combination of the values of --vary.
+// The designs of `capacity`: each scenario under each combination of the values of --vary.
 
 #include "capacity/study.hpp"
 #include "config/setting.hpp"
@@ -10,7 +10,13 @@ namespace ringside {
 /// From a text such as "cluster.nodes=8,16".
 [[nodiscard]] Variation parse_variation(std::string_view text);
 
-/// A study of the scenario under these variations, on one thread and without a calibration.
-[[nodiscard]] StudyRequest read_study(Setting root, std::vector<Variation> variations);
+struct NamedScenario {
+  std::string name;
+  Setting root;
+};
+
+/// A study of these options under the variations, on one thread and without a calibration. An option that has no
+/// [workload] takes the first that another has.
+[[nodiscard]] StudyRequest read_study(std::vector<NamedScenario> options, std::vector<Variation> variations);
 
 }  // namespace ringside

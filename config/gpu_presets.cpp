@@ -47,6 +47,8 @@ void read_gpu_keys(const Setting& entry, GpuPreset& preset) {
   if (const Setting* key = entry.find("memory")) preset.memory = key->size();
   if (const Setting* key = entry.find("tflops")) preset.peak = teraflops(key->real(0, most_teraflops));
   if (const Setting* key = entry.find("fp8_tflops")) preset.fp8_peak = teraflops(key->real(0, most_teraflops));
+  if (const Setting* key = entry.find("fp4_tflops")) preset.fp4_peak = teraflops(key->real(0, most_teraflops));
+  if (const Setting* key = entry.find("ultra")) preset.ultra = key->boolean();
   if (const Setting* key = entry.find("measured")) preset.measured = key->boolean();
   if (const Setting* key = entry.find("aliases")) {
     for (const Setting& alias : key->items()) preset.aliases.push_back(alias.text());
@@ -54,11 +56,13 @@ void read_gpu_keys(const Setting& entry, GpuPreset& preset) {
 }
 
 void add_preset(const Setting& entry, GpuCatalog& gpus) {
-  entry.allow_only(
-      {"base",      "aliases", "generation",    "memory_bandwidth", "links",         "link_rate",  "c2c_rate",
-       "measured",  "intra",   "gpus_per_node", "bridge_size",      "nvlink_domain", "pcie_gen",   "pcie_lanes",
-       "p2p",       "cpu",     "gpus_per_cpu",  "memory",           "tflops",        "fp8_tflops", "editions",
-       "gpu_links", "source"});
+  entry.allow_only({"base",         "aliases",       "generation",  "memory_bandwidth",
+                    "links",        "link_rate",     "c2c_rate",    "measured",
+                    "intra",        "gpus_per_node", "bridge_size", "nvlink_domain",
+                    "pcie_gen",     "pcie_lanes",    "p2p",         "cpu",
+                    "gpus_per_cpu", "memory",        "tflops",      "fp8_tflops",
+                    "editions",     "gpu_links",     "source",      "fp4_tflops",
+                    "ultra"});
   if (!names_a_model(entry.key)) entry.refuse("names no model; use Latin letters or digits, as in [gpus.\"X100\"]");
   // With a base, "V100-SXM3" is a preset of its own; without, "A100-SXM4-80GB" overrides the preset that it names.
   const GpuPreset* known = entry.find("base") != nullptr ? gpus.find_exactly(entry.key) : gpus.find(entry.key);

@@ -4,6 +4,7 @@
 
 #include <limits>
 
+#include "config/experts.hpp"
 #include "topology/cluster.hpp"
 
 namespace ringside {
@@ -45,15 +46,17 @@ Setting as_job(Setting table) {
   for (Setting& entry : table.children) {
     if (entry.key == "collective" || entry.key == "size") entry.key += 's';
   }
-  if (table.find("sizes") == nullptr) table.assign("sizes", text_setting("1G", table.place));
+  if (table.find("sizes") == nullptr && table.find("experts") == nullptr)
+    table.assign("sizes", text_setting("1G", table.place));
   return table;
 }
 
 void read_collectives(const Setting& list, JobDescription& job) {
   for (const Setting& item : list.items()) {
     for (const std::string_view word : split(item.text(), ", ")) {
-      job.collectives.push_back(item.given(
-          normalized_name(word) == "all" ? std::nullopt : std::optional{parse_collective(word, item.place)}));
+      std::optional<Collective> named = collective_names.find(word);
+      if (!named && normalized_name(word) != "all") named = parse_collective(word, item.place);
+      job.collectives.push_back(item.given(named));
     }
   }
   if (job.collectives.empty()) list.refuse("is empty; name at least one, as in [\"all_reduce\"]");
@@ -111,6 +114,7 @@ JobDescription read_job(const Setting& table, Warnings& warnings) {
   if (const Setting* key = table.find("algorithm")) job.algorithm = key->given(read_selection(*key));
   for (const Setting& variable : table.table_or_empty("env").entries())
     job.env.variables.push_back({variable.key, variable.text(), variable.origin()});
+  read_library(table, job, warnings);
   return job;
 }
 

@@ -30,7 +30,8 @@ void check_top_level(const Setting& root) {
       entry.refuse(fmt::format("belongs in [{0}]; its full key is {0}.{1}", *table, entry.key));
     }
   }
-  root.allow_only({"format", "cluster", "job", "other_job", "fault", "gpus", "parameters", "workload", "prices"});
+  root.allow_only(
+      {"format", "cluster", "job", "other_job", "fault", "gpus", "parameters", "workload", "prices", "operation"});
   if (root.find("cluster") == nullptr) {
     throw InputError{root.place, "there is no [cluster] table; add one with at least nodes = 1 and gpu = \"H100\""};
   }

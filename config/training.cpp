@@ -28,6 +28,15 @@ void read_rank_order(const Setting& setting, Training& training) {
   std::ranges::copy(order, training.rank_order.begin());
 }
 
+std::optional<MemorySavings> read_savings(const Setting& setting) {
+  MemorySavings savings;
+  for (const Setting& item : setting.items()) {
+    if (item.text() == "auto") return std::nullopt;
+    if (item.text() != "none") savings.insert(item.choice(memory_saving_names));
+  }
+  return savings;
+}
+
 void read_sharding(const Setting& table, Training& training, Warnings& warnings) {
   if (const Setting* mode = table.find("dp_mode"))
     training.dp_mode = normalized_name(mode->text()) == "zero3" ? DpMode::fsdp : mode->choice(dp_mode_names);
@@ -63,6 +72,10 @@ Training read_training(const Setting& workload, Warnings& warnings) {
     if (const Setting* key = workload.find(name)) *count = key->integer(1, most_gpus);
   }
   if (training.pp == 1) training.vp = 1;
+  if (const Setting* key = workload.find("expert_tp")) training.expert_tp = key->integer(1, most_gpus);
+  if (const Setting* key = workload.find("dispatch_overlap")) training.dispatch_overlap = key->boolean();
+  if (const Setting* key = workload.find("dispatcher")) training.dispatcher = key->choice(dispatcher_names);
+  if (const Setting* key = workload.find("memory_savings")) training.memory_savings = read_savings(*key);
   read_sharding(workload, training, warnings);
   if (const Setting* key = workload.find("rank_order")) read_rank_order(*key, training);
   if (const Setting* key = workload.find("efficiency"))

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "config/gpu_presets.hpp"
+#include "config/inference.hpp"
 #include "config/training.hpp"
 
 namespace ringside {
@@ -14,8 +14,6 @@ namespace {
 constexpr double most_tokens = 1e18;
 constexpr double largest_count = 1e9;
 constexpr Seconds longest_step{86'400};
-constexpr int most_switch_ports = 4096;
-constexpr double highest_price = 1e12;
 constexpr auto listed_step_keys = std::to_array<std::string_view>({"compute_time", "collective", "tokens_per_gpu"});
 
 ListedStep::Call read_call(const Setting& table) {
@@ -77,41 +75,29 @@ Anchor read_anchor(const Setting& table, bool has_batch) {
 }
 
 void check_keys(const Setting& table, bool listed) {
-  std::vector<std::string_view> keys{"anchor", "tokens"};
-  keys.insert(keys.end(), training_keys.begin(), training_keys.end());
+  std::vector<std::string_view> keys{"anchor", "tokens", "inference"};
+  keys.insert(keys.end(), model_keys.begin(), model_keys.end());
+  keys.insert(keys.end(), training_only_keys.begin(), training_only_keys.end());
   keys.insert(keys.end(), listed_step_keys.begin(), listed_step_keys.end());
   if (const Setting* degree = table.find("dp")) degree->refuse("follows from the GPUs over tp x pp x cp; remove it");
   table.allow_only(keys);
   for (const Setting& entry : table.entries()) {
-    if (listed && std::ranges::count(training_keys, entry.key) > 0)
+    if (listed && std::ranges::count(model_keys, entry.key) + std::ranges::count(training_only_keys, entry.key) > 0)
       entry.refuse("describes a model, and this workload is a compute_time with collectives; keep one of the two");
   }
 }
 
-Price read_price(const Setting& given, PartKind part_kind, const Setting& root) {
-  if (given.kind != Setting::Kind::table) return {given.origin(), Money{given.real(0, highest_price)}};
-  Price price{given.origin()};
-  const auto gpus = read_gpus(root);
-  for (const Setting& entry : given.entries()) {
-    const Money amount{entry.real(0, highest_price)};
-    if (!is_priced_by_gpu(part_kind)) {
-      price.quotes.push_back({.amount = amount, .rate = parse_bandwidth(entry.key, entry.place)});
-      continue;
-    }
-    const GpuPreset gpu = gpus->require({entry.key, entry.origin()}).as_named(entry.key);
-    price.quotes.push_back({amount, gpu.name, memory_in_name(entry.key) ? std::optional{gpu.memory} : std::nullopt});
-  }
-  return price;
-}
-
 }  // namespace
 
-Workload read_workload(const Setting& table, Warnings& warnings) {
+Workload read_workload(const Setting& root, Warnings& warnings) {
+  const Setting& table = root.require("workload", "{}");
   const bool listed =
       std::ranges::any_of(listed_step_keys, [&](std::string_view key) { return table.find(key) != nullptr; });
   check_keys(table, listed);
   Workload workload{.place = table.place};
-  if (listed) {
+  if (table.find("inference") != nullptr) {
+    workload.job = read_inference(root, warnings);
+  } else if (listed) {
     workload.job = read_listed_step(table);
   } else {
     workload.job = read_training(table, warnings);
@@ -127,19 +113,6 @@ Workload read_workload(const Setting& table, Warnings& warnings) {
     workload.tokens = read_tokens(*tokens);
   }
   return workload;
-}
-
-Prices read_prices(const Setting& root) {
-  const Setting& table = root.table_or_empty("prices");
-  table.allow_only({"gpu", "node", "nic", "switch", "cable", "currency", "switch_ports"});
-  Prices prices;
-  if (const Setting* key = table.find("switch_ports")) prices.switch_ports = key->integer(4, most_switch_ports);
-  if (const Setting* key = table.find("currency")) prices.currency = key->text();
-  for (const PartKind part_kind : part_kind_names.values()) {
-    if (const Setting* price = table.find(part_kind_names[part_kind]))
-      prices.parts[part_kind] = read_price(*price, part_kind, root);
-  }
-  return prices;
 }
 
 }  // namespace ringside

@@ -1,14 +1,12 @@
 #pragma once
 
-// Reads the tables that only `capacity` uses: [workload] and [prices].
+// Reads a scenario's [workload].
 
-#include "capacity/bill.hpp"
 #include "capacity/workload.hpp"
 #include "config/setting.hpp"
 
 namespace ringside {
 
-[[nodiscard]] Workload read_workload(const Setting& table, Warnings& warnings);
-[[nodiscard]] Prices read_prices(const Setting& root);
+[[nodiscard]] Workload read_workload(const Setting& root, Warnings& warnings);
 
 }  // namespace ringside

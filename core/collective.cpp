@@ -7,7 +7,9 @@ using enum Collective;
 Collective parse_collective(std::string_view word, const Place& place) {
   constexpr std::string_view program_suffix = "_perf";
   if (word.ends_with(program_suffix)) word.remove_suffix(program_suffix.size());
-  return collective_names.parse(word, place);
+  if (const auto named = collective_names.find(word); named && moves_tokens(*named))
+    throw InputError{place, std::string{word} + " can be predicted from a [job.experts] table, but not used here"};
+  return benchmark_names.parse(word, place);
 }
 
 bool reduces(Collective collective) {

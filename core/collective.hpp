@@ -1,6 +1,6 @@
 #pragma once
 
-// The collectives of nccl-tests, with its conventions for size, count, algbw and busbw.
+// The collectives of nccl-tests, with its conventions for size, count, algbw and busbw, and those of expert layers.
 
 #include <cstdint>
 
@@ -20,16 +20,21 @@ enum class Collective : std::uint8_t {
   gather,
   sendrecv,
   hypercube,
+  dispatch,  ///< of tokens to their experts
+  combine,   ///< of the experts' outputs, back at the tokens' ranks
 };
 
-inline constexpr Names<Collective, 10> collective_names{
+inline constexpr Names<Collective, 12> collective_names{
     "collective",
     {"all_reduce", "all_gather", "reduce_scatter", "broadcast", "reduce", "alltoall", "scatter", "gather", "sendrecv",
-     "hypercube"}};
+     "hypercube", "dispatch", "combine"}};
+/// Those that nccl-tests has, and that can so be measured.
+inline constexpr auto benchmark_names = collective_names.up_to<Collective::hypercube>();
 
-/// Also takes the name of the program, such as "all_reduce_perf".
+/// One of the benchmarks. Also takes the name of the program, such as "all_reduce_perf".
 [[nodiscard]] Collective parse_collective(std::string_view word, const Place& place);
 
+[[nodiscard]] constexpr bool moves_tokens(Collective collective) { return collective >= Collective::dispatch; }
 [[nodiscard]] bool reduces(Collective collective);
 [[nodiscard]] bool is_rooted(Collective collective);
 /// Whether the size is made of one equal share for each rank.

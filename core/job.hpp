@@ -7,6 +7,7 @@
 #include "core/backend.hpp"
 #include "core/collective.hpp"
 #include "core/datatype.hpp"
+#include "core/experts.hpp"
 #include "core/mpi_library.hpp"
 #include "core/sweep.hpp"
 
@@ -34,6 +35,10 @@ struct Job {
   int missing_ranks = 0;
   MpiLibrary mpi = MpiLibrary::other;
   bool device_buffers = false;  ///< MPI sends from the GPUs' memory
+  /// It runs the collectives for which it has kernels, and NCCL the others.
+  KernelLibrary library = KernelLibrary::nccl;
+  std::optional<ExpertLayer> experts;
+  std::vector<int> tokens;  ///< of one rank; in dispatch and combine they take the place of the sweep
 
   [[nodiscard]] int ranks() const { return nodes * ranks_per_node - missing_ranks; }
   /// The `size` column of each row.

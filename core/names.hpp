@@ -29,6 +29,13 @@ struct Names {
     return all;
   }
 
+  template <Enum Last>
+  [[nodiscard]] constexpr auto up_to() const {
+    Names<Enum, static_cast<std::size_t>(Last) + 1> fewer{what};
+    for (const Enum value : fewer.values()) fewer.words.at(static_cast<std::size_t>(value)) = (*this)[value];
+    return fewer;
+  }
+
   /// Letter case and punctuation are free.
   [[nodiscard]] std::optional<Enum> find(std::string_view word) const {
     const std::string wanted = normalized_name(word);

@@ -87,10 +87,13 @@ Bytes parse_size(std::string_view text, const Place& place) {
 Seconds parse_duration(std::string_view text, const Place& place) {
   const auto [number, unit] = read_number(text, place, "\"1.5 us\"");
   if (unit == "s") return Seconds{number};
+  if (unit == "min") return Seconds{number * 60};
+  if (unit == "h") return Seconds{number * 3600};
   if (unit == "ms") return Seconds{number / 1e3};
   if (unit == "us" || unit == "µs") return microseconds(number);
   if (unit == "ns") return Seconds{number / 1e9};
-  throw InputError{place, fmt::format("the time '{}' needs a unit: s, ms, us or ns, as in \"{} us\"", text, number)};
+  throw InputError{place,
+                   fmt::format("the time '{}' needs a unit: h, min, s, ms, us or ns, as in \"{} us\"", text, number)};
 }
 
 std::string format_size(Bytes size) {

@@ -15,6 +15,7 @@ template <class Request>
 NamedFiles files_of(const Request& request) {
   NamedFiles files;
   if constexpr (requires { request.scenario; }) files.scenario = request.scenario;
+  if constexpr (requires { request.other_scenarios; }) files.descriptions = request.other_scenarios;
   if constexpr (requires { request.gpus; }) files.gpus = request.gpus;
   if constexpr (requires { request.calibration; }) files.calibration = request.calibration;
   if constexpr (requires { request.previous; }) files.previous = request.previous;
@@ -197,7 +198,7 @@ api::CapacityResult api::run(const CapacityRequest& request, const Caller& calle
       shown.values.push_back(outcome->variations[shown.values.size()].values[choice]);
     const auto& forecast = design.forecast;
     if (!forecast) continue;
-    shown.step_time = Duration{forecast->step.total().value()};
+    if (forecast->has_step_time()) shown.step_time = Duration{forecast->step.total().value()};
     shown.gpus = forecast->plan.gpus;
     shown.fits_memory = forecast->fits_memory();
   }

@@ -2,7 +2,8 @@ ringside_library(model
   alternatives.cpp background.cpp candidates.cpp cluster_model.cpp idle_settings.cpp interval.cpp job_model.cpp
   placement.cpp alike_hosts.cpp predictor.cpp scenario.cpp sweep.cpp algorithms/algorithm.cpp
   algorithms/binomial.cpp algorithms/bruck.cpp algorithms/node_aware.cpp mpi/decision_tables.cpp nccl/aws_plugin.cpp algorithms/direct.cpp algorithms/hypercube.cpp algorithms/in_switch.cpp
-  algorithms/layout.cpp algorithms/pat.cpp algorithms/ring.cpp algorithms/tree.cpp analytic/compile.cpp
+  algorithms/layout.cpp algorithms/pat.cpp algorithms/ring.cpp algorithms/tree.cpp
+  algorithms/experts.cpp algorithms/shots.cpp kernels/choice.cpp kernels/timing.cpp parameters/library_catalog.cpp analytic/compile.cpp
   analytic/engine.cpp analytic/link_loads.cpp analytic/remote_pairs.cpp analytic/stage_timing.cpp
   calibration/nearby_measurements.cpp calibration/use.cpp flow/call_plan.cpp flow/engine.cpp flow/fair_share.cpp
   flow/flow_set.cpp flow/simulation.cpp flow/streams.cpp mpi/choice.cpp mpi/timing.cpp nccl/availability.cpp

@@ -30,7 +30,9 @@ class CandidateList {
         if (has_nccl_kernel(algorithm)) candidate.tuning = tuning.entry(option);
       }
     }
-    if (std::ranges::none_of(candidates_, &Candidate::eligible)) resolve_dead_end();
+    const bool left_to_engine =
+        scenario_.job.library != KernelLibrary::nccl && std::ranges::any_of(selection_.named, is_library_kernel);
+    if (!left_to_engine && std::ranges::none_of(candidates_, &Candidate::eligible)) resolve_dead_end();
     return std::move(candidates_);
   }
 

@@ -49,6 +49,10 @@ struct JobDescription {
   Stated<AlgorithmSelection> algorithm;  ///< without a protocol
   Stated<Protocol> protocol;
   EnvTable env;
+
+  Stated<KernelLibrary> library;
+  Stated<ExpertLayer> experts;
+  std::vector<int> tokens;
 };
 
 }  // namespace ringside

@@ -128,7 +128,10 @@ JobModel::JobModel(Scenario scenario)
                   .back_to_back = scenario_.job.back_to_back,
                   .backend = scenario_.job.backend,
                   .doublings_of_hosts = std::log2(scenario_.job.nodes),
-                  .device_buffers = scenario_.job.device_buffers} {}
+                  .device_buffers = scenario_.job.device_buffers,
+                  .library = scenario_.job.library,
+                  .experts = scenario_.job.experts.value_or(ExpertLayer{}),
+                  .is_superchip = scenario_.cluster().host.c2c_rate > Bandwidth{}} {}
 
 JobModel::~JobModel() = default;
 

@@ -33,6 +33,9 @@ Job whole_job(const JobDescription& asked, const Cluster& cluster) {
   if (asked.backend) job.backend = asked.backend->value;
   if (asked.backend && job.backend == Backend::nccl && !cluster.has_gpus())
     asked.backend->origin.refuse("is nccl, but the cluster has no GPUs; use \"mpi\" or name a GPU");
+  if (asked.library) job.library = asked.library->value;
+  if (asked.experts) job.experts = asked.experts->value;
+  job.tokens = asked.tokens;
   const int gpus = cluster.host.gpus_per_node;
   if (job.backend == Backend::mpi && asked.mpi) job.mpi = asked.mpi->value;
   if (job.backend == Backend::mpi && asked.buffers && asked.buffers->value == BufferPlace::device) {
@@ -67,7 +70,9 @@ void set_collectives(const JobDescription& asked, Job& job, Warnings& warnings) 
       throw InputError{origin.place, obstacle + "; change the job's size or use all_gather"};
     if (!hypercube_runs && !named) warnings.add(origin.place, obstacle + "; it is left out");
     job.all_collectives = job.all_collectives || !named;
-    for (const Collective collective : collective_names.values()) {
+    if (named && moves_tokens(*named) && std::ranges::count(job.collectives, *named) == 0)
+      job.collectives.push_back(*named);
+    for (const Collective collective : benchmark_names.values()) {
       const bool runs =
           collective == named.value_or(collective) && (hypercube_runs || collective != Collective::hypercube);
       if (runs && std::ranges::count(job.collectives, collective) == 0) job.collectives.push_back(collective);

@@ -5,6 +5,8 @@
 
 #include "core/statistics.hpp"
 #include "model/calibration/use.hpp"
+#include "model/kernels/choice.hpp"
+#include "model/kernels/timing.hpp"
 #include "model/mpi/choice.hpp"
 #include "model/mpi/decision_tables.hpp"
 
@@ -54,6 +56,11 @@ Predictor::Predictor(const JobModel& model, Collective collective, Warnings& war
     tuning_.emplace(model.graphs(), scenario.nccl, scenario.cluster().host, scenario.job, collective);
     candidates_ = list_candidates(model, *tuning_, collective, warnings);
   }
+  add_library_kernels(model, collective, candidates_, warnings);
+  if (std::ranges::none_of(candidates_, &Candidate::eligible)) {
+    throw InputError{scenario.place_of(scenario.asked.job.algorithm),
+                     "the library has no such kernel for this job; --all-algorithms lists those that it has"};
+  }
 }
 
 CompileInputs Predictor::compilation(Algorithm algorithm, int trial) const {
@@ -63,7 +70,8 @@ CompileInputs Predictor::compilation(Algorithm algorithm, int trial) const {
           model_.groups(),
           model_.scenario().nccl.transports.hashing,
           trial,
-          background_->traffic()};
+          background_->traffic(),
+          model_.conditions().experts.routing};
 }
 
 const CompiledSchedule& Predictor::compiled(Algorithm algorithm, int trial) {
@@ -108,6 +116,22 @@ std::optional<Option> Predictor::tabulated_choice(Bytes size) {
 }
 
 Option Predictor::choose(Bytes size, const Parameters& parameters) {
+  const bool by_true_time = model_.scenario().selection.mode != AlgorithmSelection::Mode::nccl;
+  const Job& job = model_.scenario().job;
+  std::optional<Option> best = choose_outside_engine(size, parameters);
+  for (const Candidate& candidate : candidates_) {
+    const Option kernel = candidate.option;
+    if (!candidate.eligible || !is_library_kernel(kernel.algorithm)) continue;
+    if (best && !by_true_time && !engine_considers(model_, kernel.algorithm, size)) continue;
+    // vLLM goes by the size alone. TensorRT-LLM's tables are taken to know the fastest.
+    if (!best || (job.library == KernelLibrary::vllm && !by_true_time) ||
+        time_of(kernel, size, parameters).total() < time_of(*best, size, parameters).total())
+      best = kernel;
+  }
+  return best.value_or(Option{});
+}
+
+std::optional<Option> Predictor::choose_outside_engine(Bytes size, const Parameters& parameters) {
   const bool by_true_time = model_.scenario().selection.mode == AlgorithmSelection::Mode::best;
   if (std::ranges::count_if(candidates_, &Candidate::eligible) == 1) {
     return std::ranges::find_if(candidates_, &Candidate::eligible)->option;
@@ -117,14 +141,14 @@ Option Predictor::choose(Bytes size, const Parameters& parameters) {
   std::optional<Option> best;
   Seconds lowest;
   for (const Candidate& candidate : candidates_) {
-    if (!candidate.eligible) continue;
+    if (!candidate.eligible || is_library_kernel(candidate.option.algorithm)) continue;
     const auto estimate = by_true_time ? std::nullopt : nccl_estimate(candidate, size);
     const Seconds cost = estimate ? *estimate : time_of(candidate.option, size, believed).total();
     if (best && cost >= lowest) continue;
     best = candidate.option;
     lowest = cost;
   }
-  return best.value_or(Option{});
+  return best;
 }
 
 bool Predictor::is_near_crossover(Bytes size, const Parameters& parameters) {
@@ -158,6 +182,7 @@ Prediction Predictor::predict_option(Option option, bool chosen, Bytes size, con
 
 Prediction Predictor::predict_from_timings(Option option, bool chosen, Bytes size, std::span<const Timing> trials,
                                            const Parameters& parameters) {
+  if (is_library_kernel(option.algorithm)) return predict_kernel(option.algorithm, size, trials, parameters);
   const IntervalWidening widening{chosen && is_near_crossover(size, parameters),
                                   model_.scenario().cluster().host.measured && is_measured(option.algorithm)};
   std::optional<LocalCalibration> local;
@@ -172,6 +197,18 @@ Prediction Predictor::predict_from_timings(Option option, bool chosen, Bytes siz
   }
   Prediction prediction = with_interval({size, option.algorithm, trials.front()}, widening, local, parameters);
   if (chosen) add_layout_spread(prediction, parameters);
+  if (trials.size() > 1) add_seed_spread(prediction, trials);
+  return prediction;
+}
+
+Prediction Predictor::predict_kernel(Algorithm algorithm, Bytes size, std::span<const Timing> trials,
+                                     const Parameters& parameters) {
+  const LibraryParameters& ids = catalog().libraries;
+  const double factor =
+      parameters[is_kernel_measured(compiled(algorithm), model_.conditions()) ? ids.interval : ids.unmeasured_interval];
+  Prediction prediction{size, algorithm, trials.front()};
+  prediction.low = std::clamp(prediction.timing.wire, prediction.time() / factor, prediction.time());
+  prediction.high = prediction.time() * factor;
   if (trials.size() > 1) add_seed_spread(prediction, trials);
   return prediction;
 }

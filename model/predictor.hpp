@@ -72,6 +72,11 @@ class Predictor {
   };
   /// That of an MPI library's table or of a tuner plugin, if the settings allow it.
   [[nodiscard]] std::optional<Option> tabulated_choice(Bytes size);
+  /// NCCL's or MPI's, without the kernels that an inference engine puts in their place.
+  [[nodiscard]] std::optional<Option> choose_outside_engine(Bytes size, const Parameters& parameters);
+  /// No calibration bears on another library's kernel.
+  [[nodiscard]] Prediction predict_kernel(Algorithm algorithm, Bytes size, std::span<const Timing> trials,
+                                          const Parameters& parameters);
   [[nodiscard]] std::optional<Option> mpi_choice(Bytes size);
   [[nodiscard]] Timing time_of(Option option, Bytes size, const Parameters& parameters);
   [[nodiscard]] Prediction predict_option(Option option, bool chosen, Bytes size, const Parameters& parameters);

@@ -67,7 +67,7 @@ void add_other_jobs(Scenario& scenario, std::vector<int> free_hosts, Warnings& w
     std::erase_if(free_hosts, [&](int host) { return std::ranges::binary_search(taken, host); });
     Scenario other = scenario_on(free_hosts, {scenario.asked.cluster, asked}, warnings);
     const Job& job = other.job;
-    if (job.collectives.size() > 1 || job.sweep.sizes.size() > 1 || job.ranks() == 1 ||
+    if (job.collectives.size() > 1 || job.sizes(job.collectives.front()).size() > 1 || job.ranks() == 1 ||
         job.sizes(job.collectives.front()).front() == Bytes{}) {
       asked.origin.refuse("must repeat one collective of one size above 0, on two ranks or more");
     }

@@ -165,6 +165,9 @@ void add_commands(py::module_& module) {
       .def_readwrite("min_efficiency", &CapacityRequest::min_efficiency)
       .def_readwrite("max_days", &CapacityRequest::max_days)
       .def_readwrite("max_cost", &CapacityRequest::max_cost)
+      .def_readwrite("other_scenarios", &CapacityRequest::other_scenarios)
+      .def_readwrite("equal", &CapacityRequest::equal)
+      .def_readwrite("layout", &CapacityRequest::layout)
       .def_readwrite("threads", &CapacityRequest::threads);
   add_command<PresetsRequest, Request, ScenarioInput>(module, "PresetsRequest");
   add_command<ParametersRequest, Request, ScenarioInput>(module, "ParametersRequest")

@@ -33,11 +33,8 @@ Json json_of(const Trace& trace) {
 Json json_of(const Plot& plot) {
   Json traces = Json::array();
   for (const Trace& trace : plot.traces) traces.push_back(json_of(trace));
-  return {{"kind", "plot"},
-          {"x", json_of(plot.x)},
-          {"y", json_of(plot.y)},
-          {"traces", std::move(traces)},
-          {"marks", plot.marks}};
+  return {{"kind", "plot"},      {"x", json_of(plot.x)},        {"y", json_of(plot.y)}, {"traces", std::move(traces)},
+          {"marks", plot.marks}, {"namesDots", plot.names_dots}};
 }
 
 Json json_of(const StackedBars& bars) {

@@ -43,6 +43,8 @@ struct Plot {
   Axis y;
   std::vector<Trace> traces;
   std::vector<std::pair<double, std::string>> marks;  ///< labelled vertical lines
+  /// Dots stand for separate things: each has its label beside it where there is room, and its range as a bar.
+  bool names_dots = false;
 };
 
 /// One bar for each total, split into its parts in percent.

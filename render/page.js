@@ -55,7 +55,7 @@ function scaleOf(axis, values) {
   };
 }
 
-function datasetsOf(trace, crowded) {
+function datasetsOf(trace, crowded, banded) {
   const colour = trace.source === "guide" ? guideColour : colours[trace.colour];
   const measured = trace.source === "measured";
   const line = {
@@ -70,7 +70,7 @@ function datasetsOf(trace, crowded) {
     pointRadius: trace.source === "guide" ? 0 : crowded && trace.dots.length > 1 ? 2.6 : 4.2,
     order: measured ? 0 : 1,
   };
-  const ranged = trace.dots.filter((dot) => dot.range);
+  const ranged = trace.dots.filter((dot) => banded && dot.range);
   if (ranged.length === 0) return [line];
   // A band needs a width.
   const spread = ranged.length > 1 ? ranged : [0.97, 1.03].map((factor) => ({ ...ranged[0], x: ranged[0].x * factor }));
@@ -106,18 +106,49 @@ const marksPlugin = (marks) => ({
   },
 });
 
+// Earlier datasets get their labels first, and a label that would cover another is left to the tooltip.
+const namesPlugin = {
+  id: "names",
+  beforeDatasetsDraw({ ctx, data, chartArea, scales }) {
+    const lineHeight = 13;
+    const taken = [];
+    const seen = new Set();
+    ctx.save();
+    ctx.font = `11px ${Chart.defaults.font.family}`;
+    ctx.fillStyle = "#1c2430";
+    for (const dataset of data.datasets) {
+      ctx.strokeStyle = dataset.borderColor + "88";
+      for (const dot of dataset.data.filter((each) => !seen.has(each.label))) {
+        seen.add(dot.label);
+        const [x, y] = [scales.x.getPixelForValue(dot.x), scales.y.getPixelForValue(dot.y)];
+        const text = shortened(dot.label, 36);
+        const width = ctx.measureText(text).width;
+        const isFree = (left) => left > chartArea.left && left + width < chartArea.right && !taken.some((box) => Math.abs(box.y - y) < lineHeight && left < box.right && box.left < left + width);
+        const left = [x + 8, x - 8 - width].find(isFree);
+        if (left === undefined) continue;
+        taken.push({ left, right: left + width, y });
+        ctx.fillText(text, left, y + 4);
+        ctx.beginPath();
+        for (const end of dot.range ?? []) ctx.lineTo(x, scales.y.getPixelForValue(end));
+        ctx.stroke();
+      }
+    }
+    ctx.restore();
+  },
+};
+
 const legend = { position: "bottom", labels: { usePointStyle: true, boxWidth: 7, boxHeight: 7, filter: (item) => item.text, sort: (a, b) => a.datasetIndex - b.datasetIndex }, onClick: null };
 
 function plot(figure) {
   const crowded = figure.traces.some((trace) => trace.dots.length > 20);
-  const datasets = figure.traces.flatMap((trace) => datasetsOf(trace, crowded));
-  const all = (key) => datasets.flatMap((dataset) => dataset.data.map((dot) => dot[key]));
+  const datasets = figure.traces.flatMap((trace) => datasetsOf(trace, crowded, !figure.namesDots));
+  const all = (key) => datasets.flatMap((dataset) => dataset.data.flatMap((dot) => (key === "y" && dot.range) || dot[key]));
   const label = ({ raw, dataset }) => `${raw.label ?? dataset.label ?? ""}: ${spelling(figure.x)(raw.x)}, ${number(raw.y)}`;
   return {
     type: "scatter",
     data: { datasets },
-    options: { scales: { x: scaleOf(figure.x, all("x")), y: scaleOf(figure.y, all("y")) }, plugins: { legend, tooltip: { callbacks: { label } } } },
-    plugins: [marksPlugin(figure.marks)],
+    options: { scales: { x: scaleOf(figure.x, all("x")), y: { ...scaleOf(figure.y, all("y")), ...(figure.namesDots && { suggestedMin: Math.min(...all("y")), suggestedMax: Math.max(...all("y")) }) } }, plugins: { legend, tooltip: { callbacks: { label } } } },
+    plugins: [marksPlugin(figure.marks), ...(figure.namesDots ? [namesPlugin] : [])],
   };
 }
 

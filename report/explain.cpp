@@ -30,7 +30,7 @@ std::string transfer_text(const Timing& timing, bool mpi) {
     case Bottleneck::channels:
       return fmt::format("the GPU sets the pace, with {}", counted(timing.channels, "channel"));
     case Bottleneck::messages: return "the CPU's posting of slices to the NIC sets the pace";
-    case Bottleneck::memory: return mpi ? "one process's copying sets the pace" : "a copy in the GPU's memory";
+    case Bottleneck::memory: return mpi ? "one process's copying sets the pace" : "the GPU's own copying sets the pace";
     default: return "nothing moves";
   }
 }
@@ -117,9 +117,11 @@ Table explanation(const JobModel& model, Collective collective, Predictor& predi
                           100 * (time / prediction.time()), std::move(cause)});
   };
   const bool mpi = model.conditions().backend == Backend::mpi;
+  const bool of_library = prediction.algorithm && is_library_kernel(*prediction.algorithm);
   add("launch", timing.launch,
-      mpi ? "entering and leaving the call"
-          : fmt::format("a thread launches for {}", counted(model.scenario().job.gpus_per_thread, "GPU")));
+      mpi          ? "entering and leaving the call"
+      : of_library ? "a CUDA graph launches it"
+                   : fmt::format("a thread launches for {}", counted(model.scenario().job.gpus_per_thread, "GPU")));
   add("latency", timing.latency,
       prediction.algorithm ? chain_text(predictor.compiled(*prediction.algorithm), mpi) : "no hops");
   add("transfer", timing.transfer, transfer_text(timing, mpi));
@@ -129,7 +131,7 @@ Table explanation(const JobModel& model, Collective collective, Predictor& predi
     add("correction", prediction.correction, "the calibration's measured residual; not physical");
   if (!prediction.algorithm || !timing.busiest) return table;
 
-  if (mpi) {
+  if (mpi || of_library) {
     if (timing.wire > Seconds{})
       table.notes.push_back(link_text(model.scenario().topology(), *timing.busiest, prediction.size));
     return table;

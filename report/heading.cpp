@@ -15,6 +15,8 @@ using Lines = std::vector<std::string>;
 std::string library_words(const Scenario& scenario) {
   constexpr EnumArray<MpiLibrary, const char*, 4> libraries{{"MPI", "Open MPI 4", "Open MPI 5", "MPICH"}};
   const Job& job = scenario.job;
+  if (job.library != KernelLibrary::nccl)
+    return fmt::format("{} under a CUDA graph", kernel_library_titles[job.library]);
   if (job.backend == Backend::nccl) return "NCCL " + scenario.nccl.version.text();
   return fmt::format("{} on {} buffers", libraries[job.mpi], job.device_buffers ? "GPU" : "host");
 }
@@ -24,6 +26,18 @@ std::string job_line(const Scenario& scenario) {
       {"which chooses the algorithm", "with the fastest algorithm", "with a named algorithm"}};
   return fmt::format("Job: {} on {}, {}, {}", counted(scenario.job.ranks(), "rank"),
                      counted(scenario.job.nodes, "node"), library_words(scenario), chooser[scenario.selection.mode]);
+}
+
+std::string experts_line(const Job& job, const ExpertLayer& layer) {
+  const ExpertRouting& routing = layer.routing;
+  std::string line =
+      fmt::format("Experts: a token of {} values goes to {} of {}, {}", layer.hidden, routing.top_k, routing.experts,
+                  routing.choice == ExpertChoice::random ? "at random" : "on as many GPUs as it can");
+  if (routing.max_nodes > 0) line += ", on at most " + counted(routing.max_nodes, "node");
+  if (job.library != KernelLibrary::nccl) line += fmt::format("; {} mode", expert_mode_names[layer.mode]);
+  if (layer.mode == ExpertMode::normal) line += fmt::format(" on {} SMs", layer.sms);
+  if (routing.imbalance == 1) return line + "; no expert is hot";
+  return line + fmt::format("; rank 0 has {:g} times the mean load, which no measurement backs", routing.imbalance);
 }
 
 void add_list(Lines& lines, std::string_view title, const Lines& items) {
@@ -60,10 +74,10 @@ void add_sharing(const Scenario& scenario, Lines& lines) {
   for (const Scenario& other : scenario.others) {
     const Job& job = other.job;
     const std::size_t groups = other.placement.groups.size();
-    lines.push_back(fmt::format("Other job, running throughout: {} of {}, {}{} on {}",
-                                collective_names[job.collectives.front()], format_size(job.sweep.sizes.front()),
-                                groups > 1 ? fmt::format("{} groups of ", groups) : "", counted(job.ranks(), "rank"),
-                                scenario.cluster().names.ranges(other.placement.hosts)));
+    lines.push_back(fmt::format(
+        "Other job, running throughout: {} of {}, {}{} on {}", collective_names[job.collectives.front()],
+        format_size(job.sizes(job.collectives.front()).front()), groups > 1 ? fmt::format("{} groups of ", groups) : "",
+        counted(job.ranks(), "rank"), scenario.cluster().names.ranges(other.placement.hosts)));
   }
 }
 
@@ -138,6 +152,7 @@ std::string cluster_line(const Cluster& cluster) {
 
 std::vector<std::string> describe_conditions(const JobModel& model) {
   Lines lines{cluster_line(model.scenario().cluster()), job_line(model.scenario())};
+  if (const Job& job = model.scenario().job; job.experts) lines.push_back(experts_line(job, *job.experts));
   if (const auto& calibration = model.scenario().calibration) add_calibration(model.scenario(), *calibration, lines);
   add_sharing(model.scenario(), lines);
   add_changes(model.scenario(), lines);

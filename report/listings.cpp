@@ -28,7 +28,8 @@ Report report_of(const GpuCatalog& gpus, Format /*format*/) {
                           {"memory_bytes"},
                           {"tflops"},
                           {"fp8_tflops"},
-                          {"source"}},
+                          {"source"},
+                          {"fp4_tflops"}},
               .notes = {"Rates are in one direction. A preset that is not measured rests on its data sheet and on its",
                         "generation, and gets wider intervals. A table [gpus.NAME] overrides a preset or adds one.",
                         "CSV and JSON add the memory, the peak arithmetic and the source of the figures."}};
@@ -39,7 +40,7 @@ Report report_of(const GpuCatalog& gpus, Format /*format*/) {
                           std::string{cpu_names[gpu.cpu]}, in_gigabytes_per_second(gpu.memory_bandwidth), gpu.measured,
                           fmt::format("{}", fmt::join(gpu.aliases, ", ")),
                           gpu.memory > Bytes{} ? Cell{whole_bytes(gpu.memory)} : Cell{}, teraflops_of(gpu.peak),
-                          teraflops_of(gpu.fp8_peak), gpu.source});
+                          teraflops_of(gpu.fp8_peak), gpu.source, teraflops_of(gpu.fp4_peak)});
   }
   return {{.tables = {table}}};
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/kernels/timing.hpp"
 #include "model/sweep.hpp"
 #include "report/heading.hpp"
 #include "report/pages/pages.hpp"
@@ -11,9 +12,16 @@
 namespace ringside {
 namespace {
 
-void note_unmeasured_algorithms(std::span<const Prediction> predictions, Table& results) {
+void note_unmeasured_algorithms(const JobModel& model, const CollectiveSweep& sweep, Table& results) {
   for (const Algorithm algorithm : algorithm_names.values()) {
-    if (is_measured(algorithm) || std::ranges::count(predictions, algorithm, &Prediction::algorithm) == 0) continue;
+    if (is_measured(algorithm) || std::ranges::count(sweep.predictions, algorithm, &Prediction::algorithm) == 0)
+      continue;
+    if (is_library_kernel(algorithm)) {
+      if (is_kernel_measured(sweep.predictor.compiled(algorithm), model.conditions())) continue;
+      results.notes.push_back(fmt::format("No measurements back {} on such hardware, so its intervals are widened.",
+                                          algorithm_names[algorithm]));
+      continue;
+    }
     results.notes.push_back(
         fmt::format("Few or no measurements back {}, so its intervals are widened.", algorithm_names[algorithm]));
   }
@@ -68,7 +76,11 @@ Table results_of(const JobModel& model, const CollectiveSweep& sweep) {
   for (std::size_t point = 0; point < sweep.flows.size(); ++point)
     results.rows[point].emplace_back(sweep.flows[point].transfers);
   if (model.trials() > 1) add_seed_columns(sweep.predictions, results);
-  if (scenario.job.backend == Backend::nccl) note_unmeasured_algorithms(sweep.predictions, results);
+  if (scenario.job.backend == Backend::nccl) note_unmeasured_algorithms(model, sweep, results);
+  if (moves_tokens(sweep.collective)) {
+    std::ranges::find(results.columns, "count", &Column::key)->unit = "tokens";
+    results.notes.emplace_back("size counts each of a rank's tokens once for each of its experts.");
+  }
   if (scenario.calibration) note_calibration(sweep.predictions, results);
   return results;
 }
@@ -90,7 +102,8 @@ Report report_of(const PredictOutcome& outcome, Format format) {
                               {"backend", std::string{backend_names[scenario.job.backend]}},
                               {"calibration", scenario.calibration ? Cell{scenario.calibration->file} : Cell{}},
                               {"engine", flow ? "flow" : "analytic"},
-                              {"groups", std::ssize(scenario.placement.groups)}}};
+                              {"groups", std::ssize(scenario.placement.groups)},
+                              {"library", std::string{kernel_library_names[scenario.job.library]}}}};
   Table conditions{.key = "conditions", .columns = {{"text"}}, .in_text = false};
   for (const std::string& line : describe_conditions(model)) {
     document.heading.push_back(line);

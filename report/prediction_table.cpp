@@ -1,5 +1,7 @@
 #include "report/prediction_table.hpp"
 
+#include <cmath>
+
 namespace ringside {
 
 std::string algorithm_of(const Prediction& prediction) {
@@ -7,7 +9,8 @@ std::string algorithm_of(const Prediction& prediction) {
 }
 
 std::string protocol_of(const Prediction& prediction, const Job& job) {
-  const bool has_one = prediction.algorithm && job.backend == Backend::nccl;
+  const bool has_one =
+      prediction.algorithm && !is_library_kernel(*prediction.algorithm) && job.backend == Backend::nccl;
   return std::string{has_one ? protocol_names[prediction.timing.protocol] : "none"};
 }
 
@@ -49,12 +52,15 @@ std::vector<Cell> prediction_row(const JobModel& model, Collective collective, c
   const Timing& timing = prediction.timing;
 
   const Cell link = timing.busiest ? Cell{model.scenario().topology().link_name(timing.busiest->link)} : Cell{};
+  const std::optional<ExpertLayer> layer = moves_tokens(collective) ? job.experts : std::nullopt;
+  const TokenFormat format = layer && collective == Collective::dispatch ? layer->format : TokenFormat::bf16;
   return {std::string{collective_names[collective]},
           job.nodes,
           job.ranks(),
           whole_bytes(prediction.size),
-          element_count(collective, prediction.size, element_size(job.datatype), job.ranks()),
-          std::string{datatype_names[job.datatype]},
+          layer ? std::int64_t{std::llround(prediction.size / layer->call_size(collective, 1))}
+                : element_count(collective, prediction.size, element_size(job.datatype), job.ranks()),
+          std::string{layer ? token_format_names[format] : datatype_names[job.datatype]},
           std::string{reduces(collective) ? reduction_names[job.reduction] : "none"},
           is_rooted(collective) ? 0 : -1,
           in_microseconds(prediction.time()),

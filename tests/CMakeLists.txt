@@ -36,7 +36,7 @@ add_test_batch(model_tests
   capacity/step_test.cpp
   core/collective_test.cpp core/setting_test.cpp core/units_test.cpp
   model/alike_hosts_test.cpp model/contention_test.cpp model/engine_test.cpp model/fair_share_test.cpp model/irregular_test.cpp
-  model/mpi_test.cpp
+  model/kernels_test.cpp model/mpi_test.cpp
   model/nccl_settings_test.cpp model/property_test.cpp model/published_rates_test.cpp model/ring_search_test.cpp
   model/schedule_test.cpp model/selection_test.cpp
   topology/fabric_test.cpp topology/gpu_catalog_test.cpp topology/graph_test.cpp)
@@ -117,9 +117,13 @@ if(NOT RINGSIDE_SANITIZE)
   add_test(NAME accuracy.training
            COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/training_test.py $<TARGET_FILE:predict-cli>)
   set_tests_properties(samples.topologies accuracy.training PROPERTIES SKIP_RETURN_CODE 77)
+  add_test(NAME accuracy.recent_training COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/reference_check.py
+                                                 training/score_recent.py $<TARGET_FILE:predict-cli>)
   add_test(NAME accuracy.choices COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/reference_check.py
                                          choices/score.py $<TARGET_FILE:predict-cli>)
-  set_tests_properties(accuracy.choices PROPERTIES SKIP_RETURN_CODE 77)
+  add_test(NAME accuracy.kernels COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/reference_check.py
+                                         kernels/score.py $<TARGET_FILE:predict-cli>)
+  set_tests_properties(accuracy.choices accuracy.kernels accuracy.recent_training PROPERTIES SKIP_RETURN_CODE 77)
   foreach(library NCCL MPI)
     foreach(suite blind sizes collectives scale)
       add_test(NAME accuracy.${library}.${suite}

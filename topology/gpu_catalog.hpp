@@ -56,6 +56,8 @@ struct GpuPreset {
   Bytes memory;       ///< 0 where it is not known
   FlopRate peak;      ///< of dense 16-bit tensor arithmetic; 0 where it is not known
   FlopRate fp8_peak;  ///< 0 without FP8
+  FlopRate fp4_peak;
+  bool ultra = false;  ///< Blackwell Ultra or later: more power, and twice the units for attention's exponentials
   std::vector<GpuEdition> editions;
   std::vector<GpuBond> bonds;  ///< of the usual host, where they are no plain mesh
   std::string source;          ///< of the figures

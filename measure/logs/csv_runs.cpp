@@ -167,7 +167,7 @@ class CsvRuns {
     if (made.backend_is_known) made.backend = parse_backend(text(backend), place_);
     if (!text(pacing).empty()) made.pacing = pacing_names.parse(text(pacing), place_);
     if (required(collective).empty()) {
-      const auto all = collective_names.values();
+      const auto all = benchmark_names.values();
       made.possible_collectives.assign(all.begin(), all.end());
     } else {
       made.collective = parse_collective(lower_case(text(collective)), place_);

@@ -112,7 +112,7 @@ Observation read_run(const Json& json, const Place& place) {
     run.collective = parse_collective(text("collective"), place);
   } else {
     for (const std::string& name :
-         get(json, "could_be", Texts(collective_names.words.begin(), collective_names.words.end()))) {
+         get(json, "could_be", Texts(benchmark_names.words.begin(), benchmark_names.words.end()))) {
       run.possible_collectives.push_back(parse_collective(name, place));
     }
   }

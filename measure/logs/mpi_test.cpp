@@ -18,7 +18,7 @@ std::optional<Collective> collective_of(std::string name) {
   if (name == "reducescatterblock") return reduce_scatter;
   if (name.ends_with("gatherv") || name.ends_with("scatterv") || name == "alltoallv" || name == "alltoallw")
     name.pop_back();
-  return name == "bcast" ? broadcast : collective_names.find(name);
+  return name == "bcast" ? broadcast : benchmark_names.find(name);
 }
 
 }  // namespace

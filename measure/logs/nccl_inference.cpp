@@ -64,7 +64,7 @@ std::vector<Collective> collectives_fitting(std::span<const NcclRow> rows, const
                                             std::optional<int> ranks) {
   const NcclRow* best = clearest(rows);
   std::vector<Collective> fitting;
-  for (const Collective collective : collective_names.values()) {
+  for (const Collective collective : benchmark_names.values()) {
     if (best != nullptr) {
       const NcclRow& row = *best;
       if (!columns_fit(collective, row, columns)) continue;

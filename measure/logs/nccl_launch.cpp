@@ -95,7 +95,7 @@ void settle_ranks(const NcclLaunch& launch, Observation& run) {
 }
 
 std::optional<Collective> collective_of_program(std::string_view program) {
-  return collective_names.find(program.substr(0, program.find("_perf")));
+  return benchmark_names.find(program.substr(0, program.find("_perf")));
 }
 
 void infer_collective(const NcclLaunch& launch, Observation& run) {

@@ -31,13 +31,17 @@ constexpr PerAlgorithm<Description> descriptions{{{
     {build_nvls, set_of(all_reduce, all_gather, reduce_scatter)},
     {build_nvls_tree, set_of(all_reduce)},
     {build_pat, set_of(all_gather, reduce_scatter)},
-    {build_direct, set_of(alltoall, scatter, gather, sendrecv), 0, set_of(broadcast, reduce)},
+    {build_direct, set_of(alltoall, scatter, gather, sendrecv, dispatch, combine), 0, set_of(broadcast, reduce)},
     {build_recursive_doubling, set_of(all_reduce, all_gather, hypercube)},
     {build_halving_doubling, set_of(all_reduce, reduce_scatter), 0, set_of(broadcast, reduce)},
     {build_binomial, set_of(all_reduce, broadcast, reduce, scatter, gather)},
     {.build = build_bruck, .only_in_mpi = set_of(alltoall)},
     {.build = build_node_aware, .only_in_mpi = set_of(all_reduce, all_gather, broadcast, reduce)},
     {.build = build_node_aware_halving, .only_in_mpi = set_of(all_reduce, broadcast, reduce)},
+    {build_one_shot},
+    {build_two_shot},
+    {build_two_shot},
+    {build_multimem},
 }}};
 
 }  // namespace
@@ -64,8 +68,11 @@ int representative_channels(Algorithm algorithm, const Layout& layout, int chann
 
 int stripes_of(Algorithm algorithm, int channels) { return descriptions[algorithm].variants > 0 ? channels : 1; }
 
-Schedule make_schedule(Algorithm algorithm, Collective collective, const Layout& layout, int channels) {
-  assert(implements(algorithm, collective, Backend::nccl) || implements(algorithm, collective, Backend::mpi));
+Schedule make_schedule(Algorithm algorithm, Collective collective, const Layout& layout, int channels,
+                       const ExpertRouting& routing) {
+  if (moves_tokens(collective)) return expert_schedule(algorithm, collective, layout, routing);
+  assert(is_library_kernel(algorithm) || implements(algorithm, collective, Backend::nccl) ||
+         implements(algorithm, collective, Backend::mpi));
   const Description& description = descriptions[algorithm];
   Schedule schedule{.collective = collective,
                     .ranks = layout.ranks(),

@@ -3,8 +3,7 @@
 // The schedule builder of each algorithm, for the table in algorithm.cpp. A builder gets a schedule with its
 // collective, ranks and stripes set, and adds the phases.
 
-#include "model/algorithms/layout.hpp"
-#include "model/schedule/schedule.hpp"
+#include "model/algorithms/algorithm.hpp"
 
 namespace ringside {
 
@@ -22,6 +21,13 @@ void build_binomial(Schedule& schedule, const Layout& layout);
 void build_bruck(Schedule& schedule, const Layout& layout);
 void build_node_aware(Schedule& schedule, const Layout& layout);
 void build_node_aware_halving(Schedule& schedule, const Layout& layout);
+void build_one_shot(Schedule& schedule, const Layout& layout);
+void build_two_shot(Schedule& schedule, const Layout& layout);
+void build_multimem(Schedule& schedule, const Layout& layout);
+
+/// A dispatch or a combine, by Direct, PerExpert or PerGpu.
+[[nodiscard]] Schedule expert_schedule(Algorithm algorithm, Collective collective, const Layout& layout,
+                                       const ExpertRouting& routing);
 
 /// 1, 2, 4, ... below `ranks`.
 [[nodiscard]] std::vector<int> doubling_distances(int ranks);

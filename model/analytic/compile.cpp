@@ -68,7 +68,7 @@ void add_group(std::span<const Phase> phases, double block, LinkLoads& loads, St
 }
 
 void summarise(const Schedule& schedule, const LinkLoads::Summary& summary, Stage& stage) {
-  stage.message_share = static_cast<double>(summary.largest_message) / schedule.shares;
+  stage.message_share = summary.largest_message * schedule.share();
   stage.kernel_share = schedule.kernel_passes > 0 ? schedule.kernel_passes : stage.peers * stage.message_share;
   stage.staged = summary.staged;
   stage.through_nvswitch = std::ranges::count(stage.loads, LinkClass::nvswitch, &ClassLoad::link_class) > 0;
@@ -80,9 +80,9 @@ void summarise(const Schedule& schedule, const LinkLoads::Summary& summary, Stag
 
 std::vector<Stage> compile_stages(const CompileInputs& what, int channels, const StageVisitor& visit,
                                   std::optional<LinkLoads>& memory) {
-  GroupSchedules schedules{what.algorithm, what.collective, channels, what.traffic};
+  GroupSchedules schedules{what.algorithm, what.collective, channels, what.routing};
   const Schedule& first = schedules.of(what.groups.front());
-  const double block = 1.0 / first.shares / first.stripes;
+  const double block = first.block();
   const LinkLoads::Options options{spread_of(what.hashing, what.trial, what.algorithm, channels, first.stripes),
                                    static_cast<int>(what.groups.size()), !what.others.empty() || visit != nullptr};
   std::vector<Stage> stages(first.stages().size());
@@ -92,7 +92,7 @@ std::vector<Stage> compile_stages(const CompileInputs& what, int channels, const
     Stage& stage = stages[index];
     for (const Group& group : what.groups) {
       const Schedule& schedule = schedules.of(group);
-      loads.use(group.router, static_cast<double>(first.shares) / schedule.shares);
+      loads.use(group.router, schedule.share() / first.share());
       add_group(schedule.stages().at(index), block, loads, stage);
     }
     stage.loads = busiest_links(loads, what.groups.front().router.topology(), block, what.others);
@@ -114,7 +114,7 @@ CompiledSchedule compile(const CompileInputs& what, const StageVisitor& visit) {
   const int channels = alike ? representative_channels(what.algorithm, layout, what.channels) : what.channels;
   std::optional<LinkLoads> memory;
   CompiledSchedule compiled{what.algorithm, what.collective, layout.ranks(),
-                            compile_stages(what, channels, visit, memory), what.traffic};
+                            compile_stages(what, channels, visit, memory), what.routing};
   if (stripes_of(what.algorithm, channels) == 1) return compiled;
 
   // Small messages use fewer channels, and so fewer of the NICs and of a mesh's links.

@@ -47,7 +47,7 @@ struct CompiledSchedule {
   Collective collective = Collective::all_reduce;
   int ranks = 1;
   std::vector<Stage> stages;
-  std::shared_ptr<const UnevenTraffic> traffic;  ///< null where it is even
+  ExpertRouting routing;
 };
 
 /// What other jobs put on a link.
@@ -63,9 +63,9 @@ struct CompileInputs {
   int channels = 1;
   std::span<const Group> groups;
   std::optional<EcmpHashing> hashing;
-  int trial = 0;                                 ///< of the hashing's seeds
-  std::span<const OtherTraffic> others;          ///< by link, or empty
-  std::shared_ptr<const UnevenTraffic> traffic;  ///< of a direct all-to-all; null where it is even
+  int trial = 0;                         ///< of the hashing's seeds
+  std::span<const OtherTraffic> others;  ///< by link, or empty
+  ExpertRouting routing;                 ///< of dispatch and combine
 };
 
 /// Gets each stage, the loads of all links in blocks, and one block's fraction of the collective's size.

@@ -1,6 +1,7 @@
 #include "model/analytic/engine.hpp"
 
 #include "model/analytic/stage_timing.hpp"
+#include "model/kernels/timing.hpp"
 #include "model/mpi/timing.hpp"
 
 namespace ringside {
@@ -25,6 +26,10 @@ Timing evaluate(const CompiledSchedule& schedule, Protocol protocol, Bytes size,
                 const Parameters& parameters) {
   StageSum sum;
   for (const Stage& stage : schedule.stages) {
+    if (is_library_kernel(schedule.algorithm)) {
+      sum.add(cost_kernel(schedule, stage, size, conditions, parameters).timing);
+      continue;
+    }
     sum.add(conditions.backend == Backend::mpi ? time_mpi_stage(schedule, stage, size, conditions, parameters)
                                                : time_stage(schedule, stage, protocol, size, conditions, parameters));
   }
@@ -35,6 +40,7 @@ Timing evaluate(const CompiledSchedule& schedule, Protocol protocol, Bytes size,
 
 StageCosts stage_costs(const CompiledSchedule& schedule, const Stage& stage, Protocol protocol, Bytes size,
                        const Conditions& conditions, const Parameters& parameters) {
+  if (is_library_kernel(schedule.algorithm)) return cost_kernel(schedule, stage, size, conditions, parameters);
   return conditions.backend == Backend::mpi ? cost_mpi_stage(schedule, stage, size, conditions, parameters)
                                             : cost_stage(schedule, stage, protocol, size, conditions, parameters);
 }
@@ -46,6 +52,8 @@ void add_host_work(Timing& timing, const CompiledSchedule& schedule, Bytes size,
     timing.launch = parameters[ids.mpi.call_overhead];
     return;
   }
+  // A CUDA graph launches them.
+  if (is_library_kernel(schedule.algorithm)) return;
   Seconds launches;
   for (const Stage& stage : schedule.stages) {
     launches += parameters[ids.launch_per_gpu] +

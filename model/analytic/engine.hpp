@@ -23,6 +23,9 @@ struct Conditions {
   Backend backend = Backend::nccl;
   double doublings_of_hosts = 0;  ///< log2 of the job's hosts
   bool device_buffers = false;    ///< MPI's
+  KernelLibrary library = KernelLibrary::nccl;
+  ExpertLayer experts;
+  bool is_superchip = false;
 };
 
 /// The mean time of one call; docs/model.md gives the equations. Links are taken to be shared fairly and without loss.

@@ -12,6 +12,8 @@ constexpr std::size_t most_direct_inputs = 8;
 
 bool overlap(const Blocks& a, const Blocks& b, int shares) {
   if (a.count > b.count) return overlap(b, a, shares);
+  if (a.stride == 1 && b.stride == 1)
+    return (a.first - b.first + shares) % shares < b.count || (b.first - a.first + shares) % shares < a.count;
   for (int index = 0; index < a.count; ++index) {
     const int offset = (a.first + a.offset(index) - b.first + shares) % shares;
     if (offset % b.stride < b.run && offset / b.stride * b.run + offset % b.stride < b.count) return true;
@@ -70,7 +72,7 @@ class StageWriter {
         schedule_{schedule},
         router_{router},
         label_{label},
-        block_{call.call.size / schedule.shares / schedule.stripes},
+        block_{call.call.size * schedule.block()},
         spread_{spread_of(call.call.model->scenario().nccl.transports.hashing, call.call.trial,
                           call.call.schedule->algorithm, call.channels, schedule.stripes)},
         senders_(static_cast<std::size_t>(schedule.ranks) * schedule.stripes) {}
@@ -198,7 +200,7 @@ CallStreams make_streams(std::span<const CallPlan> calls, bool with_labels) {
   }
   for (const CallPlan& call : calls) {
     GroupSchedules schedules{call.call.schedule->algorithm, call.call.schedule->collective, call.channels,
-                             call.call.schedule->traffic};
+                             call.call.schedule->routing};
     for (const Group& group : call.call.model->groups()) {
       resources.builder.begin_job(owner.call > 0);
       const Schedule& schedule = schedules.of(group);

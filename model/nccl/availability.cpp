@@ -27,6 +27,7 @@ Availability::Obstacle Availability::nvls_obstacle(Algorithm algorithm) const {
 }
 
 Availability::Obstacle Availability::impossible(Algorithm algorithm) const {
+  if (is_library_kernel(algorithm)) return "it belongs to another library than NCCL (job.library)";
   if (!implements(algorithm, collective_, Backend::nccl)) return "it does not implement this collective";
   if (algorithm == nvls || algorithm == nvls_tree) return nvls_obstacle(algorithm);
   if (algorithm == collnet_direct && graphs_.nvls.channels == 0) return "it needs at least two GPUs on each NVSwitch";

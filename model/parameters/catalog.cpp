@@ -271,7 +271,7 @@ void add_algorithms(const Registrar& root, Catalog& all) {
 }
 
 void add_kernels(const Registrar& root, Catalog& all) {
-  for (const Collective collective : collective_names.values()) {
+  for (const Collective collective : benchmark_names.values()) {
     const Registrar kernel = root.under("kernel").under(collective_names[collective]);
     const bool reference = collective == Collective::all_reduce || collective == Collective::alltoall;
     const Prior factor = {1, 0.05, 20, reference ? fixed : tight};
@@ -281,6 +281,7 @@ void add_kernels(const Registrar& root, Catalog& all) {
         kernel.add<double>("latency_share", factor, "The same for the time of its start and its local hops",
                            from_mechanism)};
   }
+  all.kernel[Collective::dispatch] = all.kernel[Collective::combine] = all.kernel[Collective::alltoall];
 }
 
 void add_host_links(const Registrar& root, Catalog& all) {
@@ -377,8 +378,10 @@ Catalog make_catalog() {
   add_shared(root, all);
   add_interval_parameters(root, all);
   all.mpi = add_mpi_parameters(root);
+  all.libraries = add_library_parameters(root.under("library"));
   all.flow = add_flow(root.under("flow"));
   all.training = add_training_parameters(root.under("training"));
+  all.inference = add_inference_parameters(root.under("inference"));
   return all;
 }
 

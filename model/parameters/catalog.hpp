@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/parameters.hpp"
-#include "model/algorithms/algorithm.hpp"
+#include "model/kernels/kernel.hpp"
 #include "topology/hardware.hpp"
 #include "topology/topology.hpp"
 
@@ -100,6 +100,39 @@ struct MpiParameters {
   EnumArray<NetworkKind, Ratio, network_names.words.size()> efficiency;
 };
 
+/// Of a kernel of vLLM, TensorRT-LLM or DeepEP.
+struct LibraryKernelParameters {
+  struct OnGpu {
+    Time latency;
+    Ratio efficiency;
+    Rate rate;
+    bool is_measured = false;  ///< or else these are another generation's
+  };
+  struct OfTokens {
+    Rate first_rate;
+    Parameter<Bytes> overhead;
+  };
+  struct OnNetwork {
+    Time latency;
+    Ratio efficiency;
+    Ratio rate_share;
+  };
+
+  PerGeneration<OnGpu> gpu;
+  Ratio latency_growth;
+  std::optional<OfTokens> tokens;
+  std::optional<OnNetwork> network;
+};
+
+struct LibraryParameters {
+  PerKernel<LibraryKernelParameters> kernel;
+  Ratio superchip_share;
+  Ratio limit_sharpness;
+  Ratio proxy_slowdown;
+  Ratio interval;
+  Ratio unmeasured_interval;
+};
+
 /// Where a job's slowest hops are, and what its time consists of. Errors differ between these.
 enum class Reach : std::uint8_t { gpu_link, host, network };
 enum class Regime : std::uint8_t { latency, mixed, bandwidth };
@@ -141,17 +174,33 @@ struct FlowParameters {
 struct TrainingParameters {
   Ratio efficiency;
   Ratio fp8_share;
+  Ratio fp4_share;
+  Ratio blackwell_share;
+  Ratio ultra_gain;
+  Ratio attention_share;
+  Ratio ultra_attention_gain;
+  Ratio half_rate_width;
+  Ratio weight_traffic;
+  Ratio activation_traffic;
+  Parameter<Seconds> expert_layer_launch;
   Ratio tp_overlap;
+  Ratio dispatch_overlap;
   Ratio interference;
   Ratio straggling;
   Ratio bucket;
   Ratio bucket_per_rank;
   Ratio usable_memory;
   Ratio unanchored_error;
+  Ratio unanchored_experts_error;
   Ratio anchored_error;
   Ratio error_per_doubling;
   Ratio error_per_doubling_of_load;
   Ratio other_layout_error;
+};
+
+struct InferenceParameters {
+  Ratio usable_memory;
+  Time kv_transfer_latency;
 };
 
 struct Catalog {
@@ -207,15 +256,19 @@ struct Catalog {
   CarryOverParameters evidence;
 
   MpiParameters mpi;
+  LibraryParameters libraries;
   FlowParameters flow;
   TrainingParameters training;
+  InferenceParameters inference;
 
   [[nodiscard]] LinkParameters link(LinkClass link_class, Generation generation, int pcie_gen, NetworkKind kind) const;
 };
 
 class Registrar;
 [[nodiscard]] MpiParameters add_mpi_parameters(const Registrar& root);
+[[nodiscard]] LibraryParameters add_library_parameters(const Registrar& library);
 [[nodiscard]] TrainingParameters add_training_parameters(const Registrar& training);
+[[nodiscard]] InferenceParameters add_inference_parameters(const Registrar& inference);
 void add_interval_parameters(const Registrar& root, Catalog& all);
 
 [[nodiscard]] const Catalog& catalog();

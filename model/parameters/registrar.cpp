@@ -13,6 +13,7 @@ struct FittedValue {
 
 constexpr auto fitted_values = std::to_array<FittedValue>({
 #include "model/parameters/fitted.inc"
+#include "model/parameters/fitted_kernels.inc"
 });
 
 double in_base_units(ParameterUnit unit, double value) {

@@ -19,22 +19,20 @@ struct Group {
 /// An algorithm's schedule for each group, made once for each shape.
 class GroupSchedules {
  public:
-  /// `traffic` is null but for an uneven all-to-all.
-  GroupSchedules(Algorithm algorithm, Collective collective, int channels, std::shared_ptr<const UnevenTraffic> traffic)
-      : algorithm_{algorithm}, collective_{collective}, channels_{channels}, traffic_{std::move(traffic)} {}
+  GroupSchedules(Algorithm algorithm, Collective collective, int channels, ExpertRouting routing)
+      : algorithm_{algorithm}, collective_{collective}, channels_{channels}, routing_{routing} {}
 
   [[nodiscard]] const Schedule& of(const Group& group) {
     const auto [entry, is_new] = schedules_.try_emplace(group.layout.get());
     if (!is_new) return entry->second;
-    return entry->second = traffic_ ? make_uneven_schedule(group.layout->ranks(), *traffic_)
-                                    : make_schedule(algorithm_, collective_, *group.layout, channels_);
+    return entry->second = make_schedule(algorithm_, collective_, *group.layout, channels_, routing_);
   }
 
  private:
   Algorithm algorithm_;
   Collective collective_;
   int channels_;
-  std::shared_ptr<const UnevenTraffic> traffic_;
+  ExpertRouting routing_;
   std::map<const Layout*, Schedule> schedules_;
 };
 

@@ -19,8 +19,17 @@ struct Slot {
   auto operator<=>(const Slot&) const = default;
 };
 
-bool holds_at_start(Collective collective, Rank rank, int share) {
-  switch (collective) {
+Rank owner_of_token(const Schedule& schedule, int share) { return share / (schedule.shares / schedule.ranks); }
+
+bool has_expert_for(const Schedule& schedule, Rank rank, int share) {
+  const int place = share % (schedule.shares / schedule.ranks) - schedule.tokens_for[rank].first;
+  return place >= 0 && place < schedule.tokens_for[rank].count;
+}
+
+bool holds_at_start(const Schedule& schedule, Rank rank, int share) {
+  switch (schedule.collective) {
+    case Collective::dispatch: return rank == owner_of_token(schedule, share);
+    case Collective::combine: return has_expert_for(schedule, rank, share);
     case Collective::all_gather:
     case Collective::hypercube:
     case Collective::gather: return share == rank;
@@ -43,6 +52,11 @@ Content required(const Schedule& schedule, Rank rank, int share) {
     case Collective::gather: return rank == 0 ? Content{{share, share}} : Content{};
     case Collective::alltoall: return {{share, rank}};
     case Collective::sendrecv: return {{(rank + schedule.ranks - 1) % schedule.ranks, share}};
+    case Collective::dispatch:
+      return has_expert_for(schedule, rank, share) ? Content{{owner_of_token(schedule, share), share}} : Content{};
+    case Collective::combine:
+      std::erase_if(sum, [&](const auto& output) { return !has_expert_for(schedule, output.first, share); });
+      return rank == owner_of_token(schedule, share) ? sum : Content{};
     default: return {{share, share}};
   }
 }
@@ -52,7 +66,7 @@ class Execution {
   explicit Execution(const Schedule& schedule) : schedule_{schedule} {
     for_each_rank_slot([&](const Slot& slot) {
       const Rank rank = slot.holder.index;
-      if (holds_at_start(schedule.collective, rank, slot.share)) held_[slot] = {{rank, slot.share}};
+      if (holds_at_start(schedule, rank, slot.share)) held_[slot] = {{rank, slot.share}};
     });
   }
 
@@ -128,7 +142,7 @@ class Execution {
 }  // namespace
 
 std::optional<std::string> find_flaw(const Schedule& schedule) {
-  if (splits_by_rank(schedule.collective) && schedule.shares != schedule.ranks) {
+  if (splits_by_rank(schedule.collective) && !moves_tokens(schedule.collective) && schedule.shares != schedule.ranks) {
     return fmt::format("{} shares for {} ranks", schedule.shares, schedule.ranks);
   }
   Execution execution{schedule};

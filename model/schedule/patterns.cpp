@@ -90,8 +90,8 @@ Chain TreePass::demand(DemandSink& sink) const {
 void Exchange::transfers(const TransferSink& sink) const {
   for (int index = 0; index < count_; ++index) {
     const Send send = send_(index);
-    if (send.from != send.to)
-      sink({{send.from}, {send.to}, send.blocks, reduces_, 0, NicChoice::rail_by_relay, send.lands_in});
+    if (send.from != send.to && send.blocks.count > 0)
+      sink({{send.from}, {send.to}, send.blocks, reduces_, 0, nic_, send.lands_in});
   }
 }
 
@@ -106,25 +106,6 @@ void AllPairs::transfers(const TransferSink& sink) const {
 }
 
 Chain AllPairs::demand(DemandSink& sink) const { return sink.add_all_pairs(NicChoice::rail_by_relay); }
-
-void UnevenPairs::transfers(const TransferSink& sink) const {
-  for (Rank from = 0; from < ranks_; ++from) {
-    for (int to = 0, first = 0; to < ranks_; ++to) {
-      const int count = traffic_.rule(from, to);
-      if (to != from && count > 0) sink({{from}, {to}, {first, count}, false, 0, NicChoice::rail_by_relay});
-      first += count;
-    }
-  }
-}
-
-Chain UnevenPairs::demand(DemandSink& sink) const {
-  Chain slowest;
-  transfers([&](const Transfer& each) {
-    slowest =
-        longer(slowest, sink.add({.from = each.from, .to = each.to, .blocks = each.blocks.count, .nic = each.nic}));
-  });
-  return slowest;
-}
 
 void SwitchPass::transfers(const TransferSink& sink) const {
   for (const Port& sender : senders_) sink({{sender.rank}, hub_, sender.blocks, reduces_, 0});

@@ -70,7 +70,7 @@ class TreePass final : public Pattern {
 };
 
 /// One step of independent sends, such as a pairwise exchange. `send(i)` describes the i-th of them; a rank's
-/// send to itself is no transfer.
+/// send to itself is no transfer, and nor is one of no blocks.
 class Exchange final : public Pattern {
  public:
   struct Send {
@@ -81,7 +81,8 @@ class Exchange final : public Pattern {
   };
   using Sends = std::function<Send(int)>;
 
-  Exchange(int count, Sends send, bool reduces) : count_{count}, send_{std::move(send)}, reduces_{reduces} {}
+  Exchange(int count, Sends send, bool reduces, NicChoice nic = NicChoice::rail_by_relay)
+      : count_{count}, send_{std::move(send)}, reduces_{reduces}, nic_{nic} {}
 
   void transfers(const TransferSink& sink) const override;
   Chain demand(DemandSink& sink) const override;
@@ -90,6 +91,7 @@ class Exchange final : public Pattern {
   int count_;
   Sends send_;
   bool reduces_;
+  NicChoice nic_;
 };
 
 /// Every rank sends share r to rank r, all at once.
@@ -102,26 +104,6 @@ class AllPairs final : public Pattern {
 
  private:
   int ranks_;
-};
-
-/// Traffic that differs from pair to pair, such as the tokens that go to experts.
-struct UnevenTraffic {
-  int shares = 1;  ///< that a collective's size is cut into
-  /// The shares that one rank sends to another. A matrix is the rule that looks them up.
-  std::function<int(Rank from, Rank to)> rule;
-};
-
-/// Every rank sends to every other what the rule says, all at once. It takes time with the square of the ranks.
-class UnevenPairs final : public Pattern {
- public:
-  UnevenPairs(int ranks, UnevenTraffic traffic) : ranks_{ranks}, traffic_{std::move(traffic)} {}
-
-  void transfers(const TransferSink& sink) const override;
-  Chain demand(DemandSink& sink) const override;
-
- private:
-  int ranks_;
-  UnevenTraffic traffic_;
 };
 
 /// Blocks go into a switch, which reduces them or not, and come out again, multicast where several ranks take the same.

@@ -39,6 +39,13 @@ struct Schedule {
   double kernel_passes = 0;
   bool reorders_at_end = false;  ///< each rank sorts its blocks into their shares by a local copy
   std::vector<Phase> phases;
+  /// More than 1 in dispatch and combine, whose buffer holds the tokens of all ranks, one rank after another.
+  double sizes_in_buffer = 1;
+  std::vector<Blocks> tokens_for;  ///< there, for each rank, the part of every rank's shares that its experts take
+
+  /// As fractions of the collective's size.
+  [[nodiscard]] double share() const { return sizes_in_buffer / shares; }
+  [[nodiscard]] double block() const { return share() / stripes; }
 
   /// The runs of phases that are pipelined into each other.
   [[nodiscard]] std::vector<std::span<const Phase>> stages() const {

@@ -417,7 +417,9 @@ def trace(
 
 def capacity(
     scenario: File,
-    *,
+    *other_scenarios: File | Iterable[File],
+    equal: str | None = None,
+    layout: str | None = None,
     set: Keys | None = None,
     vary: Mapping[str, Any] | None = None,
     calibration: File | None = None,
@@ -431,10 +433,12 @@ def capacity(
 ) -> Result:
     """Plans a training job or a purchase. `results` has a row for each design.
 
+    Several scenarios are options to choose between, perhaps with equal="budget" and layout="auto".
     `vary` gives the values to try for keys of the scenario, as in vary={"cluster.nodes": [64, 128]}.
     `min_efficiency` is in percent.
     """
-    command = Command("capacity", _core.CapacityRequest()).operand("scenario", scenario).set(set)
+    command = Command("capacity", _core.CapacityRequest()).operand("scenario", scenario)
+    command.operands("other_scenarios", other_scenarios).set(set)
     if isinstance(min_efficiency, int | float) and min_efficiency <= 1:
         raise _core.Error("min_efficiency is in percent; write 90, and not 0.9")
     varied = {key: [value_of(key, value) for value in listed(values)] for key, values in (vary or {}).items()}
@@ -442,6 +446,8 @@ def capacity(
     command.repeated("--vary", words, "vary", [_core.Variation(*pair) for pair in varied.items()])
     command.options(
         calibration=calibration,
+        equal=equal,
+        layout=layout,
         goal=goal,
         min_efficiency=min_efficiency,
         max_days=max_days,

@@ -8,11 +8,16 @@ namespace ringside {
 namespace {
 
 Document plan_report(const CapacityPlan& plan) {
+  std::vector<std::int64_t> tied;
+  tied.reserve(plan.advice.tied.size());
+  for (const std::size_t index : plan.advice.tied) tied.push_back(static_cast<std::int64_t>(index + 1));
   Document document{
       .facts = {{"goal", std::string{aim_names[plan.goal.aim]}},
                 {"advised_design", plan.advice.best ? Cell{static_cast<std::int64_t>(*plan.advice.best + 1)} : Cell{}},
                 {"anchored", !plan.study.anchors.empty()},
-                {"currency", unless_empty(plan.design(plan.focus.value_or(0)).bill.currency)}},
+                {"currency", unless_empty(plan.design(plan.focus.value_or(0)).bill.currency)},
+                {"has_trade_off", plan.advice.has_trade_off},
+                {"tied_designs", tied}},
       .tables = plan_tables(plan),
       .page = std::make_shared<Page>(plan_words(plan))};
   document.page->galleries = plan_galleries(plan);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "core/digits.hpp"
 #include "core/text.hpp"
@@ -38,10 +39,16 @@ std::string choice_name(std::span<const Variation> variations, std::size_t index
   if (count && key == nodes_key) return counted(*count, "node");
   if (count && key == "cluster.network.nics_per_node") return counted(*count, "NIC") + " a node";
   if (key == "cluster.network.nic_rate") return value + " links";
-  if (key == "cluster.gpu") return value + " GPUs";
+  if (key == option_key) return value;
+  if (key == gpu_key) return value + " GPUs";
   if (key == "cluster.network.oversubscription" && !contains(value, "["))
     return fmt::format("a {}{} spine", value, contains(value, ":") ? "" : ":1");
-  return fmt::format("{} = {}", short_key(variations, index), value);
+  std::string name = short_key(variations, index);
+  // The kinds of parallelism.
+  if (name.size() == 2)
+    std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::toupper(letter); });
+  std::ranges::replace_if(name, [](char letter) { return letter == '_' || letter == '.'; }, ' ');
+  return fmt::format("{} {}", name, value);
 }
 
 std::string design_name(std::span<const Variation> variations, const Choices& choices, std::string_view left_out) {

@@ -7,7 +7,7 @@
 
 namespace ringside {
 
-/// "8 NICs a node" for what a buyer chooses, and otherwise "tp = 4".
+/// "8 NICs a node" for what a buyer chooses, and otherwise "TP 4" or "micro batch 2".
 [[nodiscard]] std::string choice_name(std::span<const Variation> variations, std::size_t index, std::size_t choice);
 
 /// "64 nodes, 400 Gb/s links", without the variation `left_out`.

@@ -21,15 +21,24 @@ struct Alternative {
   bool has_other_size = false;
 };
 
+const char* role_of(const CapacityPlan& plan) {
+  if (plan.study.variations.empty()) return "this design";
+  if (!plan.advice.best) return "most efficient";
+  return plan.advice.is_clear() ? "advised" : "most likely best";
+}
+
 /// The focus, then the designs that differ from it in one choice.
 std::vector<Alternative> alternatives_to(const CapacityPlan& plan, std::size_t focus) {
   const auto& variations = plan.study.variations;
-  const char* role = plan.advice.best ? "advised" : "most efficient";
-  std::vector<Alternative> all{{focus, variations.empty() ? "this design" : role}};
+  const bool has_options = !variations.empty() && variations.front().key == option_key;
+  std::vector<Alternative> all{
+      {focus, has_options ? choice_name(variations, 0, plan.design(focus).choices.front()) : role_of(plan)}};
   for (std::size_t variation = 0; variation < variations.size(); ++variation) {
     for (const std::size_t index : plan.neighbours(focus, variation)) {
-      if (index == focus || !plan.forecast(index).fits_memory()) continue;
-      all.push_back({index, "with " + choice_name(variations, variation, plan.design(index).choices[variation]),
+      if (index == focus || !plan.forecast(index).fits_memory() || !plan.forecast(index).has_step_time()) continue;
+      all.push_back({index,
+                     (variations[variation].key == option_key ? "" : "with ") +
+                         choice_name(variations, variation, plan.design(index).choices[variation]),
                      variations[variation].key == nodes_key});
     }
   }
@@ -60,7 +69,7 @@ Gallery scaling_gallery(const CapacityPlan& plan, std::size_t focus) {
                              false,
                              {{1.0 * anchor.plan.gpus, anchor.speed()}}});
   }
-  if (plan.advice.best) speeds.marks.emplace_back(chosen.plan.gpus, "advised");
+  if (plan.advice.is_clear()) speeds.marks.emplace_back(chosen.plan.gpus, "advised");
 
   Plot shares{gpus, {chosen.anchor ? "Speed of a GPU (% of the anchor's)" : "Time spent computing (% of a step)"}};
   for (const Alternative& other : alternatives_to(plan, focus)) {
@@ -105,7 +114,7 @@ Gallery cost_gallery(const CapacityPlan& plan, std::size_t focus) {
                        Axis::Scale::logarithmic};
   Plot speeds{cost_axis,
               {speed_title(plan.forecast(focus)), Axis::Scale::logarithmic},
-              {{"advised", Trace::Source::predicted, Trace::Colour::vermilion, false},
+              {{role_of(plan), Trace::Source::predicted, Trace::Colour::vermilion, false},
                {"Pareto front", Trace::Source::predicted, Trace::Colour::blue, true},
                {"others", Trace::Source::predicted, Trace::Colour::grey, false}}};
   Plot values{cost_axis, {"Speed for the money (% of the best)"}, speeds.traces};
@@ -113,8 +122,12 @@ Gallery cost_gallery(const CapacityPlan& plan, std::size_t focus) {
   for (std::size_t index = 0; index < plan.study.designs.size(); ++index) {
     const Design& design = plan.design(index);
     const double cost = design.bill.cost().value_or(Money{}).value();
-    if (cost <= 0 || !design.forecast || !design.forecast->fits_memory()) continue;
-    const Dot dot{cost, design.forecast->speed(), design_name(plan.study.variations, design.choices)};
+    if (cost <= 0 || !design.forecast || !design.forecast->fits_memory() || !design.forecast->has_step_time()) continue;
+    const Forecast& forecast = *design.forecast;
+    const Dot dot{cost,
+                  forecast.useful_speed(forecast.step.total()),
+                  design_name(plan.study.variations, design.choices),
+                  {{forecast.useful_speed(forecast.high), forecast.useful_speed(forecast.low)}}};
     best_value = std::max(best_value, dot.y / cost);
     if (plan.advice.best == index) speeds.traces[0].dots.push_back(dot);
     speeds.traces[plan.advice.on_pareto_front[index] ? 1 : 2].dots.push_back(dot);
@@ -124,22 +137,27 @@ Gallery cost_gallery(const CapacityPlan& plan, std::size_t focus) {
   values.traces = speeds.traces;
   for (Trace& trace : values.traces) {
     trace.joined = false;
-    for (Dot& dot : trace.dots) dot.y = 100 * dot.y / dot.x / best_value;
+    for (Dot& dot : trace.dots) {
+      const double scale = 100 / dot.x / best_value;
+      dot.y *= scale;
+      if (dot.range) dot.range = {dot.range->first * scale, dot.range->second * scale};
+    }
   }
+  speeds.names_dots = values.names_dots = true;
   return {"Cost against speed",
-          "On the Pareto front, no other design is both cheaper and faster.",
+          "On the Pareto front, no other design is both cheaper and faster. Bars are 90% ranges.",
           {{"Speed", std::move(speeds)}, {"Value", std::move(values)}}};
 }
 
 }  // namespace
 
 std::vector<Gallery> plan_galleries(const CapacityPlan& plan) {
-  if (!plan.focus) return {};
+  if (!plan.focus || !plan.forecast(*plan.focus).has_step_time()) return {};
   const std::size_t focus = *plan.focus;
   std::vector<Gallery> galleries;
-  if (plan.sizes_of(focus).size() > 1) galleries.push_back(scaling_gallery(plan, focus));
   if (plan.study.designs.size() > 1 && std::ranges::count(plan.advice.on_pareto_front, true) > 0)
     galleries.push_back(cost_gallery(plan, focus));
+  if (plan.sizes_of(focus).size() > 1) galleries.push_back(scaling_gallery(plan, focus));
   galleries.push_back(step_gallery(plan, focus));
   return galleries;
 }

@@ -16,4 +16,21 @@ namespace ringside {
 [[nodiscard]] std::vector<Gallery> plan_galleries(const CapacityPlan& plan);
 [[nodiscard]] std::vector<Table> plan_tables(const CapacityPlan& plan);
 
+// The parts of those words. `focus` is a design with a forecast.
+[[nodiscard]] std::string speed_words(const Forecast& forecast);
+[[nodiscard]] std::string conclusion_of(const CapacityPlan& plan, std::size_t focus);
+/// How its neighbours compare with it, one statement for each variation but the nodes.
+[[nodiscard]] std::vector<Statement> comparisons_with(const CapacityPlan& plan, std::size_t focus);
+[[nodiscard]] Statement reversals_statement(const CapacityPlan& plan, std::size_t focus);
+[[nodiscard]] std::vector<Statement> cost_statements(const CapacityPlan& plan, std::size_t focus);
+/// "1.2 million EUR".
+[[nodiscard]] std::string money(Money amount, const Bill& bill);
+/// Of a training job: "TP 4, PP 4 x 5, CP 2, micro-batch 1, ZeRO-1". Empty for any other.
+[[nodiscard]] std::string layout_words(const Workload& workload);
+
+// These require a forecast of inference.
+[[nodiscard]] std::string decode_words(const Forecast& forecast);
+[[nodiscard]] std::vector<Statement> inference_statements(const Forecast& forecast);
+[[nodiscard]] Table inference_table(const CapacityPlan& plan);
+
 }  // namespace ringside

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <ranges>
 #include <set>
 
 #include "report/capacity/design_words.hpp"
@@ -59,6 +61,50 @@ Row forecast_cells(const Forecast& forecast) {
                std::string{step.bottleneck()}, plan.memory ? Cell{in_gibibytes(plan.memory->total())} : Cell{},
                plan.memory ? Cell{plan.memory->fits()} : Cell{}, cell_of(forecast.days(step.total())),
                cell_of(forecast.days(forecast.low)), cell_of(forecast.days(forecast.high)), forecast.extrapolation});
+  if (forecast.has_step_time()) return row;
+  constexpr std::size_t cells_of_step_time = 8;
+  std::fill_n(row.begin(), cells_of_step_time, Cell{});
+  return row;
+}
+
+/// Scripts may read CSV by position, so later columns come last.
+std::vector<Column> later_columns(const std::string& currency) {
+  return {{"memory_savings"},
+          {"layout", "layout"},
+          {"tp"},
+          {"pp"},
+          {"vp"},
+          {"cp"},
+          {"ep"},
+          {"micro_batch"},
+          {"global_batch"},
+          {"purchase_cost"},
+          {"electricity_cost"},
+          {"power_kW", "power", "kW", 0},
+          {"goodput_percent", "goodput", "%", 1},
+          {"cost_per_million_tokens", "a million tokens", currency, 4},
+          {"cost_per_million_tokens_low", "low", currency, 4},
+          {"cost_per_million_tokens_high", "high", currency, 4}};
+}
+
+Row later_cells(const Design& design, const Forecast& forecast) {
+  std::vector<std::string> savings;
+  const MemoryFootprint memory = forecast.plan.memory.value_or(MemoryFootprint{});
+  for (const MemorySaving saving : memory.savings) savings.emplace_back(memory_saving_names[saving]);
+  Row row{std::move(savings), unless_empty(layout_words(forecast.workload))};
+  const auto* training = std::get_if<Training>(&forecast.workload.job);
+  for (const auto degree :
+       {&Training::tp, &Training::pp, &Training::vp, &Training::cp, &Training::ep, &Training::micro_batch})
+    row.push_back(training != nullptr ? Cell{training->*degree} : Cell{});
+  const Bill& bill = design.bill;
+  append(row, {training != nullptr
+                   ? Cell{std::int64_t{std::llround(forecast.plan.tokens.value_or(0) / training->model.seq_len)}}
+                   : Cell{},
+               value_of(bill.purchase()), bill.electricity > Money{} ? Cell{bill.electricity.value()} : Cell{},
+               bill.power ? Cell{*bill.power / kilowatt} : Cell{},
+               forecast.goodput.share < 1 ? Cell{100 * forecast.goodput.share} : Cell{}});
+  for (const Seconds step : {forecast.step.total(), forecast.low, forecast.high})
+    row.push_back(value_of(design.cost_of_million_tokens(step)));
   return row;
 }
 
@@ -84,6 +130,8 @@ Table results_table(const CapacityPlan& plan) {
                                              {"advised"},
                                              {"feasible"},
                                              {"reason"}});
+  const std::vector<Column> later = later_columns(study.designs[plan.focus.value_or(0)].bill.currency);
+  table.columns.insert(table.columns.end(), later.begin(), later.end());
   for (std::size_t index = 0; index < study.designs.size(); ++index) {
     const Design& design = study.designs[index];
     const auto count = [&](PartKind part_kind) {
@@ -98,6 +146,7 @@ Table results_table(const CapacityPlan& plan) {
             design.bill.cost() ? Cell{static_cast<bool>(plan.advice.on_pareto_front[index])} : Cell{},
             static_cast<bool>(plan.advice.meets_goal[index]), plan.advice.best == index, infeasible_reason.empty(),
             unless_empty(infeasible_reason)});
+    append(row, design.forecast ? later_cells(design, *design.forecast) : Row(later.size()));
   }
   return table;
 }
@@ -116,15 +165,51 @@ std::set<std::size_t> designs_to_show(const CapacityPlan& plan, std::size_t focu
   return all.size() <= most_designs_shown ? all : chosen;
 }
 
-Table shown_results(const Table& results, const CapacityPlan& plan, std::size_t focus) {
-  Table table{.title = "Predicted steps; low and high bound a 90% range", .columns = results.columns, .in_json = false};
-  for (const std::size_t index : designs_to_show(plan, focus)) table.rows.push_back(results.rows[index]);
-  for (std::size_t column = 0; column < table.columns.size(); ++column) {
-    const auto is_empty = [&](const Row& row) {
-      return row[column] == Cell{} || row[column] == Cell{std::vector<std::string>{}};
-    };
-    if (std::ranges::all_of(table.rows, is_empty)) table.columns[column].title.clear();
+/// The designs' choices and these columns of the results, but for those that are empty.
+Table excerpt(std::string title, std::vector<std::string_view> keys, const Table& results, const CapacityPlan& plan,
+              std::size_t focus) {
+  for (const Column& column : std::span{results.columns}.first(plan.study.variations.size() + 1) | std::views::reverse)
+    keys.insert(keys.begin(), column.key);
+  const std::set<std::size_t> shown = designs_to_show(plan, focus);
+  Table table{.title = std::move(title), .rows = std::vector<Row>(shown.size()), .in_json = false};
+  for (const std::string_view key : keys) {
+    const auto column = std::ranges::find(results.columns, key, &Column::key) - results.columns.begin();
+    const auto cell_in = [&](std::size_t design) -> const Cell& { return results.rows[design][column]; };
+    const auto is_empty = [](const Cell& cell) { return cell == Cell{} || cell == Cell{std::vector<std::string>{}}; };
+    if (std::ranges::all_of(shown, is_empty, cell_in)) continue;
+    table.columns.push_back(results.columns[column]);
+    for (auto row = table.rows.begin(); const std::size_t design : shown) row++->push_back(cell_in(design));
   }
+  return table;
+}
+
+Table shown_costs(const Table& results, const CapacityPlan& plan, std::size_t focus) {
+  const bool is_priced = plan.design(focus).bill.cost().has_value();
+  Table table =
+      excerpt(is_priced ? "Costs and parts" : "Parts",
+              {"gpus", "cost", "cost_per_million_tokens", "cost_per_million_tokens_low", "cost_per_million_tokens_high",
+               "pareto", "power_kW", "goodput_percent", "nics", "switches", "cables"},
+              results, plan, focus);
+  table.in_text = plan.study.designs.size() > 1;
+  if (plan.forecast(focus).goodput.share < 1)
+    table.notes.emplace_back("goodput is the share of the time that failures and checkpoints leave.");
+  return table;
+}
+
+Table shown_results(const Table& results, const CapacityPlan& plan, std::size_t focus) {
+  std::vector<std::string_view> keys{"gpus",
+                                     "step_time_s",
+                                     "step_time_s_low",
+                                     "step_time_s_high",
+                                     "tokens_per_s",
+                                     "scaling_efficiency_percent",
+                                     "bottleneck",
+                                     "memory_GiB",
+                                     "fits_memory",
+                                     "days"};
+  keys.emplace_back(plan.study.searched_layouts ? "layout" : "extrapolation");
+  Table table = excerpt("Predicted steps; low and high bound a 90% range", std::move(keys), results, plan, focus);
+  table.in_text = std::ranges::count(table.columns, "step_time_s", &Column::key) > 0;
   table.notes.emplace_back(plan.study.anchors.empty()
                                ? "efficiency is the share of a step in which GPUs compute."
                                : "efficiency is a GPU's speed as a share of its speed in the measured step.");
@@ -167,13 +252,15 @@ Table calls_table(const StepPlan& plan, const std::string& whose) {
                           {"total_s", "in all", "s", 3},
                           {"crosses_network", "network"},
                           {"algorithm", "algorithm"},
-                          {"bottleneck", "bottleneck"}},
+                          {"bottleneck", "bottleneck"},
+                          {"stage", plan.serving ? "in" : ""}},
               .in_text = !plan.calls.empty()};
   for (const StepCall& call : plan.calls) {
     table.rows.push_back({std::string{parallelism_names[call.kind]}, std::string{collective_names[call.collective]},
                           call.group.size, call.group.stride, whole_bytes(call.size), call.count,
                           in_microseconds(call.each.time), (call.each.time * call.count).value(),
-                          call.each.crosses_network, call.each.algorithm, call.each.limit});
+                          call.each.crosses_network, call.each.algorithm, call.each.limit,
+                          std::string{call_stage_names[call.stage]}});
   }
   if (std::ranges::any_of(plan.calls, [](const StepCall& call) { return call.each.on_substitute_groups; })) {
     table.notes.emplace_back(
@@ -192,16 +279,19 @@ Table memory_table(const std::optional<MemoryFootprint>& memory, const std::stri
                                    {"gradients", memory->gradients},
                                    {"optimizer", memory->optimizer},
                                    {"activations", memory->activations},
+                                   {"kv_cache", memory->kv_cache},
                                    {"total", memory->total()},
-                                   {"available", memory->available}})
-    table.rows.push_back({part, in_gibibytes(size)});
+                                   {"available", memory->available}}) {
+    if (size > Bytes{}) table.rows.push_back({part, in_gibibytes(size)});
+  }
   return table;
 }
 
 Table reversals_table(const Advice& advice) {
   Table table{.key = "reversals", .columns = {{"assumption"}, {"factor"}, {"design"}}, .in_text = false};
   for (const auto& [assumption, factor, instead] : advice.reversals)
-    table.rows.push_back({assumption, factor, instead ? Cell{static_cast<std::int64_t>(*instead + 1)} : Cell{}});
+    table.rows.push_back(
+        {assumption, cell_of(factor), instead ? Cell{static_cast<std::int64_t>(*instead + 1)} : Cell{}});
   return table;
 }
 
@@ -210,7 +300,11 @@ Table reversals_table(const Advice& advice) {
 std::vector<Table> plan_tables(const CapacityPlan& plan) {
   std::vector<Table> tables{results_table(plan), reversals_table(plan.advice)};
   const Study& study = plan.study;
-  if (plan.focus) tables.push_back(shown_results(tables.front(), plan, *plan.focus));
+  if (plan.focus) {
+    tables.push_back(shown_costs(tables.front(), plan, *plan.focus));
+    tables.push_back(shown_results(tables.front(), plan, *plan.focus));
+    if (plan.forecast(*plan.focus).plan.serving) tables.push_back(inference_table(plan));
+  }
   std::vector<InfeasibleDesign> infeasible;
   for (std::size_t index = 0; index < study.designs.size() && study.designs.size() > 1; ++index) {
     if (std::string reason = infeasible_reason_of(study.designs[index]); !reason.empty())
@@ -220,8 +314,8 @@ std::vector<Table> plan_tables(const CapacityPlan& plan) {
   if (!plan.focus) return tables;
   const Forecast& forecast = plan.forecast(*plan.focus);
   const std::string whose = study.designs.size() > 1 ? fmt::format(", on design {}", *plan.focus + 1) : "";
-  tables.insert(tables.end(), {parts_table(forecast.step, whose), calls_table(forecast.plan, whose),
-                               memory_table(forecast.plan.memory, whose)});
+  if (forecast.has_step_time()) tables.push_back(parts_table(forecast.step, whose));
+  tables.insert(tables.end(), {calls_table(forecast.plan, whose), memory_table(forecast.plan.memory, whose)});
   return tables;
 }
 

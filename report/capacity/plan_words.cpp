@@ -15,30 +15,18 @@ namespace {
 
 /// What "scales" means where the user names no efficiency.
 constexpr double usual_least_efficiency = 0.9;
-/// A smaller difference rounds to 0.0%.
-constexpr double least_difference = 0.0005;
-constexpr std::size_t most_reversals_told = 3;
 
-std::string money(Money amount, const Bill& bill) {
-  return rounded(amount.value()) + (bill.currency.empty() ? "" : " " + bill.currency);
-}
-
-std::string conditions_of(const Goal& goal, const Bill& bill) {
-  std::vector<std::string> conditions;
-  if (goal.least_efficiency)
-    conditions.push_back(fmt::format("is at least {:g}% efficient", 100 * *goal.least_efficiency));
-  if (goal.most_days) conditions.push_back(fmt::format("trains within {:g} days", *goal.most_days));
-  if (goal.most_cost) conditions.push_back("costs at most " + money(*goal.most_cost, bill));
-  return fmt::format("{}", fmt::join(conditions, " and "));
-}
-
-std::string speed_words(const Forecast& forecast) {
-  const Seconds time = forecast.step.total();
-  std::string words =
-      fmt::format("A step on {} GPUs should take {} s, likely between {} and {}", grouped(forecast.plan.gpus),
-                  rounded(time.value()), rounded(forecast.low.value()), rounded(forecast.high.value()));
-  if (forecast.plan.tokens) words += fmt::format(": {} tokens a second", rounded(forecast.speed()));
-  return words + ".";
+/// What no published run of the fit resembles; empty if some do.
+std::string_view unbacked_kind(const Workload& workload, const GpuPreset& gpu) {
+  const auto* training = std::get_if<Training>(&workload.job);
+  if (training == nullptr) return "a step that is given as a list of calls";
+  if (gpu.generation == Generation::cdna) return "training on AMD's GPUs";
+  if (gpu.generation == Generation::volta || gpu.intra != GpuInterconnect::nvswitch)
+    return "training on GPUs older than the A100 or without an NVSwitch";
+  if (training->model.experts > 1 && gpu.generation == Generation::ampere)
+    return "a mixture of experts before the H100";
+  if (training->dispatcher == Dispatcher::trtllm) return "training with TensorRT-LLM's all-to-all";
+  return training->model.seq_len > longest_backed_sequence ? "training on sequences this long" : "";
 }
 
 class PlanWriter {
@@ -52,20 +40,27 @@ class PlanWriter {
         page_{page} {}
 
   void write() {
-    conclude();
-    tell_time();
-    tell_losses();
-    tell_memory();
-    tell_cost();
-    for (std::size_t variation = 0; variation < study_.variations.size(); ++variation) {
-      if (study_.variations[variation].key == nodes_key) {
-        tell_scaling();
-      } else {
-        tell_choice(variation);
-      }
+    page_.conclusion = conclusion_of(plan_, focus_);
+    const bool is_choice = study_.designs.size() > 1;
+    if (!forecast_.fits_memory() || (!plan_.advice.is_clear() && forecast_.has_step_time()))
+      page_.tone = Page::Tone::doubtful;
+    if (is_choice)
+      tell(plan_.advice.is_clear() ? "Speed" : "Speed of " + design_name(study_.variations, design_.choices),
+           speed_words(forecast_));
+    tell_all(cost_statements(plan_, focus_));
+    tell_all(comparisons_with(plan_, focus_));
+    if (forecast_.has_step_time()) tell_scaling();
+    if (plan_.advice.best && plan_.advice.has_trade_off && is_choice) tell_all({reversals_statement(plan_, focus_)});
+    tell_placement();
+    if (forecast_.plan.serving) {
+      tell_all(inference_statements(forecast_));
+    } else {
+      tell_time();
+      tell_layout();
+      tell_losses();
+      tell_memory();
+      tell_basis();
     }
-    if (plan_.advice.best && study_.designs.size() > 1) tell_reversals();
-    tell_basis();
     if (design_.cluster) page_.conditions.push_back(cluster_line(*design_.cluster));
   }
 
@@ -74,61 +69,21 @@ class PlanWriter {
     page_.statements.push_back({std::move(lead), std::move(text), std::move(details)});
   }
 
-  [[nodiscard]] std::string name_of(std::size_t index) const {
-    return design_name(study_.variations, plan_.design(index).choices);
-  }
+  void tell_all(std::vector<Statement> more) { std::ranges::move(more, std::back_inserter(page_.statements)); }
 
-  /// Only the choices in which it differs from the focus.
-  [[nodiscard]] std::string change_to(std::size_t index) const {
-    std::vector<std::string> changes;
-    const Choices& choices = plan_.design(index).choices;
-    for (std::size_t variation = 0; variation < choices.size(); ++variation) {
-      if (choices[variation] != design_.choices[variation])
-        changes.push_back(choice_name(study_.variations, variation, choices[variation]));
-    }
-    return fmt::format("{}", fmt::join(changes, ", "));
-  }
-
-  [[nodiscard]] std::string merit() const {
-    constexpr EnumArray<Aim, std::string_view, aim_names.words.size()> aims{
-        {"the fastest", "the cheapest", "the largest", "the most speed for the money", "the fastest"}};
-    for (std::size_t index = 0; index < study_.designs.size() && plan_.goal.aim == Aim::lean; ++index) {
-      if (plan_.advice.meets_goal[index] && plan_.forecast(index).speed() > forecast_.speed() * (1 + least_difference))
-        return fmt::format("the least hardware within {:g}% of the fastest", 100 * lean_speed_margin);
-    }
-    return std::string{aims[plan_.goal.aim]};
-  }
-
-  void conclude() {
-    const std::string conditions = conditions_of(plan_.goal, design_.bill);
-    if (!plan_.advice.best) page_.tone = Page::Tone::doubtful;
-    if (study_.designs.size() == 1) {
-      page_.conclusion = speed_words(forecast_);
-      if (!forecast_.fits_memory()) {
-        page_.conclusion = "This layout does not fit in the GPUs' memory. If it did: " + page_.conclusion;
-      } else if (!conditions.empty()) {
-        page_.conclusion +=
-            fmt::format(" That {} the goal of a design that {}.", plan_.advice.best ? "meets" : "misses", conditions);
-      }
-      return;
-    }
-    if (plan_.advice.best) {
-      page_.conclusion = fmt::format("Choose {}. Of {} designs it is {}{}.", name_of(focus_),
-                                     grouped(static_cast<double>(study_.designs.size())), merit(),
-                                     conditions.empty() ? "" : " that " + conditions);
-    } else {
-      page_.conclusion = fmt::format("No design fits in memory{}. The most efficient is {}.",
-                                     conditions.empty() ? "" : " and " + conditions, name_of(focus_));
-    }
-    tell("Speed", speed_words(forecast_));
+  void tell_layout() {
+    if (!study_.searched_layouts) return;
+    tell("Layout",
+         layout_words(forecast_.workload) + ". It is the fastest that fits by the model; try it before you buy.");
   }
 
   void tell_time() {
     const auto days = [&](Seconds step) { return rounded(forecast_.days(step).value_or(0)); };
     if (const auto tokens = forecast_.workload.tokens) {
       tell("Training time",
-           fmt::format("{} tokens take {} days, likely between {} and {}, without failures or checkpoints.",
-                       rounded(*tokens), days(forecast_.step.total()), days(forecast_.low), days(forecast_.high)));
+           fmt::format("{} tokens take {} days, likely between {} and {}, {} failures and checkpoints.",
+                       rounded(*tokens), days(forecast_.step.total()), days(forecast_.low), days(forecast_.high),
+                       forecast_.goodput.share < 1 ? "with" : "without"));
     }
   }
 
@@ -137,8 +92,14 @@ class PlanWriter {
     const std::string_view bottleneck = step.bottleneck();
     std::string text = fmt::format("GPUs wait for {} of each step; exposed communication is {} of the step. ",
                                    percent(1 - step.compute_share()), percent(step.communication() / step.total()));
-    if (forecast_.anchor)
-      text += fmt::format("Each runs at {} of its speed in the measured step. ", percent(forecast_.efficiency));
+    if (forecast_.anchor) {
+      const AnchoredStep& anchor = study_.anchors[*forecast_.anchor];
+      text +=
+          anchor.is_far_slower_than_usual()
+              ? fmt::format("The measured step computes at only {} of the usual speed, and this design inherits that. ",
+                            percent(1 / anchor.fitted().compute))
+              : fmt::format("Each runs at {} of its speed in the measured step. ", percent(forecast_.efficiency));
+    }
     tell("Efficiency",
          text + (bottleneck == "compute" ? "Compute is the bottleneck."
                                          : fmt::format("The largest loss is {}.", loss_name(bottleneck))));
@@ -146,59 +107,40 @@ class PlanWriter {
 
   void tell_memory() {
     const std::optional<MemoryFootprint>& memory = forecast_.plan.memory;
-    if (!memory || memory->fits()) return;
+    if (!memory) return;
+    if (memory->fits()) {
+      constexpr EnumArray<MemorySaving, std::string_view, 3> words{{"norms and activation functions are computed again",
+                                                                    "Adam's moments have 16 bits",
+                                                                    "activations are offloaded to the CPU's memory"}};
+      std::vector<std::string_view> savings;
+      for (const MemorySaving saving : memory->savings) savings.push_back(words[saving]);
+      if (!savings.empty())
+        tell("Memory", fmt::format("It fits, in {} of {} GiB, with the savings of published recipes: {}.",
+                                   rounded(memory->total() / gibibytes(1)), rounded(memory->available / gibibytes(1)),
+                                   fmt::join(savings, "; ")));
+      return;
+    }
     const Bytes state = memory->total() - memory->activations;
-    tell("Memory", fmt::format("A GPU would need {} GiB and has {} GiB available. {}",
-                               rounded(memory->total() / gibibytes(1)), rounded(memory->available / gibibytes(1)),
-                               state > memory->activations
-                                   ? "Most is weights and their state: raise tp or pp, or shard them with dp_mode."
-                                   : "Most is activations: lower micro_batch, raise tp or cp, or recompute them."));
+    tell("Memory",
+         fmt::format("A GPU would need {} GiB and has {} GiB available. {}", rounded(memory->total() / gibibytes(1)),
+                     rounded(memory->available / gibibytes(1)),
+                     state > memory->activations
+                         ? "Most is weights and their state: use more tensor or pipeline parallelism, or shard them."
+                         : "Most is activations: use a smaller micro-batch, more tensor or context parallelism, or "
+                           "recompute them."));
   }
 
-  void tell_cost() {
-    const Bill& bill = design_.bill;
-    const auto count = [&](PartKind part_kind) { return grouped(static_cast<double>(bill.counts[part_kind])); };
-    std::string text =
-        fmt::format("Nodes: {}; NICs: {}; switches of {} ports: {}; cables: {}.", count(PartKind::node),
-                    count(PartKind::nic), bill.switch_ports, count(PartKind::network_switch), count(PartKind::cable));
-    std::vector<std::string_view> priced;
-    for (const PartKind part_kind : part_kind_names.values()) {
-      if (bill.prices[part_kind]) priced.push_back(part_kind_names[part_kind]);
+  void tell_placement() {
+    if (!design_.cluster || design_.cluster->hosts_per_domain() == 1) return;
+    const int used = design_.cluster->host.nvlink_domain;
+    if (!design_.whole_domain) {
+      if (forecast_.plan.gpus > used)
+        tell("Placement", fmt::format("The job fills NVLink domains of {} GPUs, one after another.", used));
+      return;
     }
-    if (const auto cost = bill.cost()) {
-      text = fmt::format("{}, at your prices for {}. {}", money(*cost, bill), fmt::join(priced, ", "), text);
-    } else if (study_.designs.size() > 1) {
-      text += " Give [prices] for costs and the Pareto front.";
-    }
-    tell(bill.cost() ? "Cost" : "Parts", text);
-  }
-
-  [[nodiscard]] std::string effect_of(std::size_t index) const {
-    const Design& other = plan_.design(index);
-    if (!other.forecast) return "is infeasible";
-    if (!other.forecast->fits_memory()) return "does not fit in memory";
-    const double gain = other.forecast->speed() / forecast_.speed() - 1;
-    std::string words = std::abs(gain) < least_difference
-                            ? "is as fast"
-                            : fmt::format("is {} {}", percent(std::abs(gain)), gain > 0 ? "faster" : "slower");
-    const Money cost = design_.bill.cost().value_or(Money{});
-    if (const auto other_cost = other.bill.cost(); other_cost && cost > Money{} && *other_cost != cost) {
-      words += fmt::format(" and costs {} {}", percent(std::abs(*other_cost / cost - 1)),
-                           *other_cost > cost ? "more" : "less");
-    }
-    return words + (plan_.advice.best && !plan_.advice.meets_goal[index] ? ", but misses the goal" : "");
-  }
-
-  void tell_choice(std::size_t variation) {
-    std::vector<std::string> effects;
-    for (const std::size_t index : neighbours_of(study_, focus_, variation)) {
-      if (index != focus_ && effects.size() < most_designs_shown)
-        effects.push_back(fmt::format("With {}, it {}.", change_to(index), effect_of(index)));
-    }
-    if (!effects.empty()) {
-      tell("Why " + choice_name(study_.variations, variation, design_.choices[variation]),
-           fmt::format("{}", fmt::join(effects, " ")));
-    }
+    tell("Placement", fmt::format("As a scheduler would, it uses {} of the {} GPUs in each of {} NVLink domains, so "
+                                  "that all hold equal parts of the job. Only those nodes are counted and priced.",
+                                  used, *design_.whole_domain, forecast_.plan.gpus / used));
   }
 
   void tell_scaling() {
@@ -220,19 +162,9 @@ class PlanWriter {
     tell("Scaling", text);
   }
 
-  void tell_reversals() {
-    std::vector<std::string> all;
-    for (const auto& [assumption, factor, instead] : plan_.advice.reversals) {
-      if (all.size() == most_reversals_told) break;
-      all.push_back(fmt::format("If {} is {} {} than assumed, {}.", assumption, percent(std::abs(factor - 1)),
-                                factor > 1 ? "higher" : "lower",
-                                instead ? "choose " + change_to(*instead) + " instead" : "no design meets the goal"));
-    }
-    if (all.empty()) {
-      all.push_back(
-          fmt::format("No single assumption does, even if it is wrong by a factor of {:g}.", most_sensitivity_factor));
-    }
-    tell("What reverses this", all.front(), {all.begin() + 1, all.end()});
+  [[nodiscard]] bool has_experts() const {
+    const auto* training = std::get_if<Training>(&forecast_.workload.job);
+    return training != nullptr && training->model.experts > 1;
   }
 
   void tell_basis() {
@@ -240,7 +172,7 @@ class PlanWriter {
     for (const Design& design : study_.designs) {
       if (design.forecast) kinds.insert(design.forecast->extrapolation.begin(), design.forecast->extrapolation.end());
     }
-    std::string text = "The compute time is the one given; a measured step in [workload.anchor] would replace it.";
+    std::string text = "The compute time is the one given; a measured step would replace it.";
     if (forecast_.anchor) {
       const AnchoredStep& anchor = study_.anchors[*forecast_.anchor];
       text = fmt::format("One step was measured: {} s on {} GPUs.", rounded(anchor.step_time.value()),
@@ -249,13 +181,20 @@ class PlanWriter {
     } else if (const auto efficiency = forecast_.plan.efficiency) {
       text = fmt::format(
           "Nothing was measured, so all of this is extrapolation. A GPU is taken to compute at {} of its peak, and "
-          "software "
-          "alone can move that by a quarter; one measured step in [workload.anchor] settles it.",
-          percent(*efficiency));
+          "software alone can move that by {}. One measured step, given as the anchor, settles it.",
+          percent(*efficiency),
+          has_experts() ? "half: one release nearly tripled the speed of one mixture of experts" : "a quarter");
     }
     if (kinds.contains("network") ||
         std::ranges::any_of(study_.variations, [](const Variation& each) { return each.is_under("cluster.network"); }))
       text += " No published run repeats a job on two networks, so their effect is the model's alone.";
+    std::set<std::string_view> unbacked;
+    for (const Design& design : study_.designs) {
+      if (design.forecast && design.cluster)
+        unbacked.insert(unbacked_kind(design.forecast->workload, design.cluster->host));
+    }
+    unbacked.erase("");
+    if (!unbacked.empty()) text += fmt::format(" No published run backs {}.", fmt::join(unbacked, ", or "));
     tell("How sure", text);
   }
 
@@ -268,6 +207,22 @@ class PlanWriter {
 };
 
 }  // namespace
+
+std::string layout_words(const Workload& workload) {
+  const auto* training = std::get_if<Training>(&workload.job);
+  if (training == nullptr) return "";
+  constexpr EnumArray<DpMode, std::string_view, 5> sharding{{"DDP", "ZeRO-1", "ZeRO-2", "FSDP", "HSDP"}};
+  std::string words;
+  for (const auto& [name, degree] : {std::pair{"TP", training->tp},
+                                     {"PP", training->pp},
+                                     {"VP", training->vp},
+                                     {"CP", training->cp},
+                                     {"EP", training->ep}}) {
+    if (degree > 1) words += fmt::format("{} {}, ", name, degree);
+  }
+  return fmt::format("{}micro-batch {}, {}{}", words, training->micro_batch, sharding[training->dp_mode],
+                     training->recompute == Recompute::full ? ", full recomputation" : "");
+}
 
 Page plan_words(const CapacityPlan& plan) {
   Page page{.title = "Capacity plan", .badge = "Predicted, not measured"};

@@ -121,7 +121,7 @@ TEST_F(CapacityCommand, WithoutPricesItAdvisesNoHardwareThatGainsUnderAPercent) 
   EXPECT_EQ(with_compute("20 s", {"--goal=fastest"})["advised_design"], 3);
   EXPECT_EQ(with_compute("5 s")["advised_design"], 2);
   EXPECT_THAT(with_compute("0.1 s")["conclusion"].get<std::string>(),
-              HasSubstr("8 NICs a node. Of 3 designs it is the fastest"));
+              HasSubstr("No advice yet: of 3 designs the fastest is 8 NICs a node"));
 }
 
 TEST_F(CapacityCommand, AReversalReallyReversesTheAdvice) {
@@ -150,6 +150,103 @@ TEST_F(CapacityCommand, FaultsReachTheStepAndThreadsDoNot) {
   EXPECT_EQ(healthy, answer(listed, {nic_counts, "--threads", "3"}));
   EXPECT_GT(answer(listed + "[[fault]]\nlink = 'node1/nic0'\nefficiency = 0.2")["results"][0]["exposed_s"],
             2 * healthy["results"][2]["exposed_s"].get<double>());
+}
+
+TEST_F(CapacityCommand, VaryingTheGpuKeepsTheirNumber) {
+  const std::string nodes = "[cluster]\nnodes = 4\ngpu = 'B200'\n" + nics(8, 400) + llama.substr(cluster.size());
+  const json output = answer(nodes, {"--vary", "cluster.gpu=B200,GB200"});
+  EXPECT_THAT(column(output, "gpus"), ElementsAre(32, 32));
+  EXPECT_THAT(column(output, "nodes"), ElementsAre(4, 8));
+  EXPECT_THAT(column(output, "nics"), ElementsAre(32, 32));
+  EXPECT_THAT(run_on(nodes, {"--vary", "cluster.gpu=B200,GB200"}).err, HasSubstr("it gets 8 nodes"));
+}
+
+TEST_F(CapacityCommand, OptionsShareAWorkloadAndAreSizedToEqualTerms) {
+  const std::string first = llama + "[prices]\nnode = 100\n[operation]\nnode_kw = 10\n";
+  const std::string other = scratch.write(
+      "small.toml", hosts(1, "A100-SXM", 8) + nics(4, 200) + "[prices]\nnode = 45\n[operation]\nnode_kw = 6\n");
+  const auto nodes = [&](const char* terms) { return column(answer(first, {other, "--equal", terms}), "nodes"); };
+  EXPECT_THAT(column(answer(first, {other}), "option"), ElementsAre("plan", "small"));
+  EXPECT_THAT(column(answer(first, {other}), "nodes"), ElementsAre(4, 1));
+  EXPECT_THAT(nodes("gpus"), ElementsAre(4, 4));
+  EXPECT_THAT(nodes("budget"), ElementsAre(4, 8));
+  EXPECT_THAT(nodes("power"), ElementsAre(4, 6));
+  EXPECT_THAT(nodes("budget=300"), ElementsAre(3, 6));
+  EXPECT_THAT(run_on(llama, {other, "--equal", "budget"}).err, HasSubstr("needs the cost of every option"));
+  EXPECT_EQ(run_on(first, {scratch.write("typo.toml", "[cluster]\nnodse = 1")}).status, 2);
+}
+
+TEST_F(CapacityCommand, AnAnchorStaysOnTheHardwareOfItsOwnOption) {
+  const json output = answer(llama + anchor, {scratch.write("new.toml", hosts(4, "B200", 8) + nics(8, 400))});
+  EXPECT_LT(output["results"][1]["step_time_s"], 0.7 * output["results"][0]["step_time_s"].get<double>());
+  EXPECT_THAT(output["results"][1]["extrapolation"], testing::Contains("GPU"));
+}
+
+TEST_F(CapacityCommand, OptionsWhoseRangesOverlapAreATie) {
+  const auto beside = [&](const std::string& gpu) {
+    return answer(llama + prices, {scratch.write("other.toml", hosts(4, gpu, 8) + nics(8, 400) + prices)});
+  };
+  EXPECT_THAT(beside("H200")["conclusion"].get<std::string>(), HasSubstr("A tie"));
+  EXPECT_EQ(beside("H200")["tied_designs"], json{1});
+  EXPECT_THAT(beside("A100-SXM")["conclusion"].get<std::string>(), HasSubstr("Choose plan."));
+}
+
+TEST_F(CapacityCommand, AutoLayoutFitsAndIsNoSlowerThanAnyOfAGrid) {
+  const std::string large = cluster + "[workload]\nmodel = 'llama3-70b'\nglobal_batch = 64\n";
+  EXPECT_EQ(answer(large)["results"][0]["fits_memory"], false);
+  const json best = answer(large, {"--layout", "auto"})["results"][0];
+  EXPECT_EQ(best["fits_memory"], true);
+  const json grid = answer(large, {"--vary=workload.tp=2,4,8", "--vary=workload.pp=1,2,4", "--vary=workload.cp=1,2"});
+  ASSERT_THAT(column(grid, "feasible"), testing::Contains(true));
+  for (const json& row : grid["results"])
+    EXPECT_TRUE(row["feasible"] == false || row["step_time_s"] >= best["step_time_s"]) << row;
+}
+
+TEST_F(CapacityCommand, CostOverYearsCountsPowerAndLostTime) {
+  const json row = answer(listed + prices +
+                          "[operation]\nyears = 2\nnode_kw = 10\npue = 1.5\nkwh_price = 0.1\n"
+                          "checkpoint_time = '1 min'\ncheckpoint_interval = '9 min'\n")["results"][0];
+  // 60 kW for 17,532 hours, and 4 nodes with 32 NICs.
+  EXPECT_NEAR(row["cost"], 105'192 + 720, 1e-6);
+  const double tokens = row["tokens_per_s"].get<double>() * 0.9 * 17'532 * 3600;
+  EXPECT_NEAR(row["cost_per_million_tokens"].get<double>() * tokens / 1e6, 105'912, 1e-3);
+}
+
+TEST_F(CapacityCommand, ScatteringTheJobReversesAThinSpine) {
+  const Words words{"--set=cluster.nodes=32", "--set=cluster.network.nodes_per_leaf=8", "--set=prices.cable=1",
+                    "--vary=cluster.network.oversubscription=1,4"};
+  const json output = answer(listed + prices, words);
+  EXPECT_EQ(output["advised_design"], 2);
+  EXPECT_EQ(output["reversals"][0]["assumption"], "placement");
+  EXPECT_EQ(answer(listed + prices + job("placement = 'scattered'"), words)["advised_design"], 1);
+}
+
+TEST_F(CapacityCommand, AComputeTimeForOneGpuRanksNoOther) {
+  const std::string serving = cluster +
+                              "[workload]\nmodel = 'llama3-70b'\ntp = 8\n[workload.inference]\n"
+                              "batch = 8\nprompt = 100\noutput = 100\n";
+  const json output = answer(serving + "decode_compute = '10 ms'", {"--vary=cluster.gpu=H100,B200"});
+  const double call = Case{hosts(1, "H100", 8) + job("library = 'vllm'")}.predict(kibibytes(128)).time().value();
+  EXPECT_NEAR(output["results"][0]["step_time_s"], 0.01 + 160 * call, 1e-9);
+  EXPECT_EQ(output["results"][1]["step_time_s"], nullptr);
+  EXPECT_GT(output["inference"][1]["decode_us"], 0);
+  EXPECT_THAT(output["conclusion"].get<std::string>(), HasSubstr("not ranked"));
+  EXPECT_EQ(answer(serving + "decode_compute = { H100 = '10 ms', B200 = '5 ms' }",
+                   {"--vary=cluster.gpu=H100,B200"})["advised_design"],
+            2);
+}
+
+TEST_F(CapacityCommand, KeepsToWholeRacksAndWarnsOfGroupsThatStraddleThem) {
+  const std::string racks =
+      hosts(32, "GB200", 4) + nics(4, 400) + "[workload]\nmodel = 'qwen3-235b-a22b'\nreplica_batch = 8\nep = 32\n";
+  EXPECT_THAT(run_on(racks).out, HasSubstr("64 of the 72 GPUs"));
+  EXPECT_THAT(run_on(racks, {"--set=cluster.nodes=72"}).err, HasSubstr("straddle"));
+}
+
+TEST_F(CapacityCommand, AnAnchorAtHalfTheUsualSpeedGetsAWarning) {
+  const Outcome outcome = run_on(llama + "[workload.anchor]\ngpus = 16\nglobal_batch = 128\nstep_time = '13 s'\n");
+  EXPECT_THAT(outcome.err, HasSubstr("is usual"));
+  EXPECT_THAT(outcome.out, testing::Not(HasSubstr("Each runs at")));
 }
 
 TEST_F(CapacityCommand, BadInputNamesItsCause) {

@@ -137,7 +137,7 @@ class WriteThenRead : public testing::TestWithParam<int> {
                     .tool = "csv",
                     .date = fmt::format("2026-03-{}", 10 + below(19)),
                     .backend = below(2) == 0 ? Backend::nccl : Backend::mpi,
-                    .collective = collective_names.values().at(below(collective_names.words.size())),
+                    .collective = benchmark_names.values().at(below(benchmark_names.words.size())),
                     .nodes = nodes,
                     .ranks = nodes * (2 + below(7)),
                     .groups = 1 + below(3),

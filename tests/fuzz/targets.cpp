@@ -64,7 +64,7 @@ void use_scenario(std::string_view text, Warnings& warnings) {
   if (scenario.cluster().nodes > most_nodes) return;
   predict_ends(scenario, warnings);
   if (root.find("workload") == nullptr) return;
-  for (const Design& design : study_workload(read_study(root, {}), warnings).designs)
+  for (const Design& design : study_workload(read_study({{"", root}}, {}), warnings).designs)
     require(!design.forecast || std::isfinite(design.forecast->high.value()), "a step has no finite time");
 }
 

@@ -90,24 +90,6 @@ TEST(ListedRanks, ABadListIsRefused) {
   EXPECT_THAT(refusal({{0, 1}, {1, 0}}), HasSubstr("does not join its rails"));
 }
 
-TEST(UnevenTraffic, TheBusiestReceiverSetsTheTimeInBothEngines) {
-  Case cluster{singles(3)};
-  const Parameters& parameters = cluster.ideal().scenario.parameters;
-  constexpr std::array<std::array<int, 3>, 3> tenths{{{2, 6, 2}, {1, 9, 0}, {0, 3, 7}}};
-  Predictor& predictor = cluster.model.predictor(Collective::alltoall, cluster.warnings);
-  CompileInputs inputs = predictor.compilation(Algorithm::direct, 0);
-  inputs.traffic =
-      std::make_shared<UnevenTraffic>(UnevenTraffic{10, [&](Rank from, Rank to) { return tenths.at(from).at(to); }});
-  const CompiledSchedule schedule = compile(inputs);
-  // Rank 1 receives 0.6 + 0.3 GB at 50 GB/s; what a rank keeps does not travel.
-  EXPECT_NEAR(evaluate(schedule, Protocol::simple, gigabyte, cluster.model.conditions(), parameters).total().value(),
-              18e-3, 1e-9);
-  const FlowResult flow =
-      FlowRun{{&cluster.model, &schedule, Protocol::simple, gigabyte}, predictor.background(), parameters}.simulate();
-  EXPECT_EQ(flow.transfers, 4);
-  EXPECT_NEAR(flow.timing.total().value(), 18e-3, 1e-6);
-}
-
 }  // namespace
 
 }  // namespace ringside

@@ -87,7 +87,7 @@ class RandomCluster : public testing::TestWithParam<int> {
  protected:
   void for_each_candidate(const std::function<void(Collective, Predictor&, Option)>& check) {
     SCOPED_TRACE(text);
-    for (const Collective collective : collective_names.values()) {
+    for (const Collective collective : benchmark_names.values()) {
       Predictor predictor{cluster.model, collective, cluster.warnings};
       for (const Candidate& candidate : predictor.candidates()) {
         SCOPED_TRACE(fmt::format("{} {}/{}", collective_names[collective], algorithm_names[candidate.option.algorithm],
@@ -152,7 +152,7 @@ TEST_P(RandomCluster, TwiceTheNicRateIsSlowerOnlyWhereNcclRunsSomethingElse) {
   const Layout& new_rings = faster.model.graphs().layout;
   const bool same_rings =
       rings.ring_exit == new_rings.ring_exit && rings.designs.front().orders == new_rings.designs.front().orders;
-  for (const Collective collective : collective_names.values()) {
+  for (const Collective collective : benchmark_names.values()) {
     for (Bytes size = bytes(1); size < gibibytes(64); size = size * 7) {
       const Prediction before = cluster.predict(size, collective);
       const Prediction after = faster.predict(size, collective);
@@ -234,7 +234,7 @@ TEST(Engines, AgreeAtLargeSizesWithAndWithoutASlowLink) {
         hosts(2, "A100", 4, "intra = 'nvlink-mesh'") + nics(2, 200), hosts(2, "L40S", 4) + nics(1, 100)}) {
     for (const std::string& faults : {std::string{}, fault("node0/nic0", "efficiency = 0.5")}) {
       Case cluster{machines + faults};
-      for (const Collective collective : collective_names.values()) {
+      for (const Collective collective : benchmark_names.values()) {
         EXPECT_NEAR(cluster.simulate(gibibytes(1), collective).timing.total() /
                         cluster.predict(gibibytes(1), collective).time(),
                     1, 0.05)

@@ -47,7 +47,7 @@ class AwkwardRanks : public testing::TestWithParam<int> {};
 TEST_P(AwkwardRanks, EveryScheduleComputesItsCollective) {
   for (const Layout& layout : layouts_of(GetParam())) {
     for (const Algorithm algorithm : algorithm_names.values()) {
-      for (const Collective collective : collective_names.values()) {
+      for (const Collective collective : benchmark_names.values()) {
         const bool through_heads = algorithm == Algorithm::nvls || algorithm == Algorithm::collnet_direct;
         const bool lacks_heads = through_heads && splits_by_rank(collective) && !layout.every_rank_is_a_head();
         const bool exists =
@@ -58,6 +58,36 @@ TEST_P(AwkwardRanks, EveryScheduleComputesItsCollective) {
             << " islands";
       }
     }
+  }
+}
+
+TEST_P(AwkwardRanks, TheEnginesAllReducesSumEverything) {
+  for (const Algorithm algorithm : {Algorithm::one_shot, Algorithm::two_shot, Algorithm::multimem}) {
+    EXPECT_EQ(find_flaw(make_schedule(algorithm, Collective::all_reduce, layout_of({GetParam()}, 1), 1)), std::nullopt)
+        << algorithm_names[algorithm];
+  }
+}
+
+TEST_P(AwkwardRanks, EveryTokenReachesItsExpertsAndComesBackOnce) {
+  const ExpertRouting even{.experts = 48, .top_k = 3, .sample = 12};
+  const ExpertRouting hot{.experts = 48, .top_k = 3, .max_nodes = 2, .imbalance = 3, .sample = 12};
+  for (const Layout& layout : layouts_of(GetParam())) {
+    for (const auto& [algorithm, routing] :
+         {std::pair{Algorithm::per_expert, hot}, {Algorithm::per_gpu, even}, {Algorithm::per_gpu, hot}}) {
+      for (const Collective collective : {Collective::dispatch, Collective::combine}) {
+        EXPECT_EQ(find_flaw(make_schedule(algorithm, collective, layout, 1, routing)), std::nullopt)
+            << algorithm_names[algorithm] << " " << collective_names[collective] << " on " << layout.island_count();
+      }
+    }
+  }
+}
+
+TEST(Checker, FindsTokensThatAreNotForwarded) {
+  for (const Collective collective : {Collective::dispatch, Collective::combine}) {
+    Schedule schedule =
+        make_schedule(Algorithm::per_gpu, collective, layout_of({2, 2}, 2), 1, {.experts = 8, .top_k = 2, .sample = 8});
+    schedule.phases.pop_back();
+    EXPECT_THAT(find_flaw(schedule), Optional(HasSubstr("wrong data")));
   }
 }
 

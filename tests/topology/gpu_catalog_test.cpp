@@ -89,7 +89,7 @@ TEST(GpuCatalog, AUsersPresetInheritsAndIsNotBackedByMeasurements) {
 TEST(GpuCatalog, EveryPresetPredictsEveryCollective) {
   for (const GpuPreset& gpu : read_gpus({})->presets()) {
     Case cluster{hosts(2, gpu.name, gpu.gpus_per_node) + nics(2, 200)};
-    for (const Collective collective : collective_names.values()) {
+    for (const Collective collective : benchmark_names.values()) {
       const Prediction prediction = cluster.predict(mebibytes(64), collective);
       EXPECT_GT(prediction.timing.wire, Seconds{}) << gpu.name;
       EXPECT_GT(prediction.time(), prediction.timing.wire) << gpu.name;

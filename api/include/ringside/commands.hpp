@@ -255,6 +255,9 @@ struct CapacityRequest : Request, ScenarioInput {
   std::optional<double> max_days;
   std::optional<double> max_cost;
   std::optional<int> threads;
+  std::vector<std::string> other_scenarios;  ///< further options to choose between
+  std::string equal;                         ///< "gpus", "budget" or "power", perhaps with "=AMOUNT"
+  std::string layout;                        ///< "auto" searches for the best
 };
 
 struct Design {
