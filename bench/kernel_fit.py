@@ -100,7 +100,7 @@ def read_sweeps(table: Path) -> list[Sweep]:
 class Fitter:
     def __init__(self, program: str) -> None:
         self.program = program
-        self.generations = {}
+        self.generations: dict[str, str] = {}
         for preset in self.run("presets")["presets"]:
             self.generations |= dict.fromkeys([preset["name"], *preset["aliases"].split(", ")], preset["generation"])
         self.guesses: Values = {}
@@ -167,7 +167,7 @@ class Fitter:
         if all(self.generations[sweep.row["gpu"]] != generation for sweep in rest):
             values = {name: values.get(name.replace(generation, NEIGHBOURS[generation]), 0) for name in values}
         known = {sweep.group()[1:] for sweep in rest}
-        groups = defaultdict(list)
+        groups: dict[tuple[str, ...], list[tuple[float, float, bool]]] = defaultdict(list)
         for sweep in sweeps:
             if sweep.row["gpu"] == gpu and sweep.group()[1:] in known:
                 own, nccl = self.predict(sweep, values), self.predict(sweep, {}, "nccl")
