@@ -50,9 +50,12 @@ std::vector<NamedScenario> load_options(const api::CapacityRequest& request) {
   std::vector<NamedScenario> options;
   for (const std::string& file : files) {
     if (std::ranges::count(files, file) > 1) throw InputError{{file}, "is named twice; name each option once"};
-    options.push_back({std::ranges::count(files, stem_of(file), stem_of) > 1 ? file : stem_of(file),
-                       load_settings({file, request.set, request.gpus})});
+    options.push_back(
+        {std::ranges::count(files, stem_of(file), stem_of) > 1 ? file : stem_of(file), load_settings({file})});
   }
+  share_workload(options);
+  for (NamedScenario& option : options)
+    option.root = overridden(std::move(option.root), request.gpus, overrides_of(request.set));
   return options;
 }
 
@@ -88,6 +91,8 @@ CapacityOutcome execute(const api::CapacityRequest& request, Context& context) {
         root.place,
         R"(a goal, --equal and --layout need a job to judge by; add a [workload] table, such as model = "llama3-70b" with its layout)"};
   } else {
+    if (const Setting* prices = root.find("prices"))
+      context.warnings.add(prices->place, "prices have no effect without a [workload] to weigh them against");
     outcome.bandwidths = study_bandwidth(std::move(study), context.warnings);
   }
   return outcome;

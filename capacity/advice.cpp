@@ -45,7 +45,6 @@ std::optional<Money> cost_under(const Bill& bill, const Perturbation& perturbati
 struct SpeedAndCost {
   double speed = 0;
   double price = HUGE_VAL;
-  double years = 1;  ///< over which it is paid
 };
 
 /// Nothing for a design that misses the goal.
@@ -64,21 +63,21 @@ std::optional<SpeedAndCost> score_of(const Study& study, const Design& design, c
       forecast.days(step.total()).value_or(0) > goal.most_days.value_or(HUGE_VAL) ||
       price > goal.most_cost.value_or(Money{HUGE_VAL}).value())
     return std::nullopt;
-  return SpeedAndCost{forecast.useful_speed(step.total()), price, design.bill.lifetime.value_or(year) / year};
+  return SpeedAndCost{forecast.useful_speed(step.total()), price};
 }
 
 /// Less is better.
 using Ranking = std::array<double, 5>;
 
 Ranking rank_of(const Design& design, Aim aim, SpeedAndCost score, double best_speed) {
-  const auto [speed, price, years] = score;
+  const auto [speed, price] = score;
   const auto count = [&](PartKind part_kind) { return static_cast<double>(design.bill.counts[part_kind]); };
   const double slowness = -std::round(speed_tie_resolution * std::log(speed));
   const double cables = count(PartKind::cable);
   switch (aim) {
     case Aim::cheapest: return {price, slowness, cables};
     case Aim::largest: return {design.forecast ? -1.0 * design.forecast->plan.gpus : 0, price, slowness, cables};
-    case Aim::value: return {price / years / speed, slowness, cables};
+    case Aim::value: return {price / speed, slowness, cables};
     case Aim::lean: {
       const Bandwidth nic_rate =
           design.cluster && design.cluster->network ? design.cluster->network->nic_rate : Bandwidth{};
@@ -187,7 +186,7 @@ std::vector<std::size_t> ties_with(const Study& study, const Goal& goal, const A
     const double speed =
         design.forecast->useful_speed(end != nullptr ? (*design.forecast).*end : design.forecast->step.total());
     if (goal.aim != Aim::value) return speed;
-    return speed * (design.bill.lifetime.value_or(year) / year) / design.bill.cost().value_or(Money{HUGE_VAL}).value();
+    return speed / design.bill.cost().value_or(Money{HUGE_VAL}).value();
   };
   std::vector<std::size_t> close;
   for (std::size_t index = 0; index < study.designs.size(); ++index) {
@@ -231,6 +230,12 @@ bool has_trade_off(const Study& study, const Goal& goal, const Advice& advice, s
 Advice advise(const Study& study, const Goal& goal) {
   Advice advice = choose(study, goal, {});
   advice.on_pareto_front = pareto_front(study);
+  const auto with_time = [&](bool has_it) {
+    return std::ranges::count_if(
+        study.designs, [&](const Design& each) { return each.forecast && each.forecast->has_step_time() == has_it; });
+  };
+  advice.is_ranked = with_time(false) == 0 || with_time(true) > 1;
+  if (!advice.is_ranked) advice.best.reset();
   if (const std::optional<std::size_t> best = advice.best) {
     advice.reversals = reversals_of(study, goal, *best);
     advice.tied = ties_with(study, goal, advice, *best);

@@ -33,6 +33,7 @@ struct Advice {
   std::vector<std::size_t> tied;
   /// False where the best merely has the most hardware, and nothing says what that costs.
   bool has_trade_off = true;
+  bool is_ranked = true;  ///< false for inference, unless two designs or all have a compute time
 
   [[nodiscard]] bool is_clear() const { return best && has_trade_off && tied.empty(); }
 };

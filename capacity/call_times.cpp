@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "model/calibration/use.hpp"
+#include "model/kernels/timing.hpp"
 
 namespace ringside {
 namespace {
@@ -38,7 +39,11 @@ Scenario calibrated_job(const Scenario& scenario, JobDescription job, const std:
 
 CallTime time_call(const JobModel& model, Collective collective, Bytes size, Warnings& warnings) {
   Predictor& predictor = model.predictor(collective, warnings);
-  return call_time_of(model, predictor.predict(Bytes{std::ceil(size.value())}, predictor.parameters()));
+  const Prediction prediction = predictor.predict(Bytes{std::ceil(size.value())}, predictor.parameters());
+  CallTime time = call_time_of(model, prediction);
+  if (const auto algorithm = prediction.algorithm; algorithm && is_library_kernel(*algorithm))
+    time.is_kernel_backed = is_kernel_measured(predictor.compiled(*algorithm), model.conditions());
+  return time;
 }
 
 CallTime call_time_of(const JobModel& model, const Prediction& prediction) {

@@ -1,5 +1,7 @@
 #include "capacity/inference.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -78,7 +80,9 @@ StepPlan plan_step(const Inference& given, int gpus, const Cluster& cluster, con
     require_multiple(inference.ep, "GPUs that share the experts (ep)", inference.tp, "tp", place);
   }
   const double instance = 1.0 * std::max(inference.tp, inference.ep) * inference.pp;
-  require_multiple(gpus, "GPUs", instance, "those of one copy of the model", place);
+  if (gpus < instance)
+    throw Infeasible{place, fmt::format("one copy of the model needs {} GPUs, and there are {}", instance, gpus)};
+  gpus -= gpus % static_cast<int>(instance);
 
   const std::optional<Seconds> compute = inference.decode_compute.on(cluster);
   StepPlan plan{.gpus = gpus, .compute = compute.value_or(Seconds{}), .replicas = gpus / (inference.tp * inference.pp)};

@@ -57,16 +57,16 @@ std::vector<Training> layouts_to_try(Training given, int gpus, const GpuPreset& 
   return layouts;
 }
 
-/// Whole micro-batches, and for an interleaved pipeline whole rounds of them, as Megatron-LM demands.
-bool fills_pipeline(const Training& layout, int gpus) {
-  const int replicas = layout.batch.per_replica ? 1 : gpus / (layout.tp * layout.pp * layout.cp);
-  return layout.batch.sequences % (replicas * layout.micro_batch * (layout.vp > 1 ? layout.pp : 1)) == 0;
-}
+/// An interleaved pipeline takes whole rounds of micro-batches, as Megatron-LM demands.
+int sequences_of_round(const Training& layout) { return layout.micro_batch * (layout.vp > 1 ? layout.pp : 1); }
+
+bool fills_pipeline(const Training& layout) { return layout.batch.sequences % sequences_of_round(layout) == 0; }
 
 struct PlannedLayout {
   Training layout;
   StepPlan plan;
   double most_speed = 0;  ///< if its calls took no time
+  double handicap = 1;
 };
 
 double tokens_a_second(const StepPlan& plan) { return plan.tokens.value_or(0) / time_step(plan).total().value(); }
@@ -76,11 +76,11 @@ double tokens_a_second(const StepPlan& plan) { return plan.tokens.value_or(0) / 
 void round_batch(Training& training, int gpus) {
   const int replicas = gpus / (training.tp * training.pp * training.cp);
   if (training.batch.per_replica || replicas == 0) return;
-  const int unit = replicas * training.micro_batch;
+  const int unit = replicas * sequences_of_round(training);
   training.batch.sequences = unit * std::max(1, static_cast<int>(std::lround(1.0 * training.batch.sequences / unit)));
 }
 
-Workload with_best_layout(Workload workload, const Scenario& scenario, bool rounds_batch, CallTimes& times) {
+Workload with_best_layout(Workload workload, const Scenario& scenario, CallTimes& times) {
   auto* training = std::get_if<Training>(&workload.job);
   if (training == nullptr)
     throw InputError{{"--layout"}, "is for the training of a model; for other workloads, try layouts with --vary"};
@@ -88,14 +88,15 @@ Workload with_best_layout(Workload workload, const Scenario& scenario, bool roun
   const int gpus = scenario.job.ranks();
   std::vector<PlannedLayout> planned;
   for (Training& layout : layouts_to_try(given, gpus, scenario.cluster().host)) {
-    if (rounds_batch) round_batch(layout, gpus);
+    round_batch(layout, gpus);
     const double growth = 1.0 * layout.batch.sequences / given.batch.sequences;
-    if (!fills_pipeline(layout, gpus) || std::abs(growth - 1) > most_batch_change) continue;
+    if (!fills_pipeline(layout) || std::abs(growth - 1) > most_batch_change) continue;
     *training = layout;
     try {
       StepPlan plan = plan_step(workload, scenario);
-      const double most_speed = tokens_a_second(plan);
-      planned.push_back({layout, std::move(plan), most_speed});
+      const double handicap = layout.batch == given.batch ? 1 : least_gain_of_other_batch;
+      const double most_speed = tokens_a_second(plan) / handicap;
+      planned.push_back({layout, std::move(plan), most_speed, handicap});
     } catch (const Infeasible&) {
       continue;
     }
@@ -111,7 +112,7 @@ Workload with_best_layout(Workload workload, const Scenario& scenario, bool roun
     if (!memory(each).fits()) continue;
     Warnings of_a_trial;
     times.fill_in(each.plan, of_a_trial);
-    if (const double speed = tokens_a_second(each.plan); speed > best) {
+    if (const double speed = tokens_a_second(each.plan) / each.handicap; speed > best) {
       best = speed;
       *training = each.layout;
     }

@@ -1,9 +1,7 @@
 #include "capacity/plan.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <set>
+#include <map>
 
 namespace ringside {
 namespace {
@@ -37,32 +35,38 @@ std::optional<std::size_t> most_efficient(const Study& study) {
   return best->forecast ? std::optional<std::size_t>{best - study.designs.begin()} : std::nullopt;
 }
 
-/// Costs compare only in one currency, and speeds only on one model.
-void check_comparable(const Study& study, Warnings& warnings) {
-  if (study.variations.empty() || study.variations.front().key != option_key) return;
-  std::set<std::string> currencies;
-  std::set<std::pair<std::size_t, double>> models;
-  std::set<std::pair<bool, bool>> costs;
+double parameters_of(const Workload& workload) {
+  if (const auto* served = std::get_if<Inference>(&workload.job)) return served->model.parameters();
+  const auto* training = std::get_if<Training>(&workload.job);
+  return training != nullptr ? training->model.parameters() : 0;
+}
+
+/// Costs compare only in one currency, over one time and with the same parts, and speeds only on one model.
+void check_comparable(const Study& study) {
+  const bool has_options = !study.variations.empty() && study.variations.front().key == option_key;
+  const auto require = [](bool holds, const char* complaint) {
+    if (!holds) throw InputError{{}, complaint};
+  };
+  std::map<Choices, const Design*> firsts;
   for (const Design& design : study.designs) {
-    if (!design.bill.currency.empty()) currencies.insert(design.bill.currency);
     if (!design.forecast) continue;
-    costs.emplace(design.bill.cost().has_value(), design.bill.electricity > Money{});
-    const auto& job = design.forecast->workload.job;
-    const auto* training = std::get_if<Training>(&job);
-    const auto* served = std::get_if<Inference>(&job);
-    models.emplace(job.index(), training != nullptr ? training->model.parameters()
-                                : served != nullptr ? served->model.parameters()
-                                                    : 0);
+    // Options are set against each other at the same values of all variations.
+    const Design& first =
+        *firsts
+             .try_emplace(has_options ? Choices(design.choices.begin() + 1, design.choices.end()) : Choices{}, &design)
+             .first->second;
+    require(first.bill.lifetime == design.bill.lifetime, "the designs differ in operation.years; give all the same");
+    if (!has_options || !first.forecast) continue;
+    const Workload& workload = first.forecast->workload;
+    require(workload.job.index() == design.forecast->workload.job.index() &&
+                parameters_of(workload) == parameters_of(design.forecast->workload),
+            "the options run different models, so their speeds do not compare; keep one [workload] for all");
+    require(first.bill.cost().has_value() == design.bill.cost().has_value(),
+            "only some options have a cost; give [prices] in all, or in none");
+    require(first.bill.currency == design.bill.currency, "the options are priced in different currencies; use one");
+    require((first.bill.electricity > Money{}) == (design.bill.electricity > Money{}),
+            "only some options pay for electricity; give kwh_price in all, or in none");
   }
-  if (currencies.size() > 1)
-    throw InputError{{}, fmt::format("the options are priced in {}; use one currency", fmt::join(currencies, " and "))};
-  const bool is_varied =
-      std::ranges::any_of(study.variations, [](const Variation& each) { return each.is_under("workload"); });
-  if (models.size() > 1 && !is_varied)
-    warnings.add({}, "the options run different models, so their speeds do not compare; keep one [workload] for all");
-  if (costs.size() > 1)
-    warnings.add(
-        {}, "only some options have prices or a cost of electricity; give all the same [prices] and [operation] keys");
 }
 
 }  // namespace
@@ -89,7 +93,7 @@ std::vector<std::size_t> CapacityPlan::sizes_of(std::size_t index) const {
 
 CapacityPlan plan_capacity(StudyRequest request, Goal limits, std::optional<Aim> aim, Warnings& warnings) {
   CapacityPlan plan{study_workload(std::move(request), warnings), limits};
-  check_comparable(plan.study, warnings);
+  check_comparable(plan.study);
   fit_goal(aim, plan.study, plan.goal);
   plan.advice = advise(plan.study, plan.goal);
   plan.focus = plan.advice.best ? plan.advice.best : most_efficient(plan.study);

@@ -33,9 +33,14 @@ inline constexpr int most_ep = 64;
 inline constexpr int least_layers_of_chunk = 2;
 inline constexpr int least_tokens_of_cp_rank = 4096;
 inline constexpr std::array micro_batches_to_try{1, 2, 4};
-/// At an equal budget or power, a layout may change the batch by this share. A judgement: training does not notice.
+/// It may change the batch by this share, so that it divides. A judgement: training does not notice.
 inline constexpr double most_batch_change = 0.2;
-/// There its size is one of this many steps in each doubling. A judgement: finer ones leave few layouts that divide it.
+/// But only for a layout that is so much faster. A judgement: less is within the model's error between layouts.
+inline constexpr double least_gain_of_other_batch = 1.05;
+/// A design with less goodput is infeasible. A judgement: nobody would run it.
+inline constexpr double least_goodput = 0.01;
+/// At an equal budget or power, its size is one of this many steps in each doubling. A judgement: finer ones leave few
+/// layouts that divide it.
 inline constexpr int sizes_in_a_doubling = 4;
 /// The longest sequences of the published runs.
 inline constexpr int longest_backed_sequence = 8192;

@@ -40,6 +40,7 @@ struct CallTime {
   Seconds scattered;  ///< were the job scattered over the fabric
   bool crosses_network = false;
   bool on_substitute_groups = false;  ///< its groups span nodes unevenly, so even ones were timed
+  bool is_kernel_backed = true;       ///< false for another library's kernel on hardware that was not measured
   std::string algorithm;
   std::string limit;  ///< a link's name, or what else bounds it
 };

@@ -94,6 +94,26 @@ std::optional<DesignFailure> attempt(const std::function<void()>& task) {
   return std::nullopt;
 }
 
+void warn_about_dispatcher(const Forecast& forecast, Warnings& warnings) {
+  const auto* training = std::get_if<Training>(&forecast.workload.job);
+  const auto* served = std::get_if<Inference>(&forecast.workload.job);
+  const bool asks_for_trtllm = (training != nullptr && training->dispatcher == Dispatcher::trtllm) ||
+                               (served != nullptr && served->dispatcher == Dispatcher::trtllm);
+  if (asks_for_trtllm && std::ranges::count(forecast.plan.calls, KernelLibrary::deepep, &StepCall::library) > 0)
+    warnings.add(
+        forecast.workload.place,
+        "TensorRT-LLM's all-to-all needs NVLink between all experts' GPUs, so DeepEP is timed where there is none");
+}
+
+void refuse_varied_layout(const StudyRequest& request) {
+  for (const Variation& variation : request.variations) {
+    for (const char* key : {"tp", "pp", "vp", "cp", "ep", "micro_batch", "dp_mode", "expert_tp"}) {
+      if (variation.key == std::string{"workload."} + key)
+        throw InputError{{"--vary " + variation.key}, "is what --layout auto chooses; leave out one of them"};
+    }
+  }
+}
+
 class WorkloadStudy {
  public:
   explicit WorkloadStudy(StudyRequest request)
@@ -139,6 +159,10 @@ class WorkloadStudy {
                        request_.source->prices({choices}));
     };
     if (!study_.equal->amount) study_.equal->amount = amount_in({});
+    // An option without the figures is bad input, and no reason to choose another.
+    for (const auto& set :
+         sets_agreeing_on(request_.variations, all_, [](const Variation& each) { return each.key == option_key; }))
+      std::ignore = amount_in(all_[set.front()]);
   }
 
   void model_anchors(Warnings& warnings) {
@@ -180,8 +204,7 @@ class WorkloadStudy {
 
     Forecast forecast{.workload = request_.source->workload({all_[index]}, warnings), .anchor = anchor_of_[index]};
     forecast.workload.place = all_.size() == 1 ? forecast.workload.place : Place{};
-    if (request_.searches_layouts)
-      forecast.workload = with_best_layout(forecast.workload, scenario, rounds_batch(), times);
+    if (request_.searches_layouts) forecast.workload = with_best_layout(forecast.workload, scenario, times);
     if (auto* training = std::get_if<Training>(&forecast.workload.job); training != nullptr && rounds_batch())
       round_batch(*training, scenario.job.ranks());
     forecast.plan = plan_step(forecast.workload, scenario);
@@ -189,6 +212,10 @@ class WorkloadStudy {
     if (all_.size() > 1) times.add_scattered(forecast.plan, warnings);
     if (const auto& checkpoints = prices.operation.checkpoints; checkpoints && !forecast.plan.serving)
       forecast.goodput = goodput_of(*checkpoints, scenario.job.nodes);
+    if (std::isnan(forecast.goodput.share) || forecast.goodput.share < least_goodput)
+      throw Infeasible{{},
+                       "failures come so often that the job would hardly advance; check node_mtbf and checkpoint_time"};
+    warn_about_dispatcher(forecast, warnings);
     warn_about_straddling(forecast.plan, scenario.cluster(), forecast.workload.place, warnings);
     const AnchoredStep* anchor = forecast.anchor ? &study_.anchors[*forecast.anchor] : nullptr;
     Extrapolation extrapolation = extrapolation_of(scenario, forecast.workload, forecast.plan, anchor);
@@ -217,6 +244,10 @@ void warn_about_flat_prices(const StudyRequest& request, Warnings& warnings) {
                  fmt::format(R"({} is the same for every {}; give one for each, as in {} = {{ "{}" = {} }})",
                              price->origin.name, key, part_kind_names[part_kind], example, price->flat->value()));
   }
+  if (std::ranges::count(request.variations, gpu_key, &Variation::key) == 0) return;
+  if (const auto power = request.source->prices({}).operation.node_power; power && power->flat)
+    warnings.add(power->origin.place,
+                 R"(node_kw is the same for every GPU; give one for each, as in node_kw = { "H100" = 10 })");
 }
 
 }  // namespace
@@ -256,6 +287,7 @@ void make_designs_comparable(StudyRequest& request, ScenarioDescription as_writt
 
 Study study_workload(StudyRequest request, Warnings& warnings) {
   refuse_idle_variations(request);
+  if (request.searches_layouts) refuse_varied_layout(request);
   if (request.calibration) make_designs_comparable(request, workload_scenario(request, {}, warnings), warnings);
   warn_about_flat_prices(request, warnings);
   return WorkloadStudy{std::move(request)}.run(warnings);

@@ -46,8 +46,13 @@ void keep_gpu_count(const Setting& as_written, std::span<const Variation> variat
   usual.assign(gpu_key, *gpu);
   const int before = read_cluster(usual, told_later).hardware.host.gpus_per_node;
   const int slots = now.host.gpus_per_node;
-  if (slots == before || slots == 0 || before == 0) return;
   const Place place{"--vary cluster.gpu"};
+  if (now.hosts_per_domain() > 1 && as_written.find_path("cluster.gpus_per_node") != nullptr) {
+    warnings.add(place,
+                 fmt::format("{} gets the scenario's {} a node; remove cluster.gpus_per_node for its usual nodes",
+                             now.host.name, counted(slots, "GPU")));
+  }
+  if (slots == before || slots == 0 || before == 0) return;
   const std::string cause = fmt::format("a node of {} has {}, not {}", now.host.name, counted(slots, "GPU"), before);
   if (is_varied(nodes_key)) {
     warnings.add(place, cause + ", so designs with as many nodes differ in their GPUs");
@@ -77,18 +82,19 @@ class VariedScenarios final : public DesignSource {
     Workload workload = read_workload(varied(design), warnings);
     if (auto* served = std::get_if<Inference>(&workload.job)) {
       // A time that names no GPU is that of the scenario in which it stands.
-      const Setting& home = options_[workload_owner(option_of(design))].root;
+      const Setting& home = options_[options_[option_of(design)].lender.value_or(option_of(design))].root;
       Warnings told_elsewhere;
       for (ByHardware<Seconds>* compute : {&served->decode_compute, &served->prefill_compute}) {
         if (const auto time = std::exchange(compute->flat, std::nullopt))
           compute->tiers = {{*time, read_cluster(home, told_elsewhere).hardware.host.name}};
+        if (changes_compute(design)) compute->tiers.clear();
       }
     }
     return workload;
   }
   [[nodiscard]] Prices prices(const DesignChoice& design) const override { return read_prices(varied(design)); }
   [[nodiscard]] bool has_anchor(const DesignChoice& design) const override {
-    return varied(design).table_or_empty("workload").find("anchor") != nullptr;
+    return varied({design.choices, design.counts, true}).find_path("workload.anchor") != nullptr;
   }
 
  private:
@@ -96,18 +102,38 @@ class VariedScenarios final : public DesignSource {
     return options_.size() > 1 && !design.choices.empty() ? design.choices.front() : 0;
   }
 
-  /// The option itself if it has a workload or none has, and else the first that has it.
-  [[nodiscard]] std::size_t workload_owner(std::size_t option) const {
-    const auto has_it = [&](const NamedScenario& each) { return each.root.find("workload") != nullptr; };
-    const auto first = std::ranges::find_if(options_, has_it);
-    return has_it(options_[option]) || first == options_.end() ? option : first - options_.begin();
+  /// The option itself if it has an anchor or none has. Else the first with one on the same GPU, or the first of all.
+  [[nodiscard]] std::size_t anchor_owner(std::size_t option) const {
+    Warnings told_elsewhere;
+    const auto gpu_of = [&](std::size_t each) {
+      return read_cluster(options_[each].root, told_elsewhere).hardware.host.name;
+    };
+    std::optional<std::size_t> owner;
+    for (std::size_t each = 0; each < options_.size(); ++each) {
+      if (options_[each].root.find_path("workload.anchor") == nullptr) continue;
+      if (!owner || each == option ||
+          (owner != option && gpu_of(*owner) != gpu_of(option) && gpu_of(each) == gpu_of(option)))
+        owner = each;
+    }
+    return owner.value_or(option);
+  }
+
+  /// Whether a design of inference has another model, batch or layout than the compute time was given for.
+  [[nodiscard]] bool changes_compute(const DesignChoice& design) const {
+    bool changes = false;
+    for (std::size_t index = 0; index < design.choices.size(); ++index) {
+      const std::string& key = variations_[index].key;
+      if (key.ends_with("_compute")) return false;
+      if (!variations_[index].is_under("workload") || key.ends_with(".library") || key.ends_with(".dispatcher"))
+        continue;
+      const Setting* written = options_[option_of(design)].root.find_path(key);
+      changes = changes || written == nullptr || written->spelling != variations_[index].values[design.choices[index]];
+    }
+    return changes;
   }
 
   [[nodiscard]] Setting varied(const DesignChoice& design) const {
-    const std::size_t option = design.is_measured ? workload_owner(option_of(design)) : option_of(design);
-    Setting root = options_[option].root;
-    if (const Setting* shared = options_[workload_owner(option)].root.find("workload"))
-      root.assign("workload", *shared);
+    Setting root = options_[design.is_measured ? anchor_owner(option_of(design)) : option_of(design)].root;
     for (std::size_t index = options_.size() > 1 ? 1 : 0; index < design.choices.size(); ++index) {
       const Variation& variation = variations_[index];
       const std::size_t choice = design.choices[index];
@@ -128,6 +154,23 @@ Variation parse_variation(std::string_view text) {
   Variation variation{std::string{text.substr(0, sign)}};
   if (sign != std::string_view::npos) variation.values = split_values(text.substr(sign + 1));
   return variation;
+}
+
+void share_workload(std::span<NamedScenario> options) {
+  const auto has_own = [](const NamedScenario& option) {
+    const Setting* workload = option.root.find("workload");
+    return workload != nullptr && (workload->kind != Setting::Kind::table || workload->children.size() != 1 ||
+                                   workload->find("anchor") == nullptr);
+  };
+  const auto lender = std::ranges::find_if(options, has_own);
+  for (NamedScenario& option : options) {
+    if (lender == options.end() || has_own(option)) continue;
+    Setting shared = *lender->root.find("workload");
+    shared.erase("anchor");
+    if (const Setting* anchor = option.root.find_path("workload.anchor")) shared.assign("anchor", *anchor);
+    option.root.assign("workload", std::move(shared));
+    option.lender = lender - options.begin();
+  }
 }
 
 StudyRequest read_study(std::vector<NamedScenario> options, std::vector<Variation> variations) {

@@ -13,10 +13,13 @@ namespace ringside {
 struct NamedScenario {
   std::string name;
   Setting root;
+  std::optional<std::size_t> lender;  ///< the option whose workload it has taken
 };
 
-/// A study of these options under the variations, on one thread and without a calibration. An option that has no
-/// [workload] takes the first that another has.
+/// An option that has no [workload], or only its anchor, takes the first that another has, without that one's anchor.
+void share_workload(std::span<NamedScenario> options);
+
+/// A study of these options under the variations, on one thread and without a calibration.
 [[nodiscard]] StudyRequest read_study(std::vector<NamedScenario> options, std::vector<Variation> variations);
 
 }  // namespace ringside

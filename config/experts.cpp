@@ -42,7 +42,7 @@ ExpertRouting read_routing(const Setting& table, KernelLibrary library) {
   return routing;
 }
 
-void read_experts(const Setting& table, KernelLibrary library, JobDescription& job, Warnings& warnings) {
+void read_expert_layer(const Setting& table, KernelLibrary library, JobDescription& job, Warnings& warnings) {
   table.allow_only(
       {"mode", "tokens", "hidden", "experts", "top_k", "dtype", "max_nodes", "sms", "imbalance", "routing"});
   ExpertLayer layer{.routing = read_routing(table, library),
@@ -84,7 +84,7 @@ void read_library(const Setting& table, JobDescription& job, Warnings& warnings)
     job.library->origin.refuse("is vllm, which dispatches through another library; use deepep, trtllm or nccl");
   if (const Setting* sizes = table.find("sizes"); sizes != nullptr && std::ranges::all_of(job.collectives, of_tokens))
     warnings.add(sizes->place, "sizes have no effect on dispatch and combine; set job.experts.tokens");
-  read_experts(*experts, library, job, warnings);
+  read_expert_layer(*experts, library, job, warnings);
 }
 
 }  // namespace ringside

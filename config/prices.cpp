@@ -18,6 +18,7 @@ std::optional<Checkpoints> read_checkpoints(const Setting& table) {
   const auto duration = [&](std::string_view name) -> std::optional<Seconds> {
     const Setting* key = table.find(name);
     if (key == nullptr) return std::nullopt;
+    if (key->kind != Setting::Kind::text) key->refuse(R"(needs a unit, as in "30 s", "15 min" or "20000 h")");
     if (key->duration() <= Seconds{}) key->refuse("must be above 0");
     return key->duration();
   };
@@ -29,7 +30,8 @@ std::optional<Checkpoints> read_checkpoints(const Setting& table) {
     return std::nullopt;
   }
   checkpoints.pause = duration(table.require("checkpoint_time", R"("60 s")").key).value_or(Seconds{});
-  if (checkpoints.node_mtbf) checkpoints.restart = table.require("restart_time", R"("15 min")").duration();
+  if (checkpoints.node_mtbf)
+    checkpoints.restart = duration(table.require("restart_time", R"("15 min")").key).value_or(Seconds{});
   return checkpoints;
 }
 

@@ -66,7 +66,7 @@ void read_experts(const Setting& table, Transformer& model) {
 Transformer read_transformer(const Setting& workload) {
   Setting table = workload;
   if (const Setting* name = workload.find("model")) {
-    const bool is_file = name->text().ends_with(".json");
+    const bool is_file = lower_case(name->text()).ends_with(".json");
     // A file lies beside the scenario that names it.
     const auto folder = std::filesystem::path{name->place.line > 0 ? name->place.source : ""}.parent_path();
     const Setting shape = is_file ? read_model_config(folder / name->text()) : preset_named(*name);

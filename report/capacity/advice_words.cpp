@@ -67,7 +67,7 @@ std::string effect_of(const CapacityPlan& plan, std::size_t focus, std::size_t i
   const Design& other = plan.design(index);
   if (!other.forecast) return "is infeasible";
   if (!other.forecast->fits_memory()) return "does not fit in memory";
-  if (!other.forecast->has_step_time()) return "is not ranked, since no compute time is given for that GPU";
+  if (!other.forecast->has_step_time()) return "is not ranked, since no compute time is given for it";
   const double gain = useful_speed_of(*other.forecast) / useful_speed_of(plan.forecast(focus)) - 1;
   std::string words = std::abs(gain) < least_difference
                           ? "is as fast"
@@ -100,14 +100,10 @@ std::string conclusion_of(const CapacityPlan& plan, std::size_t focus) {
   if (plan.study.designs.size() == 1) return single_conclusion(plan, conditions);
   const std::string name = name_of(plan, focus);
   const std::string designs = grouped(static_cast<double>(plan.study.designs.size()));
-  const auto timed = std::ranges::count_if(
-      plan.study.designs, [](const Design& each) { return each.forecast && each.forecast->has_step_time(); });
-  const auto untimed = std::ranges::count_if(
-      plan.study.designs, [](const Design& each) { return each.forecast && !each.forecast->has_step_time(); });
-  if (untimed > 0 && timed < 2) {
+  if (!advice.is_ranked) {
     return fmt::format(
-        "These {} designs are not ranked: that takes the compute time of a decode step on each GPU. "
-        "Their communication and memory are below.",
+        "These {} designs are not ranked: that takes the compute time of a decode step for each GPU, batch and "
+        "layout. Their communication and memory are below.",
         designs);
   }
   if (!advice.best) {
@@ -131,12 +127,15 @@ std::string conclusion_of(const CapacityPlan& plan, std::size_t focus) {
 std::vector<Statement> comparisons_with(const CapacityPlan& plan, std::size_t focus) {
   const std::vector<Variation>& variations = plan.study.variations;
   std::vector<Statement> statements;
-  for (std::size_t variation = 0; variation < variations.size() && plan.forecast(focus).has_step_time(); ++variation) {
+  for (std::size_t variation = 0; variation < variations.size() && plan.advice.is_ranked; ++variation) {
     if (variations[variation].key == nodes_key) continue;
     std::vector<std::string> effects;
     for (const std::size_t index : neighbours_of(plan.study, focus, variation)) {
-      if (index != focus && effects.size() < most_designs_shown)
-        effects.push_back(fmt::format("With {}, it {}.", change_to(plan, focus, index), effect_of(plan, focus, index)));
+      if (index == focus || effects.size() == most_designs_shown) continue;
+      const std::string change = change_to(plan, focus, index);
+      effects.push_back(fmt::format("{} {}.",
+                                    variations[variation].key == option_key ? change : "With " + change + ", it",
+                                    effect_of(plan, focus, index)));
     }
     if (effects.empty()) continue;
     statements.push_back({(plan.advice.is_clear() ? "Why " : "Beside ") +

@@ -22,7 +22,8 @@ Statement purchase_statement(const CapacityPlan& plan, const Bill& bill) {
   for (const PartKind part_kind : part_kind_names.values()) {
     if (bill.prices[part_kind]) priced.push_back(nouns[part_kind]);
   }
-  return {"Cost", fmt::format("{}, at your prices for {}. {}", money(*purchase, bill), fmt::join(priced, ", "), parts)};
+  return {bill.electricity > Money{} ? "Purchase" : "Cost",
+          fmt::format("{}, at your prices for {}. {}", money(*purchase, bill), fmt::join(priced, ", "), parts)};
 }
 
 std::string running_words(const Design& design, const Forecast& forecast) {

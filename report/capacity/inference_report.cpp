@@ -62,13 +62,18 @@ std::vector<Statement> inference_statements(const Forecast& forecast) {
           ? fmt::format("If another copy of the model does the prefill, sending one prompt's cache takes {}.",
                         ranged(plan, CallStage::kv_transfer))
           : "The cluster has no second node with a copy of the model, so no cache is sent.";
-  return {{"Prefill", prefill},
-          {"KV cache", transfer},
-          {"Memory", cache_words(plan, inference)},
-          {"How sure",
-           "No published run of a whole engine backs this; only the times of single kernels do. Communication is "
-           "counted in full, though an engine may hide a part behind compute. Compute is never predicted, and a time "
-           "that you give for one GPU ranks no other."}};
+  const bool is_backed =
+      std::ranges::all_of(plan.calls, [](const StepCall& call) { return call.each.is_kernel_backed; });
+  return {
+      {"Prefill", prefill},
+      {"KV cache", transfer},
+      {"Memory", cache_words(plan, inference)},
+      {"How sure",
+       fmt::format(
+           "No published run of a whole engine backs this, {}. Communication is counted in full, though an engine "
+           "may hide a part behind compute. Compute is never predicted, and a time that you give for one GPU ranks no "
+           "other.",
+           is_backed ? "but the times of single kernels do" : "and its kernels were not measured on such hardware")}};
 }
 
 Table inference_table(const CapacityPlan& plan) {

@@ -95,7 +95,11 @@ Gallery step_gallery(const CapacityPlan& plan, std::size_t focus) {
   for (const Alternative& other : alternatives_to(plan, focus)) {
     if (bars.wholes.size() == most_bars) break;
     const StepTime& step = plan.forecast(other.design).step;
-    bars.wholes.push_back(fmt::format("{}: {} s", other.name, rounded(step.total().value())));
+    const Forecast& forecast = plan.forecast(other.design);
+    // Steps of different batches do not compare by their time.
+    bars.wholes.push_back(plan.study.equal || plan.study.searched_layouts
+                              ? fmt::format("{}: {} tokens/s", other.name, rounded(forecast.speed()))
+                              : fmt::format("{}: {} s", other.name, rounded(step.total().value())));
     const auto share = [&](Seconds time) { return 100 * (time / step.total()); };
     auto part = bars.parts.begin();
     part++->second.push_back(share(step.compute));

@@ -25,7 +25,7 @@ namespace ringside {
 [[nodiscard]] std::vector<Statement> cost_statements(const CapacityPlan& plan, std::size_t focus);
 /// "1.2 million EUR".
 [[nodiscard]] std::string money(Money amount, const Bill& bill);
-/// Of a training job: "TP 4, PP 4 x 5, CP 2, micro-batch 1, ZeRO-1". Empty for any other.
+/// Of a training job: "TP 4, PP 4, VP 5, micro-batch 1 of 2,048, ZeRO-1". Empty for any other.
 [[nodiscard]] std::string layout_words(const Workload& workload);
 
 // These require a forecast of inference.

@@ -191,6 +191,8 @@ Table shown_costs(const Table& results, const CapacityPlan& plan, std::size_t fo
                "pareto", "power_kW", "goodput_percent", "nics", "switches", "cables"},
               results, plan, focus);
   table.in_text = plan.study.designs.size() > 1;
+  if (plan.design(focus).bill.electricity > Money{})
+    table.notes.emplace_back("cost is the purchase and the electricity of all years.");
   if (plan.forecast(focus).goodput.share < 1)
     table.notes.emplace_back("goodput is the share of the time that failures and checkpoints leave.");
   return table;
@@ -287,6 +289,15 @@ Table memory_table(const std::optional<MemoryFootprint>& memory, const std::stri
   return table;
 }
 
+/// CSV has only the results, so they get another table's columns from `first` on.
+void join_by_design(const Table& more, std::size_t first, Table& results) {
+  const auto own_part = [&](const auto& items) { return std::span{items}.subspan(first); };
+  for (const Row& row : more.rows)
+    std::ranges::copy(own_part(row), std::back_inserter(results.rows[std::get<std::int64_t>(row.front()) - 1]));
+  std::ranges::copy(own_part(more.columns), std::back_inserter(results.columns));
+  for (Row& row : results.rows) row.resize(results.columns.size());
+}
+
 Table reversals_table(const Advice& advice) {
   Table table{.key = "reversals", .columns = {{"assumption"}, {"factor"}, {"design"}}, .in_text = false};
   for (const auto& [assumption, factor, instead] : advice.reversals)
@@ -303,7 +314,10 @@ std::vector<Table> plan_tables(const CapacityPlan& plan) {
   if (plan.focus) {
     tables.push_back(shown_costs(tables.front(), plan, *plan.focus));
     tables.push_back(shown_results(tables.front(), plan, *plan.focus));
-    if (plan.forecast(*plan.focus).plan.serving) tables.push_back(inference_table(plan));
+    if (plan.forecast(*plan.focus).plan.serving) {
+      tables.push_back(inference_table(plan));
+      join_by_design(tables.back(), study.variations.size() + 1, tables.front());
+    }
   }
   std::vector<InfeasibleDesign> infeasible;
   for (std::size_t index = 0; index < study.designs.size() && study.designs.size() > 1; ++index) {

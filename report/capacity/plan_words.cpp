@@ -45,11 +45,13 @@ class PlanWriter {
     if (!forecast_.fits_memory() || (!plan_.advice.is_clear() && forecast_.has_step_time()))
       page_.tone = Page::Tone::doubtful;
     if (is_choice)
-      tell(plan_.advice.is_clear() ? "Speed" : "Speed of " + design_name(study_.variations, design_.choices),
-           speed_words(forecast_));
+      tell("Speed", plan_.advice.is_clear()
+                        ? speed_words(forecast_)
+                        : fmt::format("What follows is for {}. {}", design_name(study_.variations, design_.choices),
+                                      speed_words(forecast_)));
     tell_all(cost_statements(plan_, focus_));
     tell_all(comparisons_with(plan_, focus_));
-    if (forecast_.has_step_time()) tell_scaling();
+    if (plan_.advice.is_ranked) tell_scaling();
     if (plan_.advice.best && plan_.advice.has_trade_off && is_choice) tell_all({reversals_statement(plan_, focus_)});
     tell_placement();
     if (forecast_.plan.serving) {
@@ -109,9 +111,9 @@ class PlanWriter {
     const std::optional<MemoryFootprint>& memory = forecast_.plan.memory;
     if (!memory) return;
     if (memory->fits()) {
-      constexpr EnumArray<MemorySaving, std::string_view, 3> words{{"norms and activation functions are computed again",
-                                                                    "Adam's moments have 16 bits",
-                                                                    "activations are offloaded to the CPU's memory"}};
+      constexpr EnumArray<MemorySaving, std::string_view, 3> words{
+          {"norms and activation functions are computed again", "Adam's moments have 16 bits",
+           "activations are offloaded to the CPU's memory, whose time is left out"}};
       std::vector<std::string_view> savings;
       for (const MemorySaving saving : memory->savings) savings.push_back(words[saving]);
       if (!savings.empty())
@@ -175,13 +177,13 @@ class PlanWriter {
     std::string text = "The compute time is the one given; a measured step would replace it.";
     if (forecast_.anchor) {
       const AnchoredStep& anchor = study_.anchors[*forecast_.anchor];
-      text = fmt::format("One step was measured: {} s on {} GPUs.", rounded(anchor.step_time.value()),
-                         grouped(anchor.plan.gpus));
+      text = fmt::format("One step was measured: {} s on {} {} GPUs.", rounded(anchor.step_time.value()),
+                         grouped(anchor.plan.gpus), anchor.cluster.host.name);
       if (!kinds.empty()) text += fmt::format(" The rest is extrapolation, to another {}.", fmt::join(kinds, " or "));
     } else if (const auto efficiency = forecast_.plan.efficiency) {
       text = fmt::format(
           "Nothing was measured, so all of this is extrapolation. A GPU is taken to compute at {} of its peak, and "
-          "software alone can move that by {}. One measured step, given as the anchor, settles it.",
+          "software alone can move that by {}. A measured step on each kind of GPU, given as an anchor, settles it.",
           percent(*efficiency),
           has_experts() ? "half: one release nearly tripled the speed of one mixture of experts" : "a quarter");
     }
@@ -220,8 +222,8 @@ std::string layout_words(const Workload& workload) {
                                      {"EP", training->ep}}) {
     if (degree > 1) words += fmt::format("{} {}, ", name, degree);
   }
-  return fmt::format("{}micro-batch {}, {}{}", words, training->micro_batch, sharding[training->dp_mode],
-                     training->recompute == Recompute::full ? ", full recomputation" : "");
+  return fmt::format("{}micro-batch {} of {}, {}{}", words, training->micro_batch, grouped(training->batch.sequences),
+                     sharding[training->dp_mode], training->recompute == Recompute::full ? ", full recomputation" : "");
 }
 
 Page plan_words(const CapacityPlan& plan) {

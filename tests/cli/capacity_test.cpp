@@ -180,6 +180,24 @@ TEST_F(CapacityCommand, AnAnchorStaysOnTheHardwareOfItsOwnOption) {
   const json output = answer(llama + anchor, {scratch.write("new.toml", hosts(4, "B200", 8) + nics(8, 400))});
   EXPECT_LT(output["results"][1]["step_time_s"], 0.7 * output["results"][0]["step_time_s"].get<double>());
   EXPECT_THAT(output["results"][1]["extrapolation"], testing::Contains("GPU"));
+
+  // A file with only an anchor takes the workload, and an option without one goes by the anchor on its own GPU.
+  const std::string newer = hosts(4, "B200", 8) + nics(8, 400);
+  const json three =
+      answer(llama + anchor, {scratch.write("measured.toml", newer + "[workload.anchor]\ngpus = 32\nstep_time = '4 s'"),
+                              scratch.write("new.toml", newer), "--set=workload.tokens=1T"});
+  EXPECT_NEAR(three["results"][1]["step_time_s"], 4, 1e-6);
+  EXPECT_NEAR(three["results"][2]["step_time_s"], 4, 1e-6);
+}
+
+TEST_F(CapacityCommand, RefusesOptionsThatDoNotCompare) {
+  for (const auto& [other, cause] :
+       {std::pair{cluster, "only some options have a cost"},
+        {cluster + prices + "[operation]\nyears = 8", "operation.years"},
+        {cluster + prices + "[workload]\nmodel = 'llama3-70b'\nglobal_batch = 256", "different models"}})
+    EXPECT_THAT(run_on(llama + prices, {scratch.write("other.toml", other)}).err, HasSubstr(cause));
+  EXPECT_THAT(run_on(llama + "[operation]\nnode_mtbf = '1 s'\ncheckpoint_time = '1 min'\nrestart_time = '1 h'").err,
+              HasSubstr("hardly advance"));
 }
 
 TEST_F(CapacityCommand, OptionsWhoseRangesOverlapAreATie) {
@@ -199,7 +217,7 @@ TEST_F(CapacityCommand, AutoLayoutFitsAndIsNoSlowerThanAnyOfAGrid) {
   const json grid = answer(large, {"--vary=workload.tp=2,4,8", "--vary=workload.pp=1,2,4", "--vary=workload.cp=1,2"});
   ASSERT_THAT(column(grid, "feasible"), testing::Contains(true));
   for (const json& row : grid["results"])
-    EXPECT_TRUE(row["feasible"] == false || row["step_time_s"] >= best["step_time_s"]) << row;
+    EXPECT_TRUE(row["feasible"] == false || row["tokens_per_s"] <= best["tokens_per_s"]) << row;
 }
 
 TEST_F(CapacityCommand, CostOverYearsCountsPowerAndLostTime) {
@@ -231,6 +249,8 @@ TEST_F(CapacityCommand, AComputeTimeForOneGpuRanksNoOther) {
   EXPECT_EQ(output["results"][1]["step_time_s"], nullptr);
   EXPECT_GT(output["inference"][1]["decode_us"], 0);
   EXPECT_THAT(output["conclusion"].get<std::string>(), HasSubstr("not ranked"));
+  EXPECT_EQ(answer(serving + "decode_compute = '10 ms'", {"--vary=workload.inference.batch=8,16"})["advised_design"],
+            nullptr);
   EXPECT_EQ(answer(serving + "decode_compute = { H100 = '10 ms', B200 = '5 ms' }",
                    {"--vary=cluster.gpu=H100,B200"})["advised_design"],
             2);
