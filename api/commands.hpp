@@ -19,6 +19,8 @@
 #include "model/sweep.hpp"
 #include "topology/survey/oddities.hpp"
 #include "trace/analysis.hpp"
+#include "tune/exports.hpp"
+#include "tune/proposals.hpp"
 
 namespace ringside {
 
@@ -129,6 +131,34 @@ struct TraceOutcome {
   bool lists_calls = false;
 };
 
+/// A setting that is worth measuring, or measuring again.
+struct TuningCandidate {
+  TuningRule rule;
+  std::optional<double> expected_saving;  ///< where the model proposes it; otherwise its gain is a measured one
+};
+
+/// How the launches of `tune --measure` ended.
+struct RaceSummary {
+  std::size_t launches = 0;
+  std::size_t launches_of_grid = 0;  ///< if every setting that was considered had as many as a close call
+  Seconds time;
+  bool is_cut_short = false;  ///< by the budget or a signal
+  int interruption = 0;
+};
+
+struct TuneOutcome {
+  Scenario scenario;
+  bool has_workload = false;
+  std::vector<Observation> runs;
+  Contests contests;
+  Tuning tuning;
+  std::vector<TuningCandidate> candidates;
+  std::optional<RaceSummary> race;
+  std::string file;  ///< of the rules; empty if none was asked for
+  RulesFormat format = RulesFormat::plugin;
+  int status = exit_done;
+};
+
 /// With a workload it has a plan, and without one the bandwidths.
 struct CapacityOutcome {
   std::vector<Variation> variations;
@@ -153,6 +183,7 @@ struct ParametersOutcome {
 [[nodiscard]] LocateOutcome execute(const api::LocateRequest& request, Context& context);
 [[nodiscard]] AcceptOutcome execute(const api::AcceptRequest& request, Context& context);
 [[nodiscard]] TraceOutcome execute(const api::TraceRequest& request, Context& context);
+[[nodiscard]] TuneOutcome execute(const api::TuneRequest& request, Context& context);
 [[nodiscard]] CapacityOutcome execute(const api::CapacityRequest& request, Context& context);
 [[nodiscard]] GpuCatalog execute(const api::PresetsRequest& request, Context& context);
 [[nodiscard]] ParametersOutcome execute(const api::ParametersRequest& request, Context& context);

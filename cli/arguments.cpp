@@ -18,9 +18,9 @@ std::string where_examples_are() {
   return std::filesystem::is_directory(folder, absent) ? "The example scenarios are in " + folder.string() + "\n" : "";
 }
 
-/// Moves what follows "--" out of a command line of `measure`.
+/// Moves what follows "--" out of a command line of `measure` or `tune`.
 std::vector<std::string> take_launcher_words(std::vector<std::string>& words) {
-  if (words.front() != "measure") return {};
+  if (words.front() != "measure" && words.front() != "tune") return {};
   const auto divider = std::ranges::find(words, "--");
   // mpirun's spelling would be read as -n with the value "p".
   std::replace(words.begin(), divider, std::string{"-np"}, std::string{"--np"});
@@ -95,6 +95,8 @@ std::optional<Arguments> parse_arguments(std::vector<std::string> words, std::os
   refuse_extras(command);
   refuse_extras(app);
   if (auto* request = std::get_if<api::MeasureRequest>(&arguments.request))
+    std::ranges::copy(for_launcher, std::back_inserter(request->launcher_args));
+  if (auto* request = std::get_if<api::TuneRequest>(&arguments.request))
     std::ranges::copy(for_launcher, std::back_inserter(request->launcher_args));
   if (auto* request = std::get_if<api::PredictRequest>(&arguments.request))
     take_explain(*command.get_option("--explain"), *request);

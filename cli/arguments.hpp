@@ -9,14 +9,14 @@
 
 namespace ringside {
 
-using AnyRequest =
-    std::variant<api::PredictRequest, api::InitRequest, api::TopologyRequest, api::MeasureRequest, api::ReadRequest,
-                 api::CalibrateRequest, api::CheckRequest, api::CompareRequest, api::LocateRequest, api::AcceptRequest,
-                 api::TraceRequest, api::CapacityRequest, api::PresetsRequest, api::ParametersRequest>;
+using AnyRequest = std::variant<api::PredictRequest, api::InitRequest, api::TopologyRequest, api::MeasureRequest,
+                                api::ReadRequest, api::CalibrateRequest, api::CheckRequest, api::CompareRequest,
+                                api::LocateRequest, api::AcceptRequest, api::TraceRequest, api::TuneRequest,
+                                api::CapacityRequest, api::PresetsRequest, api::ParametersRequest>;
 
 inline constexpr auto command_names =
     std::to_array<std::string_view>({"predict", "presets", "parameters", "read", "calibrate", "measure", "check",
-                                     "compare", "locate", "accept", "trace", "capacity", "init", "topology"});
+                                     "compare", "locate", "accept", "trace", "tune", "capacity", "init", "topology"});
 
 struct Arguments {
   AnyRequest request;

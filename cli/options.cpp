@@ -164,6 +164,29 @@ void add_topology(CLI::App& app, Arguments& arguments) {
              {"text, csv, json, html, or dot for Graphviz", ".txt, .csv, .json, .html or .dot"});
 }
 
+void add_launcher(const CommandOptions& add, api::MeasureRequest& request) {
+  add.list("-x,--env", request.env, "NAME=VALUE", "A variable for the worker; repeatable");
+  add.text("--launcher", request.launcher, "PROGRAM", "mpirun (the default), mpiexec, srun, or a path");
+  add.text("--launcher-kind", request.launcher_kind, "NAME",
+           "Whose options it takes, if not detected: openmpi, mpich, intel, pals or srun");
+  add.list("--launcher-arg", request.launcher_args, "WORD", "One argument for the launcher, as are all after --");
+  add.text(
+      "--tool", request.tool, "NAME|PATH",
+      "nccl-tests (the default where it is on PATH), rccl-tests, osu, imb, the folder of one of those, or ringside");
+  add.text("--worker", request.worker, "PATH", "Ringside's own worker, if it is not beside predict-cli");
+}
+
+void add_worker_options(const CommandOptions& add, api::MeasureRequest& request) {
+  for (const std::string_view names : worker_option_names) {
+    add.each(std::string{names}, "VALUE", "",
+             [names, &options = request.worker_options](const std::string& value) {
+               options.emplace_back(split(names, ",").front(), value);
+             })
+        ->take_last()
+        ->group("As in nccl-tests; see 'ringside-mpi --help'");
+  }
+}
+
 void add_measure(CLI::App& app, Arguments& arguments) {
   const auto [add, request] = add_command<api::MeasureRequest>(
       app, arguments, "measure", "Measure NCCL or MPI collectives on this host or on others",
@@ -184,15 +207,7 @@ void add_measure(CLI::App& app, Arguments& arguments) {
   add.text("--switches", request.switches, "FILE", "accept: Slurm's topology.conf, for the leaf switch of each host");
   add.text("--timeout", request.timeout, "TIME",
            "End a launch after 90, 90s, 10m, ...; the default is 1h, and 10m for accept");
-  add.list("-x,--env", request.env, "NAME=VALUE", "A variable for the worker; repeatable");
-  add.text("--launcher", request.launcher, "PROGRAM", "mpirun (the default), mpiexec, srun, or a path");
-  add.text("--launcher-kind", request.launcher_kind, "NAME",
-           "Whose options it takes, if not detected: openmpi, mpich, intel, pals or srun");
-  add.list("--launcher-arg", request.launcher_args, "WORD", "One argument for the launcher, as are all after --");
-  add.text(
-      "--tool", request.tool, "NAME|PATH",
-      "nccl-tests (the default where it is on PATH), rccl-tests, osu, imb, the folder of one of those, or ringside");
-  add.text("--worker", request.worker, "PATH", "Ringside's own worker, if it is not beside predict-cli");
+  add_launcher(add, request);
   add.flag("--dry-run", request.dry_run, "Print the commands instead");
   add.text("--sbatch", request.sbatch, "FILE", "Write a Slurm batch script instead");
   add.text("--mpijob", request.mpijob, "FOLDER", "Write MPIJobs for Kubernetes instead, and a script that runs them");
@@ -201,14 +216,7 @@ void add_measure(CLI::App& app, Arguments& arguments) {
            "mpijob: the YAML of a pod, with the site's networks and tolerations");
   add_overrides(add, request.set, request.gpus);
   add_output(add, request, arguments);
-  for (const std::string_view names : worker_option_names) {
-    add.each(std::string{names}, "VALUE", "",
-             [names, &options = request.worker_options](const std::string& value) {
-               options.emplace_back(split(names, ",").front(), value);
-             })
-        ->take_last()
-        ->group("As in nccl-tests; see 'ringside-mpi --help'");
-  }
+  add_worker_options(add, request);
 }
 
 void add_read(CLI::App& app, Arguments& arguments) {
@@ -316,6 +324,32 @@ void add_trace(CLI::App& app, Arguments& arguments) {
   add_output(add, request, arguments, verdict_formats);
 }
 
+void add_tune(CLI::App& app, Arguments& arguments) {
+  const auto [add, request] = add_command<api::TuneRequest>(
+      app, arguments, "tune", "Propose faster settings, measure them, and export those that win",
+      "Example: predict-cli tune cluster.toml --measure --hosts 'node[01-04]' --runs runs.json -o rules.conf");
+  add.text("SCENARIO", request.scenario, "", "A TOML file with the cluster, and a job or a [workload]");
+  add.list("DATA", request.data, "", "Runs with the default and with other settings; without them, it only proposes");
+  add.text("-o,--output", request.output, "RULES",
+           "The rules for Ringside's NCCL plugin or for Open MPI; in a file that ends in .env, plain variables");
+  add.flag("--measure", request.measure, "Launch the proposals beside the default");
+  add.text("--budget", request.budget, "TIME",
+           "Start no launch that would end after 90, 10m, 2h, ...; the default is 30m");
+  add.text("--runs", request.runs, "FILE", "The JSON file to keep the launches in");
+  add.text("--backend", request.backend, "NAME", "nccl or mpi");
+  add.text("--collective", request.collective, "NAMES", "Collectives, in place of the scenario's job or workload");
+  add.text("--hosts", request.hosts, "LIST", "a,b or node[01-16] or @FILE");
+  add.count("--nodes", request.nodes, "The nodes to tune for; with DATA, those of runs that do not say");
+  add.count("--per-node", request.per_node, "Processes on each node");
+  add.count("--np", request.np, "Processes in all; with DATA, the ranks of runs that do not say");
+  add.text("--timeout", request.timeout, "TIME", "End a launch after so long; the default is 10m");
+  add_launcher(add, request);
+  add_overrides(add, request.set, request.gpus);
+  add_calibration(add, request.calibration);
+  add_output(add, request, arguments);
+  add_worker_options(add, request);
+}
+
 void add_capacity(CLI::App& app, Arguments& arguments) {
   const auto [add, request] = add_command<api::CapacityRequest>(
       app, arguments, "capacity", "Plan a training job or a purchase",
@@ -382,6 +416,7 @@ void declare_options(CLI::App& app, Arguments& arguments) {
   add_locate(app, arguments);
   add_accept(app, arguments);
   add_trace(app, arguments);
+  add_tune(app, arguments);
   add_capacity(app, arguments);
   add_listing<api::PresetsRequest>(app, "presets", "List the GPU presets", arguments);
   add_listing<api::ParametersRequest>(app, "parameters", "List the model's parameters", arguments);

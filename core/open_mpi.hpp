@@ -48,6 +48,8 @@ inline constexpr auto tuned_algorithms = std::to_array<TunedAlgorithm>({
 
 /// Without this variable, Open MPI ignores a forced choice.
 inline constexpr std::string_view tuned_rules_variable = "OMPI_MCA_coll_tuned_use_dynamic_rules";
+/// Across nodes, Open MPI 5 asks `tuned` only if this is above the priority of its own `han`.
+inline constexpr std::string_view tuned_priority_variable = "OMPI_MCA_coll_tuned_priority";
 
 /// "allreduce", "bcast": the name of a collective in the settings of MPI libraries.
 [[nodiscard]] inline std::string mpi_operation(Collective collective) {

@@ -30,6 +30,7 @@ NamedFiles files_of(const Request& request) {
   if constexpr (requires { request.output; }) files.written.push_back({"-o", request.output});
   files.written.push_back({"--report", request.report});
   if constexpr (requires { request.trace; }) files.written.push_back({"--trace", request.trace});
+  if constexpr (requires { request.runs; }) files.written.push_back({"--runs", request.runs});
   if constexpr (requires { request.sbatch; }) files.written.push_back({"--sbatch", request.sbatch});
   std::erase(files.descriptions, "");
   std::erase_if(files.written, [](const WrittenFile& each) { return each.file.empty(); });
@@ -75,6 +76,7 @@ int status_of(const Outcome& /*outcome*/) {
   return exit_done;
 }
 int status_of(const MeasureOutcome& outcome) { return outcome.status; }
+int status_of(const TuneOutcome& outcome) { return outcome.status; }
 int status_of(const CheckOutcome& outcome) { return exit_status_of[verdict_of(outcome.checked.findings)]; }
 int status_of(const CompareOutcome& outcome) { return exit_status_of[verdict_of(outcome.findings())]; }
 int status_of(const LocateOutcome& outcome) { return exit_status_of[verdict_of(outcome.location.findings)]; }
@@ -97,6 +99,19 @@ auto run_command(const char* name, const Request& request, const api::Caller& ca
     state->report = [outcome](Format format) { return report_of(*outcome, format); };
   });
   return std::pair{result, outcome};
+}
+
+api::TunedSetting public_setting(const TuningRule& rule) {
+  const ForcedChoice& choice = rule.choice;
+  return {std::string{collective_names[rule.collective]},
+          rule.nodes,
+          rule.ranks,
+          whole_bytes(rule.from),
+          whole_bytes(rule.to),
+          std::string{choice.algorithm ? algorithm_names[*choice.algorithm] : ""},
+          std::string{choice.protocol ? protocol_names[*choice.protocol] : ""},
+          -100 * std::expm1(-rule.gain),
+          {rule.setting.begin(), rule.setting.end()}};
 }
 
 api::JudgeResult judged(const api::Result& result, std::span<const Finding> findings) {
@@ -183,6 +198,15 @@ api::TraceResult api::run(const TraceRequest& request, const Caller& caller) {
   TraceResult result{judged(common, analysis.findings)};
   for (const LateRank& late : analysis.lateness.stragglers)
     result.stragglers.push_back(analysis.job.ranks[late.index].rank);
+  return result;
+}
+
+api::TuneResult api::run(const TuneRequest& request, const Caller& caller) {
+  const auto [common, outcome] = run_command("tune", request, caller);
+  TuneResult result{common};
+  std::ranges::transform(outcome->tuning.rules, std::back_inserter(result.rules), public_setting);
+  std::ranges::transform(outcome->candidates, std::back_inserter(result.candidates), public_setting,
+                         &TuningCandidate::rule);
   return result;
 }
 

@@ -158,6 +158,12 @@ void add_commands(py::module_& module) {
       .def_readwrite("steps", &TraceRequest::steps)
       .def_readwrite("calls", &TraceRequest::calls)
       .def_readwrite("threads", &TraceRequest::threads);
+  add_command<TuneRequest, MeasureRequest>(module, "TuneRequest")
+      .def_readwrite("data", &TuneRequest::data)
+      .def_readwrite("calibration", &TuneRequest::calibration)
+      .def_readwrite("measure", &TuneRequest::measure)
+      .def_readwrite("budget", &TuneRequest::budget)
+      .def_readwrite("runs", &TuneRequest::runs);
   add_command<CapacityRequest, Request, ScenarioInput>(module, "CapacityRequest")
       .def_readwrite("calibration", &CapacityRequest::calibration)
       .def_readwrite("vary", &CapacityRequest::vary)

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "report/prediction_table.hpp"
+#include "tune/variables.hpp"
 
 namespace ringside {
 namespace {
@@ -28,6 +29,7 @@ Table candidate_table(const JobModel& model, Collective collective, std::span<co
   table.columns.insert(table.columns.end(),
                        {{"in_nccl", "nccl"}, {"nccl_estimate_us", "its estimate", "us", 1}, {"chosen", "chosen"}});
   move_calibration_last(table.columns);
+  table.columns.push_back({"variables", "to force it"});
 
   if (model.conditions().backend == Backend::mpi) {
     for (Column& column : table.columns) {
@@ -36,10 +38,18 @@ Table candidate_table(const JobModel& model, Collective collective, std::span<co
     table.notes = {"MPI is taken to choose the fastest under the default parameters."};
   }
 
+  if (model.conditions().library != KernelLibrary::nccl)
+    table.notes = {"nccl: whether NCCL considers it, where the library leaves the call to NCCL."};
+
   for (const auto& [prediction, in_nccl, estimate, is_chosen] : candidates) {
     std::vector<Cell>& row = table.rows.emplace_back(prediction_row(model, collective, prediction));
     row.insert(row.end(), {in_nccl, estimate ? Cell{in_microseconds(*estimate)} : Cell{}, is_chosen});
     move_calibration_last(row);
+    const Option option{prediction.algorithm.value_or(Algorithm::direct), prediction.timing.protocol};
+    // NCCL turns LL128 off where it can corrupt data.
+    const bool is_unsafe = !in_nccl && option.protocol == Protocol::ll128;
+    row.push_back(
+        unless_empty(is_unsafe ? "" : assignments(variables_for(option, collective, model.conditions().backend))));
   }
   return table;
 }

@@ -25,6 +25,7 @@ struct Report {
 [[nodiscard]] Report report_of(const LocateOutcome& outcome, Format format);
 [[nodiscard]] Report report_of(const AcceptOutcome& outcome, Format format);
 [[nodiscard]] Report report_of(const TraceOutcome& outcome, Format format);
+[[nodiscard]] Report report_of(const TuneOutcome& outcome, Format format);
 [[nodiscard]] Report report_of(const CapacityOutcome& outcome, Format format);
 [[nodiscard]] Report report_of(const ParametersOutcome& outcome, Format format);
 [[nodiscard]] Report report_of(const Data& data, Format format);

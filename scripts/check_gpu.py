@@ -10,6 +10,7 @@ Exits 77 where there is no GPU, and 1 if a check fails.
 import argparse
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -93,12 +94,38 @@ def shared_checks(count: int, release: tuple[int, ...]) -> list[tuple[str, list[
     return [(f"{count} ranks on one GPU, {way}:", test, ranks) for way, ranks in ways.items() for test in tests]
 
 
+def check_plugin(worker: Path, plugin: Path, shared: int, has_mpi: bool) -> list[bool]:
+    """One rank only loads the tuner. Ranks that share the GPU also follow its rule, which NCCL would not pick."""
+    results = []
+    with tempfile.NamedTemporaryFile("w") as rules:
+        rules.write(f"ringside-tuner-rules 1\nall_reduce {shared} {shared} 256 4096 Tree Simple\n")
+        rules.flush()
+        tuned = {"NCCL_TUNER_PLUGIN": str(plugin), "RINGSIDE_TUNER_RULES": rules.name, "NCCL_TESTS_DEVICE": "0"}
+        tuned |= {"NCCL_DEBUG": "INFO", "NCCL_DEBUG_SUBSYS": "INIT,TUNING"}
+        cases = [
+            ("loads", [tuned], "rules of"),
+            ("lacks its file", [tuned | {"RINGSIDE_TUNER_RULES": "/absent"}], "alone"),
+        ]
+        if shared > 1:
+            ranks = [tuned | OVER_LOOPBACK | {"NCCL_HOSTID": f"host{rank}"} for rank in range(shared)]
+            cases.append(("is followed", ranks, "1 rules of"))
+        for name, ranks, words in cases:
+            good, output, _ = launch(worker, ["--sizes", "4K"], ranks, has_mpi)
+            choices = re.findall(r"4096 Bytes -> Algo (\w+ proto \w+)", output) if len(ranks) > 1 else []
+            results.append(
+                good and words in output and (not choices or bool({"TREE proto SIMPLE", "0 proto 2"} & {*choices}))
+            )
+            print("ok    " if results[-1] else f"{output}FAILED", "the tuner plugin", name, flush=True)
+    return results
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     built = Path(__file__).resolve().parent.parent / "build/release/bin/ringside-nccl"
     parser.add_argument("worker", type=Path, nargs="?", default=built)
     parser.add_argument("--largest", default="8G", help="the last size of the sweeps")
     parser.add_argument("--shared", type=int, default=2, help="the ranks that share the first GPU; 0 for no such check")
+    parser.add_argument("--plugin", type=Path, help="the tuner plugin; by default in lib/ beside the worker's folder")
     args = parser.parse_args()
     if not args.worker.is_file():
         parser.error(f"there is no {args.worker}; build it with scripts/test where CUDA and NCCL are installed")
@@ -123,9 +150,15 @@ def main() -> None:
         print("ok    " if good else "FAILED", where, *arguments, flush=True)
         if not good or "overhead" in arguments:
             print(output)
+    plugin = (args.plugin or worker.parents[1] / "lib/libnccl-tuner-ringside.so").resolve()
+    can_tune = plugin.is_file() and release >= (2, 21)
+    of_plugin = check_plugin(worker, plugin, args.shared, "mpi" in first["stack"]) if can_tune else []
+    if not can_tune:
+        print(f"The tuner plugin is not checked: that needs NCCL 2.21 and {plugin}.")
+    failed += of_plugin.count(False)
     if first["ranks"] == 1:
         print("One GPU checks the code, but no link.")
-    print(f"{len(listed) - failed} passed, {failed} failed")
+    print(f"{len(listed) + len(of_plugin) - failed} passed, {failed} failed")
     sys.exit(1 if failed else 0)
 
 

@@ -26,7 +26,9 @@ endfunction()
 add_test_batch(command_tests
   cli/calibrate_test.cpp cli/capacity_test.cpp cli/check_logs_test.cpp cli/errors_test.cpp cli/flow_test.cpp
   cli/measure_test.cpp cli/predict_test.cpp cli/read_test.cpp cli/stored_files_test.cpp cli/verdicts_test.cpp
-  fuzz/replay_test.cpp importers/init_test.cpp report/format_test.cpp)
+  fuzz/replay_test.cpp importers/init_test.cpp plugin/tuner_test.cpp report/format_test.cpp)
+target_compile_definitions(command_tests PRIVATE TUNER_PLUGIN="$<TARGET_FILE:nccl-tuner-ringside>")
+add_dependencies(ringside-tests nccl-tuner-ringside)
 add_test_batch(measurement_tests
   calibrate/calibrator_test.cpp calibrate/fit_test.cpp calibrate/overheads_test.cpp
   diagnose/accept_test.cpp diagnose/check_test.cpp diagnose/compare_test.cpp diagnose/locate_test.cpp
@@ -97,6 +99,11 @@ endforeach()
 add_test(NAME samples.logs
          COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/samples_test.py $<TARGET_FILE:predict-cli>)
 set_tests_properties(samples.logs PROPERTIES SKIP_RETURN_CODE 77)
+
+foreach(class Proposals Rules Exports Race)
+  add_test(NAME tune.${class}
+           COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/tune/tune_test.py $<TARGET_FILE:predict-cli> ${class})
+endforeach()
 
 add_test(NAME compatibility
          COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/reference_check.py compat/check.py $<TARGET_FILE:predict-cli>)

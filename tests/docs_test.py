@@ -44,7 +44,8 @@ class Manual(unittest.TestCase):
             program, *words = shlex.split(line, comments=True) or [""]
             if line.startswith("cp scenarios/"):
                 subprocess.run(line, shell=True, cwd=folder, check=True)
-            if program not in ("predict-cli", "scripts/predict"):
+            # `tune --measure` has no dry run, since each launch depends on the last.
+            if program not in ("predict-cli", "scripts/predict") or "--measure" in words:
                 continue
             if words[0] == "measure" and {"--hosts", "nccl"} & set(words) and "--sbatch" not in words:
                 words.insert(1, "--dry-run")

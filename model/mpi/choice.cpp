@@ -19,10 +19,10 @@ std::optional<Algorithm> forced_by_open_mpi(const Scenario& scenario, Collective
                  fmt::format("{} has no effect without {}=1", choice->name, tuned_rules_variable));
     return std::nullopt;
   }
-  constexpr std::string_view priority = "OMPI_MCA_coll_tuned_priority";
-  if (han_takes(scenario.job, scenario.job.mpi, collective) && scenario.asked.job.env.find(priority) == nullptr) {
-    warnings.add(choice->origin.place,
-                 fmt::format("{} has no effect across nodes in Open MPI 5 without {}=100", choice->name, priority));
+  if (han_takes(scenario.job, scenario.job.mpi, collective) &&
+      scenario.asked.job.env.find(tuned_priority_variable) == nullptr) {
+    warnings.add(choice->origin.place, fmt::format("{} has no effect across nodes in Open MPI 5 without {}=100",
+                                                   choice->name, tuned_priority_variable));
     return std::nullopt;
   }
   for (const TunedAlgorithm& known : tuned_algorithms) {

@@ -22,6 +22,7 @@ from ringside._commands import (
     read,
     topology,
     trace,
+    tune,
 )
 from ringside._core import Error
 from ringside._core import version as __version__
@@ -50,4 +51,5 @@ __all__ = [
     "read",
     "topology",
     "trace",
+    "tune",
 ]

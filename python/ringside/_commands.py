@@ -105,6 +105,20 @@ def topology(
     return command.run()
 
 
+def add_launch(
+    command: Command, env: Mapping[str, Any] | None, launcher_args: Names, worker_options: Mapping[str, Any]
+) -> None:
+    variables = [f"{name}={text_of(value)}" for name, value in (env or {}).items()]
+    command.repeated("--env", variables, "env", variables)
+    for_launcher = [text_of(word) for word in listed(launcher_args)]
+    command.repeated("--launcher-arg", for_launcher, "launcher_args", for_launcher)
+    # Only this one has a dash; nccl-tests' own keep their underscores.
+    pairs = [
+        ("--" + name.replace("time_limit", "time-limit"), text_of(value)) for name, value in worker_options.items()
+    ]
+    command.member("worker_options", pairs, [word for pair in pairs for word in pair])
+
+
 def measure(
     scenario: File | None = None,
     *,
@@ -145,15 +159,7 @@ def measure(
     this process's signal handlers and other children alone. After Ctrl-C, `output` holds the runs so far.
     """
     command = Command("measure", _core.MeasureRequest()).operand("scenario", scenario).set(set)
-    variables = [f"{name}={text_of(value)}" for name, value in (env or {}).items()]
-    command.repeated("--env", variables, "env", variables)
-    for_launcher = [text_of(word) for word in listed(launcher_args)]
-    command.repeated("--launcher-arg", for_launcher, "launcher_args", for_launcher)
-    # Only this one has a dash; nccl-tests' own keep their underscores.
-    pairs = [
-        ("--" + name.replace("time_limit", "time-limit"), text_of(value)) for name, value in worker_options.items()
-    ]
-    command.member("worker_options", pairs, [word for pair in pairs for word in pair])
+    add_launch(command, env, launcher_args, worker_options)
     command.options(
         backend=backend,
         output=output,
@@ -411,6 +417,62 @@ def trace(
         command.repeated("--scenario", [text_of(other_scenario)], "other_scenario", raw(text_of(other_scenario)))
     command.options(
         calibration=calibration, output=output, steps=steps, calls=calls, threads=threads, gpus=gpus, report=report
+    )
+    return command.run(progress)
+
+
+def tune(
+    scenario: File,
+    *data: File | Iterable[File],
+    set: Keys | None = None,
+    output: File | None = None,
+    measure: bool = False,
+    budget: Size | None = None,
+    runs: File | None = None,
+    env: Mapping[str, Any] | None = None,
+    launcher_args: Names = (),
+    progress: bool = False,
+    backend: str | None = None,
+    collective: Names | None = None,
+    hosts: Names | None = None,
+    nodes: int | None = None,
+    per_node: int | None = None,
+    np: int | None = None,
+    timeout: Size | None = None,
+    launcher: File | None = None,
+    launcher_kind: str | None = None,
+    tool: File | None = None,
+    worker: File | None = None,
+    calibration: File | None = None,
+    gpus: File | None = None,
+    report: File | None = None,
+    **worker_options: Any,
+) -> Result:
+    """Gives the `candidates` that are worth measuring, and with data or measure=True the `rules` that won.
+
+    The keywords for launches are those of `measure`.
+    """
+    command = Command("tune", _core.TuneRequest()).operand("scenario", scenario).operands("data", data).set(set)
+    add_launch(command, env, launcher_args, worker_options)
+    command.options(
+        output=output,
+        measure=measure,
+        budget=budget,
+        runs=runs,
+        backend=backend,
+        collective=collective,
+        hosts=hosts,
+        nodes=nodes,
+        per_node=per_node,
+        np=np,
+        timeout=timeout,
+        launcher=launcher,
+        launcher_kind=launcher_kind,
+        tool=tool,
+        worker=worker,
+        calibration=calibration,
+        gpus=gpus,
+        report=report,
     )
     return command.run(progress)
 

@@ -22,7 +22,7 @@ Keys = Mapping[str, Any]
 NUMBERS_AND_FLAGS = frozenset(
     {"ranks", "nodes", "threads", "np", "per_node", "repeat", "rounds", "parallel", "steps"}
     | {"max_events", "threshold", "false_alarms", "min_efficiency", "max_days", "max_cost"}
-    | {"all_algorithms", "dry_run", "no_correction", "calls"}
+    | {"all_algorithms", "dry_run", "no_correction", "calls", "measure"}
 )
 
 

@@ -39,6 +39,10 @@ class Installation(unittest.TestCase):
         self.assertIn(str(self.examples), run(self.program, "--help").stdout)
         self.assertNotRegex(run("ldd", self.program).stdout, r"lib(mpi|cuda|nccl)")
 
+    def test_the_tuner_plugin_needs_only_the_c_library(self):
+        (plugin,) = self.prefix.glob("lib*/**/libnccl-tuner-ringside.so")
+        self.assertEqual(re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", plugin).stdout), ["libc.so.6"])
+
     def test_the_workers_stand_beside_it(self):
         for worker in BUILD.glob("bin/ringside-[mn][pc]*"):
             self.assertEqual(run(self.prefix / "bin" / worker.name, "--version").stdout.split()[0], worker.name)

@@ -72,6 +72,8 @@ class Commands(InAFolder):
                 ringside.trace("scenarios/invented/trace.json", scenario=EXAMPLE, other_scenario=DGX, calls=True),
                 f"trace scenarios/invented/trace.json --scenario {EXAMPLE} --scenario {DGX} --calls",
             ),
+            (ringside.tune(DGX, "scenarios/invented/forced.csv"), f"tune {DGX} scenarios/invented/forced.csv"),
+            (ringside.capacity(EXAMPLE, DGX), f"capacity {EXAMPLE} {DGX}"),
             (ringside.presets(), "presets"),
             (ringside.parameters(), "parameters"),
             (

@@ -39,6 +39,7 @@ if(RINGSIDE_WITH_NCCL)
   add_executable(double-nccl)
   target_link_libraries(double-nccl PRIVATE ringside_nccl_backend ringside_lone_world ringside_device gpu_double)
   set_target_properties(double-nccl PROPERTIES ENABLE_EXPORTS ON)
+  add_dependencies(double-nccl nccl-tuner-ringside)
   add_launch_tests(nccl OneProcess GpuChecks Faults)
 endif()
 

@@ -30,14 +30,14 @@ class GpuChecks(NcclTest):
         return self.start(sys.executable, script, BIN / "double-nccl", "--largest", "4K", *words, **options).stdout
 
     def test_they_pass_with_ranks_that_share_the_one_gpu(self):
-        # 42 checks on all GPUs, and 13 for each of the two ways to share one.
+        # 42 checks on all GPUs, and 13 for each of the two ways to share one, and 3 of the tuner plugin.
         output = self.checks(DOUBLE_GPUS="1", DOUBLE_NCCL="23007")
-        self.assertIn("68 passed, 0 failed", output)
+        self.assertIn("71 passed, 0 failed", output)
         self.assertIn("ok     2 ranks on one GPU, as hosts: --collective alltoall", output)
 
     def test_they_pass_on_3_gpus_with_an_older_release(self):
         # Without windows, the CTA policy, the second way to share, and a hypercube of 3 ranks.
-        self.assertIn("52 passed, 0 failed", self.checks("--shared", 3, DOUBLE_GPUS="3"))
+        self.assertIn("55 passed, 0 failed", self.checks("--shared", 3, DOUBLE_GPUS="3"))
 
     def test_they_can_fail(self):
         output = self.checks(status=1, DOUBLE_GPUS="1", DOUBLE_FAULT="corrupt")

@@ -241,6 +241,34 @@ struct TraceResult : JudgeResult {
   std::vector<int> stragglers;  ///< the latest first
 };
 
+/// `output` is the file of rules. With `measure`, the members of a MeasureRequest say how to launch. With `data`,
+/// `collective`, `np` and `nodes` describe runs that do not say.
+struct TuneRequest : MeasureRequest {
+  std::vector<std::string> data;
+  std::string calibration;
+  bool measure = false;
+  std::string budget;  ///< of time, such as "30m"
+  std::string runs;    ///< a file for the runs of `measure`
+};
+
+/// Both sizes are included. An empty algorithm or protocol is left to the library.
+struct TunedSetting {
+  std::string collective;
+  int nodes = 0;
+  int ranks = 0;
+  std::int64_t from_bytes = 0;
+  std::int64_t to_bytes = 0;
+  std::string algorithm;
+  std::string protocol;
+  double gain_percent = 0;  ///< of the time
+  std::vector<std::pair<std::string, std::string>> variables;
+};
+
+struct TuneResult : Result {
+  std::vector<TunedSetting> rules;       ///< that measurements back
+  std::vector<TunedSetting> candidates;  ///< worth measuring
+};
+
 /// A key of the scenario, and the values to try.
 struct Variation {
   std::string key;
@@ -291,6 +319,7 @@ JudgeResult run(const CompareRequest& request, const Caller& caller = {});
 LocateResult run(const LocateRequest& request, const Caller& caller = {});
 AcceptResult run(const AcceptRequest& request, const Caller& caller = {});
 TraceResult run(const TraceRequest& request, const Caller& caller = {});
+TuneResult run(const TuneRequest& request, const Caller& caller = {});
 CapacityResult run(const CapacityRequest& request, const Caller& caller = {});
 Result run(const PresetsRequest& request, const Caller& caller = {});
 Result run(const ParametersRequest& request, const Caller& caller = {});

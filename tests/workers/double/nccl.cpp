@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <nccl.h>
 #include <unistd.h>
 
@@ -7,7 +8,11 @@
 #include <map>
 #include <utility>
 
+#include <cstdarg>
+#include <cstdio>
+
 #include "core/environment.hpp"
+#include "plugin/abi.hpp"
 #include "tests/workers/double/arithmetic.hpp"
 #include "tests/workers/double/machine.hpp"
 
@@ -157,6 +162,26 @@ ncclResult_t collective(const Traffic& traffic, ncclComm_t comm, cudaStream_t st
   return submit({stream, send, receive});
 }
 
+void print_log(int /*level*/, unsigned long /*subsystems*/, const char* /*file*/, int /*line*/, const char* format,
+               ...) {  // NOLINT
+  va_list arguments;
+  va_start(arguments, format);
+  std::vprintf(format, arguments);
+  va_end(arguments);
+  std::puts("");
+}
+
+/// Only loads it. Each rank counts as a node, as those with their own NCCL_HOSTID do.
+void try_tuner(int ranks) {
+  const std::string file = ringside::environment_variable("NCCL_TUNER_PLUGIN");
+  void* library = file.empty() ? nullptr : dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  if (library == nullptr) return;
+  const auto& tuner = *static_cast<const ringside::plugin::TunerV4*>(dlsym(library, "ncclTunerPlugin_v4"));
+  void* context = nullptr;
+  tuner.init(ranks, ranks, print_log, &context);
+  tuner.destroy(context);
+}
+
 }  // namespace
 
 ncclResult_t ncclGetVersion(int* version) {
@@ -208,6 +233,7 @@ ncclResult_t ncclCommInitRankConfig(ncclComm_t* result, int ranks, ncclUniqueId 
   while (has_fault("init_hang")) pause();
   ncclComm_t comm = *result = new ncclComm{id.internal, rank, ranks};
   take_config(*config, *comm);
+  try_tuner(ranks);
   std::string gpu = std::to_string(comm->device) + " of " + ringside::environment_variable("NCCL_HOSTID");
   gpu.resize(64);
   const bool may_share = setting("NCCL_MULTI_RANK_GPU_ENABLE", 0) == 1 && release() >= NCCL_VERSION(2, 30, 0);

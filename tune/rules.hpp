@@ -1,0 +1,37 @@
+#pragma once
+
+// Turns proven gains into rules: which setting to use for which calls.
+
+#include "tune/wins.hpp"
+
+namespace ringside {
+
+struct TuningRule {
+  Backend backend = Backend::nccl;
+  Collective collective = Collective::all_reduce;
+  int nodes = 1;
+  int ranks = 1;
+  Bytes from;  ///< with `to`, measured sizes; both are included
+  Bytes to;
+  Variables setting;
+  ForcedChoice choice;
+  double gain = 0;  ///< the mean over its sizes
+  double error = 0;
+  std::size_t launches = 0;  ///< of the setting
+  std::string nccl;          ///< the release that ran them, if it is known
+};
+
+struct Tuning {
+  std::vector<TuningRule> rules;
+  /// For each collective, one setting that does as well as the rules and loses at no size of any job. Empty unless
+  /// every collective with a rule has one.
+  std::map<Collective, Variables> throughout;
+  std::vector<TuningRule> unproven;  ///< gains that look real, and need more launches
+  std::vector<TuningRule>
+      unusable;           ///< proven gains of settings that hold for a whole job, and are not the best throughout
+  double resolution = 0;  ///< a smaller gain would not even look real, at the median size
+};
+
+[[nodiscard]] Tuning tuning_from(std::span<const Standings> standings);
+
+}  // namespace ringside
