@@ -96,7 +96,8 @@ def report_race(program: Path, scenario: Path, job: tuple[int, int], times: Time
         regrets.append(statistics.geometric_mean(tuned[size] / best[size] for size in best) - 1)
     usual = statistics.geometric_mean(times[""][size] / best[size] for size in best) - 1
     print(
-        f"{scenario.stem:30} {job[1]:4} ranks: {statistics.mean(launches):4.1f} launches of {result['launches_of_grid']};",
+        f"{scenario.stem:30} {job[1]:4} ranks:",
+        f"{statistics.mean(launches):4.1f} launches of {result['launches_of_grid']};",
         f"behind the best by {statistics.mean(regrets):5.1%} (worst {max(regrets):5.1%}), the default by {usual:5.1%}",
     )
 
