@@ -11,6 +11,8 @@ constexpr double tolerance = 1e-9;
 /// After this many widenings, all streams that the change can reach are reopened at once. A judgement that affects only
 /// speed: most changes stay local.
 constexpr int most_small_steps = 2;
+/// Sweeps go on while each leaves less than this share of the resources. A judgement that affects only speed.
+constexpr double most_left_by_sweep = 0.97;
 
 }  // namespace
 
@@ -96,6 +98,17 @@ void FairShare::raise_rates() {
   for (const ResourceId id : touched_) {
     resources_[id].fastest = 0;
     if (resources_[id].rising > 0) levels_.emplace_back(level_of(id), id);
+  }
+  // Alike hosts give many resources the same level. While that lasts, a sweep is far quicker than a heap.
+  for (std::size_t before = 2 * levels_.size();
+       !levels_.empty() && static_cast<double>(levels_.size()) < static_cast<double>(before) * most_left_by_sweep;) {
+    before = levels_.size();
+    const double lowest = std::ranges::min(levels_).first * (1 + tolerance / 100);
+    for (const auto& [level, id] : levels_) {
+      if (level <= lowest && resources_[id].rising > 0 && level_of(id) <= lowest) limit_users(id, level_of(id));
+    }
+    std::erase_if(levels_, [&](const auto& entry) { return resources_[entry.second].rising == 0; });
+    for (auto& [level, id] : levels_) level = level_of(id);
   }
   std::ranges::make_heap(levels_, std::greater{});
   while (!levels_.empty()) {
