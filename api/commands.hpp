@@ -157,6 +157,13 @@ struct TuneOutcome {
   std::string file;  ///< of the rules; empty if none was asked for
   RulesFormat format = RulesFormat::plugin;
   int status = exit_done;
+
+  /// No rule, and no ground to say that the default is right.
+  [[nodiscard]] bool is_inconclusive() const {
+    const auto of_default = [](const FailedSetting& each) { return each.setting.empty(); };
+    return tuning.rules.empty() &&
+           (tuning.compared == 0 || (race && race->is_cut_short) || std::ranges::any_of(contests.failed, of_default));
+  }
 };
 
 /// With a workload it has a plan, and without one the bandwidths.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "api/runs_file.hpp"
 #include "api/tuning_run.hpp"
@@ -26,6 +27,8 @@ void check_mode(const api::TuneRequest& request) {
   if (!request.measure && request.data.empty() && !request.output.empty())
     throw InputError{{"-o"}, "writes only rules that measurements back; add --measure, or name the DATA"};
   refuse_to_overwrite(request.output, rules_mark, {"-o"});
+  if (std::error_code absent; std::filesystem::is_regular_file(request.runs, absent))
+    throw InputError{{"--runs"}, "would replace earlier runs; name a new file, and give both to tune afterwards"};
 }
 
 /// The options that describe the job change the scenario, so that the model proposes for what will be launched.
@@ -99,6 +102,10 @@ void warn_about_unsafe_rules(const TuneOutcome& outcome, Warnings& warnings) {
 }
 
 void judge_runs(const api::TuneRequest& request, const Variables& intended, Warnings& warnings, TuneOutcome& outcome) {
+  for (Observation& run : outcome.runs) {
+    if (run.nccl.empty() && run.backend == Backend::nccl && outcome.scenario.asked.job.nccl)
+      run.nccl = outcome.scenario.nccl.version.text();
+  }
   outcome.contests = contests_in(outcome.runs, intended, warnings);
   const std::vector<Contest>& contests = outcome.contests.all;
   const Backend backend = contests.empty() ? outcome.scenario.job.backend : contests.front().backend;
@@ -107,8 +114,14 @@ void judge_runs(const api::TuneRequest& request, const Variables& intended, Warn
   outcome.tuning = tuning_from(standings_of(contests));
   warn_about_unsafe_rules(outcome, warnings);
   for (const TuningRule& rule : outcome.tuning.unproven) outcome.candidates.push_back({rule});
-  if (std::ranges::all_of(contests, [](const Contest& contest) { return contest.others.empty(); })) {
-    // Nothing was compared, which is no reason to replace earlier rules.
+  for (const char* list : {"NCCL_ALGO", "NCCL_PROTO"}) {
+    if (intended.contains(list) && !outcome.tuning.rules.empty())
+      warnings.add(
+          {},
+          fmt::format("the job sets {}, and a tuner cannot pick what that rules out; unset it to use the rules", list));
+  }
+  // That is no reason to replace earlier rules.
+  if (outcome.is_inconclusive()) {
     if (outcome.status == exit_done) outcome.status = exit_inconclusive;
     return;
   }

@@ -31,6 +31,10 @@ api::MeasureRequest launch_of(const api::TuneRequest& given, const TuningTarget&
   api::MeasureRequest launch{given};
   launch.collective = collective_names[target.collective];
   if (target.counts.empty()) return launch;
+  for (const auto& [name, value] : given.worker_options) {
+    if (name == "-b" || name == "-e")
+      throw InputError{{name}, "has no effect on a workload, which gives the sizes; name a --collective to sweep"};
+  }
   launch.np = launch.nodes = launch.per_node = std::nullopt;
   const auto power_of_two = [](double exponent) { return std::to_string(std::llround(std::exp2(exponent))); };
   launch.set.insert(launch.set.end(),
@@ -120,8 +124,8 @@ class Race {
 void run_race(const api::TuneRequest& request, std::span<const Proposals> proposals, const Variables& intended,
               Context& context, TuneOutcome& outcome) {
   const Seconds budget = request.budget.empty() ? usual_budget : parse_time_limit(request.budget, {"--budget"});
-  const Seconds timeout =
-      request.timeout.empty() ? usual_launch_timeout : parse_time_limit(request.timeout, {"--timeout"});
+  const Seconds timeout = request.timeout.empty() ? std::min(usual_launch_timeout, budget)
+                                                  : parse_time_limit(request.timeout, {"--timeout"});
   refuse_to_overwrite(request.runs, R"("kind": "measurements")", {"--runs"});
   std::vector<Heat> heats;
   std::optional<Launcher> launcher;

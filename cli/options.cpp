@@ -334,7 +334,7 @@ void add_tune(CLI::App& app, Arguments& arguments) {
            "The rules for Ringside's NCCL plugin or for Open MPI; in a file that ends in .env, plain variables");
   add.flag("--measure", request.measure, "Launch the proposals beside the default");
   add.text("--budget", request.budget, "TIME",
-           "Start no launch that would end after 90, 10m, 2h, ...; the default is 30m");
+           "Start no launch that should end after 90, 10m, 2h, ...; the default is 30m");
   add.text("--runs", request.runs, "FILE", "The JSON file to keep the launches in");
   add.text("--backend", request.backend, "NAME", "nccl or mpi");
   add.text("--collective", request.collective, "NAMES", "Collectives, in place of the scenario's job or workload");

@@ -88,17 +88,21 @@ std::string tuning_conclusion(const TuneOutcome& outcome) {
     return fmt::format("The model proposes {}. It can be wrong, so add --measure before you use one.",
                        counted(std::ssize(outcome.candidates), "setting"));
   }
-  std::size_t settings = 0;
-  for (const Contest& contest : outcome.contests.all) settings += contest.others.size();
-  if (settings == 0)
-    return "Nothing was compared: that takes good runs of one job with the default and with another setting.";
+  if (tuning.compared == 0)
+    return "Nothing was compared: that takes good runs of one job at the same sizes, with the default and with another "
+           "setting. A log shows its variables under NCCL_DEBUG=INFO, and a CSV file in the column env.";
+  if (outcome.is_inconclusive())
+    return "No rule, and no verdict: the race was cut short, or a run of the default failed.";
   if (!tuning.rules.empty()) {
     const auto [least, most] = std::ranges::minmax(tuning.rules, {}, &TuningRule::gain);
     const auto saved = [](const TuningRule& rule) { return percent(saved_percent(rule.gain) / 100); };
     return fmt::format("Measurements back {}. At the sizes listed, calls take {} less time.",
                        counted(std::ssize(tuning.rules), "rule"),
-                       tuning.rules.size() == 1 ? saved(most) : saved(least) + " to " + saved(most));
+                       saved(least) == saved(most) ? saved(most) : saved(least) + " to " + saved(most));
   }
+  if (tuning.has_barred_win)
+    return "No rule: a setting wins, but a run with it or a part of it failed, or it loses on a job that the rule "
+           "would hit too.";
   if (!tuning.unusable.empty())
     return "No rule: a setting wins at some sizes, but it holds for a whole job, and not all sizes are known to gain.";
   if (!tuning.unproven.empty())
@@ -118,7 +122,11 @@ std::vector<Statement> usage_of(const TuneOutcome& outcome) {
   }
   if (outcome.tuning.rules.empty()) return statements;
   if (const Variables plain = plain_variables(outcome.tuning); !plain.empty())
-    statements.push_back({"One setting is best at all measured sizes", assignments(plain)});
+    statements.push_back(
+        {"One setting is best throughout",
+         fmt::format("{}. It was {}, and applies to all calls.", assignments(plain), measured_range(outcome.tuning))});
+  if (std::ranges::none_of(outcome.tuning.rules, [](const TuningRule& rule) { return rule.choice.is_all; }))
+    return statements;
   if (outcome.file.empty()) {
     statements.push_back({"To use the rules", "Write them with -o rules.conf."});
   } else if (outcome.format != RulesFormat::variables) {

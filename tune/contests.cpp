@@ -15,7 +15,11 @@ Variables variables_of(const Observation& run) {
   const auto forced = settings.find("algorithm");
   const auto algorithm = forced != settings.end() ? algorithm_names.find(forced->second) : std::nullopt;
   if (algorithm && run.collective) variables.merge(variables_for({*algorithm}, *run.collective, Backend::mpi));
-  return variables;
+  for (const auto& [name, value] : variables) {
+    if (contains(value, " NCCL_"))
+      throw InputError{{run.source.source}, fmt::format("has {}={}; separate variables with ';'", name, value)};
+  }
+  return canonical(std::move(variables), run.collective.value_or(Collective::all_reduce));
 }
 
 Variables tuned_part(Variables variables) {
@@ -44,7 +48,7 @@ Circumstances circumstances_of(const RunCurve& curve) {
 const Variables* default_among(const BySetting& variants, const Variables& intended, Collective collective) {
   const Variables* found = nullptr;
   const auto distance = [&](const Variables& each) {
-    return std::pair{tuned_part(each) != tuned_part(intended), each.size()};
+    return std::pair{tuned_part(each) != tuned_part(canonical(intended, collective)), each.size()};
   };
   for (const auto& [variables, curves] : variants) {
     const ForcedChoice choice = choice_forced_by(variables, collective);
@@ -75,13 +79,17 @@ std::optional<Contest> contest_of(const BySetting& variants, const Variables& in
     warnings.add(place, "has no run with the default, so nothing can be said to beat that; measure it too");
     return std::nullopt;
   }
+  if (const Variables extra = beyond(tuned_part(*base), canonical(intended, contest.collective)); !extra.empty())
+    warnings.add(place, fmt::format("its runs with {} are taken as the default, though [job.env] lacks that",
+                                    assignments(extra)));
   contest.usual = variants.at(*base);
   for (const auto& [variables, curves] : variants) {
     if (&variables == base) continue;
-    const Variables& own = variables;
-    if (!std::ranges::all_of(*base, [&](const auto& each) { return own.contains(each.first); })) {
-      warnings.add(place, fmt::format("the runs with {} lack a variable of the default's, and are left out",
-                                      assignments(variables)));
+    Variables lacking = *base;
+    for (const auto& each : variables) lacking.erase(each.first);
+    if (!lacking.empty()) {
+      warnings.add(place, fmt::format("the runs with {} lack the default's {}, and are left out",
+                                      assignments(variables), assignments(lacking)));
       continue;
     }
     warn_about_hosts(contest, contest.others.emplace_back(Contestant{beyond(variables, *base), curves}), warnings);
@@ -130,17 +138,14 @@ Contests contests_in(std::span<const Observation> runs, const Variables& intende
   }
   Contests found;
   for (const auto& [job, kinds] : jobs) {
-    // A tuner is not told these circumstances, so one kind of run must stand for all.
+    // A tuner is not told these circumstances, so the kind of run with the most settings stands for all.
     const BySetting& richest =
         std::ranges::max_element(kinds, {}, [](const auto& each) { return each.second.size(); })->second;
-    if (kinds.size() > 1) {
-      warnings.add(
-          {job_name(richest.begin()->second.front())},
-          "its runs differ in datatype, release, GPU or the test's options; only those with the most settings count");
-    }
     const auto [backend, collective, nodes, ranks] = job;
-    if (auto contest = contest_of(richest, intended, {backend, collective, nodes, ranks}, warnings))
-      found.all.push_back(std::move(*contest));
+    for (const auto& [circumstances, variants] : kinds) {
+      const Contest blank{backend, collective, nodes, ranks, {}, {}, &variants != &richest};
+      if (auto contest = contest_of(variants, intended, blank, warnings)) found.all.push_back(std::move(*contest));
+    }
   }
   for (const Observation& run : runs) {
     if (run.status >= Status::failed && run.status != Status::no_mpi)

@@ -20,6 +20,8 @@ struct Contest {
   int ranks = 1;
   std::vector<RunCurve> usual;  ///< the default's launches; at least one
   std::vector<Contestant> others;
+  /// Another contest of this job, with another datatype or release, makes its rules. This one can only veto them.
+  bool is_witness = false;
 };
 
 struct FailedSetting {

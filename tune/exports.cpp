@@ -1,29 +1,17 @@
 #include "tune/exports.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
 
 #include "core/percent.hpp"
-#include "model/nccl/version.hpp"
 
 namespace ringside {
 namespace {
 
 constexpr int plugin_rules_format = 1;
-
-/// Before 2.24, NCCL knows no lists by collective, and falls back to Ring where one lacks an algorithm. Since then
-/// that is an error.
-bool has_lists_by_collective(const TuningRule& rule) {
-  Warnings told_by_its_reader;
-  try {
-    return rule.nccl.empty() || parse_nccl_version({rule.nccl, {}}, told_by_its_reader).since(24);
-  } catch (const InputError&) {
-    return true;
-  }
-}
 
 std::string gain_comment(const TuningRule& rule) {
   return fmt::format("# {} less time", percent(-std::expm1(-rule.gain)));
@@ -92,9 +80,7 @@ Variables plain_variables(const Tuning& tuning) {
     const auto rule = std::ranges::find(tuning.rules, collective, &TuningRule::collective);
     if (rule == tuning.rules.end()) continue;
     for (const auto& [name, value] : setting) {
-      const bool is_listed = (name == "NCCL_ALGO" || name == "NCCL_PROTO") && has_lists_by_collective(*rule) &&
-                             value.find(':') == std::string::npos;
-      if (name == "NCCL_NVLS_ENABLE" && rule->choice.is_all) continue;
+      const bool is_listed = (name == "NCCL_ALGO" || name == "NCCL_PROTO") && has_lists_by_collective(*rule);
       const std::string own =
           is_listed ? fmt::format("{}:{}", normalized_name(collective_names[collective]), value) : value;
       const auto [entry, is_new] = all.try_emplace(name, own);
@@ -106,6 +92,11 @@ Variables plain_variables(const Tuning& tuning) {
   return all;
 }
 
+std::string measured_range(const Tuning& tuning) {
+  return fmt::format("measured only from {} to {}, on {} ranks", format_size(tuning.smallest),
+                     format_size(tuning.largest), fmt::join(tuning.ranks, ", "));
+}
+
 std::string rules_text(const Tuning& tuning, RulesFormat format, int hosts_per_domain, Warnings& warnings) {
   std::string text = fmt::format("{}, from measurements. Measure again after an upgrade.\n", rules_mark);
   if (format == RulesFormat::variables) {
@@ -114,6 +105,7 @@ std::string rules_text(const Tuning& tuning, RulesFormat format, int hosts_per_d
       warnings.add({"-o"},
                    "no one setting wins at all sizes, so the file sets nothing; for rules by size, name a file such as "
                    "rules.conf");
+    if (!variables.empty()) text += "# They apply to all calls, but were " + measured_range(tuning) + ".\n";
     for (const auto& each : variables) text += fmt::format("export {}\n", assignments({each}));
     return text;
   }

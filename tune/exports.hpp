@@ -17,6 +17,9 @@ inline constexpr std::string_view rules_mark = "# Written by Ringside's tune";
 /// The one setting of each collective as a whole job's variables. Empty where there is none.
 [[nodiscard]] Variables plain_variables(const Tuning& tuning);
 
+/// "measured only from 1 MiB to 1 GiB, on 16, 32 ranks".
+[[nodiscard]] std::string measured_range(const Tuning& tuning);
+
 /// Warns of rules that the format cannot hold. NCCL counts an NVLink domain as one node.
 [[nodiscard]] std::string rules_text(const Tuning& tuning, RulesFormat format, int hosts_per_domain,
                                      Warnings& warnings);

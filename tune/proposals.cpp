@@ -47,10 +47,11 @@ std::vector<Variables> settings_to_consider(const JobModel& model, Collective co
     }
     return settings;
   }
-  // The job's own lists hide pairs that NCCL has.
+  // The job's own lists hide pairs that NCCL has. What they exclude by name stays out.
   JobDescription open = model.scenario().asked.job;
-  std::erase_if(open.env.variables,
-                [](const EnvVariable& each) { return each.name == "NCCL_ALGO" || each.name == "NCCL_PROTO"; });
+  std::erase_if(open.env.variables, [](const EnvVariable& each) {
+    return (each.name == "NCCL_ALGO" || each.name == "NCCL_PROTO") && !contains(each.value, "^");
+  });
   const JobModel unforced{with_job(model.scenario(), open, warnings)};
   const std::vector<Candidate>& candidates = unforced.predictor(collective, warnings).candidates();
   add_choices(candidates, collective, settings);

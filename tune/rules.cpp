@@ -1,10 +1,10 @@
 #include "tune/rules.hpp"
 
 #include <algorithm>
-#include <ranges>
 #include <set>
 
 #include "core/statistics.hpp"
+#include "model/nccl/version.hpp"
 #include "tune/limits.hpp"
 
 namespace ringside {
@@ -58,13 +58,61 @@ bool is_best_throughout(const Standings& standings, const Variables& setting) {
   const std::vector<Contestant>& others = standings.contest->others;
   const auto own = std::ranges::find(others, setting, &Contestant::setting);
   if (own == others.end() || !own->failure.empty()) return false;
+  std::vector<double> leads;
   for (std::size_t size = 0; size < standings.sizes.size(); ++size) {
     const std::optional<SizeGain>& gain = standings.gains[own - others.begin()][size];
     const auto leader = standings.leader(size, [](std::size_t, const SizeGain& each) { return each.is_proven; });
     const double best = leader ? standings.gains[*leader][size].value_or(SizeGain{}).gain : 0;
     if (!gain || gain->gain < best - std::max(least_gain, 2 * gain->error)) return false;
+    leads.push_back(gain->gain - best);
   }
-  return true;
+  return median(std::move(leads)) > -least_gain;
+}
+
+bool loses_clearly(const std::optional<SizeGain>& gain) {
+  return gain && gain->gain < -std::max(least_gain, promising_errors * gain->error);
+}
+
+/// The gains of a setting in a contest, by size; none where it did not take part.
+std::span<const std::optional<SizeGain>> gains_of(const Standings& standings, const Variables& setting) {
+  const std::vector<Contestant>& others = standings.contest->others;
+  const auto own = std::ranges::find(others, setting, &Contestant::setting);
+  if (own == others.end()) return {};
+  return standings.gains[own - others.begin()];
+}
+
+/// Whether it lost at this size on another job that the same rule would hit. Open MPI's rules know no nodes.
+bool is_vetoed(std::span<const Standings> all, const Contest& contest, const Variables& setting, Bytes size) {
+  return std::ranges::any_of(all, [&](const Standings& each) {
+    const Contest& other = *each.contest;
+    const auto place = static_cast<std::size_t>(std::ranges::find(each.sizes, size) - each.sizes.begin());
+    const auto gains = gains_of(each, setting);
+    return other.collective == contest.collective && other.ranks == contest.ranks &&
+           (other.nodes == contest.nodes || contest.backend == Backend::mpi) && place < gains.size() &&
+           loses_clearly(gains[place]);
+  });
+}
+
+void note_what_was_compared(std::span<const Standings> standings, Tuning& tuning) {
+  std::vector<double> errors;
+  for (const Standings& each : standings) {
+    for (std::size_t other = 0; other < each.gains.size(); ++other) {
+      for (std::size_t size = 0; size < each.sizes.size(); ++size) {
+        const std::optional<SizeGain>& gain = each.gains[other][size];
+        if (!gain) continue;
+        errors.push_back(gain->error);
+        tuning.smallest = std::min(tuning.smallest, each.sizes[size]);
+        tuning.largest = std::max(tuning.largest, each.sizes[size]);
+        tuning.ranks.insert(each.contest->ranks);
+        const Contestant& own = each.contest->others[other];
+        if (gain->is_proven &&
+            (!own.failure.empty() || is_vetoed(standings, *each.contest, own.setting, each.sizes[size])))
+          tuning.has_barred_win = true;
+      }
+    }
+  }
+  tuning.compared = errors.size();
+  if (!errors.empty()) tuning.resolution = std::max(least_gain, promising_errors * median(std::move(errors)));
 }
 
 /// A choice can be set for one collective. Any other setting bears on all, and must be the best for all.
@@ -77,14 +125,24 @@ std::optional<Variables> setting_for_all_sizes(std::span<const Standings> all, C
   std::ranges::stable_sort(wins, std::greater{}, &TuningRule::gain);
   const auto found = std::ranges::find_if(wins, [&](const TuningRule& win) {
     return std::ranges::all_of(all, [&](const Standings& standings) {
-      return (win.choice.is_all && standings.contest->collective != collective) ||
-             is_best_throughout(standings, win.setting);
+      if (!win.choice.is_all || standings.contest->collective == collective)
+        return is_best_throughout(standings, win.setting);
+      return has_lists_by_collective(win) || std::ranges::none_of(gains_of(standings, win.setting), loses_clearly);
     });
   });
   return found == wins.end() ? std::nullopt : std::optional{found->setting};
 }
 
 }  // namespace
+
+bool has_lists_by_collective(const TuningRule& rule) {
+  Warnings told_by_its_reader;
+  try {
+    return rule.nccl.empty() || parse_nccl_version({rule.nccl, {}}, told_by_its_reader).since(24);
+  } catch (const InputError&) {
+    return true;
+  }
+}
 
 Tuning tuning_from(std::span<const Standings> standings) {
   Tuning tuning;
@@ -95,6 +153,7 @@ Tuning tuning_from(std::span<const Standings> standings) {
       tuning.throughout[collective] = std::move(*setting);
   }
   for (const Standings& each : standings) {
+    if (each.contest->is_witness) continue;
     const auto plain = tuning.throughout.find(each.contest->collective);
     const auto may_rule = [&](std::size_t other) {
       return plain == tuning.throughout.end() ? is_choice(each, other)
@@ -106,7 +165,11 @@ Tuning tuning_from(std::span<const Standings> standings) {
           .has_value();
     };
     add_rules(
-        each, [&](std::size_t other, const SizeGain& gain, std::size_t) { return gain.is_proven && may_rule(other); },
+        each,
+        [&](std::size_t other, const SizeGain& gain, std::size_t size) {
+          return gain.is_proven && may_rule(other) &&
+                 !is_vetoed(standings, *each.contest, each.contest->others[other].setting, each.sizes[size]);
+        },
         tuning.rules);
     add_rules(
         each,
@@ -121,13 +184,7 @@ Tuning tuning_from(std::span<const Standings> standings) {
         },
         tuning.unproven);
   }
-  std::vector<double> errors;
-  for (const Standings& each : standings) {
-    for (const std::optional<SizeGain>& gain : each.gains | std::views::join) {
-      if (gain) errors.push_back(gain->error);
-    }
-  }
-  if (!errors.empty()) tuning.resolution = std::max(least_gain, promising_errors * median(std::move(errors)));
+  note_what_was_compared(standings, tuning);
   const auto has_no_plain_form = [&](const TuningRule& rule) { return !tuning.throughout.contains(rule.collective); };
   if (std::ranges::any_of(tuning.rules, has_no_plain_form)) tuning.throughout.clear();
   return tuning;

@@ -2,6 +2,8 @@
 
 // Turns proven gains into rules: which setting to use for which calls.
 
+#include <set>
+
 #include "tune/wins.hpp"
 
 namespace ringside {
@@ -28,9 +30,17 @@ struct Tuning {
   std::map<Collective, Variables> throughout;
   std::vector<TuningRule> unproven;  ///< gains that look real, and need more launches
   std::vector<TuningRule>
-      unusable;           ///< proven gains of settings that hold for a whole job, and are not the best throughout
-  double resolution = 0;  ///< a smaller gain would not even look real, at the median size
+      unusable;  ///< proven gains of settings that hold for a whole job, and are not the best throughout
+  Bytes smallest{largest_size};  ///< with the next two, what was compared
+  Bytes largest;
+  std::set<int> ranks;
+  std::size_t compared = 0;     ///< pairs of a setting and a size
+  bool has_barred_win = false;  ///< a setting won, but failed elsewhere or lost on a job that a rule would hit too
+  double resolution = 0;        ///< a smaller gain would not even look real, at the median size
 };
+
+/// Before 2.24, NCCL_ALGO and NCCL_PROTO cannot name a collective. An unknown release is taken to be newer.
+[[nodiscard]] bool has_lists_by_collective(const TuningRule& rule);
 
 [[nodiscard]] Tuning tuning_from(std::span<const Standings> standings);
 

@@ -2,23 +2,42 @@
 
 #include <algorithm>
 
+#include "core/digits.hpp"
 #include "measure/launch/command.hpp"
 
 namespace ringside {
 namespace {
 
-/// From NCCL 2.24, a value may name its collective: "allreduce:tree".
+/// From NCCL 2.24, a value may have parts for single collectives: "ring;allreduce:tree". Empty if none applies.
 std::string_view value_for(std::string_view value, Collective collective) {
-  const std::size_t colon = value.find(':');
-  const bool names_it = colon != std::string_view::npos &&
-                        normalized_name(value.substr(0, colon)) == normalized_name(collective_names[collective]);
-  return names_it ? value.substr(colon + 1) : value;
+  std::string_view found;
+  for (const std::string_view part : split(value, ";")) {
+    const std::size_t colon = part.find(':');
+    if (colon == std::string_view::npos) {
+      found = part;
+    } else if (normalized_name(part.substr(0, colon)) == normalized_name(collective_names[collective])) {
+      found = part.substr(colon + 1);
+    }
+  }
+  return found;
 }
 
 /// Names ignore punctuation, but here it makes a list or an exclusion.
 template <class Enum, std::size_t Count>
 std::optional<Enum> only_word(std::string_view value, const Names<Enum, Count>& names) {
   return value.find_first_of("^,;:") == std::string_view::npos ? names.find(value) : std::nullopt;
+}
+
+constexpr auto nccl_algorithm_names = algorithm_names.up_to<Algorithm::pat>();
+
+/// By its number or its name. One that the model does not know has only a number.
+void take_tuned_algorithm(const std::string& value, Collective collective, ForcedChoice& choice) {
+  if (number_after("", value) > 0) choice.tuned_number = value;
+  for (const TunedAlgorithm& tuned : tuned_algorithms) {
+    if (tuned.collective != collective || (value != tuned.number && value != tuned.name)) continue;
+    choice.algorithm = algorithm_names.find(tuned.algorithm);
+    choice.tuned_number = tuned.number;
+  }
 }
 
 }  // namespace
@@ -44,31 +63,37 @@ Variables variables_for(Option option, Collective collective, Backend backend) {
   return variables;
 }
 
+Variables canonical(Variables variables, Collective collective) {
+  const auto respell = [&](const char* name, const auto& names) {
+    const auto given = variables.find(name);
+    if (given == variables.end()) return;
+    const std::string_view own = value_for(given->second, collective);
+    const auto word = only_word(own, names);
+    given->second = std::string{word ? names[*word] : own};
+    if (given->second.empty()) variables.erase(given);
+  };
+  respell("NCCL_ALGO", nccl_algorithm_names);
+  respell("NCCL_PROTO", protocol_names);
+  // Beside a forced Ring or Tree, it changes nothing.
+  const auto algorithm = variables.find("NCCL_ALGO");
+  if (algorithm != variables.end() && (algorithm->second == "Ring" || algorithm->second == "Tree"))
+    variables.erase("NCCL_NVLS_ENABLE");
+  return variables;
+}
+
 ForcedChoice choice_forced_by(const Variables& setting, Collective collective) {
   ForcedChoice choice;
+  std::size_t of_choice = 0;
   for (const auto& [name, value] : setting) {
-    bool is_choice = name == tuned_rules_variable || name == tuned_priority_variable;
-    if (name == "NCCL_ALGO") {
-      choice.algorithm = only_word(value_for(value, collective), algorithm_names.up_to<Algorithm::pat>());
-      is_choice = choice.algorithm.has_value();
-    } else if (name == "NCCL_PROTO") {
-      choice.protocol = only_word(value_for(value, collective), protocol_names);
-      is_choice = choice.protocol.has_value();
-    } else if (name == "NCCL_NVLS_ENABLE") {
-      // Beside another forced algorithm it changes nothing. The map has NCCL_ALGO first.
-      is_choice = value == "0" && choice.algorithm <= Algorithm::ring && choice.algorithm.has_value();
-    }
-    for (const TunedAlgorithm& tuned : tuned_algorithms) {
-      if (tuned.collective != collective || name != tuned_variable(collective) ||
-          (value != tuned.number && value != tuned.name))
-        continue;
-      choice.algorithm = algorithm_names.find(tuned.algorithm);
-      choice.tuned_number = tuned.number;
-      is_choice = true;
-    }
-    choice.is_all = choice.is_all && is_choice;
+    // NCCL asks no tuner about sends and receives.
+    if (name == "NCCL_ALGO" && !is_point_to_point(collective))
+      choice.algorithm = only_word(value, nccl_algorithm_names);
+    if (name == "NCCL_PROTO" && !is_point_to_point(collective)) choice.protocol = only_word(value, protocol_names);
+    if (name == tuned_variable(collective)) take_tuned_algorithm(value, collective, choice);
+    if (name == tuned_rules_variable || name == tuned_priority_variable) ++of_choice;
   }
-  choice.is_all = choice.is_all && (choice.algorithm || choice.protocol);
+  const std::size_t forced = (choice.algorithm || !choice.tuned_number.empty() ? 1 : 0) + (choice.protocol ? 1 : 0);
+  choice.is_all = forced > 0 && forced + of_choice == setting.size();
   return choice;
 }
 

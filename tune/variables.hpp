@@ -12,8 +12,8 @@ namespace ringside {
 struct ForcedChoice {
   std::optional<Algorithm> algorithm;
   std::optional<Protocol> protocol;
-  std::string_view tuned_number;  ///< of the algorithm in Open MPI
-  bool is_all = true;             ///< the variables do nothing else, so that rules can apply them size by size
+  std::string tuned_number;  ///< of the algorithm in Open MPI
+  bool is_all = true;        ///< the variables do nothing else, so that rules can apply them size by size
 };
 
 /// Empty where the library cannot be made to run it.
@@ -21,6 +21,9 @@ struct ForcedChoice {
 [[nodiscard]] Variables variables_for(const TunedAlgorithm& algorithm);
 
 [[nodiscard]] ForcedChoice choice_forced_by(const Variables& setting, Collective collective);
+
+/// With one spelling of each forced choice of NCCL's, as it bears on this collective.
+[[nodiscard]] Variables canonical(Variables variables, Collective collective);
 
 /// Whether `tune` ever proposes to set it.
 [[nodiscard]] bool is_tuned_variable(std::string_view name);

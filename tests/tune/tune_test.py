@@ -126,6 +126,24 @@ class Rules(TuneTest):
         self.assertEqual(result["rules"], [])
         self.assertNotIn("LL128", json.dumps(result["candidates"]))
 
+    def test_a_failure_counts_however_its_setting_is_spelled(self):
+        self.add("", times())
+        self.add(TREE + ";NCCL_NVLS_ENABLE=0", MIDDLE)
+        self.add("NCCL_ALGO=allreduce:tree;allgather:ring;NCCL_PROTO=ll128", times(), 1, "crashed")
+        self.assertEqual(self.rules(), [])
+        self.assertIn("a setting wins, but", self.tune("runs.csv")["conclusion"])
+
+    def test_a_loss_under_another_release_vetoes_a_rule(self):
+        for release, sweep in ("2.21.5", times(0.6)), ("2.27.5", MIDDLE):
+            self.add("", times(), job=f"nccl,all_reduce,2,16,{release}")
+            self.add(TREE, sweep, job=f"nccl,all_reduce,2,16,{release}")
+        self.assertEqual(self.rules(), [(1 << 20, 1 << 23, "Tree", "LL128")])
+
+    def test_sweeps_without_a_common_size_give_no_verdict(self):
+        self.add("", times())
+        self.add(TREE, {size * 3: time for size, time in times().items()})
+        self.assertIn("Nothing was compared", self.tune("runs.csv", status=3)["conclusion"])
+
     def test_without_the_default_nothing_is_written(self):
         self.add(TREE, MIDDLE)
         self.tune("runs.csv", "-o", "rules.conf", status=3)
