@@ -13,12 +13,13 @@ struct StageCosts {
   Seconds startup;  ///< before the first transfer
   /// From a message's last byte until its receiver can pass it on.
   PerTransport<Seconds> hop;
-  /// Whether a ring's sender also waits out that latency before its next message.
-  bool stalls = false;
   /// The share of a healthy link's line rate that payload gets.
   PerLinkClass<double> efficiency;
-  /// The least time that a GPU's channels, or an MPI process, need to send their part, however fast the links are.
+  /// The least time that the busiest GPU's channels, or an MPI process, need to send their part, however fast the links
+  /// are.
   Seconds pace;
+  /// The same for the CPU that posts a GPU's sends to the network.
+  Seconds network_pace;
   /// Into how many pieces a pipeline cuts a message.
   double pieces = 1;
   /// The share of a pipeline's filling that the next call does not hide.

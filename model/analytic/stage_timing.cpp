@@ -64,36 +64,36 @@ class StageModel {
 
   [[nodiscard]] StageCosts costs() const {
     const LinkLimits limits = link_limits();
-    const Seconds wires = std::max(limits.links.time, limits.messages.time);
     const Seconds kernel = kernel_limit().time;
-    const Seconds stream = stream_time(wires, kernel);
-    // The soft maximum and the skew add time beyond the tightest limit. Spread it evenly over all rates.
-    const double slowdown = stream / std::max(wires, kernel);
+    const Seconds stream = std::max({limits.links.time, limits.messages.time, kernel});
+    // The drift of channels in an NVSwitch is random, which a simulation without chance cannot show.
     StageCosts costs{.timing = timing(),
-                     .startup = startup(),
-                     .pace = std::max(kernel, limits.messages.time) * slowdown,
+                     .startup = startup() + with_skew(stream) - stream,
+                     .pace = kernel,
+                     .network_pace = limits.messages.time,
                      .exposed_fill = exposed_fill()};
     for (std::size_t index = 0; index < costs.efficiency.items.size(); ++index) {
       const ClassLoad load = typical_load(stage_, static_cast<LinkClass>(index));
       const LinkParameters link = link_ids(load.link_class);
-      costs.efficiency.items[index] = healthy_payload_rate(load, link) / load.line_rate / slowdown /
+      costs.efficiency.items[index] = healthy_payload_rate(load, link) / load.line_rate /
                                       (1 + values_[link.reduce_cost] * load.reduced_share / load.share);
     }
-    const Seconds local = std::max(limits.healthy_local, kernel);
+    for (const Transport transport : transport_names.values()) costs.hop[transport] = hop_latency(transport);
     if (is_closed_ring()) {
-      // A message's slices hide a part of each hop. What is left stalls the whole ring, which has few slices in flight.
-      costs.hop.items.fill(exposed(chain_time(local, limits.healthy_network), stream) / stage_.chain.length());
-      costs.stalls = true;
+      // Under LL a GPU passes on a message's first half while the second is on its way.
+      costs.pieces = slicing_.protocol == Protocol::ll ? 2 : 1;
+      // A long message goes round in several laps of two slices, which the simulation folds into one.
+      const double laps = std::max(1.0, rounds() / stage_.chain.length() / 2);
+      for (Seconds& hop : costs.hop.items) hop = hop * laps;
       return costs;
     }
-    // A piece is the part of a slice that a hop waits for. Over the network it waits longer.
+    // A piece is the part of a slice that a hop waits for. The CPU's proxy waits for more of it.
     const double waited_for = values_[protocol_.local_forwarding] * values_[algorithm_.fill_factor];
     costs.pieces = waited_for > 0 ? rounds() / waited_for : HUGE_VAL;
-    for (const Transport transport : transport_names.values()) {
-      const Seconds beyond_piece = hop_time(transport, local, limits.healthy_network) -
-                                   (stage_.chain.length() > 1 ? stream / costs.pieces : Seconds{});
-      costs.hop[transport] = std::max(hop_latency(transport), beyond_piece);
-    }
+    const Seconds slice_on_wire = limits.healthy_network / rounds();
+    const double by_proxy = values_[protocol_.network_forwarding] * straggling() * values_[algorithm_.fill_factor];
+    costs.hop[Transport::network] +=
+        slice_on_wire * std::max(0.0, by_proxy - (stage_.chain.length() > 1 ? waited_for : 0));
     return costs;
   }
 
@@ -163,7 +163,9 @@ class StageModel {
       if (load.link_class == LinkClass::network) limits.messages = tighter(limits.messages, message_limit(carried));
       limits.wire = std::max(limits.wire, size_ * load.share / (load.line_rate * load.health));
       Seconds& healthy = serves_network(load.link_class) ? limits.healthy_network : limits.healthy_local;
-      healthy = std::max(healthy, time * load.health * load.available);
+      // A slice's hops follow each other. So on a link that many hops share, it meets only the other child's slice.
+      const double own_part = is_closed_ring() ? 1 : std::min(1.0, 2 * stage_.message_share / load.share);
+      healthy = std::max(healthy, time * load.health * load.available * own_part);
     }
     return limits;
   }

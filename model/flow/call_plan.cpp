@@ -18,7 +18,9 @@ CallPlan::CallPlan(const JobCall& planned, const Parameters& parameters)
     // A pass through a switch is one hop, but two transfers.
     const int depth = stage.chain.length() * (stage.in_switch ? 2 : 1);
     plan.chained = depth > 1;
-    if (plan.chained) {
+    if (schedule.algorithm == Algorithm::ring && !is_rooted(schedule.collective)) {
+      plan.pieces = static_cast<int>(plan.costs.pieces);
+    } else if (plan.chained) {
       const double most = std::min(call.size * stage.message_share / stripes / parameters[ids.smallest_piece],
                                    depth / parameters[ids.fill_error]);
       plan.pieces = static_cast<int>(std::max(1.0, std::round(std::min(plan.costs.pieces, most))));

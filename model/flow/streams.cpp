@@ -75,7 +75,8 @@ class StageWriter {
         block_{call.call.size * schedule.block()},
         spread_{spread_of(call.call.model->scenario().nccl.transports.hashing, call.call.trial,
                           call.call.schedule->algorithm, call.channels, schedule.stripes)},
-        senders_(static_cast<std::size_t>(schedule.ranks) * schedule.stripes) {}
+        by_gpu_{paces_for(plan.costs.pace)},
+        by_proxy_{paces_for(plan.costs.network_pace)} {}
 
   void write(std::span<const Phase> phases) {
     builder_.begin_stage(plan_.costs.startup);
@@ -84,6 +85,8 @@ class StageWriter {
     } else {
       for (const Phase& phase : phases) write_phase(phase);
     }
+    set_rates(by_gpu_);
+    set_rates(by_proxy_);
   }
 
  private:
@@ -98,17 +101,39 @@ class StageWriter {
     std::pair<int, int> when;  ///< phase and step
   };
 
+  /// Like senders all have one rate, at which the busiest of them takes `time`.
+  struct Paces {
+    Seconds time;
+    std::vector<Sender> senders;  ///< [rank][stripe]; empty where there is no limit
+  };
+
+  [[nodiscard]] Paces paces_for(Seconds time) const {
+    return {time,
+            std::vector<Sender>(time > Seconds{} ? static_cast<std::size_t>(schedule_.ranks) * schedule_.stripes : 0)};
+  }
+
+  void pace_sender(const Transfer& transfer, const Stream& stream, Paces& paces) {
+    if (!transfer.from.is_rank() || paces.senders.empty()) return;
+    Sender& sender = paces.senders[transfer.from.index * schedule_.stripes + transfer.blocks.stripe];
+    if (sender.pace == no_resource) sender.pace = resources_.add_pace();
+    sender.sent += stream.message * stream.messages;
+    route_.links.push_back({sender.pace});
+  }
+
+  void set_rates(const Paces& paces) {
+    Bytes most;
+    for (const Sender& sender : paces.senders) most = std::max(most, sender.sent);
+    for (const Sender& sender : paces.senders) {
+      if (sender.pace != no_resource) builder_.set_capacity(sender.pace, most / paces.time);
+    }
+  }
+
   StreamId add(const Transfer& transfer, Stream stream) {
     router_.trace(transfer.from, transfer.to, transfer.nic, route_, spread_.of_stripe(transfer.blocks.stripe));
     stream.latency = route_.delay + (transfer.to.is_rank() ? plan_.costs.hop[route_.transport] : Seconds{});
     resources_.translate(route_.links, plan_.costs.efficiency);
-    if (transfer.from.is_rank() && plan_.costs.pace > Seconds{}) {
-      Sender& sender = senders_[transfer.from.index * schedule_.stripes + transfer.blocks.stripe];
-      if (sender.pace == no_resource) sender.pace = resources_.add_pace();
-      sender.sent += stream.message * stream.messages;
-      builder_.set_capacity(sender.pace, sender.sent / plan_.costs.pace);
-      route_.links.push_back({sender.pace});
-    }
+    pace_sender(transfer, stream, by_gpu_);
+    if (route_.transport == Transport::network) pace_sender(transfer, stream, by_proxy_);
     if (label_) label_(transfer);
     return builder_.add_stream(stream, route_.links);
   }
@@ -121,10 +146,9 @@ class StageWriter {
     std::vector<StreamId> out_of(schedule_.ranks);
     for (const auto& ring : phases.front().patterns) {
       ring->first_round([&](const Transfer& transfer) {
-        const StreamId id = add(transfer, {block_ * transfer.blocks.count, rounds, 1});
+        const StreamId id =
+            add(transfer, {block_ * transfer.blocks.count / plan_.pieces, rounds * plan_.pieces, plan_.pieces});
         into[transfer.to.index] = out_of[transfer.from.index] = id;
-        // A fault's latency is taken to stay within what the connection's buffers cover.
-        if (plan_.costs.stalls && route_.delay == Seconds{}) builder_.add_dependency(id, id);
       });
       for (Rank rank = 0; rank < schedule_.ranks; ++rank) builder_.add_dependency(out_of[rank], into[rank]);
     }
@@ -174,7 +198,8 @@ class StageWriter {
   const std::function<void(const Transfer&)>& label_;
   Bytes block_;
   PathSpread spread_;
-  std::vector<Sender> senders_;  ///< [rank][stripe]
+  Paces by_gpu_;
+  Paces by_proxy_;
   std::map<std::pair<Endpoint, int>, std::vector<Arrival>> arrivals_;
   int phase_ = 0;
   std::vector<StreamId> junction_inputs_;

@@ -41,10 +41,9 @@ class KernelModel {
     if (links > own) timing.limit = Bottleneck::link;
     timing.transfer = soft_max(links, own, values_[catalog().libraries.limit_sharpness]);
 
-    const double slowdown = timing.transfer / std::max(links, own);
-    StageCosts costs{.timing = timing, .startup = latency(), .pace = own * slowdown, .pieces = HUGE_VAL};
+    StageCosts costs{.timing = timing, .startup = latency(), .pace = own, .pieces = HUGE_VAL};
     for (std::size_t index = 0; index < costs.efficiency.items.size(); ++index)
-      costs.efficiency.items[index] = efficiency(static_cast<LinkClass>(index)) / slowdown;
+      costs.efficiency.items[index] = efficiency(static_cast<LinkClass>(index));
     return costs;
   }
 

@@ -228,6 +228,7 @@ TEST(AllPairsByHost, IsTheSumOfItsTransfersOnLargeFabricsWithDeadParts) {
   }
 }
 
+// Where two limits are equal, the analytic engine's soft maximum is 2^(1 / 6.7) times either, which is 11% more.
 TEST(Engines, AgreeAtLargeSizesWithAndWithoutASlowLink) {
   for (const std::string& machines :
        {hosts(1, "H100", 8) + nics(8, 400), hosts(4, "H100", 8) + nics(8, 400),
@@ -237,7 +238,7 @@ TEST(Engines, AgreeAtLargeSizesWithAndWithoutASlowLink) {
       for (const Collective collective : benchmark_names.values()) {
         EXPECT_NEAR(cluster.simulate(gibibytes(1), collective).timing.total() /
                         cluster.predict(gibibytes(1), collective).time(),
-                    1, 0.05)
+                    1, 0.11)
             << machines << faults << collective_names[collective];
       }
     }
