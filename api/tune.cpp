@@ -47,7 +47,7 @@ std::vector<KeyOverride> job_of_options(const api::TuneRequest& request) {
 }
 
 /// Of a launch that `tune` leaves alone.
-Variables intended_variables(const api::TuneRequest& request, const Scenario& scenario) {
+Variables variables_of_default(const api::TuneRequest& request, const Scenario& scenario) {
   Variables variables = request.measure ? library_settings(environment()) : Variables{};
   for (const EnvVariable& each : scenario.asked.job.env.variables) variables[each.name] = each.value;
   for (const std::string& assignment : request.env) record_assignment(assignment, variables);
@@ -115,10 +115,11 @@ void judge_runs(const api::TuneRequest& request, const Variables& intended, Warn
   warn_about_unsafe_rules(outcome, warnings);
   for (const TuningRule& rule : outcome.tuning.unproven) outcome.candidates.push_back({rule});
   for (const char* list : {"NCCL_ALGO", "NCCL_PROTO"}) {
-    if (intended.contains(list) && !outcome.tuning.rules.empty())
+    if (intended.contains(list) && !outcome.tuning.rules.empty()) {
       warnings.add(
           {},
           fmt::format("the job sets {}, and a tuner cannot pick what that rules out; unset it to use the rules", list));
+    }
   }
   // That is no reason to replace earlier rules.
   if (outcome.is_inconclusive()) {
@@ -157,7 +158,7 @@ TuneOutcome execute(const api::TuneRequest& request, Context& context) {
     throw InputError{root.place, "its job makes no call of NCCL or MPI between two ranks, so there is nothing to tune"};
   if (outcome.has_workload) weigh_by_time(proposals);
 
-  const Variables intended = intended_variables(request, scenario);
+  const Variables intended = variables_of_default(request, scenario);
   if (request.measure) run_race(request, proposals, intended, context, outcome);
   if (!request.data.empty())
     outcome.runs = load_data({request.data, request.collective, request.np, request.nodes}, context).runs;

@@ -48,9 +48,10 @@ api::MeasureRequest launch_of(const api::TuneRequest& given, const TuningTarget&
 
 void require_open_mpi(const Observation& run) {
   const auto library = run.stack.find("mpi");
-  if (run.backend == Backend::mpi && library != run.stack.end() && !contains(library->second, "Open MPI"))
+  if (run.backend == Backend::mpi && library != run.stack.end() && !contains(library->second, "Open MPI")) {
     throw InputError{{"--measure"},
                      fmt::format("can force the algorithms of Open MPI only, and this is {}", library->second)};
+  }
 }
 
 class Race {

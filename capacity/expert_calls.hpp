@@ -34,9 +34,10 @@ struct ExpertCalls {
       layer.mode = ExpertMode::normal;
       if (dispatcher == Dispatcher::hybridep) layer.sms = hybridep_sms;
     }
-    if (precision >= Precision::fp8 && library != KernelLibrary::nccl)
+    if (precision >= Precision::fp8 && library != KernelLibrary::nccl) {
       layer.format =
           precision == Precision::fp4 && dispatcher == Dispatcher::trtllm ? TokenFormat::nvfp4 : TokenFormat::fp8;
+    }
     StepCall made{Parallelism::ep, collective, group, layer.call_size(collective, tokens), count};
     // Even traffic is quicker to predict as what it is.
     if (library == KernelLibrary::nccl && imbalance == 1) {

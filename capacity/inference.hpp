@@ -27,7 +27,7 @@ struct Inference {
 };
 
 /// The step is one of decoding. Throws Infeasible where the layout does not go onto these GPUs.
-[[nodiscard]] StepPlan plan_step(const Inference& inference, int gpus, const Cluster& cluster,
-                                 const Parameters& parameters, const Place& place);
+[[nodiscard]] StepPlan plan_step(const Inference& given, int gpus, const Cluster& cluster, const Parameters& parameters,
+                                 const Place& place);
 
 }  // namespace ringside

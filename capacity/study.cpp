@@ -99,10 +99,11 @@ void warn_about_dispatcher(const Forecast& forecast, Warnings& warnings) {
   const auto* served = std::get_if<Inference>(&forecast.workload.job);
   const bool asks_for_trtllm = (training != nullptr && training->dispatcher == Dispatcher::trtllm) ||
                                (served != nullptr && served->dispatcher == Dispatcher::trtllm);
-  if (asks_for_trtllm && std::ranges::count(forecast.plan.calls, KernelLibrary::deepep, &StepCall::library) > 0)
+  if (asks_for_trtllm && std::ranges::count(forecast.plan.calls, KernelLibrary::deepep, &StepCall::library) > 0) {
     warnings.add(
         forecast.workload.place,
         "TensorRT-LLM's all-to-all needs NVLink between all experts' GPUs, so DeepEP is timed where there is none");
+  }
 }
 
 void refuse_varied_layout(const StudyRequest& request) {
@@ -212,9 +213,10 @@ class WorkloadStudy {
     if (all_.size() > 1) times.add_scattered(forecast.plan, warnings);
     if (const auto& checkpoints = prices.operation.checkpoints; checkpoints && !forecast.plan.serving)
       forecast.goodput = goodput_of(*checkpoints, scenario.job.nodes);
-    if (std::isnan(forecast.goodput.share) || forecast.goodput.share < least_goodput)
+    if (std::isnan(forecast.goodput.share) || forecast.goodput.share < least_goodput) {
       throw Infeasible{{},
                        "failures come so often that the job would hardly advance; check node_mtbf and checkpoint_time"};
+    }
     warn_about_dispatcher(forecast, warnings);
     warn_about_straddling(forecast.plan, scenario.cluster(), forecast.workload.place, warnings);
     const AnchoredStep* anchor = forecast.anchor ? &study_.anchors[*forecast.anchor] : nullptr;
@@ -245,9 +247,10 @@ void warn_about_flat_prices(const StudyRequest& request, Warnings& warnings) {
                              price->origin.name, key, part_kind_names[part_kind], example, price->flat->value()));
   }
   if (std::ranges::count(request.variations, gpu_key, &Variation::key) == 0) return;
-  if (const auto power = request.source->prices({}).operation.node_power; power && power->flat)
+  if (const auto power = request.source->prices({}).operation.node_power; power && power->flat) {
     warnings.add(power->origin.place,
                  R"(node_kw is the same for every GPU; give one for each, as in node_kw = { "H100" = 10 })");
+  }
 }
 
 }  // namespace

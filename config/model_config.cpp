@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "config/toml.hpp"
@@ -17,14 +18,16 @@ using Spellings = std::initializer_list<const char*>;
 ModelConfig parsed_config(const std::filesystem::path& file) {
   std::ifstream stream = open_file(file);
   std::error_code no_file;
-  if (std::cmp_greater(std::filesystem::file_size(file, no_file), whole_bytes(largest_toml_file)))
+  if (std::cmp_greater(std::filesystem::file_size(file, no_file), whole_bytes(largest_toml_file))) {
     throw InputError{
         {file},
         fmt::format("is no plain file of up to {}; name a model's config.json", format_size(largest_toml_file))};
+  }
   const auto limit_depth = [&](int depth, auto&&...) {
-    if (depth > deepest_nesting)
+    if (depth > deepest_nesting) {
       throw InputError{{file},
                        fmt::format("nests deeper than the limit of {}; name a model's config.json", deepest_nesting)};
+    }
     return true;
   };
   try {
@@ -84,10 +87,11 @@ class ShapeReader {
   void copy(const char* key, Spellings spellings) { put(key, number(spellings)); }
 
   void require(const char* key, Spellings spellings) {
-    if (number(spellings) == 0)
+    if (number(spellings) == 0) {
       throw InputError{
           shape_.place,
           fmt::format("has no {}; name a model's config.json, or give the shape in [workload]", *spellings.begin())};
+    }
     copy(key, spellings);
   }
 
@@ -95,10 +99,11 @@ class ShapeReader {
     const bool has_other_layers = config_.contains("hybrid_override_pattern") || config_.contains("mamba_d_state") ||
                                   config_.contains("state_size") || config_.contains("linear_attn_config") ||
                                   contains(text_of("layer_types"), "linear_attention");
-    if (has_other_layers || text_of("is_encoder_decoder") == "true")
+    if (has_other_layers || text_of("is_encoder_decoder") == "true") {
       throw InputError{shape_.place,
                        "is not a decoder with attention in every layer, which is all that Ringside models; describe "
                        "the step by its compute_time"};
+    }
   }
 
   void read_latent_attention() {

@@ -136,7 +136,7 @@ std::optional<Option> Predictor::choose_outside_engine(Bytes size, const Paramet
   if (std::ranges::count_if(candidates_, &Candidate::eligible) == 1) {
     return std::ranges::find_if(candidates_, &Candidate::eligible)->option;
   }
-  if (const auto choice = tabulated_choice(size)) return *choice;
+  if (const auto choice = tabulated_choice(size)) return choice;
   const Parameters& believed = tuning_ || by_true_time ? parameters : usual_parameters();
   std::optional<Option> best;
   Seconds lowest;

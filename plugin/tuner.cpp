@@ -65,7 +65,7 @@ int choose_v2(void* context, int collective, std::size_t bytes, int has_collnet,
 /// The smallest cost that is not negative wins, and a negative one marks a pair that cannot run.
 int choose_v3(void* context, int collective, std::size_t bytes, int /*pipelined*/, float** costs, int algorithms,
               int protocols, int* /*channels*/) {
-  auto* const table = static_cast<float*>(static_cast<void*>(costs));
+  auto* const table = reinterpret_cast<float*>(costs);
   apply_rules(context, collective, bytes, [&](const Rule& rule) {
     const auto allows = [](int wanted, int number) { return wanted == left_to_nccl || wanted == number; };
     float* cheapest = nullptr;

@@ -118,10 +118,10 @@ Table explanation(const JobModel& model, Collective collective, Predictor& predi
   };
   const bool mpi = model.conditions().backend == Backend::mpi;
   const bool of_library = prediction.algorithm && is_library_kernel(*prediction.algorithm);
-  add("launch", timing.launch,
-      mpi          ? "entering and leaving the call"
-      : of_library ? "a CUDA graph launches it"
-                   : fmt::format("a thread launches for {}", counted(model.scenario().job.gpus_per_thread, "GPU")));
+  const std::string gpu_launch =
+      of_library ? "a CUDA graph launches it"
+                 : fmt::format("a thread launches for {}", counted(model.scenario().job.gpus_per_thread, "GPU"));
+  add("launch", timing.launch, mpi ? "entering and leaving the call" : gpu_launch);
   add("latency", timing.latency,
       prediction.algorithm ? chain_text(predictor.compiled(*prediction.algorithm), mpi) : "no hops");
   add("transfer", timing.transfer, transfer_text(timing, mpi));

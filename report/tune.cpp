@@ -73,7 +73,8 @@ Table failures_table(const Contests& contests) {
               "Runs that failed; their settings are never advised",
               {{"collective", "collective"}, {"status", "status"}, {"setting", "variables"}, {"problem", "problem"}}};
   for (const auto& [setting, run] : contests.failed) {
-    table.rows.push_back({run->collective ? Cell{std::string{collective_names[*run->collective]}} : Cell{},
+    const auto collective = run->collective;
+    table.rows.push_back({collective ? Cell{std::string{collective_names[*collective]}} : Cell{},
                           std::string{status_names[run->status]},
                           setting.empty() ? "the default" : assignments(setting), run->problem});
   }
@@ -88,9 +89,10 @@ std::string tuning_conclusion(const TuneOutcome& outcome) {
     return fmt::format("The model proposes {}. It can be wrong, so add --measure before you use one.",
                        counted(std::ssize(outcome.candidates), "setting"));
   }
-  if (tuning.compared == 0)
+  if (tuning.compared == 0) {
     return "Nothing was compared: that takes good runs of one job at the same sizes, with the default and with another "
            "setting. A log shows its variables under NCCL_DEBUG=INFO, and a CSV file in the column env.";
+  }
   if (outcome.is_inconclusive())
     return "No rule, and no verdict: the race was cut short, or a run of the default failed.";
   if (!tuning.rules.empty()) {
@@ -100,9 +102,10 @@ std::string tuning_conclusion(const TuneOutcome& outcome) {
                        counted(std::ssize(tuning.rules), "rule"),
                        saved(least) == saved(most) ? saved(most) : saved(least) + " to " + saved(most));
   }
-  if (tuning.has_barred_win)
+  if (tuning.has_barred_win) {
     return "No rule: a setting wins, but a run with it or a part of it failed, or it loses on a job that the rule "
            "would hit too.";
+  }
   if (!tuning.unusable.empty())
     return "No rule: a setting wins at some sizes, but it holds for a whole job, and not all sizes are known to gain.";
   if (!tuning.unproven.empty())
@@ -121,10 +124,11 @@ std::vector<Statement> usage_of(const TuneOutcome& outcome) {
                                                   race->is_cut_short ? " It was cut short; raise --budget." : "")});
   }
   if (outcome.tuning.rules.empty()) return statements;
-  if (const Variables plain = plain_variables(outcome.tuning); !plain.empty())
+  if (const Variables plain = plain_variables(outcome.tuning); !plain.empty()) {
     statements.push_back(
         {"One setting is best throughout",
          fmt::format("{}. It was {}, and applies to all calls.", assignments(plain), measured_range(outcome.tuning))});
+  }
   if (std::ranges::none_of(outcome.tuning.rules, [](const TuningRule& rule) { return rule.choice.is_all; }))
     return statements;
   if (outcome.file.empty()) {
@@ -133,9 +137,10 @@ std::vector<Statement> usage_of(const TuneOutcome& outcome) {
     statements.push_back({"To use the rules", "Put the file where every host reads it, and launch with " +
                                                   assignments(variables_to_load(outcome.format, outcome.file))});
   }
-  if (!outcome.file.empty() && outcome.format == RulesFormat::plugin)
+  if (!outcome.file.empty() && outcome.format == RulesFormat::plugin) {
     statements.push_back(
         {"Take care", "NCCL loads only one tuner, so this plugin displaces a cloud's own, such as that of AWS."});
+  }
   return statements;
 }
 

@@ -79,9 +79,10 @@ std::optional<Contest> contest_of(const BySetting& variants, const Variables& in
     warnings.add(place, "has no run with the default, so nothing can be said to beat that; measure it too");
     return std::nullopt;
   }
-  if (const Variables extra = beyond(tuned_part(*base), canonical(intended, contest.collective)); !extra.empty())
+  if (const Variables extra = beyond(tuned_part(*base), canonical(intended, contest.collective)); !extra.empty()) {
     warnings.add(place, fmt::format("its runs with {} are taken as the default, though [job.env] lacks that",
                                     assignments(extra)));
+  }
   contest.usual = variants.at(*base);
   for (const auto& [variables, curves] : variants) {
     if (&variables == base) continue;

@@ -101,10 +101,11 @@ std::string rules_text(const Tuning& tuning, RulesFormat format, int hosts_per_d
   std::string text = fmt::format("{}, from measurements. Measure again after an upgrade.\n", rules_mark);
   if (format == RulesFormat::variables) {
     const Variables variables = plain_variables(tuning);
-    if (variables.empty() && !tuning.rules.empty())
+    if (variables.empty() && !tuning.rules.empty()) {
       warnings.add({"-o"},
                    "no one setting wins at all sizes, so the file sets nothing; for rules by size, name a file such as "
                    "rules.conf");
+    }
     if (!variables.empty()) text += "# They apply to all calls, but were " + measured_range(tuning) + ".\n";
     for (const auto& each : variables) text += fmt::format("export {}\n", assignments({each}));
     return text;

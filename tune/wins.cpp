@@ -103,7 +103,7 @@ class ContestJudge {
   /// different settings, whose true ratio changes too. So only the smoothest quarter of the steps counts.
   [[nodiscard]] double roughness() const {
     // A step holds four noisy times, and a quarter of a normal variable's magnitudes lie below 0.319 deviations.
-    constexpr double quartile_of_step = 2 * 0.319;
+    constexpr double quartile_of_step = 2 * 0.319;  // NOLINT(modernize-use-std-numbers): near 1 / pi by chance
     std::vector<double> of_repeats;
     std::vector<double> of_settings;
     for (std::size_t size = 0; size + 1 < standings_.sizes.size(); ++size) {

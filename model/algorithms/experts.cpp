@@ -81,9 +81,10 @@ TokenRuns runs_by_token(const ExpertRouting& routing, const Layout& layout) {
     // The router first picks the islands that a token may go to, and then its experts among theirs.
     const double open = open_islands < layout.island_count() ? std::min(1.0, open_islands * load) : 1;
     const double open_experts = 1.0 * routing.experts * open_islands / layout.island_count();
-    for (const double each : own)
+    for (const double each : own) {
       runs.of_rank.push_back(
           {.count = open > 0 ? tokens(open * chance_of_hit(routing, each / open, open_experts)) : 0});
+    }
     const auto members = std::span{runs.of_rank}.last(island.size);
     const int needed = std::clamp(tokens(std::min(open, chance_of_hit(routing, load, routing.experts))),
                                   std::ranges::max(members, {}, &Blocks::count).count, total_of(members));
@@ -124,7 +125,7 @@ class ExpertPhases {
  private:
   /// `dispatched(source, target)` is a send of the source's tokens. A combine sends it backwards.
   template <class Dispatched>
-  void add(int targets, NicChoice nic, Dispatched dispatched) {
+  void add(int targets, NicChoice nic, const Dispatched& dispatched) {
     const bool combines = schedule_.collective == Collective::combine;
     const auto send = [=, blocks = runs_->blocks](int pair) {
       Exchange::Send made = dispatched(pair / targets, pair % targets);

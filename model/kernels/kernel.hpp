@@ -31,9 +31,10 @@ using PerKernel = EnumArray<Kernel, Item, static_cast<std::size_t>(Kernel::two_s
 [[nodiscard]] constexpr Kernel kernel_of(KernelLibrary library, ExpertMode mode, Algorithm algorithm,
                                          Collective collective) {
   const auto after = [](Kernel first, int steps) { return static_cast<Kernel>(static_cast<int>(first) + steps); };
-  if (moves_tokens(collective))
+  if (moves_tokens(collective)) {
     return after(Kernel::low_latency_dispatch,
                  2 * static_cast<int>(mode) + (collective == Collective::combine ? 1 : 0));
+  }
   return after(library == KernelLibrary::vllm ? Kernel::vllm_one_shot : Kernel::trtllm_one_shot,
                static_cast<int>(algorithm) - static_cast<int>(Algorithm::one_shot));
 }

@@ -34,7 +34,7 @@ std::string short_key(std::span<const Variation> variations, std::size_t index) 
 
 std::string choice_name(std::span<const Variation> variations, std::size_t index, std::size_t choice) {
   const std::string& key = variations[index].key;
-  const std::string value = bare(variations[index].values[choice]);
+  std::string value = bare(variations[index].values[choice]);
   const auto count = number_after("", value);
   if (count && key == nodes_key) return counted(*count, "node");
   if (count && key == "cluster.network.nics_per_node") return counted(*count, "NIC") + " a node";

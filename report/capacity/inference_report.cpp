@@ -54,9 +54,10 @@ std::vector<Statement> inference_statements(const Forecast& forecast) {
   const auto& inference = std::get<Inference>(forecast.workload.job);
   std::string prefill = fmt::format("A prompt of {} tokens spends {} on communication.", grouped(inference.prompt),
                                     ranged(plan, CallStage::prefill));
-  if (const auto compute = plan.serving.value_or(Serving{}).prefill_compute)
+  if (const auto compute = plan.serving.value_or(Serving{}).prefill_compute) {
     prefill +=
         fmt::format(" With your compute time it takes {}.", rounded(*compute + time_in(plan, CallStage::prefill)));
+  }
   const std::string transfer =
       time_in(plan, CallStage::kv_transfer) > Seconds{}
           ? fmt::format("If another copy of the model does the prefill, sending one prompt's cache takes {}.",

@@ -300,9 +300,10 @@ void join_by_design(const Table& more, std::size_t first, Table& results) {
 
 Table reversals_table(const Advice& advice) {
   Table table{.key = "reversals", .columns = {{"assumption"}, {"factor"}, {"design"}}, .in_text = false};
-  for (const auto& [assumption, factor, instead] : advice.reversals)
+  for (const auto& [assumption, factor, instead] : advice.reversals) {
     table.rows.push_back(
         {assumption, cell_of(factor), instead ? Cell{static_cast<std::int64_t>(*instead + 1)} : Cell{}});
+  }
   return table;
 }
 

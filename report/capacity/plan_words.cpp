@@ -44,11 +44,12 @@ class PlanWriter {
     const bool is_choice = study_.designs.size() > 1;
     if (!forecast_.fits_memory() || (!plan_.advice.is_clear() && forecast_.has_step_time()))
       page_.tone = Page::Tone::doubtful;
-    if (is_choice)
+    if (is_choice) {
       tell("Speed", plan_.advice.is_clear()
                         ? speed_words(forecast_)
                         : fmt::format("What follows is for {}. {}", design_name(study_.variations, design_.choices),
                                       speed_words(forecast_)));
+    }
     tell_all(cost_statements(plan_, focus_));
     tell_all(comparisons_with(plan_, focus_));
     if (plan_.advice.is_ranked) tell_scaling();
@@ -116,10 +117,11 @@ class PlanWriter {
            "activations are offloaded to the CPU's memory, whose time is left out"}};
       std::vector<std::string_view> savings;
       for (const MemorySaving saving : memory->savings) savings.push_back(words[saving]);
-      if (!savings.empty())
+      if (!savings.empty()) {
         tell("Memory", fmt::format("It fits, in {} of {} GiB, with the savings of published recipes: {}.",
                                    rounded(memory->total() / gibibytes(1)), rounded(memory->available / gibibytes(1)),
                                    fmt::join(savings, "; ")));
+      }
       return;
     }
     const Bytes state = memory->total() - memory->activations;

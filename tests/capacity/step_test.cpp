@@ -151,7 +151,7 @@ TEST(TrainingPlan, AConfigOfHuggingFaceGivesThePresetsShape) {
       model_in(R"({"text_config": {"num_hidden_layers": 4, "hidden_size": 64, "num_attention_heads": 2, "head_dim": 48,
       "vocab_size": 10, "sliding_window": 128, "layer_types": ["sliding_attention", "full_attention", "full_attention", "full_attention"]}})");
   // Four operations for each of 2 x 48 values, on 4,096 tokens in three layers and twice 128 in the fourth.
-  EXPECT_DOUBLE_EQ(nested.score_work().value(), 4 * 96 * (3 * 4096 + 256) / 4);
+  EXPECT_DOUBLE_EQ(nested.score_work().value(), 4.0 * 96 * (3 * 4096 + 256) / 4);
   const Transformer old = model_in(
       R"({"model_type": "gpt2", "n_layer": 12, "n_embd": 768, "n_head": 12, "n_inner": null, "vocab_size": 50257})");
   // Its published 124 million have one embedding.

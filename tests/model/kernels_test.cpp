@@ -22,7 +22,7 @@ Prediction expert_call(Case& cluster, Collective collective = Collective::dispat
 /// How many times a rank's tokens cross the busiest link, in a dispatch.
 double copies_on_busiest_link(const std::string& scenario) {
   Case cluster{scenario};
-  return expert_call(cluster.ideal()).timing.busiest.value_or(BusiestLink{}).carried / bytes(128 * 7392);
+  return expert_call(cluster.ideal()).timing.busiest.value_or(BusiestLink{}).carried / bytes(std::int64_t{128} * 7392);
 }
 
 TEST(ExpertKernels, LowLatencySendsATokenOnceForEachExpert) {

@@ -66,12 +66,16 @@ class LoadedTuner {
     costs.at(unavailable) = -1024;
     int algorithm = -1;
     int protocol = -1;
-    const int status =
-        version_ == 2 ? call(2, context_, collective, bytes, 0, unavailable == nvls_tree_simple ? 0 : 1, 1, &algorithm,
-                             &protocol, &channels)
-        : version_ == 3
-            ? call(2, context_, collective, bytes, 1, reinterpret_cast<float**>(costs.data()), 7, 3, &channels)
-            : call(2, context_, collective, bytes, 1, reinterpret_cast<float**>(costs.data()), 7, 3, 0, &channels);
+    auto* const table = reinterpret_cast<float**>(costs.data());
+    int status = -1;
+    if (version_ == 2) {
+      status = call(2, context_, collective, bytes, 0, unavailable == nvls_tree_simple ? 0 : 1, 1, &algorithm,
+                    &protocol, &channels);
+    } else if (version_ == 3) {
+      status = call(2, context_, collective, bytes, 1, table, 7, 3, &channels);
+    } else {
+      status = call(2, context_, collective, bytes, 1, table, 7, 3, 0, &channels);
+    }
     EXPECT_EQ(status, 0);
     EXPECT_EQ(channels, 0);
     EXPECT_EQ(costs.at(unavailable), -1024);

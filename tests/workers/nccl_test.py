@@ -172,7 +172,7 @@ class SeveralProcesses(NcclTest):
 
     def test_ranks_share_a_gpu_under_mpirun_as_hosts_of_their_own(self):
         script = [sys.executable, ROOT / "scripts/check_gpu.py", BIN / "double-nccl-mpi", "--largest", "64"]
-        self.assertIn("53 passed, 0 failed", self.start(*script, DOUBLE_GPUS="1").stdout)
+        self.assertIn("56 passed, 0 failed", self.start(*script, DOUBLE_GPUS="1").stdout)
 
     def test_a_setting_that_one_process_lacks_is_noted(self):
         worker = [BIN / "double-nccl-mpi", *BRIEF, "--sizes", 64, "--output", self.output]

@@ -162,8 +162,9 @@ ncclResult_t collective(const Traffic& traffic, ncclComm_t comm, cudaStream_t st
   return submit({stream, send, receive});
 }
 
+// NOLINTNEXTLINE(modernize-avoid-variadic-functions): the type of NCCL's logger
 void print_log(int /*level*/, unsigned long /*subsystems*/, const char* /*file*/, int /*line*/, const char* format,
-               ...) {  // NOLINT
+               ...) {
   va_list arguments;
   va_start(arguments, format);
   std::vprintf(format, arguments);
