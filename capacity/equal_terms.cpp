@@ -69,6 +69,10 @@ SharedCluster resized(const ClusterDescription& description, EqualTerms terms, c
     Warnings of_a_trial;
     (amount_of(terms.resource, build_cluster(with(nodes), of_a_trial), prices) <= amount ? most : too_many) = nodes;
   }
+  if (most == most_gpus / slots) {
+    warnings.add(place, fmt::format("{} stops at the limit of {} GPUs, and so uses only a part of that {}; give less",
+                                    hardware.host.name, most_gpus, resource_names[terms.resource]));
+  }
   const auto floor = [](std::int64_t count) {
     return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(count)));
   };
