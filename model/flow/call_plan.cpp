@@ -4,6 +4,16 @@
 #include <cmath>
 
 namespace ringside {
+namespace {
+
+/// A judgement: routing and storing a connection takes about as long as simulating this many transfers.
+constexpr double events_per_connection = 4;
+/// Judgements that affect only speed. A pass follows a ring one hop further, so the least must get round a host. Beyond
+/// that, a search that fails should add little to the simulation.
+constexpr double least_folding_passes = 16;
+constexpr double transfers_per_folding_pass = 16;
+
+}  // namespace
 
 CallPlan::CallPlan(const JobCall& planned, const Parameters& parameters)
     : call{planned},
@@ -31,6 +41,14 @@ CallPlan::CallPlan(const JobCall& planned, const Parameters& parameters)
     resolution = std::min({resolution, time / depth * parameters[ids.resolution],
                            time / (plan.pieces + depth - 1) * parameters[ids.piece_resolution]});
   }
+}
+
+double CallPlan::events(double runs) const { return transfers * runs + events_per_connection * connections; }
+
+int folding_passes(std::span<const CallPlan> calls, double transfers) {
+  double connections = 1;
+  for (const CallPlan& call : calls) connections += call.connections;
+  return static_cast<int>(std::max(least_folding_passes, transfers / connections / transfers_per_folding_pass));
 }
 
 }  // namespace ringside

@@ -16,6 +16,9 @@ struct CallPlan {
 
   CallPlan(const JobCall& planned, const Parameters& parameters);
 
+  /// The amount of work, as --max-events counts it.
+  [[nodiscard]] double events(double runs) const;
+
   JobCall call;
   Timing analytic;
   int channels = 1;
@@ -24,5 +27,8 @@ struct CallPlan {
   double transfers = 0;
   Seconds resolution{1};
 };
+
+/// How long the search for symmetries may go on, where the calls make so many transfers in all.
+[[nodiscard]] int folding_passes(std::span<const CallPlan> calls, double transfers);
 
 }  // namespace ringside

@@ -38,7 +38,7 @@ class FlowRun {
   [[nodiscard]] double transfers() const { return transfers_; }
   [[nodiscard]] double connections() const { return connections_; }
   /// The amount of work, as --max-events counts it.
-  [[nodiscard]] double events() const;
+  [[nodiscard]] double events() const { return events_; }
 
   /// `on_progress` gets the number of transfers since its last call.
   [[nodiscard]] FlowResult simulate(bool traced = false,
@@ -49,6 +49,7 @@ class FlowRun {
   std::vector<CallPlan> calls_;
   double transfers_ = 0;
   double connections_ = 0;
+  double events_ = 0;
 };
 
 }  // namespace ringside

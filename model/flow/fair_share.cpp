@@ -8,6 +8,8 @@ namespace {
 
 /// Rates that differ by less are equal. It is far above the rounding that builds up in a resource's free capacity.
 constexpr double tolerance = 1e-9;
+/// Resources fill up together at levels this close, which must leave their streams' rates equal.
+constexpr double level_tolerance = tolerance / 100;
 /// After this many widenings, all streams that the change can reach are reopened at once. A judgement that affects only
 /// speed: most changes stay local.
 constexpr int most_small_steps = 2;
@@ -103,7 +105,7 @@ void FairShare::raise_rates() {
   for (std::size_t before = 2 * levels_.size();
        !levels_.empty() && static_cast<double>(levels_.size()) < static_cast<double>(before) * most_left_by_sweep;) {
     before = levels_.size();
-    const double lowest = std::ranges::min(levels_).first * (1 + tolerance / 100);
+    const double lowest = std::ranges::min(levels_).first * (1 + level_tolerance);
     for (const auto& [level, id] : levels_) {
       if (level <= lowest && resources_[id].rising > 0 && level_of(id) <= lowest) limit_users(id, level_of(id));
     }
@@ -117,7 +119,7 @@ void FairShare::raise_rates() {
     levels_.pop_back();
     if (resources_[id].rising == 0) continue;
     // A level only rises as other resources limit its users, so an entry is brought up to date when it comes first.
-    if (const double level = level_of(id); level <= earlier * (1 + tolerance / 100)) {
+    if (const double level = level_of(id); level <= earlier * (1 + level_tolerance)) {
       limit_users(id, level);
     } else {
       levels_.emplace_back(level, id);

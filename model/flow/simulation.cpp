@@ -1,6 +1,8 @@
 #include "model/flow/simulation.hpp"
 
 #include <cmath>
+#include <deque>
+#include <map>
 #include <stdexcept>
 
 #include "model/flow/calendar_queue.hpp"
@@ -15,7 +17,7 @@ constexpr std::int64_t messages_between_reports = 1 << 16;
 /// each stream: a judgement, which trades memory against the time of purging.
 constexpr std::size_t most_events_per_stream = 3;
 
-enum class EventKind : std::uint8_t { sent, delivered, stage_starts };
+enum class EventKind : std::uint8_t { sent, delivered, stage_starts, pause_ends };
 constexpr unsigned kind_bits = 2;
 
 constexpr CalendarQueue::Event event_of(EventKind kind, std::uint32_t subject) {
@@ -37,19 +39,28 @@ class Simulation {
         ends_(set.size()),
         progress_(set.first_independent),
         message_starts_(options.on_message ? set.size() : 0),
-        stages_(set.stages.size()) {
-    result_.ends.resize(set.jobs.size());
-    result_.fills.resize(set.stages.size());
+        stages_(set.stages.size()),
+        job_ends_(set.jobs.size()),
+        tasks_(options.program.size()),
+        tasks_left_{tasks_.size()} {
     for (StreamId id = 0; id < set.size(); ++id) note_if_alone(id);
     for (const FlowSet::Job& job : set.jobs) {
       if (job.first_stage == job.end_stage) continue;
-      jobs_left_ += job.repeats ? 0 : 1;
-      announce(job.first_stage, 0);
+      if (job.call == FlowSet::background) {
+        announce(job.first_stage, 0);
+      } else {
+        calls_[job.call].first_stages.push_back(job.first_stage);
+      }
+    }
+    for (int task = 0; task < std::ssize(tasks_); ++task) {
+      tasks_[task].waiting_for = options.program[task].waits_for.size();
+      for (const int earlier : options.program[task].waits_for) tasks_[earlier].followers.push_back(task);
+      if (tasks_[task].waiting_for == 0) begin_task(task);
     }
   }
 
   SimulationResult run() && {
-    while (jobs_left_ > 0) {
+    while (tasks_left_ > 0) {
       if (calendar_.empty()) throw std::logic_error{"the transfers wait for each other in a circle"};
       const CalendarQueue::Batch& batch = calendar_.pop();
       now_ = std::max(now_, batch.time);
@@ -59,6 +70,7 @@ class Simulation {
     }
     report();
     add_up_loads();
+    list_ends();
     return std::move(result_);
   }
 
@@ -83,7 +95,63 @@ class Simulation {
     double start = 0;
     double end = 0;
     double longest_stream = 0;
+    double fill = 0;
   };
+
+  struct TaskState {
+    std::vector<int> followers;
+    std::size_t waiting_for = 0;
+    double time = 0;  ///< as far as it has come
+  };
+
+  struct CallState {
+    std::vector<int> first_stages;
+    std::deque<int> tasks;  ///< the first is running
+    std::size_t jobs_left = 0;
+  };
+
+  void begin_task(int task) {
+    tasks_[task].time += options_.program[task].pause.value();
+    calendar_.push(std::max(tasks_[task].time, now_), event_of(EventKind::pause_ends, task));
+  }
+
+  void end_pause(int task) {
+    const std::optional<int> number = options_.program[task].call;
+    const auto call = number ? calls_.find(*number) : calls_.end();
+    if (call == calls_.end()) {
+      end_task(task);
+      return;
+    }
+    call->second.tasks.push_back(task);
+    if (call->second.tasks.size() == 1) start_call(call->second);
+  }
+
+  void start_call(CallState& call) {
+    call.jobs_left = call.first_stages.size();
+    for (const int stage : call.first_stages) announce(stage, tasks_[call.tasks.front()].time);
+  }
+
+  void end_job(int job, double time) {
+    job_ends_[job] = time;
+    CallState& call = calls_[set_.jobs[job].call];
+    const int task = call.tasks.front();
+    tasks_[task].time = std::max(tasks_[task].time, time);
+    if (--call.jobs_left > 0) return;
+    call.tasks.pop_front();
+    end_task(task);
+    if (call.tasks.empty()) return;
+    double& next = tasks_[call.tasks.front()].time;
+    next = std::max(next, tasks_[task].time);
+    start_call(call);
+  }
+
+  void end_task(int task) {
+    --tasks_left_;
+    for (const int follower : tasks_[task].followers) {
+      tasks_[follower].time = std::max(tasks_[follower].time, tasks_[task].time);
+      if (--tasks_[follower].waiting_for == 0) begin_task(follower);
+    }
+  }
 
   void note_if_alone(StreamId id) {
     double rate = HUGE_VAL;
@@ -113,6 +181,7 @@ class Simulation {
         break;
       case EventKind::delivered: deliver(subject); break;
       case EventKind::stage_starts: start_stage(subject); break;
+      case EventKind::pause_ends: end_pause(static_cast<int>(subject)); break;
     }
   }
 
@@ -130,15 +199,13 @@ class Simulation {
   void end_stage(int index) {
     StageState& state = stages_[index];
     ++state.runs_done;
-    result_.fills[index] = Seconds{state.end - state.start - state.longest_stream};
+    state.fill = state.end - state.start - state.longest_stream;
     const FlowSet::Job& job = set_.jobs[set_.stages[index].job];
-    if (index + 1 < job.end_stage || job.repeats) {
+    if (index + 1 < job.end_stage || job.call == FlowSet::background) {
       announce(index + 1 < job.end_stage ? index + 1 : job.first_stage, state.end);
-      return;
+    } else {
+      end_job(set_.stages[index].job, state.end);
     }
-    result_.ends[set_.stages[index].job] = Seconds{state.end};
-    result_.time = std::max(result_.time, Seconds{state.end});
-    --jobs_left_;
   }
 
   void start_if_ready(StreamId id, double time) {
@@ -177,7 +244,7 @@ class Simulation {
     Flags& flags = flags_[id];
     flags.sending = false;
     if (stream.message > Bytes{}) {
-      ++result_.messages;
+      result_.messages += stream.copies;
       if (options_.on_message) options_.on_message(id, Seconds{message_starts_[id]}, Seconds{end});
     }
     const bool independent = id >= set_.first_independent;
@@ -248,8 +315,7 @@ class Simulation {
   }
 
   void add_up_loads() {
-    std::vector<Bytes>& carried = result_.carried;
-    carried.resize(set_.capacities.size());
+    std::vector<Bytes> carried(set_.capacities.size());
     for (StreamId id = 0; id < set_.size(); ++id) {
       const auto& [stream, stage] = set_.kind(id);
       Bytes sent = stream.message * stream.messages * stages_[stage].runs_done;
@@ -259,7 +325,17 @@ class Simulation {
       }
       for (const std::uint32_t use : set_.routes[id]) carried[set_.uses[use].resource] += sent * set_.uses[use].weight;
     }
-    for (std::size_t id = 0; id < carried.size(); ++id) carried[id] = carried[set_.tightest_twin[id]];
+    for (const ResourceId resource : set_.resource_for) result_.carried.push_back(carried[resource]);
+  }
+
+  void list_ends() {
+    for (const TaskState& task : tasks_)
+      result_.time = std::max(result_.time, result_.task_ends.emplace_back(task.time));
+    for (const int job : set_.job_for) {
+      std::vector<Seconds>& fills = result_.jobs.emplace_back(SimulationResult::Job{Seconds{job_ends_[job]}}).fills;
+      for (int stage = set_.jobs[job].first_stage; stage < set_.jobs[job].end_stage; ++stage)
+        fills.emplace_back(stages_[stage].fill);
+    }
   }
 
   const FlowSet& set_;
@@ -272,9 +348,12 @@ class Simulation {
   std::vector<Progress> progress_;
   std::vector<double> message_starts_;
   std::vector<StageState> stages_;
+  std::vector<double> job_ends_;
+  std::vector<TaskState> tasks_;
+  std::size_t tasks_left_;
+  std::map<int, CallState> calls_;
   std::vector<StreamId> paused_;
   double now_ = 0;
-  int jobs_left_ = 0;
   bool shares_changed_ = false;
   std::int64_t reported_ = 0;
   std::size_t kept_events_ = 0;

@@ -5,20 +5,6 @@
 #include "core/hashing.hpp"
 
 namespace ringside {
-namespace {
-
-/// Delays add up along a path, and a message that is spread over several paths waits for the last.
-Seconds delay_of(std::span<const LinkShare> links, const Topology& topology) {
-  Seconds mean;
-  Seconds longest;
-  for (const auto& [link, weight] : links) {
-    mean += topology.link(link).delay * weight;
-    longest = std::max(longest, topology.link(link).delay);
-  }
-  return std::max(mean, longest);
-}
-
-}  // namespace
 
 void Route::clear() {
   type = PathType::loc;
@@ -102,7 +88,15 @@ void Router::trace(Endpoint from, Endpoint to, NicChoice choice, Route& route, P
   } else {
     trace_to_switch(from, to, route);
   }
-  if (has_delays()) route.delay = delay_of(route.links, topology());
+  route.delay = delay_of(route.links).total();
+}
+
+PathDelay Router::delay_of(std::span<const LinkShare> links) const {
+  PathDelay delay;
+  if (!has_delays()) return delay;
+  for (const auto& [link, weight] : links)
+    delay = delay + PathDelay{topology().link(link).delay * weight, topology().link(link).delay};
+  return delay;
 }
 
 void Router::trace_ranks(Rank from, Rank to, NicChoice choice, Route& route, PathSpread spread) const {
@@ -119,7 +113,10 @@ void Router::trace_ranks(Rank from, Rank to, NicChoice choice, Route& route, Pat
     add_switch_leg(to, false, route);
     return;
   }
-  trace_network(from, to, choice, route, spread);
+  const auto legs = legs_between(from, to, choice);
+  add_leg(legs.first, from, route);
+  add_leg(legs.second, to, route);
+  add_crossing(from, to, legs, route, spread);
 }
 
 void Router::add_switch_leg(Rank rank, bool upward, Route& route) const {
@@ -129,23 +126,24 @@ void Router::add_switch_leg(Rank rank, bool upward, Route& route) const {
     route.links.push_back({topology().on_host(communicator_.host_of(rank), upward ? link : reversed(link))});
 }
 
-void Router::add_leg(const NicLeg& leg, Rank rank, Route& route) const {
+const NicLeg& Router::add_leg(const NicLeg& leg, Rank rank, Route& route) const {
   const int host = communicator_.host_of(rank);
   for (const auto& [link, weight] : leg.links) route.links.push_back({topology().on_host(host, link), weight});
   route.transport = Transport::network;
   route.type = std::max(route.type, leg.type);
   route.staged = route.staged || leg.staged;
+  return leg;
 }
 
-void Router::trace_exit(Rank from, int receiver_slot, NicChoice choice, Route& route) const {
+const NicLeg& Router::trace_exit(Rank from, int receiver_slot, NicChoice choice, Route& route) const {
   route.clear();
   const NicAccess& access = hosts_[communicator_.index_of(from)]->nics();
-  add_leg(access.sending(communicator_.slot_of(from), receiver_slot, possible(choice)), from, route);
+  return add_leg(access.sending(communicator_.slot_of(from), receiver_slot, possible(choice)), from, route);
 }
 
-void Router::trace_entry(Rank to, Route& route) const {
+const NicLeg& Router::trace_entry(Rank to, Route& route) const {
   route.clear();
-  add_leg(hosts_[communicator_.index_of(to)]->nics().receiving(communicator_.slot_of(to)), to, route);
+  return add_leg(hosts_[communicator_.index_of(to)]->nics().receiving(communicator_.slot_of(to)), to, route);
 }
 
 int Router::slot_on_rail(Rank from, Rank to) const {
@@ -159,17 +157,25 @@ int Router::slot_on_rail(Rank from, Rank to) const {
   return communicator_.slot_of(from);
 }
 
-void Router::trace_network(Rank from, Rank to, NicChoice choice, Route& route, PathSpread spread) const {
+std::pair<const NicLeg&, const NicLeg&> Router::legs_between(Rank from, Rank to, NicChoice choice) const {
+  const int slot = communicator_.slot_of(to);
+  return {
+      hosts_[communicator_.index_of(from)]->nics().sending(
+          communicator_.slot_of(from), communicator_.is_regular() ? slot : slot_on_rail(from, to), possible(choice)),
+      hosts_[communicator_.index_of(to)]->nics().receiving(slot)};
+}
+
+void Router::trace_crossing(Rank from, Rank to, NicChoice choice, Route& route, PathSpread spread) const {
+  route.clear();
+  add_crossing(from, to, legs_between(from, to, choice), route, spread);
+}
+
+void Router::add_crossing(Rank from, Rank to, std::pair<const NicLeg&, const NicLeg&> legs, Route& route,
+                          PathSpread spread) const {
+  if (fabric_ == nullptr) return;
   const int source = communicator_.index_of(from);
   const int target = communicator_.index_of(to);
-  const int slot = communicator_.slot_of(to);
-  const NicLeg& out = hosts_[source]->nics().sending(
-      communicator_.slot_of(from), communicator_.is_regular() ? slot : slot_on_rail(from, to), possible(choice));
-  const NicLeg& in = hosts_[target]->nics().receiving(slot);
-  add_leg(out, from, route);
-  add_leg(in, to, route);
-  if (fabric_ == nullptr) return;
-  for_each_nic_pair(out, in, [&](int sender, int receiver, double weight) {
+  for_each_nic_pair(legs.first, legs.second, [&](int sender, int receiver, double weight) {
     const DeviceId entry = edge_of(source, sender);
     const DeviceId exit = edge_of(target, receiver);
     if (entry == exit) return;

@@ -2,6 +2,7 @@
 
 // Finds the links that a transfer between two ranks crosses, inside the hosts and across the fabric.
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <vector>
@@ -22,6 +23,15 @@ struct Route {
   std::vector<LinkShare> links;
 
   void clear();
+};
+
+/// The latency that links add. It adds up along a path, and a message that is spread over several waits for the last.
+struct PathDelay {
+  Seconds mean;
+  Seconds longest;  ///< of one link
+
+  [[nodiscard]] Seconds total() const { return std::max(mean, longest); }
+  friend PathDelay operator+(PathDelay a, PathDelay b) { return {a.mean + b.mean, std::max(a.longest, b.longest)}; }
 };
 
 /// How a connection crosses the fabric: on `paths` hashed paths (ECMP), or with 0, spread over all of them.
@@ -80,10 +90,12 @@ class Router {
 
   /// Overwrites `route`, whose memory is reused. At least one end is a rank.
   void trace(Endpoint from, Endpoint to, NicChoice choice, Route& route, PathSpread spread = {}) const;
-  /// Only the first or the last part of a hop over the network, without the links between switches.
+  /// The three parts of a hop over the network: up to the first switch, from the last, and between the two.
   /// `receiver_slot` is one of the sender's host.
-  void trace_exit(Rank from, int receiver_slot, NicChoice choice, Route& route) const;
-  void trace_entry(Rank to, Route& route) const;
+  const NicLeg& trace_exit(Rank from, int receiver_slot, NicChoice choice, Route& route) const;
+  const NicLeg& trace_entry(Rank to, Route& route) const;
+  void trace_crossing(Rank from, Rank to, NicChoice choice, Route& route, PathSpread spread) const;
+  [[nodiscard]] PathDelay delay_of(std::span<const LinkShare> links) const;
 
   /// The slot on the sender's host whose NICs are on the receiver's rail, or else the sender's own.
   [[nodiscard]] int slot_on_rail(Rank from, Rank to) const;
@@ -102,10 +114,12 @@ class Router {
   [[nodiscard]] const HostRoutes& healthy_of(Rank rank) const {
     return *healthy_[communicator_.gpu_set_of(communicator_.index_of(rank))];
   }
-  void add_leg(const NicLeg& leg, Rank rank, Route& route) const;
+  [[nodiscard]] std::pair<const NicLeg&, const NicLeg&> legs_between(Rank from, Rank to, NicChoice choice) const;
+  const NicLeg& add_leg(const NicLeg& leg, Rank rank, Route& route) const;
+  void add_crossing(Rank from, Rank to, std::pair<const NicLeg&, const NicLeg&> legs, Route& route,
+                    PathSpread spread) const;
   void add_switch_leg(Rank rank, bool upward, Route& route) const;
   void trace_ranks(Rank from, Rank to, NicChoice choice, Route& route, PathSpread spread) const;
-  void trace_network(Rank from, Rank to, NicChoice choice, Route& route, PathSpread spread) const;
   void trace_to_switch(Endpoint from, Endpoint to, Route& route) const;
 
   std::shared_ptr<RouteCache> route_cache_;

@@ -15,24 +15,27 @@ using testing::Pointwise;
 class Flows {
  public:
   explicit Flows(std::initializer_list<double> capacities) {
-    for (const double capacity : capacities) builder.add_resource(Bandwidth{capacity});
+    for (const double capacity : capacities) graph.add_resource(Bandwidth{capacity});
   }
 
-  Flows& add(double size, const std::vector<LinkShare>& route, double start = 0, bool repeats = false) {
-    builder.begin_job(repeats);
-    builder.begin_stage(Seconds{start});
-    builder.add_stream({Bytes{size}}, route);
+  Flows& add(double size, const std::vector<LinkShare>& route, double start = 0, int call = 0) {
+    graph.begin_job(call);
+    graph.begin_stage(Seconds{start});
+    graph.add_stream({Bytes{size}}, {graph.add_leg(route)});
     return *this;
   }
 
-  void expect_ends(const std::vector<float>& expected) {
+  /// Of one link.
+  Legs hop(ResourceId link) { return {graph.add_leg(std::vector<LinkShare>{{link}})}; }
+
+  void expect_ends(const std::vector<float>& expected) const {
     std::vector<float> ends;
-    for (const Seconds end : simulate(std::move(builder).finish(), {}).ends)
-      ends.push_back(static_cast<float>(end.value()));
+    for (const SimulationResult::Job& job : simulate(FlowSet{graph}, {}).jobs)
+      ends.push_back(static_cast<float>(job.end.value()));
     EXPECT_THAT(ends, Pointwise(FloatNear(1e-4F), expected));
   }
 
-  FlowSet::Builder builder;
+  FlowGraph graph;
 };
 
 TEST(Sharing, TheLongerFlowGetsTheWholeLinkOnceTheShorterIsDone) {
@@ -63,17 +66,17 @@ TEST(Sharing, AFlowThatIsSpreadTakesItsShareOfEachLink) {
 
 TEST(Sharing, AJobThatRepeatsKeepsCompeting) {
   // It pauses for 1 s, then sends for 2 s beside the first, which so moves 20 B every 3 s.
-  Flows{10}.add(65, {{0}}).add(10, {{0}}, 1, true).expect_ends({9.5, 0});
+  Flows{10}.add(65, {{0}}).add(10, {{0}}, 1, FlowGraph::background).expect_ends({9.5, 0});
 }
 
 TEST(Pipeline, FillsOnceAndThenRunsAtItsSlowestHop) {
   // Ten messages take 1, 2 and 1 s on three hops with 0.25 s of latency each: 1 + 10 x 2 + 1 + 0.75.
   Flows chain{4, 2, 4};
-  chain.builder.begin_job(false);
-  chain.builder.begin_stage({});
+  chain.graph.begin_job(0);
+  chain.graph.begin_stage({});
   for (const int hop : {0, 1, 2}) {
-    chain.builder.add_stream({bytes(4), 10, 0, Seconds{0.25}}, std::vector<LinkShare>{{hop}});
-    if (hop > 0) chain.builder.add_dependency(hop, hop - 1);
+    chain.graph.add_stream({bytes(4), 10, 0, Seconds{0.25}}, chain.hop(hop));
+    if (hop > 0) chain.graph.add_dependency(hop, hop - 1);
   }
   chain.expect_ends({22.75});
 }
@@ -81,19 +84,19 @@ TEST(Pipeline, FillsOnceAndThenRunsAtItsSlowestHop) {
 TEST(Pipeline, ARingFollowsItsRealChainAndNotRoundsOfTheSlowestHop) {
   // Three steps of 1 s round four hops, one of which adds 10 s. A block crosses it at most once.
   Flows ring{1, 1, 1, 1};
-  ring.builder.begin_job(false);
-  ring.builder.begin_stage({});
+  ring.graph.begin_job(0);
+  ring.graph.begin_stage({});
   for (const int hop : {0, 1, 2, 3}) {
-    ring.builder.add_stream({bytes(1), 3, 1, Seconds{hop == 0 ? 10.0 : 0}}, std::vector<LinkShare>{{hop}});
-    ring.builder.add_dependency(hop, (hop + 3) % 4);
+    ring.graph.add_stream({bytes(1), 3, 1, Seconds{hop == 0 ? 10.0 : 0}}, ring.hop(hop));
+    ring.graph.add_dependency(hop, (hop + 3) % 4);
   }
   ring.expect_ends({13});
 }
 
 TEST(Pipeline, ADeadlockIsAnErrorAndNoResult) {
   Flows stuck{1};
-  stuck.add(1, {{0}}).builder.add_dependency(0, 0);
-  EXPECT_THROW(std::ignore = simulate(std::move(stuck.builder).finish(), {}), std::logic_error);
+  stuck.add(1, {{0}}).graph.add_dependency(0, 0);
+  EXPECT_THROW(std::ignore = simulate(FlowSet{stuck.graph}, {}), std::logic_error);
 }
 
 /// Rates are max-min fair if and only if they fit, and each flow is the fastest on some full link (Bertsekas and
@@ -125,13 +128,13 @@ TEST_P(RandomFlows, StayFairAsTheyComeAndGo) {
   const int links = 3 + below(40);
   constexpr StreamId flows = 80;
   Flows set{};
-  for (int link = 0; link < links; ++link) set.builder.add_resource(Bandwidth{1e9 * (1 + below(4))});
+  for (int link = 0; link < links; ++link) set.graph.add_resource(Bandwidth{1e9 * (1 + below(4))});
   for (StreamId id = 0; id < flows; ++id) {
     std::vector<LinkShare> route(1 + below(4));
     for (LinkShare& share : route) share = {below(links), below(4) == 0 ? 1.0 / 3 : 1};
     set.add(1, route);
   }
-  const FlowSet built = std::move(set.builder).finish();
+  const FlowSet built{set.graph};
   FairShare sharing{built};
   std::vector<StreamId> sending;
   for (int step = 0; step < 300 && !HasFatalFailure(); ++step) {

@@ -43,16 +43,19 @@ std::vector<Errand> random_errands(const Router& router, int seed) {
 }
 
 std::vector<Seconds> our_ends(const Topology& topology, const std::vector<Errand>& errands) {
-  FlowSet::Builder builder;
-  for (const Link& link : topology.links()) builder.add_resource(link.line_rate * link.health);
+  FlowGraph graph;
+  for (const Link& link : topology.links()) graph.add_resource(link.line_rate * link.health);
   for (const Errand& errand : errands) {
-    builder.begin_job(false);
-    builder.begin_stage(errand.start);
-    builder.add_stream({errand.size, errand.messages}, errand.route);
+    graph.begin_job(0);
+    graph.begin_stage(errand.start);
+    graph.add_stream({errand.size, errand.messages}, {graph.add_leg(errand.route)});
   }
   // As the engine would choose it, from the shortest message on a NIC.
   const Seconds resolution = mebibytes(16) / gigabytes_per_second(50) * default_parameters()[catalog().flow.resolution];
-  return simulate(std::move(builder).finish(), {.resolution = resolution}).ends;
+  std::vector<Seconds> ends;
+  for (const SimulationResult::Job& job : simulate(FlowSet{std::move(graph)}, {.resolution = resolution}).jobs)
+    ends.push_back(job.end);
+  return ends;
 }
 
 std::vector<Seconds> simgrids_ends(const Topology& topology, const std::vector<Errand>& errands) {
