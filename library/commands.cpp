@@ -139,10 +139,7 @@ api::InitResult api::run(const InitRequest& request, const Caller& caller) {
 api::TopologyResult api::run(const TopologyRequest& request, const Caller& caller) {
   const auto [common, outcome] = run_command("topology", request, caller);
   const Topology& topology = outcome->cluster->topology();
-  const auto count = [&](DeviceKind kind) {
-    return static_cast<int>(std::ranges::count(topology.devices(), kind, &Device::kind));
-  };
-  return {common, topology.hosts(), count(DeviceKind::gpu), count(DeviceKind::nic),
+  return {common, topology.hosts(), topology.count_of(DeviceKind::gpu), topology.count_of(DeviceKind::nic),
           static_cast<int>(topology.wiring().switches.size())};
 }
 

@@ -108,7 +108,7 @@ std::vector<int> AlikeHosts::first_like(std::vector<int> hosts) {
   if (cluster.network && hosts.size() > 1) {
     std::vector<DeviceId> edges;
     for (const int host : hosts) {
-      for (int nic = 0; nic < cluster.nics_per_node(); ++nic) edges.push_back(cluster_->edge_of(host, nic));
+      for (int nic = 0; nic < cluster.nics_per_node(); ++nic) edges.push_back(cluster_->topology().edge_of(host, nic));
     }
     const Renumbering edge_number{edges};
     const FabricRoutes& routes = *cluster_->routes();

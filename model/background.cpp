@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/analytic/link_loads.hpp"
 #include "model/predictor.hpp"
 
 namespace ringside {
@@ -22,14 +23,14 @@ void Background::add(const Scenario& job, const Parameters& parameters, Warnings
     double connections = 0;
     Seconds busy;
   };
-  const auto links = job.topology().links();
-  std::vector<Use> uses(links.size());
+  std::vector<Use> uses(job.topology().link_count());
   const CompiledSchedule outline{option.algorithm, collective, job.job.ranks()};
   const auto note = [&](const Stage& stage, const LinkLoads& loads, double block) {
     const StageCosts costs = stage_costs(outline, stage, option.protocol, size, model.conditions(), parameters);
-    for (std::size_t id = 0; id < links.size(); ++id) {
+    for (LinkId id = 0; id < std::ssize(uses); ++id) {
       if (loads.links()[id].blocks <= 0) continue;
-      const Bandwidth usable = links[id].line_rate * links[id].health * costs.efficiency[links[id].link_class];
+      const Link link = job.topology().link(id);
+      const Bandwidth usable = link.line_rate * link.health * costs.efficiency[link.link_class];
       uses[id].connections = std::max(uses[id].connections, loads.connections()[id]);
       uses[id].busy += size * block * loads.links()[id].blocks / usable;
     }
@@ -39,8 +40,8 @@ void Background::add(const Scenario& job, const Parameters& parameters, Warnings
   calls_.push_back({&model, &schedule, option.protocol, size});
 
   const Seconds period = evaluate(schedule, option.protocol, size, model.conditions(), parameters).total();
-  traffic_.resize(links.size());
-  for (std::size_t id = 0; id < links.size(); ++id) {
+  traffic_.resize(uses.size());
+  for (std::size_t id = 0; id < uses.size(); ++id) {
     traffic_[id].connections += uses[id].connections;
     traffic_[id].utilisation += uses[id].busy / period;
   }

@@ -21,9 +21,6 @@ ClusterModel::ClusterModel(ClusterDescription description, Warnings& warnings)
   const FabricRoutes& routes = routes_.emplace(fabric, topology_);
   for (DeviceId id = 0; id < std::ssize(fabric.wiring().switches); ++id)
     is_intact_ = is_intact_ && routes.part_of(id) == routes.part_of(0);
-  const int nics = cluster_.nics_per_node();
-  for (int port = 0; port < cluster_.nodes * nics; ++port)
-    edges_.push_back(fabric.socket(port / nics, port % nics).edge);
 }
 
 const std::vector<SharedCluster>& ClusterModel::other_layouts() const {

@@ -31,8 +31,6 @@ class ClusterModel {
 
   /// Null without a network.
   [[nodiscard]] const FabricRoutes* routes() const { return routes_ ? &*routes_ : nullptr; }
-  /// The switch that a NIC is plugged into.
-  [[nodiscard]] DeviceId edge_of(int host, int nic) const { return edges_[host * cluster_.nics_per_node() + nic]; }
   [[nodiscard]] bool has_delays() const { return has_delays_; }
   /// No link is dead, and the fabric joins all its switches.
   [[nodiscard]] bool is_intact() const { return is_intact_; }
@@ -45,7 +43,6 @@ class ClusterModel {
   Topology topology_;
   std::vector<LinkFault> faults_;
   std::optional<FabricRoutes> routes_;
-  std::vector<DeviceId> edges_;  ///< close together, for the cache's sake
   bool has_delays_ = false;
   bool is_intact_ = true;
   mutable std::once_flag layouts_made_;

@@ -58,7 +58,7 @@ void predict_analytically(const JobModel& model, CollectiveSweep& sweep, int thr
     if (size > Bytes{} && !predictor.candidates().empty()) chosen.insert(predictor.choose(size, parameters).algorithm);
   }
   const std::vector algorithms(chosen.begin(), chosen.end());
-  const auto links = static_cast<double>(model.scenario().topology().links().size());
+  const auto links = static_cast<double>(model.scenario().topology().link_count());
   run_in_parallel(
       algorithms.size() * model.trials(), threads_within(threads, most_links_at_once, links), [&](std::size_t index) {
         std::ignore =

@@ -43,19 +43,19 @@ DeviceId spread_over(std::span<const DeviceId> parents, std::size_t index, std::
 
 class HostAssembler {
  public:
-  HostAssembler(Topology::Builder& builder, const Cluster& cluster, int host)
+  HostAssembler(Topology::Builder& builder, const Cluster& cluster)
       : builder_{builder},
         cluster_{cluster},
         design_{cluster.host},
-        host_{host},
         gpus_{add_all(DeviceKind::gpu, design_.gpus_per_node)},
         nics_{add_all(DeviceKind::nic, cluster.nics_per_node() + cluster.idle_nics)},
         cpus_{add_all(DeviceKind::cpu, cluster.cpus_per_node())},
         switches_{add_all(DeviceKind::pcie_switch, cluster.pcie_switches)} {}
 
-  void join_gpus(std::optional<DeviceId> shared_switch) {
+  void join_gpus() {
+    const std::optional<DeviceId> shared_switch = builder_.shared_nvswitch();
     if (design_.intra == GpuInterconnect::nvswitch) {
-      const DeviceId hub = shared_switch ? *shared_switch : builder_.add({DeviceKind::nvswitch, host_, 0});
+      const DeviceId hub = shared_switch ? *shared_switch : builder_.add(DeviceKind::nvswitch, 0);
       for (std::size_t gpu = 0; gpu < gpus_.size(); ++gpu) {
         const int links = cluster_.gpu_bonds.empty() ? design_.links : cluster_.gpu_bonds[gpu].links;
         builder_.connect(gpus_[gpu], hub, LinkClass::nvswitch, design_.link_rate * links);
@@ -80,7 +80,7 @@ class HostAssembler {
 
   void add_cpu_links() {
     for (std::size_t cpu = 0; cpu < cpus_.size(); ++cpu) {
-      const DeviceId memory = builder_.add({DeviceKind::memory, host_, static_cast<int>(cpu)});
+      const DeviceId memory = builder_.add(DeviceKind::memory, static_cast<int>(cpu));
       builder_.connect(memory, cpus_[cpu], LinkClass::memory,
                        std::max(slot_rate() * memory_path_width, design_.c2c_rate));
       for (std::size_t other = cpu + 1; other < cpus_.size(); ++other) {
@@ -124,16 +124,13 @@ class HostAssembler {
   }
 
   void add_cables(const Network& network) {
-    for (int nic = 0; nic < std::ssize(nics_); ++nic) {
-      const auto [edge, rate, delay] = network.fabric->socket(host_, nic);
-      builder_.connect(nics_[nic], edge, LinkClass::network, rate.value_or(network.nic_rate), delay);
-    }
+    for (const DeviceId nic : nics_) builder_.add_cable(nic, network.nic_rate);
   }
 
  private:
   std::vector<DeviceId> add_all(DeviceKind kind, int count) {
     std::vector<DeviceId> devices(count);
-    for (int index = 0; index < count; ++index) devices[index] = builder_.add({kind, host_, index});
+    for (int index = 0; index < count; ++index) devices[index] = builder_.add(kind, index);
     return devices;
   }
 
@@ -159,7 +156,6 @@ class HostAssembler {
   Topology::Builder& builder_;
   const Cluster& cluster_;
   const GpuPreset& design_;
-  int host_;
   std::vector<DeviceId> gpus_;
   std::vector<DeviceId> nics_;
   std::vector<DeviceId> cpus_;
@@ -168,9 +164,9 @@ class HostAssembler {
 
 }  // namespace
 
-void add_host(Topology::Builder& builder, const Cluster& cluster, int host, std::optional<DeviceId> nvswitch) {
-  HostAssembler assembler{builder, cluster, host};
-  assembler.join_gpus(nvswitch);
+void add_host(Topology::Builder& builder, const Cluster& cluster) {
+  HostAssembler assembler{builder, cluster};
+  assembler.join_gpus();
   if (cluster.pcie) {
     assembler.add_listed_pcie_tree(*cluster.pcie);
   } else {
@@ -178,7 +174,6 @@ void add_host(Topology::Builder& builder, const Cluster& cluster, int host, std:
   }
   assembler.add_cpu_links();
   if (cluster.network) assembler.add_cables(*cluster.network);
-  builder.end_host();
 }
 
 }  // namespace ringside

@@ -21,7 +21,7 @@ PartNames::Index PartNames::index_host(int host) const {
 
 const PartNames::Index& PartNames::fabric() {
   if (!fabric_.devices.empty()) return fabric_;
-  for (DeviceId id = 0; id < std::ssize(topology_.devices()); ++id) {
+  for (DeviceId id = 0; id < topology_.device_count(); ++id) {
     if (topology_.device(id).host != no_host) continue;
     const std::string name = topology_.device_name(id);
     fabric_.devices[name] = id;

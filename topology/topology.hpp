@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -117,17 +118,32 @@ struct Wiring {
   LinkId bundle(int cables, std::string name);
 };
 
+/// Where a NIC's cable goes.
+struct NicPort {
+  DeviceId edge = 0;
+  std::optional<Bandwidth> rate;  ///< where it is not the NIC's own
+  Seconds delay;
+};
+
 /// An immutable graph of devices and directed links; copies share it. The network's switches are the first devices.
 /// Hosts are alike and their links come first, host by host, so a route found on host 0 holds on any other (see
-/// `on_host`).
+/// `on_host`). Only one host is stored, and those that differ from it in a cable or a fault.
 class Topology {
  public:
   class Builder;
 
-  [[nodiscard]] std::span<const Device> devices() const { return devices_; }
-  [[nodiscard]] std::span<const Link> links() const { return links_; }
-  [[nodiscard]] const Device& device(DeviceId id) const { return devices_[id]; }
-  [[nodiscard]] const Link& link(LinkId id) const { return links_[id]; }
+  [[nodiscard]] DeviceId device_count() const;
+  [[nodiscard]] int count_of(DeviceKind kind) const;
+  [[nodiscard]] LinkId link_count() const { return first_fabric_link_ + static_cast<LinkId>(fabric_links_->size()); }
+  [[nodiscard]] Device device(DeviceId id) const;
+  [[nodiscard]] Link link(LinkId id) const {
+    return id < first_fabric_link_ ? host_link(id) : (*fabric_links_)[id - first_fabric_link_];
+  }
+  [[nodiscard]] std::vector<Link> links_of(int host) const;
+  /// Whether all of its links have their usual rate, health and delay.
+  [[nodiscard]] bool is_plain(int host) const { return own_links_[host] == nullptr; }
+  /// The switch that a NIC is plugged into.
+  [[nodiscard]] DeviceId edge_of(int host, int nic) const { return edges_[host * cables_per_host_ + nic]; }
 
   [[nodiscard]] int hosts() const { return first_fabric_link_ / links_per_host_; }
   [[nodiscard]] const HostNames& host_names() const { return host_names_; }
@@ -142,7 +158,7 @@ class Topology {
   /// Host 0's devices of a kind, in order.
   [[nodiscard]] std::vector<DeviceId> first_host_devices(DeviceKind kind) const;
   /// Without trunks.
-  [[nodiscard]] std::span<const LinkId> links_from(DeviceId device) const;
+  [[nodiscard]] std::vector<LinkId> links_from(DeviceId device) const;
 
   /// Breadth-first search over the usable links: for each device reached, the link that reaches it.
   [[nodiscard]] std::map<DeviceId, LinkId> search(DeviceId start, const std::function<bool(LinkId)>& usable) const;
@@ -154,42 +170,45 @@ class Topology {
 
   /// One direction of each connection that is slow, late or dead, without trunks.
   [[nodiscard]] const std::vector<LinkId>& faulty_links() const { return faulty_; }
-  /// With damaged links, which are copied only if another topology shares them. A trunk has the mean health of its
-  /// cables, and the longest delay of the live ones.
+  /// With damaged links. A trunk has the mean health of its cables, and the longest delay of the live ones.
   [[nodiscard]] Topology degraded(std::span<const LinkDamage> damages) &&;
 
  private:
   struct Graph;
+  using SharedLinks = std::shared_ptr<const std::vector<Link>>;
 
-  void adopt(std::vector<Link> links);
+  [[nodiscard]] Link host_link(LinkId id) const;
+  void list_faulty_links();
 
   std::shared_ptr<const Graph> graph_;
-  std::shared_ptr<std::vector<Link>> owned_links_;
-  std::span<const Device> devices_;
-  std::span<const Link> links_;
+  SharedLinks fabric_links_;
+  std::vector<SharedLinks> own_links_;  ///< by host; null for a plain one
+  std::span<const DeviceId> edges_;
+  int cables_per_host_ = 0;
   HostNames host_names_;
   std::vector<LinkId> faulty_;
   int links_per_host_ = 0;
   LinkId first_fabric_link_ = 0;
 };
 
+/// Describes host 0, of which all others are copies.
 class Topology::Builder {
  public:
-  Builder(std::shared_ptr<const Wiring> wiring, int hosts);
+  /// Where NVLink spans hosts, each so many share an NVSwitch.
+  Builder(std::shared_ptr<const Wiring> wiring, int hosts_per_domain);
 
-  DeviceId add(Device device);
+  [[nodiscard]] std::optional<DeviceId> shared_nvswitch() const;
+  DeviceId add(DeviceKind kind, int index);
   /// Adds both directions. The link is named after `lower`, the end nearer to the edge of the system.
-  void connect(DeviceId lower, DeviceId upper, LinkClass link_class, Bandwidth line_rate, Seconds delay = {});
-  /// Marks the end of a host's links.
-  void end_host();
-  [[nodiscard]] Topology finish(HostNames names) &&;
+  void connect(DeviceId lower, DeviceId upper, LinkClass link_class, Bandwidth line_rate);
+  /// Cables come last, in the order of their NICs.
+  void add_cable(DeviceId nic, Bandwidth line_rate);
+  /// `socket` gets a host and a NIC.
+  [[nodiscard]] Topology finish(int hosts, const std::function<NicPort(int, int)>& socket, HostNames names) &&;
 
  private:
-  std::shared_ptr<const Wiring> wiring_;
-  int hosts_;
-  std::vector<Device> devices_;
-  std::vector<Link> links_;
-  int links_per_host_ = 0;
+  std::shared_ptr<Graph> graph_;
+  int cables_ = 0;
 };
 
 }  // namespace ringside

@@ -29,6 +29,13 @@ void build_multimem(Schedule& schedule, const Layout& layout);
 [[nodiscard]] Schedule expert_schedule(Algorithm algorithm, Collective collective, const Layout& layout,
                                        const ExpertRouting& routing);
 
+/// A phase in which each island's GPUs form a chain in each channel, and reduce to its first GPU or broadcast from it.
+void add_island_chains(Schedule& schedule, const Layout& layout, bool reduces);
+
+/// One of the two binary trees over the islands, with the rank that `member` picks from each.
+[[nodiscard]] std::shared_ptr<const Tree> island_tree(const Layout& layout, bool second,
+                                                      const std::function<Rank(const Island&)>& member);
+
 /// 1, 2, 4, ... below `ranks`.
 [[nodiscard]] std::vector<int> doubling_distances(int ranks);
 

@@ -21,36 +21,40 @@ Blocks rail_blocks(const Schedule& schedule, const Layout& layout, int rail) {
   return {.first = rail, .count = schedule.shares / rails, .stride = rails};
 }
 
-void pass_through_nvswitch(Schedule& schedule, const Layout& layout, bool to_heads) {
-  Phase& phase = schedule.add_phase();
+std::vector<Blocks> blocks_by_rail(const Schedule& schedule, const Layout& layout) {
   std::vector<Blocks> rails(layout.head_count());
   for (int rail = 0; rail < std::ssize(rails); ++rail) rails[rail] = rail_blocks(schedule, layout, rail);
-  for (int index = 0; index < layout.island_count(); ++index) {
+  return rails;
+}
+
+void pass_through_nvswitch(Schedule& schedule, const Layout& layout, bool to_heads) {
+  const auto add = [=, rails = blocks_by_rail(schedule, layout), shares = schedule.shares](Phase& phase, int index) {
     const Island& island = layout.islands[index];
     std::vector<Port> members;
     std::vector<Port> heads;
     members.reserve(island.size);
     heads.reserve(rails.size());
-    for (int member = 0; member < island.size; ++member)
-      members.push_back({island.first + member, {.count = schedule.shares}});
+    for (int member = 0; member < island.size; ++member) members.push_back({island.first + member, {.count = shares}});
     for (int rail = 0; rail < std::ssize(rails); ++rail) heads.push_back({layout.head(island, rail), rails[rail]});
     if (!to_heads) std::swap(members, heads);
     phase.add(SwitchPass{{index, Endpoint::Kind::nvswitch}, std::move(members), std::move(heads), to_heads});
-  }
+  };
+  schedule.add_phase().add(InEachIsland{layout.islands, add});
 }
 
 void pass_through_stars(Schedule& schedule, const Layout& layout, bool to_heads) {
-  Phase& phase = schedule.add_phase();
-  for (const Island& island : layout.islands) {
-    for (int rail = 0; rail < layout.head_count(); ++rail) {
+  const auto add = [=, rails = blocks_by_rail(schedule, layout)](Phase& phase, int index) {
+    const Island& island = layout.islands[index];
+    for (int rail = 0; rail < std::ssize(rails); ++rail) {
       const Rank head = layout.head(island, rail);
       auto star = std::make_shared<Tree>(head);
       for (Rank member = island.first; member < island.first + island.size; ++member) {
         if (member != head) star->add(member, 0);
       }
-      phase.add(TreePass{std::move(star), rail_blocks(schedule, layout, rail), to_heads});
+      phase.add(TreePass{std::move(star), rails[rail], to_heads});
     }
-  }
+  };
+  schedule.add_phase().add(InEachIsland{layout.islands, add});
 }
 
 void pass_through_network_switch(Schedule& schedule, const Layout& layout) {
@@ -77,13 +81,8 @@ void pass_through_trees(Schedule& schedule, const Layout& layout) {
   Phase up;
   Phase down;
   for (const bool second : {false, true}) {
-    const auto edges = binary_tree(layout.island_count(), second);
     for (int rail = 0; rail < layout.head_count(); ++rail) {
-      auto tree = std::make_shared<Tree>(layout.head(layout.islands[edges.front().first], rail));
-      std::vector<int> vertex(layout.islands.size());
-      for (const auto& [island, parent] : edges) {
-        if (island != parent) vertex[island] = tree->add(layout.head(layout.islands[island], rail), vertex[parent]);
-      }
+      const auto tree = island_tree(layout, second, [&](const Island& island) { return layout.head(island, rail); });
       const Blocks half{.first = second ? rail + layout.head_count() : rail};
       up.add(TreePass{tree, half, true});
       down.add(TreePass{tree, half, false});
@@ -122,21 +121,16 @@ void build_collnet_direct(Schedule& schedule, const Layout& layout) {
 
 void build_collnet_chain(Schedule& schedule, const Layout& layout) {
   schedule.kernel_passes = 2;
-  schedule.phases.resize(3);
-  for (int channel = 0; channel < schedule.stripes; ++channel) {
-    const Blocks stripe{.stripe = channel};
+  add_island_chains(schedule, layout, true);
+  Phase& across = schedule.add_phase();
+  for (int channel = 0; channel < schedule.stripes && layout.island_count() > 1; ++channel) {
     std::vector<Port> heads;
-    for (const Island& island : layout.islands) {
-      const std::vector<Rank> order = layout.order(island, channel);
-      auto chain = std::make_shared<Tree>(order.front());
-      for (int place = 1; place < island.size; ++place) chain->add(order[place], place - 1);
-      schedule.phases[0].add(TreePass{chain, stripe, true});
-      schedule.phases[2].add(TreePass{chain, stripe, false});
-      heads.push_back({order.front(), stripe});
-    }
-    if (heads.size() > 1)
-      schedule.phases[1].add(SwitchPass{{channel, Endpoint::Kind::network_switch}, heads, heads, true});
+    heads.reserve(layout.islands.size());
+    for (const Island& island : layout.islands)
+      heads.push_back({island.first + layout.local_order(island, channel).front(), {.stripe = channel}});
+    across.add(SwitchPass{{channel, Endpoint::Kind::network_switch}, heads, heads, true});
   }
+  add_island_chains(schedule, layout, false);
 }
 
 }  // namespace ringside

@@ -9,13 +9,6 @@
 
 namespace ringside {
 
-/// Consecutive ranks that reach each other without the network; NCCL calls this a node.
-struct Island {
-  Rank first = 0;
-  int size = 1;
-  int design = 0;  ///< index into Layout::designs
-};
-
 /// How channels cross islands of one shape. Ranks count from the island's first.
 struct IslandDesign {
   /// For each distinct channel, the GPUs from the one that receives from the network to the one that sends.

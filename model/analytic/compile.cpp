@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "model/analytic/link_loads.hpp"
+
 namespace ringside {
 namespace {
 
@@ -21,19 +23,39 @@ double available_share(double connections, const OtherTraffic& others) {
   return std::max(connections / (connections + others.connections), 1 - others.utilisation);
 }
 
+/// Visits the loaded links. For a job that is alone, it leaves out those of a plain host that carry no more than the
+/// same link of an earlier one.
+template <class Visit>
+void for_each_rival(std::span<const LinkLoads::LinkTotal> totals, const Topology& topology, bool is_alone,
+                    Visit visit) {
+  std::vector<double> most(topology.links_per_host());
+  for (int host = 0; host < topology.hosts(); ++host) {
+    const bool is_like_others = is_alone && topology.is_plain(host);
+    const LinkId first = topology.on_host(host, 0);
+    for (LinkId place = 0; place < std::ssize(most); ++place) {
+      const double blocks = totals[first + place].blocks;
+      if (blocks <= (is_like_others ? most[place] : 0)) continue;
+      if (is_like_others) most[place] = blocks;
+      visit(first + place);
+    }
+  }
+  for (LinkId id = topology.first_fabric_link(); id < std::ssize(totals); ++id) {
+    if (totals[id].blocks > 0) visit(id);
+  }
+}
+
 std::vector<ClassLoad> busiest_links(const LinkLoads& loads, const Topology& topology, double block,
                                      std::span<const OtherTraffic> others) {
   std::vector<ClassLoad> busiest;
   // Most links are healthy, and no busier than one already seen.
   PerLinkClass<double> to_beat;
   const std::span totals{loads.links()};
-  for (LinkId id = 0; id < std::ssize(totals); ++id) {
+  for_each_rival(totals, topology, others.empty(), [&](LinkId id) {
     const auto [blocks, reduced] = totals[id];
-    if (blocks <= 0) continue;
     const Link& link = topology.link(id);
     const double available = others.empty() ? 1 : available_share(loads.connections()[id], others[id]);
     if (link.health == 1) {
-      if (blocks <= to_beat[link.link_class] * link.line_rate.value() * available) continue;
+      if (blocks <= to_beat[link.link_class] * link.line_rate.value() * available) return;
       to_beat[link.link_class] = blocks / (link.line_rate.value() * available) * (1 + rounding);
     }
     const double reverse = std::max(0.0, totals[reversed(id)].blocks);
@@ -45,7 +67,7 @@ std::vector<ClassLoad> busiest_links(const LinkLoads& loads, const Topology& top
     } else if (slowness(load, *rival) > 1 + rounding) {
       *rival = load;
     }
-  }
+  });
   return busiest;
 }
 

@@ -5,10 +5,11 @@
 
 #include <vector>
 
-#include "model/analytic/link_loads.hpp"
 #include "model/routing/group.hpp"
 
 namespace ringside {
+
+class LinkLoads;
 
 /// The busiest link of a class; links that a fault slows form classes of their own. A share is a fraction of the
 /// collective's size: a link with a share of 1.5 carries 1.5 GB in a call of 1 GB.

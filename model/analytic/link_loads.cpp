@@ -1,6 +1,7 @@
 #include "model/analytic/link_loads.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "model/analytic/remote_pairs.hpp"
 
@@ -18,7 +19,7 @@ constexpr std::size_t batch_size = 256;
 LinkLoads::LinkLoads(const Router& router, Options options)
     : router_{&router},
       options_{options},
-      links_(router.topology().links().size()),
+      links_(router.topology().link_count()),
       connections_(options.counts_connections ? links_.size() : 0),
       ranks_(router.communicator().ranks()) {}
 
@@ -90,6 +91,89 @@ Chain LinkLoads::add(const Flow& flow) {
     receiver.reduced += reduced;
   }
   return hop;
+}
+
+std::span<LinkLoads::LinkTotal> LinkLoads::links_of(const Island& island, int host) {
+  const Communicator& communicator = router_->communicator();
+  const Topology& topology = router_->topology();
+  return std::span{links_}.subspan(
+      topology.on_host(communicator.hosts()[communicator.index_of(island.first) + host], 0), topology.links_per_host());
+}
+
+/// 0 for an island that has only a part of a host.
+int LinkLoads::whole_hosts_of(const Island& island) const {
+  const Communicator& communicator = router_->communicator();
+  const int first = communicator.index_of(island.first);
+  const int end = communicator.index_of(island.first + island.size - 1) + 1;
+  return communicator.first_rank(end) - communicator.first_rank(first) == island.size ? end - first : 0;
+}
+
+bool LinkLoads::are_alike(const Island& a, const Island& b) const {
+  const Communicator& communicator = router_->communicator();
+  const int hosts = whole_hosts_of(a);
+  if (a.design != b.design || a.size != b.size || hosts != whole_hosts_of(b)) return false;
+  for (int host = 0; host < hosts; ++host) {
+    if (&router_->routes_of(communicator.index_of(a.first) + host) !=
+        &router_->routes_of(communicator.index_of(b.first) + host))
+      return false;
+  }
+  return true;
+}
+
+/// Leaves nothing on the island's links and ranks, and none of any island's connections and messages.
+LinkLoads::IslandLoad LinkLoads::take_load(const Island& island) {
+  settle();
+  IslandLoad load{.island = island,
+                  .connections = std::exchange(summary_.connections, 0),
+                  .messages = std::exchange(summary_.messages, 0)};
+  for (int host = 0; host < whole_hosts_of(island); ++host) {
+    const std::span links = links_of(island, host);
+    std::ranges::swap_ranges(links, load.hosts.emplace_back(links.size()));
+  }
+  load.ranks.resize(island.size);
+  std::ranges::swap_ranges(std::span{ranks_}.subspan(island.first), load.ranks);
+  return load;
+}
+
+void LinkLoads::add_load(const IslandLoad& load, const Island& island) {
+  for (int host = 0; host < std::ssize(load.hosts); ++host) {
+    const std::span links = links_of(island, host);
+    std::ranges::transform(links, load.hosts[host], links.begin(), [](LinkTotal a, LinkTotal b) {
+      return LinkTotal{a.blocks + b.blocks, a.reduced + b.reduced};
+    });
+  }
+  const std::span ranks = std::span{ranks_}.subspan(island.first);
+  std::ranges::transform(ranks, load.ranks, ranks.begin(), [](const RankTotal& a, const RankTotal& b) {
+    return RankTotal{a.sends + b.sends, a.receives + b.receives, a.network_sends + b.network_sends,
+                     a.network_receives + b.network_receives, a.reduced + b.reduced};
+  });
+  summary_.connections += load.connections;
+  summary_.messages += load.messages;
+}
+
+Chain LinkLoads::add_islands(std::span<const Island> islands, const std::function<Chain(int)>& add_island) {
+  const bool can_copy = islands.size() > 1 && !options_.counts_connections && !router_->has_delays();
+  std::vector<IslandLoad> known;
+  Chain longest;
+  for (int index = 0; index < std::ssize(islands); ++index) {
+    const Island& island = islands[index];
+    const auto like =
+        std::ranges::find_if(known, [&](const IslandLoad& each) { return are_alike(each.island, island); });
+    if (like != known.end()) {
+      add_load(*like, island);
+    } else if (can_copy && whole_hosts_of(island) > 0) {
+      const IslandLoad earlier = take_load(island);
+      longest = longer(longest, add_island(index));
+      IslandLoad own = take_load(island);
+      add_load(earlier, island);
+      add_load(own, island);
+      // A way round a dead link may lead over the fabric, whose loads are not copied.
+      if (std::ranges::count(own.ranks, 0, &RankTotal::network_sends) == island.size) known.push_back(std::move(own));
+    } else {
+      longest = longer(longest, add_island(index));
+    }
+  }
+  return longest;
 }
 
 Chain LinkLoads::add_pairs(Rank first, int count, NicChoice nic) {

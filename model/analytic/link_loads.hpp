@@ -52,6 +52,7 @@ class LinkLoads final : public DemandSink {
 
   Chain add(const Flow& flow) override;
   Chain add_all_pairs(NicChoice nic) override;
+  Chain add_islands(std::span<const Island> islands, const std::function<Chain(int)>& add_island) override;
 
   [[nodiscard]] const std::vector<LinkTotal>& links() const {
     settle();
@@ -63,6 +64,20 @@ class LinkLoads final : public DemandSink {
   [[nodiscard]] const Summary& summary() const { return summary_; }
 
  private:
+  /// What the flows inside one island add. Its ranks and hosts count from its first.
+  struct IslandLoad {
+    Island island;
+    std::vector<std::vector<LinkTotal>> hosts;
+    std::vector<RankTotal> ranks;
+    double connections = 0;
+    double messages = 0;
+  };
+
+  [[nodiscard]] std::span<LinkTotal> links_of(const Island& island, int host);
+  [[nodiscard]] int whole_hosts_of(const Island& island) const;
+  [[nodiscard]] bool are_alike(const Island& a, const Island& b) const;
+  [[nodiscard]] IslandLoad take_load(const Island& island);
+  void add_load(const IslandLoad& load, const Island& island);
   [[nodiscard]] Chain add_pairs(Rank first, int count, NicChoice nic);
   /// The fast path for a hop within a host, which needs no route traced. Returns nothing for any other hop.
   [[nodiscard]] std::optional<Transport> load_within_host(const Flow& flow, LinkTotal load);

@@ -103,9 +103,8 @@ class RemoteLoader {
     std::vector<std::pair<double, int>> delays;
     delays.reserve(hosts_);
     for (int host = 0; host < hosts_; ++host) {
-      const LinkId first = topology_.on_host(router_.communicator().hosts()[host], 0);
       double sum = 0;
-      for (const Link& link : topology_.links().subspan(first, topology_.links_per_host())) sum -= link.delay.value();
+      for (const Link& link : topology_.links_of(router_.communicator().hosts()[host])) sum -= link.delay.value();
       delays.emplace_back(sum, host);
     }
     std::ranges::sort(delays);

@@ -13,7 +13,7 @@ namespace ringside {
 /// The graph of all calls, in which a link becomes a resource when a route first crosses it.
 class LinkResources {
  public:
-  explicit LinkResources(const Topology& topology) : topology_{topology}, of_link_(topology.links().size()) {}
+  explicit LinkResources(const Topology& topology) : topology_{topology}, of_link_(topology.link_count()) {}
 
   /// Replaces a route's links by resources. A resource's capacity includes the efficiency of its first user; a user
   /// with another efficiency gets a weight that makes up the difference.

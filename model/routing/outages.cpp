@@ -18,7 +18,8 @@ class Survey {
 
   void inspect_hosts() {
     for (const int host : hosts_) {
-      const auto links = topology_.links().subspan(topology_.on_host(host, 0), topology_.links_per_host());
+      if (topology_.is_plain(host)) continue;
+      const std::vector<Link> links = topology_.links_of(host);
       if (std::ranges::none_of(links, &Link::is_dead)) continue;
       HostOutage& loss = found_.losses[host];
       for (LinkId id = 0; id < std::ssize(links); ++id) {

@@ -30,8 +30,7 @@ const HostRoutes& RouteCache::host_routes(const std::vector<int>& gpus, const Ho
 const Outages& RouteCache::outages(const std::vector<int>& hosts, bool uses_network) {
   static const Outages none;
   const auto links_die = [&](int host) {
-    return std::ranges::any_of(topology_.links().subspan(topology_.on_host(host, 0), topology_.links_per_host()),
-                               &Link::is_dead);
+    return !topology_.is_plain(host) && std::ranges::any_of(topology_.links_of(host), &Link::is_dead);
   };
   if (cluster_->is_intact() || (!uses_network && std::ranges::none_of(hosts, links_die))) return none;
   const auto [entry, is_new] = outages_.try_emplace({hosts, uses_network});

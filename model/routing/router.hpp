@@ -104,7 +104,7 @@ class Router {
   [[nodiscard]] NicChoice possible(NicChoice choice) const { return rails_apart_ ? NicChoice::rail : choice; }
   /// The switch of a NIC of the communicator's host with this index.
   [[nodiscard]] DeviceId edge_of(int host, int nic) const {
-    return route_cache_->cluster_->edge_of(communicator_.hosts()[host], nic);
+    return topology().edge_of(communicator_.hosts()[host], nic);
   }
   /// Requires a network.
   [[nodiscard]] const FabricRoutes& fabric() const { return *fabric_; }

@@ -7,6 +7,7 @@
 #include <functional>
 #include <numeric>
 #include <optional>
+#include <span>
 
 #include "core/names.hpp"
 #include "core/units.hpp"
@@ -20,6 +21,13 @@ enum class Transport : std::uint8_t { gpu_link, pcie, shared_memory, network };
 inline constexpr Names<Transport, 4> transport_names{"transport", {"GPU link", "PCIe", "shared memory", "network"}};
 template <class Item>
 using PerTransport = EnumArray<Transport, Item, transport_names.words.size()>;
+
+/// Consecutive ranks that reach each other without the network; NCCL calls this a node.
+struct Island {
+  Rank first = 0;
+  int size = 1;
+  int design = 0;  ///< index into Layout::designs
+};
 
 /// A rank, or a switch that reduces and multicasts.
 struct Endpoint {
@@ -116,6 +124,9 @@ class DemandSink {
   virtual Chain add(const Flow& flow) = 0;
   /// One block from every rank to every other; returns the slowest hop.
   virtual Chain add_all_pairs(NicChoice nic) = 0;
+  /// Traffic inside each island, which is the same in those of one design and size. `add_island` gets an index, adds
+  /// that island's flows and returns their longest chain. Returns the longest of all.
+  virtual Chain add_islands(std::span<const Island> islands, const std::function<Chain(int)>& add_island) = 0;
 };
 
 using TransferSink = std::function<void(const Transfer&)>;
@@ -125,7 +136,7 @@ using TransferSink = std::function<void(const Transfer&)>;
 class Pattern {
  public:
   virtual ~Pattern() = default;
-  /// Every transfer, in order of step.
+  /// Every transfer, each after those that it depends on.
   virtual void transfers(const TransferSink& sink) const = 0;
   /// The same traffic summed by pair, in time about linear in ranks. Returns the longest chain of dependencies.
   virtual Chain demand(DemandSink& sink) const = 0;

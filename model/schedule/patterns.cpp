@@ -107,6 +107,28 @@ void AllPairs::transfers(const TransferSink& sink) const {
 
 Chain AllPairs::demand(DemandSink& sink) const { return sink.add_all_pairs(NicChoice::rail_by_relay); }
 
+Phase InEachIsland::patterns_of(int island) const {
+  Phase phase;
+  add_(phase, island);
+  return phase;
+}
+
+void InEachIsland::transfers(const TransferSink& sink) const {
+  for (int island = 0; island < std::ssize(islands_); ++island) {
+    const Phase inside = patterns_of(island);
+    for (const auto& pattern : inside.patterns) pattern->transfers(sink);
+  }
+}
+
+Chain InEachIsland::demand(DemandSink& sink) const {
+  return sink.add_islands(islands_, [&](int island) {
+    const Phase inside = patterns_of(island);
+    Chain longest;
+    for (const auto& pattern : inside.patterns) longest = longer(longest, pattern->demand(sink));
+    return longest;
+  });
+}
+
 void SwitchPass::transfers(const TransferSink& sink) const {
   for (const Port& sender : senders_) sink({{sender.rank}, hub_, sender.blocks, reduces_, 0});
   for (const Port& receiver : receivers_) sink({hub_, {receiver.rank}, receiver.blocks, false, 1});

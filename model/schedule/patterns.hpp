@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "model/schedule/pattern.hpp"
+#include "model/schedule/schedule.hpp"
 
 namespace ringside {
 
@@ -104,6 +104,24 @@ class AllPairs final : public Pattern {
 
  private:
   int ranks_;
+};
+
+/// The same patterns inside each island. They are made only when they are needed, since a cluster has thousands.
+class InEachIsland final : public Pattern {
+ public:
+  /// Adds those of the island with this index.
+  using AddPatterns = std::function<void(Phase&, int)>;
+
+  InEachIsland(std::vector<Island> islands, AddPatterns add) : islands_{std::move(islands)}, add_{std::move(add)} {}
+
+  void transfers(const TransferSink& sink) const override;
+  Chain demand(DemandSink& sink) const override;
+
+ private:
+  [[nodiscard]] Phase patterns_of(int island) const;
+
+  std::vector<Island> islands_;
+  AddPatterns add_;
 };
 
 /// Blocks go into a switch, which reduces them or not, and come out again, multicast where several ranks take the same.

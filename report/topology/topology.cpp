@@ -15,13 +15,13 @@ constexpr std::size_t most_links_listed = 200'000;
 constexpr PerLinkClass<const char*> class_names{
     {"nvswitch", "nvlink", "xgmi", "c2c", "pcie", "pcie_root", "socket", "memory", "network", "uplink"}};
 
-bool is_complete(const Topology& topology) { return topology.links().size() / 2 <= most_links_listed; }
+bool is_complete(const Topology& topology) { return std::cmp_less_equal(topology.link_count() / 2, most_links_listed); }
 
 Table links_table(const Topology& topology) {
   Table table{.key = "links",
               .columns = {{"name"}, {"from"}, {"to"}, {"class"}, {"rate_GBps"}, {"efficiency"}},
               .in_text = false};
-  for (LinkId id = 0; id < std::ssize(topology.links()) && table.rows.size() < most_links_listed; id += 2) {
+  for (LinkId id = 0; id < topology.link_count() && table.rows.size() < most_links_listed; id += 2) {
     const Link& link = topology.link(id);
     const bool is_repeat = id >= topology.links_per_host() && id < topology.first_fabric_link() && !link.is_faulty();
     if (link.is_trunk || (is_repeat && !is_complete(topology))) continue;
@@ -86,15 +86,14 @@ void add_section(const std::string& title, const std::vector<std::string>& lines
 Report report_of(const TopologyOutcome& outcome, Format format) {
   const Cluster& cluster = outcome.cluster->cluster();
   const Topology& topology = outcome.cluster->topology();
-  const auto count = [&](DeviceKind kind) { return std::ranges::count(topology.devices(), kind, &Device::kind); };
   Report result{{.heading = {"Ringside topology; rates are line rates in one direction", cluster_line(cluster)},
                  .facts = {{"kind", "topology"},
                            {"nodes", cluster.nodes},
-                           {"gpus", count(DeviceKind::gpu)},
-                           {"nics", count(DeviceKind::nic)},
+                           {"gpus", topology.count_of(DeviceKind::gpu)},
+                           {"nics", topology.count_of(DeviceKind::nic)},
                            {"switches", std::ssize(topology.wiring().switches)},
-                           {"pcie_switches", count(DeviceKind::pcie_switch)},
-                           {"nvswitches", count(DeviceKind::nvswitch)},
+                           {"pcie_switches", topology.count_of(DeviceKind::pcie_switch)},
+                           {"nvswitches", topology.count_of(DeviceKind::nvswitch)},
                            {"lists_all_links", is_complete(topology)}}}};
   Document& document = result.document;
   if (format == Format::json || format == Format::csv) document.tables.push_back(links_table(topology));

@@ -41,7 +41,7 @@ std::string random_scenario(int seed, int nic_speedup = 1) {
 
 /// Follows single transfers: the load on each link, and the longest chain that any block takes.
 struct Replay {
-  Replay(const Pattern& pattern, const Router& router, int shares) : blocks(router.topology().links().size()) {
+  Replay(const Pattern& pattern, const Router& router, int shares) : blocks(router.topology().link_count()) {
     std::map<int, std::vector<Transfer>> steps;
     pattern.transfers([&](const Transfer& transfer) { steps[transfer.step].push_back(transfer); });
     std::map<std::pair<Endpoint, int>, Chain> chains;
@@ -130,7 +130,7 @@ TEST_P(RandomCluster, NothingBeatsTheWireAndAFaultNeverHelps) {
 TEST_P(RandomCluster, MoreBandwidthOnAnyLinkIsNeverSlower) {
   std::mt19937 random(GetParam());
   const Topology& topology = cluster.scenario.topology();
-  const std::string link = topology.link_name(static_cast<LinkId>(random() % topology.links().size()));
+  const std::string link = topology.link_name(static_cast<LinkId>(random() % topology.link_count()));
   const double share = std::uniform_real_distribution{0.02, 0.5}(random);
   Case slow{text + fault(link, fmt::format("efficiency = {}", share))};
   Case faster{text + fault(link, fmt::format("efficiency = {}", share * 1.5))};

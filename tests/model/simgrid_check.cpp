@@ -42,9 +42,11 @@ std::vector<Errand> random_errands(const Router& router, int seed) {
   return errands;
 }
 
+Bandwidth rate_of(const Link& link) { return link.line_rate * link.health; }
+
 std::vector<Seconds> our_ends(const Topology& topology, const std::vector<Errand>& errands) {
   FlowGraph graph;
-  for (const Link& link : topology.links()) graph.add_resource(link.line_rate * link.health);
+  for (LinkId id = 0; id < topology.link_count(); ++id) graph.add_resource(rate_of(topology.link(id)));
   for (const Errand& errand : errands) {
     graph.begin_job(0);
     graph.begin_stage(errand.start);
@@ -64,8 +66,8 @@ std::vector<Seconds> simgrids_ends(const Topology& topology, const std::vector<E
     s4u::Engine::set_config(setting);
   s4u::NetZone* zone = s4u::create_full_zone("cluster");
   std::vector<s4u::Link*> links;
-  for (const Link& link : topology.links())
-    links.push_back(zone->create_link(std::to_string(links.size()), link.line_rate.value() * link.health)->seal());
+  for (LinkId id = 0; id < topology.link_count(); ++id)
+    links.push_back(zone->create_link(std::to_string(id), rate_of(topology.link(id)).value())->seal());
   std::vector<std::pair<s4u::Host*, s4u::Host*>> pairs;
   for (const Errand& errand : errands) {
     const auto end = [&](const char* role) {

@@ -24,9 +24,7 @@ std::map<std::string, double> crossing(const Case& cluster, Rank from, Rank to, 
   return shares;
 }
 
-long count_of(const Case& cluster, DeviceKind kind) {
-  return std::ranges::count(cluster.scenario.topology().devices(), kind, &Device::kind);
-}
+long count_of(const Case& cluster, DeviceKind kind) { return cluster.scenario.topology().count_of(kind); }
 
 TEST(Fabric, AFatTreeOfFourPortSwitchesIsTheTextbookOne) {
   // Al-Fares et al. (2008), k = 4: 16 hosts, 8 edge, 8 aggregation and 4 core switches, and 4 paths between pods.

@@ -52,7 +52,7 @@ TEST(Graph, HostsMatchWhatNvidiaSmiShows) {
 
 TEST(Graph, AnNvlinkDomainSharesOneSwitch) {
   const Case racks{hosts(20, "GB200", 4) + nics(4, 400)};
-  EXPECT_EQ(std::ranges::count(racks.scenario.topology().devices(), DeviceKind::nvswitch, &Device::kind), 2);
+  EXPECT_EQ(racks.scenario.topology().count_of(DeviceKind::nvswitch), 2);
   EXPECT_THAT(names_along(racks, 0, 71, NicChoice::own), ElementsAre("node0/gpu0/nvlink", "node17/gpu3/nvlink"));
   EXPECT_EQ(racks.model.router().transport(71, 72), Transport::network);
 }

@@ -16,13 +16,6 @@ namespace ringside {
 /// Picks one of several equal paths. Without it, traffic is spread over all of them.
 using PathHash = std::optional<std::uint64_t>;
 
-/// Where a NIC's cable goes.
-struct NicPort {
-  DeviceId edge = 0;
-  std::optional<Bandwidth> rate;  ///< where it is not the NIC's own
-  Seconds delay;
-};
-
 /// Every switch s sends `sent[s] x received[t]` to every other switch t.
 struct AllPairsDemand {
   std::vector<double> sent;

@@ -25,7 +25,7 @@ FabricRoutes::FabricRoutes(const Fabric& fabric, const Topology& topology)
                             boost::make_iterator_property_map(parents.begin(), index)};
   for (DeviceId id = 0; id < std::ssize(components_); ++id) sets.make_set(id);
   bool damaged = false;
-  for (LinkId id = topology.first_fabric_link(); id < std::ssize(topology.links()); id += 2) {
+  for (LinkId id = topology.first_fabric_link(); id < topology.link_count(); id += 2) {
     const Link& link = topology.link(id);
     damaged = damaged || link.is_dead();
     if (!link.is_dead() && !link.is_trunk) sets.union_set(link.from, link.to);
@@ -88,7 +88,7 @@ void FabricRoutes::load(const AllPairsDemand& demand, std::span<double> links) c
   std::vector<double> usual(links.size());
   fabric_.load(demand, usual);
   std::vector<LinkId> blocked;
-  for (LinkId id = base; id < std::ssize(topology_.links()); ++id) {
+  for (LinkId id = base; id < topology_.link_count(); ++id) {
     if (usual[id - base] > 0 && topology_.link(id).is_dead()) blocked.push_back(id);
   }
   if (fabric_.is_searched() || !std::ranges::all_of(blocked, [&](LinkId id) { return has_detour(id); })) {

@@ -40,7 +40,7 @@ FabricSearch::FabricSearch(const Topology& topology) {
   const std::size_t switches = topology.wiring().switches.size();
   auto graph = std::make_unique<Graph>(
       Graph{topology.first_fabric_link(), std::vector<std::vector<Graph::LiveCable>>(switches)});
-  for (LinkId id = topology.first_fabric_link(); id < std::ssize(topology.links()); ++id) {
+  for (LinkId id = topology.first_fabric_link(); id < topology.link_count(); ++id) {
     const Link& link = topology.link(id);
     graph->ends.push_back(link.to);
     if (!link.is_trunk && !link.is_dead())

@@ -60,7 +60,8 @@ std::optional<Bandwidth> network_bisection(const Topology& topology) {
     return host == no_host ? id : side_of(host, topology.hosts(), id);
   };
   Cut cut;
-  for (const Link& link : topology.links()) {
+  for (LinkId id = 0; id < topology.link_count(); ++id) {
+    const Link link = topology.link(id);
     if (link.link_class >= LinkClass::network) cut.add(end_at(link.from), end_at(link.to), link);
   }
   return cut.most_flow();
@@ -75,7 +76,7 @@ std::optional<Bandwidth> host_bisection(const Topology& topology) {
   };
   const auto flow_over = [&](bool gpu_links) {
     Cut cut;
-    for (const Link& link : topology.links().first(topology.links_per_host())) {
+    for (const Link& link : topology.links_of(0)) {
       if (link.link_class != LinkClass::network && joins_gpus(link.link_class) == gpu_links)
         cut.add(end_at(link.from), end_at(link.to), link);
     }

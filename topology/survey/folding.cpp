@@ -89,7 +89,7 @@ FoldedFabric fold_fabric(const Topology& topology) {
     return std::pair{fabric.folds[fold].tier, fold};
   };
   std::map<std::tuple<std::size_t, std::size_t, Bandwidth>, int> counts;
-  for (LinkId id = 0; id < std::ssize(topology.links()); id += 2) {
+  for (LinkId id = 0; id < topology.link_count(); id += 2) {
     const Link& link = topology.link(id);
     if (link.link_class < LinkClass::network || link.is_trunk) continue;
     const auto [lower, upper] = std::minmax({fold_of(link.from), fold_of(link.to)});

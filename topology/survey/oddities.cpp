@@ -129,7 +129,7 @@ class OddityFinder {
   void check_cables() {
     const std::vector<int> tiers = switch_tiers(topology_);
     std::map<int, std::vector<LinkId>> by_tier;
-    for (LinkId id = 0; id < std::ssize(topology_.links()); id += 2) {
+    for (LinkId id = 0; id < topology_.link_count(); id += 2) {
       const Link& link = topology_.link(id);
       if (link.link_class == LinkClass::network) by_tier[0].push_back(id);
       if (link.link_class == LinkClass::uplink && !link.is_trunk && cluster_.network &&
