@@ -64,10 +64,18 @@ bool searches_layouts(const std::string& layout) {
   return !layout.empty() && layout_names.parse(layout, {"--layout"});
 }
 
+std::optional<SimulatedStep> simulate_focus(const CapacityPlan& plan, Context& context) {
+  if (plan.focus && plan.forecast(*plan.focus).has_step_time())
+    return simulate_step(plan.study, plan.design(*plan.focus).choices, plan.forecast(*plan.focus), context.progress());
+  context.warnings.add({"--engine flow"}, "no design has a step time, so nothing is simulated");
+  return std::nullopt;
+}
+
 }  // namespace
 
 CapacityOutcome execute(const api::CapacityRequest& request, Context& context) {
   if (request.scenario.empty()) throw InputError{{}, "name a scenario, such as scenarios/llama3_70b_plan.toml"};
+  const bool simulates = engine_of(request.engine) == EngineKind::flow;
   const std::vector<NamedScenario> options = load_options(request);
   const Setting& root = options.front().root;
   std::vector<Variation> variations;
@@ -85,11 +93,12 @@ CapacityOutcome execute(const api::CapacityRequest& request, Context& context) {
       std::ranges::any_of(study.variations, [](const Variation& each) { return each.is_under("workload"); })) {
     const auto aim = request.goal.empty() ? std::nullopt : std::optional{aim_names.parse(request.goal, {"--goal"})};
     outcome.plan = plan_capacity(std::move(study), limits_of(request), aim, context.warnings);
+    if (simulates) outcome.simulated = simulate_focus(*outcome.plan, context);
   } else if (!request.goal.empty() || request.min_efficiency || request.max_days || request.max_cost || study.equal ||
-             study.searches_layouts) {
+             study.searches_layouts || simulates) {
     throw InputError{
         root.place,
-        R"(a goal, --equal and --layout need a job to judge by; add a [workload] table, such as model = "llama3-70b" with its layout)"};
+        R"(a goal, --equal, --layout and --engine flow need a job to judge by; add a [workload] table, such as model = "llama3-70b" with its layout)"};
   } else {
     if (const Setting* prices = root.find("prices"))
       context.warnings.add(prices->place, "prices have no effect without a [workload] to weigh them against");

@@ -9,6 +9,7 @@
 #include "calibrate/calibrator.hpp"
 #include "capacity/bandwidth_study.hpp"
 #include "capacity/plan.hpp"
+#include "capacity/simulated_step.hpp"
 #include "diagnose/accept.hpp"
 #include "diagnose/check.hpp"
 #include "diagnose/locate.hpp"
@@ -18,7 +19,7 @@
 #include "model/alternatives.hpp"
 #include "model/sweep.hpp"
 #include "topology/survey/oddities.hpp"
-#include "trace/analysis.hpp"
+#include "trace/replay.hpp"
 #include "tune/exports.hpp"
 #include "tune/proposals.hpp"
 
@@ -129,6 +130,7 @@ struct AcceptOutcome {
 struct TraceOutcome {
   TraceAnalysis analysis;
   bool lists_calls = false;
+  std::optional<ReplayedStep> replayed;
 };
 
 /// A setting that is worth measuring, or measuring again.
@@ -172,6 +174,7 @@ struct CapacityOutcome {
   std::string calibration;
   std::optional<CapacityPlan> plan;
   std::vector<BandwidthDesign> bandwidths;
+  std::optional<SimulatedStep> simulated;  ///< of the plan's focus
 };
 
 struct ParametersOutcome {

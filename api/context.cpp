@@ -62,6 +62,10 @@ double checked_number(double number, const Origin& origin, double least, double 
   return TextValue{fmt::format("{}", number), origin}.real(least, most);
 }
 
+EngineKind engine_of(const std::string& name) {
+  return name.empty() ? EngineKind::analytic : engine_names.parse(name, {"--engine"});
+}
+
 int thread_count(std::optional<int> threads) {
   return checked_count(threads, "--threads", most_threads).value_or(usable_cores());
 }

@@ -8,7 +8,7 @@
 #include "api/file_safety.hpp"
 #include "config/overrides.hpp"
 #include "measure/data.hpp"
-#include "model/scenario.hpp"
+#include "model/sweep.hpp"
 
 namespace ringside {
 
@@ -39,6 +39,8 @@ struct Context {
 /// Refuses a count below 1 or above `most`.
 std::optional<int> checked_count(std::optional<int> count, const char* option, int most);
 [[nodiscard]] double checked_number(double number, const Origin& origin, double least, double most);
+/// The analytic one, unless another is named.
+[[nodiscard]] EngineKind engine_of(const std::string& name);
 /// One for each core, unless a number is given.
 [[nodiscard]] int thread_count(std::optional<int> threads);
 

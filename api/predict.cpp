@@ -28,11 +28,10 @@ std::vector<KeyOverride> job_overrides(const api::PredictRequest& request) {
 }
 
 SweepOptions sweep_options(const api::PredictRequest& request) {
-  const SweepOptions options{
-      request.engine.empty() ? EngineKind::analytic : engine_names.parse(request.engine, {"--engine"}),
-      checked_number(request.max_events.value_or(usual_event_budget), {{"--max-events"}, "the budget"}, 1,
-                     largest_event_budget),
-      !request.trace.empty(), thread_count(request.threads)};
+  const SweepOptions options{engine_of(request.engine),
+                             checked_number(request.max_events.value_or(usual_event_budget),
+                                            {{"--max-events"}, "the budget"}, 1, largest_event_budget),
+                             !request.trace.empty(), thread_count(request.threads)};
   const bool flow = options.engine == EngineKind::flow;
   if (!flow && (options.traces || request.max_events))
     throw InputError{{options.traces ? "--trace" : "--max-events"}, "is for the flow engine; add --engine flow"};

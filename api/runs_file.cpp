@@ -117,7 +117,7 @@ bool RunsFile::write(std::span<const Observation> runs, bool is_finished) try {
   }
   Document document = runs_document(runs);
   if (!is_finished) document.facts.emplace_back(unfinished_key, plan_id_);
-  replace_file(file_, render_json(document), {"-o"});
+  replace_file(file_, render(document, Format::json), {"-o"});
   failure_.clear();
   return true;
 } catch (const InputError& error) {

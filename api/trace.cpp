@@ -37,6 +37,9 @@ TraceOutcome execute(const api::TraceRequest& request, Context& context) {
   const bool asks_what_if = !request.set.empty() || !request.other_scenario.empty();
   if (request.scenario.empty() && (asks_what_if || !request.calibration.empty() || !request.gpus.empty()))
     throw InputError{{}, "--calibration, --set and --gpus need the hardware that the job ran on; give --scenario"};
+  const bool replays = engine_of(request.engine) == EngineKind::flow;
+  if (replays && request.scenario.empty())
+    throw InputError{{"--engine flow"}, "needs the hardware that the job ran on; give --scenario"};
   const std::optional<int> steps = checked_count(request.steps, "--steps", most_traced_steps);
   const std::optional<Calibration> calibration = load_calibration(request.calibration);
   std::optional<TraceHardware> hardware;
@@ -59,6 +62,7 @@ TraceOutcome execute(const api::TraceRequest& request, Context& context) {
   if (job.steps == 0) job.steps = steps.value_or(0);
   TraceOutcome outcome{analyse(std::move(job), std::move(hardware), std::move(other_hardware), context.warnings),
                        request.calls};
+  if (replays) outcome.replayed = replay_step(outcome.analysis, context.progress(), context.warnings);
   if (request.output.empty()) return outcome;
   if (!request.scenario.empty() && !has_room_for_workload)
     context.warnings.add({"-o"}, "the scenario has a [workload] already, so the file has only the new one");

@@ -64,8 +64,7 @@ JobDescription CallTimes::job_for(const Kind& kind) const {
   const RankGroup group = kind.group;
   const Job& whole = scenario_.job;
   const int span = std::max(1, group.size * group.stride / whole.ranks_per_node);
-  // Healthy nodes are alike, so one can stand for all.
-  const bool one_will_do = span == 1 && scenario_.faults().empty() && scenario_.others.empty();
+  const bool one_will_do = !on_all_nodes_ && span == 1 && scenario_.faults().empty() && scenario_.others.empty();
   JobDescription job = job_on(scenario_, one_will_do ? 1 : whole.nodes / span * span);
   job.group_size = Given{group.size, {job.origin.place, "job.group_size"}};
   job.group_stride = Given{group.stride, {job.origin.place, "job.group_stride"}};
@@ -80,14 +79,18 @@ JobDescription CallTimes::job_for(const Kind& kind) const {
   return job;
 }
 
-CallTime CallTimes::time_of(const StepCall& call, bool is_scattered, Warnings& warnings) {
+const JobModel& CallTimes::model_of(const StepCall& call, bool is_scattered, Warnings& warnings) {
   const Kind kind{tiling(call.group, scenario_.job), is_point_to_point(call.collective), call.library, call.experts,
                   is_scattered};
   std::unique_ptr<const JobModel>& model = models_[kind];
   if (model == nullptr)
     model = std::make_unique<JobModel>(calibrated_job(scenario_, job_for(kind), calibration_, warnings));
-  CallTime time = time_call(*model, call.collective, call.size, warnings);
-  time.on_substitute_groups = kind.group != call.group;
+  return *model;
+}
+
+CallTime CallTimes::time_of(const StepCall& call, bool is_scattered, Warnings& warnings) {
+  CallTime time = time_call(model_of(call, is_scattered, warnings), call.collective, call.size, warnings);
+  time.on_substitute_groups = tiling(call.group, scenario_.job) != call.group;
   return time;
 }
 

@@ -23,8 +23,11 @@ namespace ringside {
 /// Keeps the model of each group, for the next step that has it.
 class CallTimes {
  public:
-  CallTimes(Scenario scenario, std::optional<Calibration> calibration)
-      : scenario_{std::move(scenario)}, calibration_{std::move(calibration)} {}
+  /// Healthy nodes are alike, so one stands for all in a call inside a node, unless it is to run `on_all_nodes`.
+  CallTimes(Scenario scenario, std::optional<Calibration> calibration, bool on_all_nodes = false)
+      : scenario_{std::move(scenario)}, calibration_{std::move(calibration)}, on_all_nodes_{on_all_nodes} {}
+
+  [[nodiscard]] const JobModel& model_of(const StepCall& call, bool is_scattered, Warnings& warnings);
 
   void fill_in(StepPlan& plan, Warnings& warnings);
   /// Where that could matter: the job has no place of its own, and the fabric has leaves.
@@ -47,6 +50,7 @@ class CallTimes {
 
   Scenario scenario_;
   std::optional<Calibration> calibration_;
+  bool on_all_nodes_;
   std::map<Kind, std::unique_ptr<const JobModel>> models_;
 };
 

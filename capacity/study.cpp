@@ -122,7 +122,8 @@ class WorkloadStudy {
         all_{combinations_of(request_.variations)},
         study_{.variations = request_.variations,
                .designs = std::vector<Design>(all_.size()),
-               .searched_layouts = request_.searches_layouts},
+               .searched_layouts = request_.searches_layouts,
+               .request = request_},
         anchor_of_(all_.size()),
         failures_(all_.size()) {}
 
@@ -183,14 +184,9 @@ class WorkloadStudy {
 
   /// Designs that differ only in workload and prices share the graph and the groups' models.
   void study_cluster(std::span<const std::size_t> indices, Warnings& warnings) {
-    ScenarioDescription asked = workload_scenario(request_, {all_[indices.front()], shapes_cluster}, warnings);
-    if (const DesignChoice design{all_[indices.front()]}; study_.equal) {
-      asked.cluster = resized(asked.cluster->description(), *study_.equal, request_.source->prices(design),
-                              request_.source->workload(design, warnings), request_.searches_layouts, warnings);
-    }
-    const std::optional<int> whole_domain = spread_over_domains(asked, warnings);
-    const Scenario scenario = make_scenario(std::move(asked), warnings);
-    for (const std::size_t index : indices) study_.designs[index].whole_domain = whole_domain;
+    const DesignScenario built = scenario_of(study_, all_[indices.front()], warnings);
+    const Scenario& scenario = built.scenario;
+    for (const std::size_t index : indices) study_.designs[index].whole_domain = built.whole_domain;
     CallTimes times{scenario, request_.calibration};
     for (const std::size_t index : indices)
       failures_[index] = attempt([&] { study_design(index, scenario, times, warnings); });
@@ -264,6 +260,17 @@ std::optional<Money> Design::cost_of_million_tokens(Seconds step_time) const {
   const std::optional<Money> cost = bill.cost();
   if (!cost || !bill.lifetime || !forecast || !forecast->plan.tokens) return std::nullopt;
   return *cost / (forecast->useful_speed(step_time) * bill.lifetime->value() / 1e6);
+}
+
+DesignScenario scenario_of(const Study& study, const Choices& choices, Warnings& warnings) {
+  const StudyRequest& request = study.request;
+  ScenarioDescription asked = workload_scenario(request, {choices, shapes_cluster}, warnings);
+  if (const DesignChoice design{choices}; study.equal) {
+    asked.cluster = resized(asked.cluster->description(), *study.equal, request.source->prices(design),
+                            request.source->workload(design, warnings), request.searches_layouts, warnings);
+  }
+  const std::optional<int> whole_domain = spread_over_domains(asked, warnings);
+  return {make_scenario(std::move(asked), warnings), whole_domain};
 }
 
 void run_with_warnings(std::size_t count, int threads, Warnings& warnings,

@@ -81,7 +81,16 @@ struct Study {
   std::vector<Design> designs;
   std::optional<EqualTerms> equal;  ///< with its amount
   bool searched_layouts = false;
+  StudyRequest request;
 };
+
+struct DesignScenario {
+  Scenario scenario;
+  std::optional<int> whole_domain;  ///< as in a Design
+};
+
+/// The cluster of a design, sized to the study's equal terms, with the workload's job on it.
+[[nodiscard]] DesignScenario scenario_of(const Study& study, const Choices& choices, Warnings& warnings);
 
 /// Predicts the scenario's workload under every combination of values. The result does not depend on the threads.
 [[nodiscard]] Study study_workload(StudyRequest request, Warnings& warnings);

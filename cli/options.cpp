@@ -319,6 +319,7 @@ void add_trace(CLI::App& app, Arguments& arguments) {
   add_calibration(add, request.calibration);
   add.text("-o,--output", request.output, "FILE", "Write the scenario with the job's calls as its [workload]");
   add.count("--steps", request.steps, "The steps in traces that mark none");
+  add.text("--engine", request.engine, "NAME", "flow also simulates a step, with its calls sharing the links");
   add.flag("--calls", request.calls, "Also list every call of every rank");
   add.count("--threads", request.threads, "Files to read at once; the default is one for each core");
   add_output(add, request, arguments, verdict_formats);
@@ -360,6 +361,8 @@ void add_capacity(CLI::App& app, Arguments& arguments) {
   add.text("--equal", request.equal, "WHAT[=AMOUNT]",
            "Size all designs to the same gpus, budget or power (in kW); by default those of the first scenario");
   add.text("--layout", request.layout, "auto", "Give each design the fastest parallel layout that fits in memory");
+  add.text("--engine", request.engine, "NAME",
+           "flow also simulates the advised design's step, with its calls sharing the links");
   add.each("--vary", "KEY=A,B", "Try each of these values of a key of the scenario; repeatable",
            [&vary = request.vary](const std::string& text) {
              const Variation given = parse_variation(text);

@@ -31,8 +31,9 @@ int run(std::vector<std::string> words, std::istream& in, std::ostream& out, std
     return api::run(request, caller);
   };
   const api::Result result = std::visit(run_request, arguments->request);
-  out << result.render(arguments->format) << std::flush;
-  if (!out) throw InputError{{}, "cannot write to standard output; check the free space where it is redirected"};
+  result.write(out, arguments->format);
+  if (!out.flush())
+    throw InputError{{}, "cannot write to standard output; check the free space where it is redirected"};
   return result.exit_status();
 } catch (const std::exception& error) {
   // Whatever goes wrong here must not look like a verdict on the cluster.

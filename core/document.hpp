@@ -3,6 +3,7 @@
 // A command's result as tables of typed cells, before it is rendered as text, CSV, JSON or HTML.
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -41,6 +42,15 @@ struct Table {
   std::vector<std::string> notes;  ///< under the table, in text
   bool in_text = true;
   bool in_json = true;
+  /// In place of `rows`, a long table has so many that are made when they are written.
+  std::size_t rows_to_make = 0;
+  std::function<std::vector<Cell>(std::size_t)> make_row;
+
+  [[nodiscard]] std::size_t row_count() const { return rows.size() + rows_to_make; }
+  void for_each_row(const std::function<void(const std::vector<Cell>&)>& visit) const {
+    for (const auto& row : rows) visit(row);
+    for (std::size_t index = 0; index < rows_to_make; ++index) visit(make_row(index));
+  }
 };
 
 struct Document {

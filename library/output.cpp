@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <fstream>
+#include <sstream>
 
 #include "core/date.hpp"
 #include "core/version.hpp"
@@ -55,10 +56,13 @@ std::string scenario_to_show(const std::string& file) {
   return {std::istreambuf_iterator<char>{stream}, {}};
 }
 
-std::string render_result(api::Result::State& result, Format format) {
+void write_result(std::ostream& out, api::Result::State& result, Format format) {
   const std::scoped_lock lock{result.mutex};
   Report made = result.report(require_format(format, result.special));
-  if (made.verbatim) return *std::move(made.verbatim);
+  if (made.verbatim) {
+    out << *made.verbatim;
+    return;
+  }
   Document& document = made.document;
   document.warnings = result.warnings;
   if (format == Format::html) {
@@ -68,7 +72,13 @@ std::string render_result(api::Result::State& result, Format format) {
     }
     add_origin(result, *document.page);
   }
-  return render(document, format, made.judgement);
+  write_document(out, document, format, made.judgement);
+}
+
+std::string render_result(api::Result::State& result, Format format) {
+  std::ostringstream out;
+  write_result(out, result, format);
+  return std::move(out).str();
 }
 
 api::Result::Result(std::shared_ptr<State> state) : state_{std::move(state)} {}
@@ -79,6 +89,10 @@ const std::vector<std::string>& api::Result::warnings() const { return state_->w
 
 std::string api::Result::render(std::string_view format) const {
   return publicly([&] { return render_result(*state_, format_names.parse(format, {"--format"})); });
+}
+
+void api::Result::write(std::ostream& out, std::string_view format) const {
+  publicly([&] { write_result(out, *state_, format_names.parse(format, {"--format"})); });
 }
 
 }  // namespace ringside

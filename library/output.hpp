@@ -50,6 +50,7 @@ struct api::Result::State {
   std::mutex mutex;  ///< charts fill the caches of the outcome's models
 };
 
+void write_result(std::ostream& out, api::Result::State& result, Format format);
 [[nodiscard]] std::string render_result(api::Result::State& result, Format format);
 
 /// Empty for a pipe, and for a file so long that it lists a fabric's links, which nobody reads on a page.

@@ -3,12 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ostream>
 #include <set>
 
-#include "core/interruption.hpp"
 #include "core/parallel.hpp"
-#include "core/stopwatch.hpp"
+#include "core/rounded.hpp"
+#include "model/flow/progress.hpp"
 
 namespace ringside {
 namespace {
@@ -19,35 +18,10 @@ constexpr double most_traced_transfers = 2e6;
 constexpr double most_connections_at_once = 20e6;
 /// Limits the compilations in parallel. A judgement: at about 32 bytes a link, schedule included, this is 256 MB.
 constexpr double most_links_at_once = 8e6;
-constexpr Seconds between_reports{2};
 
 int threads_within(int threads, double limit, double each) {
   return static_cast<int>(std::clamp<double>(limit / each, 1, threads));
 }
-
-class ProgressLines {
- public:
-  ProgressLines(double total, std::ostream& err) : total_{total}, err_{err} {}
-
-  void add(std::int64_t transfers) {
-    stop_if_asked();
-    const std::scoped_lock lock{mutex_};
-    done_ += static_cast<double>(transfers);
-    if (since_shown_.elapsed() < between_reports || done_ == 0 || done_ >= total_) return;
-    since_shown_ = {};
-    err_ << fmt::format("flow engine: {:.0f}% of {:.0f} transfers, about {:.0f} s left\n", 100 * done_ / total_, total_,
-                        since_start_.elapsed().value() * (total_ / done_ - 1))
-         << std::flush;
-  }
-
- private:
-  double total_;
-  std::ostream& err_;
-  std::mutex mutex_;
-  double done_ = 0;
-  Stopwatch since_start_;
-  Stopwatch since_shown_;
-};
 
 void predict_analytically(const JobModel& model, CollectiveSweep& sweep, int threads) {
   const Parameters& parameters = sweep.predictor.parameters();
@@ -100,12 +74,14 @@ class FlowSweeps {
       connections = std::max(connections, task.run.connections());
     }
     std::ranges::sort(longest_first, std::greater{}, [](const Task* task) { return task->run.events(); });
-    ProgressLines progress{transfers, err};
-    run_in_parallel(tasks_.size(), threads_within(threads, most_connections_at_once, connections),
-                    [&](std::size_t index) {
-                      Task& task = *longest_first[index];
-                      task.result = task.run.simulate(task.traced, [&](std::int64_t done) { progress.add(done); });
-                    });
+    FlowProgress progress{transfers, err};
+    run_in_parallel(
+        tasks_.size(), threads_within(threads, most_connections_at_once, connections), [&](std::size_t index) {
+          Task& task = *longest_first[index];
+          task.result = task.run.simulate(task.traced, [&](std::int64_t done) { progress.add(done); });
+          if (model_.trials() == 1)
+            progress.add_result(fmt::format("{} takes {}", task.name(), rounded(task.result.timing.total())));
+        });
     for (std::size_t first = 0; first < tasks_.size(); first += model_.trials())
       conclude(std::span{tasks_}.subspan(first, model_.trials()));
   }
@@ -117,6 +93,10 @@ class FlowSweeps {
     bool traced;
     FlowRun run;
     FlowResult result;
+
+    [[nodiscard]] std::string name() const {
+      return fmt::format("{} of {}", collective_names[sweep->collective], format_size(sweep->sizes[point]));
+    }
   };
 
   void add_point(CollectiveSweep& sweep, std::size_t point, bool traced) {
@@ -137,22 +117,20 @@ class FlowSweeps {
   }
 
   void check_limits(const Task& task) {
-    const std::string name =
-        fmt::format("{} of {}", collective_names[task.sweep->collective], format_size(task.sweep->sizes[task.point]));
     events_ += task.run.events();
     if (events_ > options_.max_events) {
       throw InputError{
           {"--engine flow"},
           fmt::format("this run needs more than the budget of {:.0f} events ({} alone takes {:.0f}); use --engine "
                       "analytic, which answers at once, or fewer sizes{}, or raise --max-events",
-                      options_.max_events, name, task.run.events(),
+                      options_.max_events, task.name(), task.run.events(),
                       model_.trials() > 1 ? " and cluster.network.seeds" : "")};
     }
     if (task.traced && task.run.transfers() > most_traced_transfers) {
       throw InputError{{"--trace"},
                        fmt::format("{} has {:.0f} transfers, and a trace holds {:.0f}; use a smaller size, fewer nodes "
                                    "or fewer channels (NCCL_MAX_NCHANNELS)",
-                                   name, task.run.transfers(), most_traced_transfers)};
+                                   task.name(), task.run.transfers(), most_traced_transfers)};
     }
   }
 

@@ -157,6 +157,7 @@ void add_commands(py::module_& module) {
       .def_readwrite("output", &TraceRequest::output)
       .def_readwrite("steps", &TraceRequest::steps)
       .def_readwrite("calls", &TraceRequest::calls)
+      .def_readwrite("engine", &TraceRequest::engine)
       .def_readwrite("threads", &TraceRequest::threads);
   add_command<TuneRequest, MeasureRequest>(module, "TuneRequest")
       .def_readwrite("data", &TuneRequest::data)
@@ -174,6 +175,7 @@ void add_commands(py::module_& module) {
       .def_readwrite("other_scenarios", &CapacityRequest::other_scenarios)
       .def_readwrite("equal", &CapacityRequest::equal)
       .def_readwrite("layout", &CapacityRequest::layout)
+      .def_readwrite("engine", &CapacityRequest::engine)
       .def_readwrite("threads", &CapacityRequest::threads);
   add_command<PresetsRequest, Request, ScenarioInput>(module, "PresetsRequest");
   add_command<ParametersRequest, Request, ScenarioInput>(module, "ParametersRequest")

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <ostream>
+
 #include "render/format.hpp"
 
 namespace ringside {
@@ -34,15 +36,13 @@ std::string line(const Items& items, ToField to_field) {
 
 }  // namespace
 
-std::string render_csv(const Document& document) {
-  if (document.tables.empty()) return "";
+void write_csv(std::ostream& out, const Document& document) {
+  if (document.tables.empty()) return;
   const Table& first = document.tables.front();
-  std::string text = line(first.columns, [](const Column& column) { return csv_field(column.key); });
+  out << line(first.columns, [](const Column& column) { return csv_field(column.key); });
   for (const Table& table : document.tables) {
-    if (table.key != first.key) continue;
-    for (const auto& row : table.rows) text += line(row, field);
+    if (table.key == first.key) table.for_each_row([&](const std::vector<Cell>& row) { out << line(row, field); });
   }
-  return text;
 }
 
 }  // namespace ringside

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <sstream>
+
 namespace ringside {
 
 Format format_of_file(const std::filesystem::path& file, const Place& place) {
@@ -16,15 +18,21 @@ Format format_of_file(const std::filesystem::path& file, const Place& place) {
                                       file.string())};
 }
 
-std::string render(const Document& document, Format format, const Judgement& judgement) {
+void write_document(std::ostream& out, const Document& document, Format format, const Judgement& judgement) {
   switch (format) {
-    case Format::text: return render_text(document);
-    case Format::csv: return render_csv(document);
-    case Format::prometheus: return render_prometheus(judgement);
-    case Format::junit: return render_junit(judgement);
-    case Format::html: return render_html(document);
-    default: return render_json(document);
+    case Format::text: write_text(out, document); break;
+    case Format::csv: write_csv(out, document); break;
+    case Format::prometheus: out << render_prometheus(judgement); break;
+    case Format::junit: out << render_junit(judgement); break;
+    case Format::html: out << render_html(document); break;
+    default: write_json(out, document);
   }
+}
+
+std::string render(const Document& document, Format format, const Judgement& judgement) {
+  std::ostringstream out;
+  write_document(out, document, format, judgement);
+  return std::move(out).str();
 }
 
 }  // namespace ringside

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <iosfwd>
 #include <string>
 
 #include "core/document.hpp"
@@ -17,6 +18,7 @@ inline constexpr Names<Format, 7> format_names{"format", {"text", "csv", "json",
 
 [[nodiscard]] Format format_of_file(const std::filesystem::path& file, const Place& place);
 /// Prometheus and JUnit show the judgement, and the other formats the document.
+void write_document(std::ostream& out, const Document& document, Format format, const Judgement& judgement = {});
 [[nodiscard]] std::string render(const Document& document, Format format, const Judgement& judgement = {});
 
 /// A cell's text, list or NAME=value pairs as one string. Other cells give nothing.
@@ -31,9 +33,9 @@ inline constexpr Names<Format, 7> format_names{"format", {"text", "csv", "json",
 [[nodiscard]] std::string printable_lines(std::string_view text);
 
 /// Aligned columns; as in nccl-tests, every line that is not a row starts with '#'.
-[[nodiscard]] std::string render_text(const Document& document);
-[[nodiscard]] std::string render_csv(const Document& document);
-[[nodiscard]] std::string render_json(const Document& document);
+void write_text(std::ostream& out, const Document& document);
+void write_csv(std::ostream& out, const Document& document);
+void write_json(std::ostream& out, const Document& document);
 /// One file that needs no other: the page, then the tables of text.
 [[nodiscard]] std::string render_html(const Document& document);
 [[nodiscard]] std::string render_prometheus(const Judgement& judgement);

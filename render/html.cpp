@@ -61,11 +61,14 @@ Data gallery_data(const Gallery& gallery) {
                 {"figures", list_of(gallery.figures, figure_data)}};
 }
 
-Data table_data(const Table& table, std::span<const std::vector<Cell>> rows) {
+Data table_data(const Table& table, std::size_t most) {
+  std::vector<std::vector<Cell>> rows;
+  for (std::size_t index = 0; index < std::min(most, table.row_count()); ++index)
+    rows.push_back(index < table.rows.size() ? table.rows[index] : table.make_row(index));
   std::vector<std::pair<std::size_t, const char*>> shown;
   for (std::size_t index = 0; index < table.columns.size(); ++index) {
     const bool is_text =
-        std::ranges::any_of(table.rows, [&](const auto& row) { return words_of(row.at(index), "").has_value(); });
+        std::ranges::any_of(rows, [&](const auto& row) { return words_of(row.at(index), "").has_value(); });
     if (!table.columns[index].title.empty()) shown.emplace_back(index, is_text ? "text" : "number");
   }
   const auto head = [&](const auto& column) -> Data {
@@ -99,13 +102,12 @@ std::string render_html(const Document& document) {
   std::size_t rows = 0;
   for (const Table& table : document.tables) {
     if (!table.in_text) continue;
-    if (rows < most_rows)
-      tables.push_back(table_data(table, std::span{table.rows}.first(std::min(table.rows.size(), most_rows - rows))));
-    rows += table.rows.size();
+    if (rows < most_rows) tables.push_back(table_data(table, most_rows - rows));
+    rows += table.row_count();
   }
   if (rows > most_rows) {
     tables.push_back(
-        table_data({.notes = {fmt::format("{} of {} rows are shown; CSV and JSON hold all.", most_rows, rows)}}, {}));
+        table_data({.notes = {fmt::format("{} of {} rows are shown; CSV and JSON hold all.", most_rows, rows)}}, 0));
   }
   const Fields fields{{"title", printable(page.title)},
                       {"badge", text_of(page.badge)},

@@ -1,4 +1,5 @@
 #include <nlohmann/json.hpp>
+#include <ostream>
 #include <set>
 
 #include "render/format.hpp"
@@ -35,32 +36,33 @@ Json row_json(const Table& table, const std::vector<Cell>& row) {
 }
 
 /// `line_start` is a line feed and the indentation of where the value stands.
-void append(const Json& value, std::string_view line_start, std::string& text) {
+std::string indented(const Json& value, std::string_view line_start) {
+  std::string text;
   const std::string dumped = value.dump(2, ' ', false, Json::error_handler_t::replace);
   std::string_view rest = dumped;
   for (std::size_t end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
     text.append(rest.substr(0, end)).append(line_start);
     rest.remove_prefix(end + 1);
   }
-  text += rest;
+  return text.append(rest);
 }
 
 /// Row by row, since a tree of all would take several times the memory of their text.
-void append_list(const std::vector<Table>& tables, const std::string& key, std::string& text) {
-  text += '[';
+void write_list(std::ostream& out, const std::vector<Table>& tables, const std::string& key) {
+  out << '[';
+  bool is_empty = true;
   for (const Table& table : tables) {
     if (!table.in_json || table.key != key) continue;
-    for (const auto& row : table.rows) {
-      text += text.back() == '[' ? "\n    " : ",\n    ";
-      append(row_json(table, row), "\n    ", text);
-    }
+    table.for_each_row([&](const std::vector<Cell>& row) {
+      out << (std::exchange(is_empty, false) ? "\n    " : ",\n    ") << indented(row_json(table, row), "\n    ");
+    });
   }
-  text += text.back() == '[' ? "]" : "\n  ]";
+  out << (is_empty ? "]" : "\n  ]");
 }
 
 }  // namespace
 
-std::string render_json(const Document& document) {
+void write_json(std::ostream& out, const Document& document) {
   Json members{{"schema", schema}};
   for (const auto& [key, value] : document.facts) members[key] = to_json(value);
   std::set<std::string> lists;
@@ -69,17 +71,16 @@ std::string render_json(const Document& document) {
   }
   members["warnings"] = document.warnings;
 
-  std::string text = "{";
+  const char* before = "{\n  ";
   for (const auto& member : members.items()) {
-    text += (text.size() > 1 ? ",\n  " : "\n  ") + Json(member.key()).dump() + ": ";
+    out << std::exchange(before, ",\n  ") << Json(member.key()).dump() << ": ";
     if (lists.contains(member.key())) {
-      append_list(document.tables, member.key(), text);
+      write_list(out, document.tables, member.key());
     } else {
-      append(member.value(), "\n  ", text);
+      out << indented(member.value(), "\n  ");
     }
   }
-  text += "\n}\n";
-  return text;
+  out << "\n}\n";
 }
 
 }  // namespace ringside

@@ -1,55 +1,68 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ostream>
 
 #include "render/format.hpp"
 
 namespace ringside {
 namespace {
 
-using Line = std::vector<std::string>;
-
 std::string comment(const std::string& text) { return text.empty() ? "#\n" : "# " + printable(text) + "\n"; }
 
-/// Appends one column to each line: its title, its unit, then its cells.
-void add_column(const Table& table, std::size_t index, std::vector<std::string>& lines) {
-  const Column& column = table.columns[index];
-  Line cells{column.title, column.unit.empty() ? "" : "(" + column.unit + ")"};
+struct ShownColumn {
+  std::size_t index = 0;
+  int decimals = 0;
+  std::string title;
+  std::string unit;
+  std::size_t width = 0;
   bool is_text = false;
-  for (const auto& row : table.rows) {
-    cells.push_back(cell_text(row.at(index), column.decimals));
-    is_text = is_text || words_of(row.at(index), "").has_value();
+};
+
+std::vector<ShownColumn> shown_columns(const Table& table) {
+  std::vector<ShownColumn> shown;
+  for (std::size_t index = 0; index < table.columns.size(); ++index) {
+    const Column& column = table.columns[index];
+    const std::string unit = column.unit.empty() ? "" : "(" + column.unit + ")";
+    if (!column.title.empty())
+      shown.push_back({index, column.decimals, column.title, unit, std::max(column.title.size(), unit.size())});
   }
-  const std::size_t width = std::ranges::max(cells, {}, &std::string::size).size();
-  for (std::size_t line = 0; line < lines.size(); ++line) {
-    lines[line] += is_text ? fmt::format("  {:<{}}", cells[line], width) : fmt::format("  {:>{}}", cells[line], width);
-  }
+  table.for_each_row([&](const std::vector<Cell>& row) {
+    for (ShownColumn& column : shown) {
+      column.width = std::max(column.width, cell_text(row.at(column.index), column.decimals).size());
+      column.is_text = column.is_text || words_of(row.at(column.index), "").has_value();
+    }
+  });
+  return shown;
 }
 
-std::string table_text(const Table& table) {
-  std::vector<std::string> lines{"#", "#"};
-  lines.resize(table.rows.size() + 2, " ");
-  for (std::size_t index = 0; index < table.columns.size(); ++index) {
-    if (!table.columns[index].title.empty()) add_column(table, index, lines);
-  }
-  std::string text = table.title.empty() ? "" : comment(table.title);
-  for (std::string& line : lines) {
+void write_table(std::ostream& out, const Table& table) {
+  const std::vector<ShownColumn> columns = shown_columns(table);
+  const auto write_line = [&](std::string line, const std::function<std::string(const ShownColumn&)>& text_in) {
+    for (const ShownColumn& column : columns)
+      line += fmt::format(fmt::runtime(column.is_text ? "  {:<{}}" : "  {:>{}}"), text_in(column), column.width);
     line.erase(line.find_last_not_of(' ') + 1);
-    if (line != "#" && !table.rows.empty()) text += line + "\n";
-  }
-  for (const std::string& note : table.notes) text += comment(note);
-  return text;
+    if (line != "#" && table.row_count() > 0) out << line << '\n';
+  };
+  if (!table.title.empty()) out << comment(table.title);
+  write_line("#", &ShownColumn::title);
+  write_line("#", &ShownColumn::unit);
+  table.for_each_row([&](const std::vector<Cell>& row) {
+    write_line(" ", [&](const ShownColumn& column) { return cell_text(row[column.index], column.decimals); });
+  });
+  for (const std::string& note : table.notes) out << comment(note);
 }
 
 }  // namespace
 
-std::string render_text(const Document& document) {
-  std::string text;
-  for (const std::string& line : document.heading) text += comment(line);
+void write_text(std::ostream& out, const Document& document) {
+  for (const std::string& line : document.heading) out << comment(line);
+  bool has_begun = !document.heading.empty();
   for (const Table& table : document.tables) {
-    if (table.in_text) text += (text.empty() ? "" : comment("")) + table_text(table);
+    if (!table.in_text) continue;
+    if (std::exchange(has_begun, true)) out << comment("");
+    write_table(out, table);
   }
-  return text;
 }
 
 }  // namespace ringside

@@ -53,29 +53,35 @@ std::string poor_choice_note(Collective collective, const PoorChoice& poor) {
       poor.chosen.time() / poor.better.time(), name(poor.better));
 }
 
-void add_seed_columns(std::span<const Prediction> predictions, Table& results) {
+void add_seed_columns(Table& results) {
   results.columns.insert(results.columns.end(), {{"time_us_seeds_min", "best seed", "us", 1},
                                                  {"time_us_seeds_median", "median", "us", 1},
                                                  {"time_us_seeds_max", "worst seed", "us", 1}});
-  for (std::size_t point = 0; point < predictions.size(); ++point) {
-    const Seconds time = predictions[point].time();
-    const auto [least, median, most] = predictions[point].seeds.value_or(SeedSpread{time, time, time});
-    for (const Seconds each : {least, median, most}) results.rows[point].emplace_back(in_microseconds(each));
-  }
   results.notes.emplace_back(
       "time is the first seed's. A real fabric's hashes are unknown, so low and high cover all seeds.");
 }
 
+std::vector<Cell> result_row(const JobModel& model, const CollectiveSweep& sweep, std::size_t point) {
+  const Prediction& prediction = sweep.predictions[point];
+  std::vector<Cell> row = prediction_row(model, sweep.collective, prediction);
+  if (!sweep.flows.empty()) row.emplace_back(sweep.flows[point].transfers);
+  if (model.trials() == 1) return row;
+  const Seconds time = prediction.time();
+  const auto [least, median, most] = prediction.seeds.value_or(SeedSpread{time, time, time});
+  for (const Seconds each : {least, median, most}) row.emplace_back(in_microseconds(each));
+  return row;
+}
+
+/// The model and the sweep must outlive the table.
 Table results_of(const JobModel& model, const CollectiveSweep& sweep) {
   const Scenario& scenario = model.scenario();
-  Table results{
-      .key = "results", .title = std::string{collective_names[sweep.collective]}, .columns = prediction_columns()};
-  for (const Prediction& prediction : sweep.predictions)
-    results.rows.push_back(prediction_row(model, sweep.collective, prediction));
+  Table results{.key = "results",
+                .title = std::string{collective_names[sweep.collective]},
+                .columns = prediction_columns(),
+                .rows_to_make = sweep.predictions.size(),
+                .make_row = [&](std::size_t point) { return result_row(model, sweep, point); }};
   if (!sweep.flows.empty()) results.columns.push_back({"transfers", "transfers"});
-  for (std::size_t point = 0; point < sweep.flows.size(); ++point)
-    results.rows[point].emplace_back(sweep.flows[point].transfers);
-  if (model.trials() > 1) add_seed_columns(sweep.predictions, results);
+  if (model.trials() > 1) add_seed_columns(results);
   if (scenario.job.backend == Backend::nccl) note_unmeasured_algorithms(model, sweep, results);
   if (moves_tokens(sweep.collective)) {
     std::ranges::find(results.columns, "count", &Column::key)->unit = "tokens";

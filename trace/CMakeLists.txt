@@ -1,5 +1,5 @@
 ringside_library(trace
-  accounts.cpp alignment.cpp analysis.cpp findings.cpp lateness.cpp matching.cpp pricing.cpp stages.cpp trace_gaps.cpp
+  accounts.cpp alignment.cpp analysis.cpp findings.cpp lateness.cpp matching.cpp pricing.cpp replay.cpp stages.cpp trace_gaps.cpp
   workload_text.cpp
   readers/joining.cpp readers/kineto.cpp readers/kineto_calls.cpp readers/kineto_events.cpp readers/nccl_records.cpp
   readers/recording.cpp readers/timeline.cpp readers/trace_files.cpp)

@@ -80,7 +80,7 @@ Seconds Accounts::scale() const {
 
 Accounts account_for(const TracedJob& job, const Matching& matching) {
   Accounts accounts;
-  const std::vector<int> kind_of_call = find_kinds(matching, accounts.kinds);
+  accounts.kind_of_call = find_kinds(matching, accounts.kinds);
   const double rank_weight = 1.0 / static_cast<double>(job.ranks.size());
   for (const TracedRank& rank : job.ranks) {
     const double weight = 1 / job.steps_of(rank);
@@ -99,7 +99,7 @@ Accounts account_for(const TracedJob& job, const Matching& matching) {
       } else {
         account.other_libraries.add({call.duration, call.exposed}, weight);
       }
-      CallKind& kind = accounts.kinds[kind_of_call[call.match]];
+      CallKind& kind = accounts.kinds[accounts.kind_of_call[call.match]];
       const double share = weight / static_cast<double>(matching.ranks_of_group[call.group].size());
       kind.per_step += share;
       kind.exposed_transfer +=

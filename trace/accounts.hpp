@@ -63,6 +63,7 @@ struct Accounts {
   std::map<int, Seconds> waited_for;  ///< the mean rank's waiting in a step, by the rank that came last
   CommunicationTime start_up;         ///< the part of it that is only the start of the profilers or the job
   std::vector<CallKind> kinds;
+  std::vector<int> kind_of_call;  ///< by matched call; none outside of the steps
 
   /// What the times of a step are set against: the step without that start, or a guess at it.
   [[nodiscard]] Seconds scale() const;

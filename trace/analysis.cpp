@@ -79,7 +79,7 @@ Repricing reprice(const TraceAnalysis& analysis, TraceHardware hardware, Warning
   const auto gpus_of_node = [](const TraceHardware& each) { return each.scenario.cluster().host.gpus_per_node; };
   const bool has_same_hosts = analysis.hardware && gpus_of_node(*analysis.hardware) == gpus_of_node(hardware);
   PricedJob priced = price_calls(analysis.job, kinds, hardware, has_same_hosts, warnings);
-  Repricing repricing{std::move(hardware), std::move(priced)};
+  Repricing repricing{std::move(hardware), std::move(priced), has_same_hosts};
   struct Totals {
     Seconds before;
     Seconds after;

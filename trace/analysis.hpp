@@ -24,6 +24,7 @@ struct GradedKind {
 struct Repricing {
   TraceHardware hardware;
   PricedJob priced;
+  bool has_same_hosts = false;  ///< so the ranks keep their places
   Seconds before;
   Seconds after;
   Seconds least_change;     ///< of the step: if only what is exposed today counts

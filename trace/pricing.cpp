@@ -42,8 +42,8 @@ std::vector<int> choose_hosts(const Scenario& scenario, std::span<const std::str
 
 class CallPricer {
  public:
-  CallPricer(const TracedJob& job, const TraceHardware& hardware, Warnings& warnings)
-      : job_{job}, hardware_{hardware}, scenario_{hardware.scenario}, warnings_{warnings} {
+  CallPricer(const TracedJob& job, const TraceHardware& hardware, bool on_all_nodes, Warnings& warnings)
+      : job_{job}, hardware_{hardware}, scenario_{hardware.scenario}, warnings_{warnings}, on_all_nodes_{on_all_nodes} {
     for (const TracedGroup& group : job.groups) {
       if (const auto stride = group.stride()) firsts_of_shape_[{group.size, *stride}].insert(group.ranks.front());
     }
@@ -86,13 +86,19 @@ class CallPricer {
     }
   }
 
-  std::optional<ExpectedCall> price(const CallKind& kind) {
+  std::shared_ptr<const JobModel> model_of(const CallKind& kind) {
     const TracedGroup& group = job_.groups[kind.group];
     if (!kind.collective || kind.library != CallLibrary::nccl || kind.size_known < SizeKnown::roughly ||
         kind.size <= Bytes{} || group.size < 2 || (group.sends && !group.is_pair))
-      return std::nullopt;
+      return nullptr;
     stop_if_asked();
-    const JobModel& model = model_for(kind.group, *kind.collective);
+    return model_for(kind.group, *kind.collective);
+  }
+
+  std::optional<ExpectedCall> price(const CallKind& kind) {
+    const std::shared_ptr<const JobModel> found = model_of(kind);
+    if (!found || !kind.collective) return std::nullopt;
+    const JobModel& model = *found;
     Predictor& predictor = model.predictor(*kind.collective, warnings_);
     const Prediction prediction = predictor.predict(kind.size, predictor.parameters());
     const CallTime alone = call_time_of(model, prediction);
@@ -142,7 +148,7 @@ class CallPricer {
     const long long nodes_of_tile = std::max(1LL, span / slots);
     if (own_nodes != std::min<long long>(group.size, nodes_of_tile)) return 0;
     // Healthy nodes are alike, so one can stand for all.
-    if (span <= slots && scenario_.faults().empty() && scenario_.others.empty()) return 1;
+    if (!on_all_nodes_ && span <= slots && scenario_.faults().empty() && scenario_.others.empty()) return 1;
     return static_cast<int>(job_.world_size / slots / nodes_of_tile * nodes_of_tile);
   }
 
@@ -167,9 +173,9 @@ class CallPricer {
   }
 
   /// A group whose ranks are not known is taken for neighbours.
-  const JobModel& model_for(int number, Collective collective) {
-    const JobModel*& known = model_of_group_[{number, collective}];
-    if (known != nullptr) return *known;
+  std::shared_ptr<const JobModel> model_for(int number, Collective collective) {
+    std::shared_ptr<const JobModel>& known = model_of_group_[{number, collective}];
+    if (known != nullptr) return known;
     TracedGroup group = job_.groups[number];
     if (group.ranks.empty()) group.ranks = indices_below(group.size);
     std::vector<GpuAddress> members;
@@ -177,9 +183,9 @@ class CallPricer {
     for (const int rank : group.ranks) own_hosts.insert(members.emplace_back(priced.gpus[rank]).host);
     const int stride = group.stride().value_or(0);
     const int nodes = stride > 0 ? tiled_nodes(group, stride, static_cast<int>(own_hosts.size())) : 0;
-    std::unique_ptr<const JobModel>& model =
+    std::shared_ptr<const JobModel>& model =
         models_[{collective, nodes > 0 ? std::vector{no_index, group.size, stride, nodes} : group.ranks}];
-    if (model != nullptr) return *(known = model.get());
+    if (model != nullptr) return known = model;
 
     JobDescription job = job_for(collective);
     const Origin& origin = job.origin;
@@ -193,29 +199,40 @@ class CallPricer {
       job.group_size = Given{group.size, origin};
       job.group_stride = Given{stride, origin};
     }
-    model = std::make_unique<JobModel>(calibrated_job(scenario_, std::move(job), hardware_.calibration, warnings_));
-    return *(known = model.get());
+    model = std::make_shared<JobModel>(calibrated_job(scenario_, std::move(job), hardware_.calibration, warnings_));
+    return known = model;
   }
 
   const TracedJob& job_;
   const TraceHardware& hardware_;
   const Scenario& scenario_;
   Warnings& warnings_;
+  bool on_all_nodes_;
   std::vector<int> hosts_;
   bool is_packed_ = true;
   std::map<std::pair<int, int>, std::set<int>> firsts_of_shape_;
-  std::map<std::pair<Collective, std::vector<int>>, std::unique_ptr<const JobModel>> models_;
-  std::map<std::pair<int, Collective>, const JobModel*> model_of_group_;
+  std::map<std::pair<Collective, std::vector<int>>, std::shared_ptr<const JobModel>> models_;
+  std::map<std::pair<int, Collective>, std::shared_ptr<const JobModel>> model_of_group_;
 };
 
 }  // namespace
 
 PricedJob price_calls(const TracedJob& job, std::span<const CallKind> kinds, const TraceHardware& hardware,
                       bool on_own_hosts, Warnings& warnings) {
-  CallPricer pricer{job, hardware, warnings};
+  CallPricer pricer{job, hardware, false, warnings};
   pricer.place(on_own_hosts);
   for (const CallKind& kind : kinds) pricer.priced.expected.push_back(pricer.price(kind));
   return std::move(pricer.priced);
+}
+
+std::vector<std::shared_ptr<const JobModel>> models_of_kinds(const TracedJob& job, std::span<const CallKind> kinds,
+                                                             const TraceHardware& hardware, bool on_own_hosts) {
+  Warnings told_before;
+  CallPricer pricer{job, hardware, true, told_before};
+  pricer.place(on_own_hosts);
+  std::vector<std::shared_ptr<const JobModel>> models;
+  for (const CallKind& kind : kinds) models.push_back(pricer.model_of(kind));
+  return models;
 }
 
 }  // namespace ringside

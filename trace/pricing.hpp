@@ -37,4 +37,10 @@ struct PricedJob {
 [[nodiscard]] PricedJob price_calls(const TracedJob& job, std::span<const CallKind> kinds,
                                     const TraceHardware& hardware, bool on_own_hosts, Warnings& warnings);
 
+/// The model of each kind that has a price, on all the nodes that have groups like its own. Null for the others.
+[[nodiscard]] std::vector<std::shared_ptr<const JobModel>> models_of_kinds(const TracedJob& job,
+                                                                           std::span<const CallKind> kinds,
+                                                                           const TraceHardware& hardware,
+                                                                           bool on_own_hosts);
+
 }  // namespace ringside

@@ -117,6 +117,7 @@ std::vector<Stage> compile_stages(const CompileInputs& what, int channels, const
       loads.use(group.router, schedule.share() / first.share());
       add_group(schedule.stages().at(index), block, loads, stage);
     }
+    loads.settle();
     stage.loads = busiest_links(loads, what.groups.front().router.topology(), block, what.others);
     summarise(first, loads.summary(), stage);
     if (visit) visit(stage, loads, block);

@@ -7,6 +7,32 @@
 namespace ringside {
 namespace {
 
+Timing time_kernel(const CompiledSchedule& schedule, const Stage& stage, Bytes size, const Conditions& conditions,
+                   const Parameters& parameters) {
+  return cost_kernel(schedule, stage, size, conditions, parameters).timing;
+}
+
+/// How a stage is timed, which depends on whose code runs it.
+struct StageFormulas {
+  decltype(&time_stage) time;
+  decltype(&cost_stage) cost;
+};
+
+/// Gives a formula that knows no protocols the arguments of one that does.
+template <auto Formula>
+auto without_protocol(const CompiledSchedule& schedule, const Stage& stage, Protocol /*protocol*/, Bytes size,
+                      const Conditions& conditions, const Parameters& parameters) {
+  return Formula(schedule, stage, size, conditions, parameters);
+}
+
+const StageFormulas& formulas_for(const CompiledSchedule& schedule, const Conditions& conditions) {
+  static constexpr StageFormulas of_nccl{time_stage, cost_stage};
+  static constexpr StageFormulas of_mpi{without_protocol<time_mpi_stage>, without_protocol<cost_mpi_stage>};
+  static constexpr StageFormulas of_library{without_protocol<time_kernel>, without_protocol<cost_kernel>};
+  if (is_library_kernel(schedule.algorithm)) return of_library;
+  return conditions.backend == Backend::mpi ? of_mpi : of_nccl;
+}
+
 Seconds copy_time(Bytes size, const Conditions& conditions, const Parameters& parameters) {
   return 2 * size / (conditions.memory_bandwidth * parameters[catalog().copy_efficiency]);
 }
@@ -25,14 +51,9 @@ void add_launch(Timing& timing, Seconds per_gpu, const Conditions& conditions, c
 Timing evaluate(const CompiledSchedule& schedule, Protocol protocol, Bytes size, const Conditions& conditions,
                 const Parameters& parameters) {
   StageSum sum;
-  for (const Stage& stage : schedule.stages) {
-    if (is_library_kernel(schedule.algorithm)) {
-      sum.add(cost_kernel(schedule, stage, size, conditions, parameters).timing);
-      continue;
-    }
-    sum.add(conditions.backend == Backend::mpi ? time_mpi_stage(schedule, stage, size, conditions, parameters)
-                                               : time_stage(schedule, stage, protocol, size, conditions, parameters));
-  }
+  const StageFormulas& formulas = formulas_for(schedule, conditions);
+  for (const Stage& stage : schedule.stages)
+    sum.add(formulas.time(schedule, stage, protocol, size, conditions, parameters));
   Timing timing = sum.timing();
   add_host_work(timing, schedule, size, conditions, parameters);
   return timing;
@@ -40,9 +61,7 @@ Timing evaluate(const CompiledSchedule& schedule, Protocol protocol, Bytes size,
 
 StageCosts stage_costs(const CompiledSchedule& schedule, const Stage& stage, Protocol protocol, Bytes size,
                        const Conditions& conditions, const Parameters& parameters) {
-  if (is_library_kernel(schedule.algorithm)) return cost_kernel(schedule, stage, size, conditions, parameters);
-  return conditions.backend == Backend::mpi ? cost_mpi_stage(schedule, stage, size, conditions, parameters)
-                                            : cost_stage(schedule, stage, protocol, size, conditions, parameters);
+  return formulas_for(schedule, conditions).cost(schedule, stage, protocol, size, conditions, parameters);
 }
 
 void add_host_work(Timing& timing, const CompiledSchedule& schedule, Bytes size, const Conditions& conditions,

@@ -11,8 +11,6 @@ namespace {
 /// Up to here, all-to-all traffic under ECMP is routed pair by pair; beyond, it is estimated. A judgement: the exact
 /// way costs ranks squared, and is still quick for one communicator of 512 ranks.
 constexpr double most_hashed_pairs = 512.0 * 512;
-/// A judgement, which affects only speed: enough pending loads for their prefetches to overlap.
-constexpr std::size_t batch_size = 256;
 
 }  // namespace
 
@@ -24,28 +22,40 @@ LinkLoads::LinkLoads(const Router& router, Options options)
       ranks_(router.communicator().ranks()) {}
 
 void LinkLoads::use(const Router& router, double block) {
+  settle();
   router_ = &router;
   block_ = block;
   ranks_.assign(router.communicator().ranks(), {});
 }
 
-void LinkLoads::settle() const {
-  for (const auto& [link, more] : pending_)
-    links_[link] = {links_[link].blocks + more.blocks, links_[link].reduced + more.reduced};
-  pending_.clear();
+void LinkLoads::load_leg(Rank rank, const NicLeg& leg, LinkTotal& load) {
+  const int host = router_->communicator().host_of(rank);
+  for (const auto& [link, weight] : leg.links) links_[router_->topology().on_host(host, link)].add(load, weight);
+  summary_.staged = summary_.staged || leg.staged;
+  load = {};
+}
+
+void LinkLoads::settle() {
+  if (std::exchange(is_settled_, true)) return;
+  const Communicator& communicator = router_->communicator();
+  for (Rank rank = 0; rank < std::ssize(ranks_); ++rank) {
+    RankTotal& total = ranks_[rank];
+    if (total.exit != nullptr) load_leg(rank, *std::exchange(total.exit, nullptr), total.leaving);
+    if (total.entering.blocks == 0) continue;
+    load_leg(rank, router_->routes_of(communicator.index_of(rank)).nics().receiving(communicator.slot_of(rank)),
+             total.entering);
+  }
 }
 
 void LinkLoads::clear(Options options) {
+  settle();
   options_ = options;
-  pending_.clear();
   std::ranges::fill(links_, LinkTotal{});
   connections_.assign(options.counts_connections ? links_.size() : 0, 0);
   summary_ = {};
 }
 
 std::optional<Transport> LinkLoads::load_within_host(const Flow& flow, LinkTotal load) {
-  if (!flow.from.is_rank() || !flow.to.is_rank() || options_.counts_connections || router_->has_delays())
-    return std::nullopt;
   const Communicator& communicator = router_->communicator();
   const int host = communicator.index_of(flow.from.index);
   const int slot = flow.from.index - communicator.first_rank(host);
@@ -53,26 +63,49 @@ std::optional<Transport> LinkLoads::load_within_host(const Flow& flow, LinkTotal
   if (peer < 0 || peer >= communicator.slots_of(host)) return std::nullopt;
   const auto& [transport, path] = router_->routes_of(host).local(slot, peer);
   if (transport == Transport::network) return std::nullopt;
-  for (const LinkId link : path.links) defer(router_->topology().on_host(communicator.hosts()[host], link), load);
+  for (const LinkId link : path.links) links_[router_->topology().on_host(communicator.hosts()[host], link)].add(load);
   return transport;
+}
+
+bool LinkLoads::load_across_network(const Flow& flow, LinkTotal load) {
+  const Rank from = flow.from.index;
+  const Rank to = flow.to.index;
+  if (router_->domain_of(from) == router_->domain_of(to)) return false;
+  const NicLegs legs = router_->legs_between(from, to, flow.nic);
+  RankTotal& sender = ranks_[from];
+  if (sender.exit != nullptr && sender.exit != legs.out) load_leg(from, *sender.exit, sender.leaving);
+  sender.exit = legs.out;
+  sender.leaving.add(load);
+  ranks_[to].entering.add(load);
+  is_settled_ = false;
+  route_.clear();
+  router_->add_crossing(from, to, legs, route_, options_.spread.of_stripe(flow.stripe));
+  for (const auto& [link, weight] : route_.links) links_[link].add(load, weight);
+  return true;
 }
 
 Chain LinkLoads::load_route(const Flow& flow, LinkTotal load) {
   router_->trace(flow.from, flow.to, flow.nic, route_, options_.spread.of_stripe(flow.stripe));
   for (const auto& [link, weight] : route_.links) {
-    defer(link, {weight * load.blocks, weight * load.reduced});
+    links_[link].add(load, weight);
     if (options_.counts_connections && !reusing_) connections_[link] += weight;
   }
   summary_.staged = summary_.staged || route_.staged;
   return Chain::of(route_.transport, route_.delay);
 }
 
+Chain LinkLoads::load_hop(const Flow& flow, LinkTotal load) {
+  if (flow.from.is_rank() && flow.to.is_rank() && !options_.counts_connections && !router_->has_delays()) {
+    if (const std::optional<Transport> local = load_within_host(flow, load)) return Chain::of(*local);
+    if (load_across_network(flow, load)) return Chain::of(Transport::network);
+  }
+  return load_route(flow, load);
+}
+
 Chain LinkLoads::add(const Flow& flow) {
   const double blocks = block_ * flow.blocks * flow.messages;
   const double reduced = flow.reduces && flow.to.is_rank() ? blocks : 0;
-  const std::optional<Transport> local = load_within_host(flow, {blocks, reduced});
-  const Chain hop = local ? Chain::of(*local) : load_route(flow, {blocks, reduced});
-  if (pending_.size() >= batch_size) settle();
+  const Chain hop = load_hop(flow, {blocks, reduced});
   summary_.largest_message = std::max(summary_.largest_message, flow.blocks);
   summary_.connections += reusing_ ? 0 : 1;
   summary_.messages += flow.messages;
@@ -138,15 +171,17 @@ LinkLoads::IslandLoad LinkLoads::take_load(const Island& island) {
 void LinkLoads::add_load(const IslandLoad& load, const Island& island) {
   for (int host = 0; host < std::ssize(load.hosts); ++host) {
     const std::span links = links_of(island, host);
-    std::ranges::transform(links, load.hosts[host], links.begin(), [](LinkTotal a, LinkTotal b) {
-      return LinkTotal{a.blocks + b.blocks, a.reduced + b.reduced};
-    });
+    for (std::size_t link = 0; link < links.size(); ++link) links[link].add(load.hosts[host][link]);
   }
-  const std::span ranks = std::span{ranks_}.subspan(island.first);
-  std::ranges::transform(ranks, load.ranks, ranks.begin(), [](const RankTotal& a, const RankTotal& b) {
-    return RankTotal{a.sends + b.sends, a.receives + b.receives, a.network_sends + b.network_sends,
-                     a.network_receives + b.network_receives, a.reduced + b.reduced};
-  });
+  for (int place = 0; place < island.size; ++place) {
+    RankTotal& total = ranks_[island.first + place];
+    const RankTotal& more = load.ranks[place];
+    total.sends += more.sends;
+    total.receives += more.receives;
+    total.network_sends += more.network_sends;
+    total.network_receives += more.network_receives;
+    total.reduced += more.reduced;
+  }
   summary_.connections += load.connections;
   summary_.messages += load.messages;
 }

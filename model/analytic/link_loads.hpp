@@ -15,6 +15,11 @@ class LinkLoads final : public DemandSink {
   struct LinkTotal {
     double blocks = 0;
     double reduced = 0;  ///< of them, those that are reduced on arrival
+
+    void add(LinkTotal more, double weight = 1) {
+      blocks += more.blocks * weight;
+      reduced += more.reduced * weight;
+    }
   };
 
   struct RankTotal {
@@ -23,6 +28,10 @@ class LinkLoads final : public DemandSink {
     int network_sends = 0;
     int network_receives = 0;
     double reduced = 0;  ///< blocks
+    // Its traffic over the network that is not yet on the links of its host.
+    const NicLeg* exit = nullptr;
+    LinkTotal leaving;
+    LinkTotal entering;
   };
 
   struct Summary {
@@ -54,10 +63,10 @@ class LinkLoads final : public DemandSink {
   Chain add_all_pairs(NicChoice nic) override;
   Chain add_islands(std::span<const Island> islands, const std::function<Chain(int)>& add_island) override;
 
-  [[nodiscard]] const std::vector<LinkTotal>& links() const {
-    settle();
-    return links_;
-  }
+  /// Puts on the links what `add` has only noted.
+  void settle();
+  /// Requires `settle`.
+  [[nodiscard]] const std::vector<LinkTotal>& links() const { return links_; }
   /// On each link, weighted by their shares. Empty unless the options ask for it.
   [[nodiscard]] const std::vector<double>& connections() const { return connections_; }
   [[nodiscard]] const std::vector<RankTotal>& ranks() const { return ranks_; }
@@ -81,18 +90,16 @@ class LinkLoads final : public DemandSink {
   [[nodiscard]] Chain add_pairs(Rank first, int count, NicChoice nic);
   /// The fast path for a hop within a host, which needs no route traced. Returns nothing for any other hop.
   [[nodiscard]] std::optional<Transport> load_within_host(const Flow& flow, LinkTotal load);
+  /// The same for a hop over the network. A rank's many flows are summed before they go on the links of its host.
+  [[nodiscard]] bool load_across_network(const Flow& flow, LinkTotal load);
   [[nodiscard]] Chain load_route(const Flow& flow, LinkTotal load);
-  void defer(LinkId link, LinkTotal load) {
-    __builtin_prefetch(&links_[link]);
-    pending_.emplace_back(link, load);
-  }
-  void settle() const;
+  [[nodiscard]] Chain load_hop(const Flow& flow, LinkTotal load);
+  void load_leg(Rank rank, const NicLeg& leg, LinkTotal& load);
 
   const Router* router_;
   Options options_;
-  mutable std::vector<LinkTotal> links_;
-  /// Added in batches, so that the cache misses of a large cluster overlap.
-  mutable std::vector<std::pair<LinkId, LinkTotal>> pending_;
+  std::vector<LinkTotal> links_;
+  bool is_settled_ = true;
   std::vector<double> connections_;
   std::vector<RankTotal> ranks_;
   Summary summary_;

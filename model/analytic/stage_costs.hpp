@@ -18,6 +18,8 @@ struct StageCosts {
   /// The least time that the busiest GPU's channels, or an MPI process, need to send their part, however fast the links
   /// are.
   Seconds pace;
+  /// Each connection has threads of its own for that, as in a tree, whose kernel reduces and broadcasts side by side.
+  bool is_paced_by_connection = false;
   /// The same for the CPU that posts a GPU's sends to the network.
   Seconds network_pace;
   /// Into how many pieces a pipeline cuts a message.

@@ -6,6 +6,12 @@
 namespace ringside {
 namespace {
 
+// As in NCCL's source: a ring's chunk has two slices, and a vertex of a tree two children.
+constexpr double slices_per_lap = 2;
+constexpr double children_in_tree = 2;
+/// A judgement: under LL a GPU passes on a message's first half while the second is on its way.
+constexpr double ll_pieces_in_ring = 2;
+
 /// The time that one resource (links, the proxy thread, or the kernel) needs for all of a stage's data.
 struct Limit {
   Seconds time;
@@ -70,6 +76,7 @@ class StageModel {
     StageCosts costs{.timing = timing(),
                      .startup = startup() + with_skew(stream) - stream,
                      .pace = kernel,
+                     .is_paced_by_connection = schedule_.algorithm == Algorithm::tree,
                      .network_pace = limits.messages.time,
                      .exposed_fill = exposed_fill()};
     for (std::size_t index = 0; index < costs.efficiency.items.size(); ++index) {
@@ -80,10 +87,9 @@ class StageModel {
     }
     for (const Transport transport : transport_names.values()) costs.hop[transport] = hop_latency(transport);
     if (is_closed_ring()) {
-      // Under LL a GPU passes on a message's first half while the second is on its way.
-      costs.pieces = slicing_.protocol == Protocol::ll ? 2 : 1;
-      // A long message goes round in several laps of two slices, which the simulation folds into one.
-      const double laps = std::max(1.0, rounds() / stage_.chain.length() / 2);
+      costs.pieces = slicing_.protocol == Protocol::ll ? ll_pieces_in_ring : 1;
+      // A long message goes round in several laps, which the simulation folds into one.
+      const double laps = std::max(1.0, rounds() / stage_.chain.length() / slices_per_lap);
       for (Seconds& hop : costs.hop.items) hop = hop * laps;
       return costs;
     }
@@ -94,6 +100,9 @@ class StageModel {
     const double by_proxy = values_[protocol_.network_forwarding] * straggling() * values_[algorithm_.fill_factor];
     costs.hop[Transport::network] +=
         slice_on_wire * std::max(0.0, by_proxy - (stage_.chain.length() > 1 ? waited_for : 0));
+    // The last receiver still has to copy the last piece out of its buffer.
+    if (hops(Transport::network) < stage_.chain.length())
+      costs.startup += std::max(limits.healthy_local, kernel) * waited_for / rounds() * exposed_fill();
     return costs;
   }
 
@@ -148,6 +157,14 @@ class StageModel {
     return rate * values_[protocol_.payload] / (1 + values_[link.duplex_cost] * load.reverse_share / load.share);
   }
 
+  /// Of a link's load, the part that one hop's slice has to wait for. A slice's hops follow each other, so on a link
+  /// that many hops share it meets only the other child's slice, and in the chain inside a host none.
+  [[nodiscard]] double own_part(const ClassLoad& load) const {
+    if (is_closed_ring()) return 1;
+    const bool is_in_chain = stage_.chain.length() > 1 && !serves_network(load.link_class);
+    return std::min(1.0, (is_in_chain ? 1 : children_in_tree) * stage_.message_share / load.share);
+  }
+
   [[nodiscard]] LinkLimits link_limits() const {
     LinkLimits limits;
     for (const ClassLoad& load : stage_.loads) {
@@ -163,9 +180,7 @@ class StageModel {
       if (load.link_class == LinkClass::network) limits.messages = tighter(limits.messages, message_limit(carried));
       limits.wire = std::max(limits.wire, size_ * load.share / (load.line_rate * load.health));
       Seconds& healthy = serves_network(load.link_class) ? limits.healthy_network : limits.healthy_local;
-      // A slice's hops follow each other. So on a link that many hops share, it meets only the other child's slice.
-      const double own_part = is_closed_ring() ? 1 : std::min(1.0, 2 * stage_.message_share / load.share);
-      healthy = std::max(healthy, time * load.health * load.available * own_part);
+      healthy = std::max(healthy, time * load.health * load.available * own_part(load));
     }
     return limits;
   }

@@ -15,8 +15,9 @@ constexpr double transfers_per_folding_pass = 16;
 
 }  // namespace
 
-CallPlan::CallPlan(const JobCall& planned, const Parameters& parameters)
+CallPlan::CallPlan(const JobCall& planned, const Parameters& parameters, double scale)
     : call{planned},
+      size{call.size * scale},
       analytic{evaluate(*call.schedule, call.protocol, call.size, call.model->conditions(), parameters)},
       channels{std::max(1, analytic.channels)} {
   const FlowParameters& ids = catalog().flow;
@@ -37,7 +38,10 @@ CallPlan::CallPlan(const JobCall& planned, const Parameters& parameters)
     }
     connections += stage.connections * stripes;
     transfers += stage.messages * stripes * plan.pieces;
-    const Seconds time = plan.costs.timing.total();
+    StageCosts& costs = plan.costs;
+    for (Seconds* each : {&costs.startup, &costs.pace, &costs.network_pace}) *each = *each * scale;
+    for (Seconds& hop : costs.hop.items) hop = hop * scale;
+    const Seconds time = costs.timing.total() * scale;
     resolution = std::min({resolution, time / depth * parameters[ids.resolution],
                            time / (plan.pieces + depth - 1) * parameters[ids.piece_resolution]});
   }

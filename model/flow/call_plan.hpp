@@ -14,12 +14,15 @@ struct CallPlan {
     bool chained = false;  ///< some of them wait for others
   };
 
-  CallPlan(const JobCall& planned, const Parameters& parameters);
+  /// With a `scale`, all its times and sizes are multiplied, so that it stands for so many calls in a row or a part of
+  /// one.
+  CallPlan(const JobCall& planned, const Parameters& parameters, double scale = 1);
 
   /// The amount of work, as --max-events counts it.
   [[nodiscard]] double events(double runs) const;
 
   JobCall call;
+  Bytes size;  ///< scaled
   Timing analytic;
   int channels = 1;
   std::vector<StagePlan> stages;

@@ -37,29 +37,37 @@ HopWriter::HopWriter(LinkResources& resources, const Router& router, const Stage
       costs_{costs},
       stripes_{stripes},
       spread_{spread},
-      paces_{{{costs.pace}, {costs.network_pace}}} {
+      paces_{{{costs.pace, costs.is_paced_by_connection}, {costs.network_pace}}} {
   const Communicator& communicator = router.communicator();
   for (Paces& paces : paces_) {
-    if (paces.time > Seconds{}) paces.senders.resize(static_cast<std::size_t>(communicator.ranks()) * stripes);
+    if (paces.time > Seconds{} && !paces.is_by_connection)
+      paces.senders.resize(static_cast<std::size_t>(communicator.ranks()) * stripes);
   }
-  if (stage.network_peers < least_peers_to_share_legs) return;
+  if (stage.network_peers < least_peers_to_share_legs || costs.is_paced_by_connection) return;
   for (Rank rank = 0; rank < communicator.ranks(); ++rank)
     receivers_.push_back({router.domain_of(rank), communicator.slot_of(rank)});
   exits_.resize(std::ranges::max(receivers_, {}, &Receiver::slot).slot + 1);
 }
 
+HopWriter::Sender* HopWriter::sender_of(const Transfer& transfer, Paces& paces) const {
+  if (paces.time <= Seconds{}) return nullptr;
+  return paces.is_by_connection ? &paces.senders.back()
+                                : &paces.senders[transfer.from.index * stripes_ + transfer.blocks.stripe];
+}
+
 void HopWriter::pace(const Transfer& transfer, bool over_network) {
   for (Paces& paces : std::span{paces_}.first(over_network ? 2 : 1)) {
-    if (paces.senders.empty()) continue;
-    std::optional<ResourceId>& pace = paces.senders[transfer.from.index * stripes_ + transfer.blocks.stripe].pace;
-    if (!pace) pace = resources_.add_pace();
-    route_.links.push_back({*pace});
+    if (paces.is_by_connection) paces.senders.emplace_back();
+    Sender* sender = sender_of(transfer, paces);
+    if (sender == nullptr) continue;
+    if (!sender->pace) sender->pace = resources_.add_pace();
+    route_.links.push_back({*sender->pace});
   }
 }
 
 void HopWriter::count(const Transfer& transfer, bool over_network, Bytes sent) {
   for (Paces& paces : std::span{paces_}.first(over_network ? 2 : 1)) {
-    if (!paces.senders.empty()) paces.senders[transfer.from.index * stripes_ + transfer.blocks.stripe].sent += sent;
+    if (Sender* sender = sender_of(transfer, paces)) sender->sent += sent;
   }
 }
 
@@ -116,8 +124,11 @@ const HopWriter::Leg& HopWriter::entry_of(Rank to) {
 
 HopWriter::Leg HopWriter::crossing_of(const Transfer& transfer, const Leg& exit, const Leg& entry) {
   const auto trace = [&] {
-    router_.trace_crossing(transfer.from.index, transfer.to.index, transfer.nic, route_,
-                           spread_.of_stripe(transfer.blocks.stripe));
+    const Rank from = transfer.from.index;
+    const Rank to = transfer.to.index;
+    route_.clear();
+    router_.add_crossing(from, to, router_.legs_between(from, to, transfer.nic), route_,
+                         spread_.of_stripe(transfer.blocks.stripe));
     return store_route(nullptr);
   };
   // Hashing gives each pair a path of its own.

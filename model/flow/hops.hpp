@@ -59,7 +59,8 @@ class HopWriter {
   };
   struct Paces {
     Seconds time;
-    std::vector<Sender> senders;  ///< [rank][stripe]; empty where there is no limit
+    bool is_by_connection = false;
+    std::vector<Sender> senders;  ///< [rank][stripe], or by connection
   };
   struct Leg {
     LegId id = 0;
@@ -72,7 +73,8 @@ class HopWriter {
     std::optional<Leg> entry;
   };
 
-  /// Adds the sender's paces to the route, and to the bytes that they carry.
+  /// Null where there is no limit. The sender of a connection is the one whose route was stored last.
+  [[nodiscard]] Sender* sender_of(const Transfer& transfer, Paces& paces) const;
   void pace(const Transfer& transfer, bool over_network);
   void count(const Transfer& transfer, bool over_network, Bytes sent);
   [[nodiscard]] Leg store_route(const Transfer* sender);

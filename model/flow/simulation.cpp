@@ -1,5 +1,6 @@
 #include "model/flow/simulation.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <deque>
 #include <map>
@@ -44,12 +45,14 @@ class Simulation {
         tasks_(options.program.size()),
         tasks_left_{tasks_.size()} {
     for (StreamId id = 0; id < set.size(); ++id) note_if_alone(id);
+    const bool has_calls =
+        std::ranges::any_of(options.program, [](const FlowTask& task) { return task.call.has_value(); });
     for (const FlowSet::Job& job : set.jobs) {
       if (job.first_stage == job.end_stage) continue;
-      if (job.call == FlowSet::background) {
-        announce(job.first_stage, 0);
-      } else {
+      if (job.call != FlowSet::background) {
         calls_[job.call].first_stages.push_back(job.first_stage);
+      } else if (has_calls) {
+        announce(job.first_stage, 0);
       }
     }
     for (int task = 0; task < std::ssize(tasks_); ++task) {

@@ -31,7 +31,8 @@ class StageWriter {
         plan_{call.stages.at(stage)},
         schedule_{schedule},
         label_{label},
-        block_{call.call.size * schedule.block()},
+        scale_{call.size / call.call.size},
+        block_{call.size * schedule.block()},
         hops_{resources,
               router,
               call.call.schedule->stages[stage],
@@ -59,7 +60,7 @@ class StageWriter {
 
   StreamId add(const Transfer& transfer, Stream stream) {
     const HopWriter::Hop hop = hops_.add(transfer, stream.message * stream.messages);
-    stream.latency = hop.delay + (transfer.to.is_rank() ? plan_.costs.hop[hop.transport] : Seconds{});
+    stream.latency = hop.delay * scale_ + (transfer.to.is_rank() ? plan_.costs.hop[hop.transport] : Seconds{});
     if (label_) label_(transfer);
     return graph_.add_stream(stream, hop.legs);
   }
@@ -120,6 +121,7 @@ class StageWriter {
   const CallPlan::StagePlan& plan_;
   const Schedule& schedule_;
   const std::function<void(const Transfer&)>& label_;
+  double scale_;
   Bytes block_;
   HopWriter hops_;
   std::map<std::pair<Endpoint, int>, std::vector<Arrival>> arrivals_;

@@ -363,7 +363,10 @@ FlowParameters add_flow(const Registrar& flow) {
                        "A message is cut no finer than makes its pipeline fill in this share of its time",
                        "a trade of speed for error"),
       flow.add<Bytes>("smallest_piece", {4, 1.0 / 64, 1 << 20, fixed}, "Nor into smaller pieces than this",
-                      "InfiniBand's largest packet")};
+                      "InfiniBand's largest packet"),
+      flow.add<double>("runs_in_step", {32, 1, 1e4, fixed},
+                       "A workload's like calls are joined into at most so many runs in a step",
+                       "a trade of speed for error")};
 }
 
 Catalog make_catalog() {

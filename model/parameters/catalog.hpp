@@ -168,6 +168,7 @@ struct FlowParameters {
   Ratio piece_resolution;
   Ratio fill_error;
   Parameter<Bytes> smallest_piece;
+  Ratio runs_in_step;
 };
 
 /// What a training step loses, and how sure its prediction is.

@@ -112,9 +112,9 @@ void Router::trace_ranks(Rank from, Rank to, NicChoice choice, Route& route, Pat
     add_switch_leg(to, false, route);
     return;
   }
-  const auto legs = legs_between(from, to, choice);
-  add_leg(legs.first, from, route);
-  add_leg(legs.second, to, route);
+  const NicLegs legs = legs_between(from, to, choice);
+  add_leg(*legs.out, from, route);
+  add_leg(*legs.in, to, route);
   add_crossing(from, to, legs, route, spread);
 }
 
@@ -156,25 +156,19 @@ int Router::slot_on_rail(Rank from, Rank to) const {
   return communicator_.slot_of(from);
 }
 
-std::pair<const NicLeg&, const NicLeg&> Router::legs_between(Rank from, Rank to, NicChoice choice) const {
+NicLegs Router::legs_between(Rank from, Rank to, NicChoice choice) const {
   const int slot = communicator_.slot_of(to);
   return {
-      hosts_[communicator_.index_of(from)]->nics().sending(
+      &hosts_[communicator_.index_of(from)]->nics().sending(
           communicator_.slot_of(from), communicator_.is_regular() ? slot : slot_on_rail(from, to), possible(choice)),
-      hosts_[communicator_.index_of(to)]->nics().receiving(slot)};
+      &hosts_[communicator_.index_of(to)]->nics().receiving(slot)};
 }
 
-void Router::trace_crossing(Rank from, Rank to, NicChoice choice, Route& route, PathSpread spread) const {
-  route.clear();
-  add_crossing(from, to, legs_between(from, to, choice), route, spread);
-}
-
-void Router::add_crossing(Rank from, Rank to, std::pair<const NicLeg&, const NicLeg&> legs, Route& route,
-                          PathSpread spread) const {
+void Router::add_crossing(Rank from, Rank to, NicLegs legs, Route& route, PathSpread spread) const {
   if (fabric_ == nullptr) return;
   const int source = communicator_.index_of(from);
   const int target = communicator_.index_of(to);
-  for_each_nic_pair(legs.first, legs.second, [&](int sender, int receiver, double weight) {
+  for_each_nic_pair(*legs.out, *legs.in, [&](int sender, int receiver, double weight) {
     const DeviceId entry = edge_of(source, sender);
     const DeviceId exit = edge_of(target, receiver);
     if (entry == exit) return;

@@ -42,6 +42,12 @@ struct PathSpread {
   [[nodiscard]] PathSpread of_stripe(int stripe) const;
 };
 
+/// The two ends of a hop over the network.
+struct NicLegs {
+  const NicLeg* out = nullptr;
+  const NicLeg* in = nullptr;
+};
+
 /// Host routes and outages, computed once for all the routers of a job.
 class RouteCache {
  public:
@@ -94,7 +100,8 @@ class Router {
   /// `receiver_slot` is one of the sender's host.
   const NicLeg& trace_exit(Rank from, int receiver_slot, NicChoice choice, Route& route) const;
   const NicLeg& trace_entry(Rank to, Route& route) const;
-  void trace_crossing(Rank from, Rank to, NicChoice choice, Route& route, PathSpread spread) const;
+  void add_crossing(Rank from, Rank to, NicLegs legs, Route& route, PathSpread spread) const;
+  [[nodiscard]] NicLegs legs_between(Rank from, Rank to, NicChoice choice) const;
   [[nodiscard]] PathDelay delay_of(std::span<const LinkShare> links) const;
 
   /// The slot on the sender's host whose NICs are on the receiver's rail, or else the sender's own.
@@ -114,10 +121,7 @@ class Router {
   [[nodiscard]] const HostRoutes& healthy_of(Rank rank) const {
     return *healthy_[communicator_.gpu_set_of(communicator_.index_of(rank))];
   }
-  [[nodiscard]] std::pair<const NicLeg&, const NicLeg&> legs_between(Rank from, Rank to, NicChoice choice) const;
   const NicLeg& add_leg(const NicLeg& leg, Rank rank, Route& route) const;
-  void add_crossing(Rank from, Rank to, std::pair<const NicLeg&, const NicLeg&> legs, Route& route,
-                    PathSpread spread) const;
   void add_switch_leg(Rank rank, bool upward, Route& route) const;
   void trace_ranks(Rank from, Rank to, NicChoice choice, Route& route, PathSpread spread) const;
   void trace_to_switch(Endpoint from, Endpoint to, Route& route) const;

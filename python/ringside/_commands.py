@@ -407,6 +407,7 @@ def trace(
     threads: int | None = None,
     gpus: File | None = None,
     report: File | None = None,
+    engine: str | None = None,
 ) -> Result:
     """Judges a real job's communication: `verdict`, `findings`, `stragglers`, `ranks` and `kinds`.
 
@@ -415,9 +416,8 @@ def trace(
     command = Command("trace", _core.TraceRequest()).operands("traces", traces).options(scenario=scenario).set(set)
     if other_scenario is not None:
         command.repeated("--scenario", [text_of(other_scenario)], "other_scenario", raw(text_of(other_scenario)))
-    command.options(
-        calibration=calibration, output=output, steps=steps, calls=calls, threads=threads, gpus=gpus, report=report
-    )
+    command.options(calibration=calibration, output=output, steps=steps, calls=calls, engine=engine)
+    command.options(threads=threads, gpus=gpus, report=report)
     return command.run(progress)
 
 
@@ -492,6 +492,7 @@ def capacity(
     threads: int | None = None,
     gpus: File | None = None,
     report: File | None = None,
+    engine: str | None = None,
 ) -> Result:
     """Plans a training job or a purchase. `results` has a row for each design.
 
@@ -510,6 +511,7 @@ def capacity(
         calibration=calibration,
         equal=equal,
         layout=layout,
+        engine=engine,
         goal=goal,
         min_efficiency=min_efficiency,
         max_days=max_days,

@@ -3,6 +3,7 @@
 // The report of `capacity` with a workload: its sentences, charts and tables.
 
 #include "capacity/plan.hpp"
+#include "capacity/simulated_step.hpp"
 #include "core/document.hpp"
 #include "render/page.hpp"
 
@@ -27,6 +28,9 @@ namespace ringside {
 [[nodiscard]] std::string money(Money amount, const Bill& bill);
 /// Of a training job: "TP 4, PP 4, VP 5, micro-batch 1 of 2,048, ZeRO-1". Empty for any other.
 [[nodiscard]] std::string layout_words(const Workload& workload);
+
+/// Adds what the flow engine says of the focus to the plan's tables and page.
+void add_simulation(const CapacityPlan& plan, const SimulatedStep& step, Document& document);
 
 // These require a forecast of inference.
 [[nodiscard]] std::string decode_words(const Forecast& forecast);

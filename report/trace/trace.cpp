@@ -94,7 +94,34 @@ std::optional<std::string> advice_line(const TraceAnalysis& analysis) {
   return (first->job.empty() ? "" : "for " + first->job + ", ") + first->causes.front().next;
 }
 
-std::vector<Statement> first_lines(const TraceAnalysis& analysis) {
+std::string replay_line(const ReplayedStep& replayed) {
+  const auto words = [](const ReplayedStep::Waiting& waiting) {
+    return fmt::format("{} ({} if no call slowed another)", rounded(waiting.together), rounded(waiting.apart));
+  };
+  return fmt::format(
+      "in a step of rank {} with {}, the compute waits for transfers for {}{}. In the trace it waited {}",
+      replayed.rank, counted(replayed.calls, "call"), words(replayed.simulated),
+      replayed.on_other_hardware ? ", and on the other hardware for " + words(*replayed.on_other_hardware) : "",
+      rounded(replayed.measured));
+}
+
+Table replay_table(const ReplayedStep& replayed) {
+  Table table{
+      .key = "simulated_step",
+      .columns =
+          {{"hardware"}, {"rank"}, {"step"}, {"calls"}, {"measured_us"}, {"simulated_us"}, {"without_sharing_us"}},
+      .in_text = false};
+  const auto add = [&](const char* hardware, const Cell& measured, const ReplayedStep::Waiting& waiting) {
+    table.rows.push_back({hardware, replayed.rank, replayed.step, replayed.calls, measured,
+                          in_microseconds(waiting.together), in_microseconds(waiting.apart)});
+  };
+  add("own", in_microseconds(replayed.measured), replayed.simulated);
+  if (replayed.on_other_hardware) add("other", {}, *replayed.on_other_hardware);
+  return table;
+}
+
+std::vector<Statement> first_lines(const TraceOutcome& outcome) {
+  const TraceAnalysis& analysis = outcome.analysis;
   const StepAccount& step = analysis.accounts.mean;
   std::vector<Statement> lines;
   if (step.step > Seconds{}) {
@@ -117,6 +144,7 @@ std::vector<Statement> first_lines(const TraceAnalysis& analysis) {
     lines.push_back({"vLLM's and DeepEP's kernels", time_line(analysis, step.other_libraries)});
   if (analysis.job.has_times()) lines.push_back({"A healthy network", saving_line(analysis)});
   if (analysis.repricing) lines.push_back({"On the other hardware", repricing_line(analysis, *analysis.repricing)});
+  if (outcome.replayed) lines.push_back({"Simulated", replay_line(*outcome.replayed)});
   if (const auto advice = advice_line(analysis)) lines.push_back({"What to do first", *advice});
   return lines;
 }
@@ -217,7 +245,7 @@ Report report_of(const TraceOutcome& outcome, Format format) {
   Report result =
       verdict_report(trace_words, trace_conditions(analysis), {"the job"}, analysis.findings, analysis.coverage);
   Document& document = result.document;
-  const std::vector<Statement> summary = first_lines(analysis);
+  const std::vector<Statement> summary = first_lines(outcome);
   auto place = document.heading.begin();
   for (const Statement& line : summary) place = document.heading.insert(place + 1, line.lead + ": " + line.text);
   if (!summary.empty()) document.heading.insert(place + 1, "");
@@ -232,6 +260,7 @@ Report report_of(const TraceOutcome& outcome, Format format) {
   add_main_table(std::move(ranks), document);
   kinds.in_text = !kinds.rows.empty();
   document.tables.push_back(std::move(kinds));
+  if (outcome.replayed) document.tables.push_back(replay_table(*outcome.replayed));
   if (outcome.lists_calls) {
     Table calls = traced_calls_table(analysis, format == Format::csv);
     document.tables.insert(format == Format::csv ? document.tables.begin() : document.tables.end(), std::move(calls));

@@ -157,9 +157,9 @@ class WriteThenRead : public testing::TestWithParam<int> {
 
 TEST_P(WriteThenRead, GivesTheSameRuns) {
   const std::vector runs{any_run(0), any_run(1), any_run(2)};
-  const std::string text = render_json(runs_document(runs));
-  for (const std::string& stored : {text, render_csv({.tables = {measurements_table(runs)}})})
-    expect_all_of(json::parse(text), json::parse(render_json(runs_document(read_text(stored).runs))));
+  const std::string text = render(runs_document(runs), Format::json);
+  for (const std::string& stored : {text, render({.tables = {measurements_table(runs)}}, Format::csv)})
+    expect_all_of(json::parse(text), json::parse(render(runs_document(read_text(stored).runs), Format::json)));
 }
 
 TEST_P(WriteThenRead, GivesTheSameCalibration) {

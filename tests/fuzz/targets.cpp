@@ -81,7 +81,7 @@ std::vector<Observation> runs_in(const std::string& text, Warnings& warnings) {
 
 void use_measurements(std::string_view text, Warnings& warnings) {
   const std::vector<Observation> runs = runs_in(std::string{text}, warnings);
-  const auto again = read_back([&] { return runs_in(render_json(runs_document(runs)), warnings); });
+  const auto again = read_back([&] { return runs_in(render(runs_document(runs), Format::json), warnings); });
   require(again.size() == runs.size(), "runs are lost");
   for (std::size_t index = 0; index < runs.size(); ++index) {
     require(again[index].status == runs[index].status, "a status changes");

@@ -74,6 +74,7 @@ struct Replay {
 void expect_same_views(const Pattern& pattern, const Router& router, int shares) {
   LinkLoads loads{router};
   const Chain chain = pattern.demand(loads);
+  loads.settle();
   const Replay replay{pattern, router, shares};
   EXPECT_EQ(longer(chain, replay.longest), chain);
   EXPECT_EQ(longer(replay.longest, chain), replay.longest);

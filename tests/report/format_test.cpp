@@ -17,7 +17,7 @@ Document sample_document(const std::string& name) {
 }
 
 TEST(Report, TextAlignsColumnsAndMarksAllElseAsComment) {
-  EXPECT_EQ(render_text(sample_document("a\nb")),
+  EXPECT_EQ(render(sample_document("a\nb"), Format::text),
             "# Heading\n#\n# Title\n"
             "#  name  time\n"
             "#        (us)\n"
@@ -31,15 +31,16 @@ TEST(Report, ANumberThatRoundsToZeroHasNoSign) {
 }
 
 TEST(Report, CsvKeepsTextAsText) {
-  EXPECT_EQ(render_csv(sample_document("a;=b")), "name,time_us,hidden\n\"a;'=b\",12.34,\n");
-  EXPECT_EQ(render_csv(sample_document("plain")), "name,time_us,hidden\nplain,12.34,\n");
-  EXPECT_EQ(render_csv(sample_document("=SUM(1,\"2\")")), "name,time_us,hidden\n\"'=SUM(1,\"\"2\"\")\",12.34,\n");
+  EXPECT_EQ(render(sample_document("a;=b"), Format::csv), "name,time_us,hidden\n\"a;'=b\",12.34,\n");
+  EXPECT_EQ(render(sample_document("plain"), Format::csv), "name,time_us,hidden\nplain,12.34,\n");
+  EXPECT_EQ(render(sample_document("=SUM(1,\"2\")"), Format::csv),
+            "name,time_us,hidden\n\"'=SUM(1,\"\"2\"\")\",12.34,\n");
 }
 
 TEST(Report, JsonJoinsTablesOfOneKey) {
   Document document = sample_document("x");
   document.tables.push_back(sample_document("y").tables[0]);
-  EXPECT_EQ(nlohmann::json::parse(render_json(document)),
+  EXPECT_EQ(nlohmann::json::parse(render(document, Format::json)),
             nlohmann::json::parse(R"({"schema": 1, "ranks": 8, "warnings": [], "rows": [
       {"name": "x", "time_us": 12.34, "hidden": null}, {"name": "y", "time_us": 12.34, "hidden": null}]})"));
 }

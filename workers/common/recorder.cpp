@@ -22,7 +22,7 @@ constexpr Seconds pause_between_saves{1};
 /// nccl-tests fails a run below this share of NCCL_TESTS_MIN_BW.
 constexpr double share_of_least_busbw = 0.9;
 
-std::string json_of(const Observation& run) { return render_json(runs_document({&run, 1})); }
+std::string json_of(const Observation& run) { return render(runs_document({&run, 1}), Format::json); }
 
 }  // namespace
 

@@ -26,7 +26,7 @@ std::string heading(const Benchmark& benchmark) {
       units.substr(0, units.rfind(')') + 1));
 }
 
-std::string comments(std::vector<std::string> lines) { return render_text({.heading = std::move(lines)}); }
+std::string comments(std::vector<std::string> lines) { return render({.heading = std::move(lines)}, Format::text); }
 
 std::string parameter_line(const Benchmark& benchmark, const Observation& run) {
   const auto [smallest, largest] = std::ranges::minmax_element(benchmark.sweep.sizes);
@@ -137,7 +137,7 @@ std::string overheads_text(const Observation& run) {
   Table table = overheads_table(run);
   table.title = "Overheads: the median time with a construct less the time without it, on " +
                 counted(run.ranks.value_or(1), "rank") + " at once";
-  return comments({""}) + render_text({.tables = {std::move(table)}}) + notes_text(run);
+  return comments({""}) + render({.tables = {std::move(table)}}, Format::text) + notes_text(run);
 }
 
 }  // namespace ringside

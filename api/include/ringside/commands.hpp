@@ -70,6 +70,8 @@ class Result {
   [[nodiscard]] const std::vector<std::string>& warnings() const;
   /// All that the command found, as --format gives it: "text", "json", "csv", "html", ...
   [[nodiscard]] std::string render(std::string_view format = "text") const;
+  /// The same row by row, so that a large sweep need not fit in memory as text.
+  void write(std::ostream& out, std::string_view format = "text") const;
 
  private:
   std::shared_ptr<State> state_;
@@ -234,6 +236,7 @@ struct TraceRequest : Request, ScenarioInput {
   std::optional<int> steps;
   bool calls = false;
   std::optional<int> threads;
+  std::string engine;  ///< "flow" also simulates a step
 };
 
 /// Its findings are in the order of what they cost.
@@ -286,6 +289,7 @@ struct CapacityRequest : Request, ScenarioInput {
   std::vector<std::string> other_scenarios;  ///< further options to choose between
   std::string equal;                         ///< "gpus", "budget" or "power", perhaps with "=AMOUNT"
   std::string layout;                        ///< "auto" searches for the best
+  std::string engine;                        ///< "flow" also simulates the step of the advised design
 };
 
 struct Design {

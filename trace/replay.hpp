@@ -1,0 +1,31 @@
+#pragma once
+
+// Runs one traced step again in the flow engine, with the trace's compute and order of calls, and simulated transfers.
+
+#include <iosfwd>
+
+#include "trace/analysis.hpp"
+
+namespace ringside {
+
+/// How long the compute waits for the transfers of the calls that have a price.
+struct ReplayedStep {
+  struct Waiting {
+    Seconds together;
+    Seconds apart;  ///< if no call slowed another
+  };
+
+  int rank = 0;
+  int step = 0;
+  int calls = 0;
+  Seconds measured;  ///< without the waiting for other ranks, where that can be told
+  Waiting simulated;
+  std::optional<Waiting> on_other_hardware;
+};
+
+/// Follows the last step of the rank with the most time in transfers. Requires hardware. Warns, and returns nothing,
+/// where the traces lack what that takes.
+[[nodiscard]] std::optional<ReplayedStep> replay_step(const TraceAnalysis& analysis, std::ostream& progress,
+                                                      Warnings& warnings);
+
+}  // namespace ringside
