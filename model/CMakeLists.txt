@@ -4,7 +4,7 @@ ringside_library(model
   algorithms/binomial.cpp algorithms/bruck.cpp algorithms/node_aware.cpp mpi/decision_tables.cpp nccl/aws_plugin.cpp algorithms/direct.cpp algorithms/hypercube.cpp algorithms/in_switch.cpp
   algorithms/layout.cpp algorithms/pat.cpp algorithms/ring.cpp algorithms/tree.cpp
   algorithms/experts.cpp algorithms/shots.cpp kernels/choice.cpp kernels/timing.cpp parameters/library_catalog.cpp analytic/compile.cpp
-  analytic/engine.cpp analytic/link_loads.cpp analytic/remote_pairs.cpp analytic/stage_timing.cpp
+  analytic/engine.cpp analytic/link_loads.cpp analytic/link_totals.cpp analytic/remote_pairs.cpp analytic/stage_timing.cpp
   calibration/nearby_measurements.cpp calibration/use.cpp flow/call_plan.cpp flow/engine.cpp flow/fair_share.cpp
   flow/flow_graph.cpp flow/flow_set.cpp flow/folding.cpp flow/hops.cpp flow/progress.cpp flow/simulation.cpp flow/step.cpp flow/streams.cpp mpi/choice.cpp mpi/timing.cpp nccl/availability.cpp
   nccl/channels.cpp nccl/choice_lists.cpp nccl/environment.cpp nccl/graphs.cpp nccl/link_assumptions.cpp

@@ -27,12 +27,11 @@ void Background::add(const Scenario& job, const Parameters& parameters, Warnings
   const CompiledSchedule outline{option.algorithm, collective, job.job.ranks()};
   const auto note = [&](const Stage& stage, const LinkLoads& loads, double block) {
     const StageCosts costs = stage_costs(outline, stage, option.protocol, size, model.conditions(), parameters);
-    for (LinkId id = 0; id < std::ssize(uses); ++id) {
-      if (loads.links()[id].blocks <= 0) continue;
+    for (const LinkId id : loads.links().loaded(false)) {
       const Link link = job.topology().link(id);
       const Bandwidth usable = link.line_rate * link.health * costs.efficiency[link.link_class];
       uses[id].connections = std::max(uses[id].connections, loads.connections()[id]);
-      uses[id].busy += size * block * loads.links()[id].blocks / usable;
+      uses[id].busy += size * block * loads.links().of(id).blocks / usable;
     }
   };
   const CompiledSchedule& schedule = *schedules_.emplace_back(

@@ -23,42 +23,20 @@ double available_share(double connections, const OtherTraffic& others) {
   return std::max(connections / (connections + others.connections), 1 - others.utilisation);
 }
 
-/// Visits the loaded links. For a job that is alone, it leaves out those of a plain host that carry no more than the
-/// same link of an earlier one.
-template <class Visit>
-void for_each_rival(std::span<const LinkLoads::LinkTotal> totals, const Topology& topology, bool is_alone,
-                    Visit visit) {
-  std::vector<double> most(topology.links_per_host());
-  for (int host = 0; host < topology.hosts(); ++host) {
-    const bool is_like_others = is_alone && topology.is_plain(host);
-    const LinkId first = topology.on_host(host, 0);
-    for (LinkId place = 0; place < std::ssize(most); ++place) {
-      const double blocks = totals[first + place].blocks;
-      if (blocks <= (is_like_others ? most[place] : 0)) continue;
-      if (is_like_others) most[place] = blocks;
-      visit(first + place);
-    }
-  }
-  for (LinkId id = topology.first_fabric_link(); id < std::ssize(totals); ++id) {
-    if (totals[id].blocks > 0) visit(id);
-  }
-}
-
 std::vector<ClassLoad> busiest_links(const LinkLoads& loads, const Topology& topology, double block,
                                      std::span<const OtherTraffic> others) {
   std::vector<ClassLoad> busiest;
   // Most links are healthy, and no busier than one already seen.
   PerLinkClass<double> to_beat;
-  const std::span totals{loads.links()};
-  for_each_rival(totals, topology, others.empty(), [&](LinkId id) {
-    const auto [blocks, reduced] = totals[id];
+  for (const LinkId id : loads.links().loaded(others.empty())) {
+    const auto [blocks, reduced] = loads.links().of(id);
     const Link& link = topology.link(id);
     const double available = others.empty() ? 1 : available_share(loads.connections()[id], others[id]);
     if (link.health == 1) {
-      if (blocks <= to_beat[link.link_class] * link.line_rate.value() * available) return;
+      if (blocks <= to_beat[link.link_class] * link.line_rate.value() * available) continue;
       to_beat[link.link_class] = blocks / (link.line_rate.value() * available) * (1 + rounding);
     }
-    const double reverse = std::max(0.0, totals[reversed(id)].blocks);
+    const double reverse = std::max(0.0, loads.links().of(reversed(id)).blocks);
     const ClassLoad load{link.link_class, id, link.line_rate, link.health, available, blocks * block, reverse * block,
                          reduced * block};
     const auto rival = std::ranges::find(busiest, class_of(load), class_of);
@@ -67,7 +45,7 @@ std::vector<ClassLoad> busiest_links(const LinkLoads& loads, const Topology& top
     } else if (slowness(load, *rival) > 1 + rounding) {
       *rival = load;
     }
-  });
+  }
   return busiest;
 }
 
@@ -117,7 +95,6 @@ std::vector<Stage> compile_stages(const CompileInputs& what, int channels, const
       loads.use(group.router, schedule.share() / first.share());
       add_group(schedule.stages().at(index), block, loads, stage);
     }
-    loads.settle();
     stage.loads = busiest_links(loads, what.groups.front().router.topology(), block, what.others);
     summarise(first, loads.summary(), stage);
     if (visit) visit(stage, loads, block);

@@ -17,41 +17,32 @@ constexpr double most_hashed_pairs = 512.0 * 512;
 LinkLoads::LinkLoads(const Router& router, Options options)
     : router_{&router},
       options_{options},
-      links_(router.topology().link_count()),
-      connections_(options.counts_connections ? links_.size() : 0),
+      links_{router.topology()},
+      connections_(options.counts_connections ? router.topology().link_count() : 0),
       ranks_(router.communicator().ranks()) {}
 
 void LinkLoads::use(const Router& router, double block) {
-  settle();
   router_ = &router;
   block_ = block;
   ranks_.assign(router.communicator().ranks(), {});
 }
 
-void LinkLoads::load_leg(Rank rank, const NicLeg& leg, LinkTotal& load) {
-  const int host = router_->communicator().host_of(rank);
-  for (const auto& [link, weight] : leg.links) links_[router_->topology().on_host(host, link)].add(load, weight);
-  summary_.staged = summary_.staged || leg.staged;
-  load = {};
+LinkLoads::RankTotal& LinkLoads::total_of(Rank rank) {
+  // Slot by slot: a channel uses the same slot of every host, which so stay together in the cache.
+  const Communicator& communicator = router_->communicator();
+  if (!communicator.is_regular()) return ranks_[rank];
+  return ranks_[communicator.slot_of(rank) * communicator.hosts().size() + communicator.index_of(rank)];
 }
 
-void LinkLoads::settle() {
-  if (std::exchange(is_settled_, true)) return;
-  const Communicator& communicator = router_->communicator();
-  for (Rank rank = 0; rank < std::ssize(ranks_); ++rank) {
-    RankTotal& total = ranks_[rank];
-    if (total.exit != nullptr) load_leg(rank, *std::exchange(total.exit, nullptr), total.leaving);
-    if (total.entering.blocks == 0) continue;
-    load_leg(rank, router_->routes_of(communicator.index_of(rank)).nics().receiving(communicator.slot_of(rank)),
-             total.entering);
-  }
+void LinkLoads::load_leg(Rank rank, const NicLeg& leg, LinkTotal load) {
+  links_.add(router_->communicator().host_of(rank), leg, load);
+  summary_.staged = summary_.staged || leg.staged;
 }
 
 void LinkLoads::clear(Options options) {
-  settle();
   options_ = options;
-  std::ranges::fill(links_, LinkTotal{});
-  connections_.assign(options.counts_connections ? links_.size() : 0, 0);
+  links_.clear();
+  connections_.assign(options.counts_connections ? router_->topology().link_count() : 0, 0);
   summary_ = {};
 }
 
@@ -63,8 +54,12 @@ std::optional<Transport> LinkLoads::load_within_host(const Flow& flow, LinkTotal
   if (peer < 0 || peer >= communicator.slots_of(host)) return std::nullopt;
   const auto& [transport, path] = router_->routes_of(host).local(slot, peer);
   if (transport == Transport::network) return std::nullopt;
-  for (const LinkId link : path.links) links_[router_->topology().on_host(communicator.hosts()[host], link)].add(load);
+  for (const LinkId link : path.links) links_.add(communicator.hosts()[host], link, load);
   return transport;
+}
+
+void LinkLoads::load_links(LinkTotal load) {
+  for (const auto& [link, weight] : route_.links) links_.add(link, {load.blocks * weight, load.reduced * weight});
 }
 
 bool LinkLoads::load_across_network(const Flow& flow, LinkTotal load) {
@@ -72,23 +67,19 @@ bool LinkLoads::load_across_network(const Flow& flow, LinkTotal load) {
   const Rank to = flow.to.index;
   if (router_->domain_of(from) == router_->domain_of(to)) return false;
   const NicLegs legs = router_->legs_between(from, to, flow.nic);
-  RankTotal& sender = ranks_[from];
-  if (sender.exit != nullptr && sender.exit != legs.out) load_leg(from, *sender.exit, sender.leaving);
-  sender.exit = legs.out;
-  sender.leaving.add(load);
-  ranks_[to].entering.add(load);
-  is_settled_ = false;
+  load_leg(from, *legs.out, load);
+  load_leg(to, *legs.in, load);
   route_.clear();
   router_->add_crossing(from, to, legs, route_, options_.spread.of_stripe(flow.stripe));
-  for (const auto& [link, weight] : route_.links) links_[link].add(load, weight);
+  load_links(load);
   return true;
 }
 
 Chain LinkLoads::load_route(const Flow& flow, LinkTotal load) {
   router_->trace(flow.from, flow.to, flow.nic, route_, options_.spread.of_stripe(flow.stripe));
-  for (const auto& [link, weight] : route_.links) {
-    links_[link].add(load, weight);
-    if (options_.counts_connections && !reusing_) connections_[link] += weight;
+  load_links(load);
+  if (options_.counts_connections && !reusing_) {
+    for (const auto& [link, weight] : route_.links) connections_[link] += weight;
   }
   summary_.staged = summary_.staged || route_.staged;
   return Chain::of(route_.transport, route_.delay);
@@ -114,23 +105,17 @@ Chain LinkLoads::add(const Flow& flow) {
 
   const int remote = hop.hops[Transport::network];
   if (flow.from.is_rank()) {
-    ranks_[flow.from.index].sends += 1;
-    ranks_[flow.from.index].network_sends += remote;
+    RankTotal& sender = total_of(flow.from.index);
+    sender.sends += 1;
+    sender.network_sends += remote;
   }
   if (flow.to.is_rank()) {
-    RankTotal& receiver = ranks_[flow.to.index];
+    RankTotal& receiver = total_of(flow.to.index);
     receiver.receives += 1;
     receiver.network_receives += remote;
     receiver.reduced += reduced;
   }
   return hop;
-}
-
-std::span<LinkLoads::LinkTotal> LinkLoads::links_of(const Island& island, int host) {
-  const Communicator& communicator = router_->communicator();
-  const Topology& topology = router_->topology();
-  return std::span{links_}.subspan(
-      topology.on_host(communicator.hosts()[communicator.index_of(island.first) + host], 0), topology.links_per_host());
 }
 
 /// 0 for an island that has only a part of a host.
@@ -155,26 +140,26 @@ bool LinkLoads::are_alike(const Island& a, const Island& b) const {
 
 /// Leaves nothing on the island's links and ranks, and none of any island's connections and messages.
 LinkLoads::IslandLoad LinkLoads::take_load(const Island& island) {
-  settle();
   IslandLoad load{.island = island,
                   .connections = std::exchange(summary_.connections, 0),
                   .messages = std::exchange(summary_.messages, 0)};
-  for (int host = 0; host < whole_hosts_of(island); ++host) {
-    const std::span links = links_of(island, host);
-    std::ranges::swap_ranges(links, load.hosts.emplace_back(links.size()));
-  }
-  load.ranks.resize(island.size);
-  std::ranges::swap_ranges(std::span{ranks_}.subspan(island.first), load.ranks);
+  const Communicator& communicator = router_->communicator();
+  for (const int host :
+       std::span{communicator.hosts()}.subspan(communicator.index_of(island.first), whole_hosts_of(island)))
+    load.hosts.push_back(links_.take(host));
+  for (int place = 0; place < island.size; ++place)
+    load.ranks.push_back(std::exchange(total_of(island.first + place), {}));
   return load;
 }
 
 void LinkLoads::add_load(const IslandLoad& load, const Island& island) {
-  for (int host = 0; host < std::ssize(load.hosts); ++host) {
-    const std::span links = links_of(island, host);
-    for (std::size_t link = 0; link < links.size(); ++link) links[link].add(load.hosts[host][link]);
+  const Communicator& communicator = router_->communicator();
+  const std::span hosts = std::span{communicator.hosts()}.subspan(communicator.index_of(island.first));
+  for (std::size_t index = 0; index < load.hosts.size(); ++index) {
+    for (const auto& [link, total] : load.hosts[index]) links_.add(hosts[index], link, total);
   }
   for (int place = 0; place < island.size; ++place) {
-    RankTotal& total = ranks_[island.first + place];
+    RankTotal& total = total_of(island.first + place);
     const RankTotal& more = load.ranks[place];
     total.sends += more.sends;
     total.receives += more.receives;
@@ -232,11 +217,11 @@ Chain LinkLoads::add_all_pairs(NicChoice nic) {
   Chain slowest;
   for (Rank first = 0; first < ranks; first += slots) slowest = longer(slowest, add_pairs(first, slots, nic));
   const RemotePairs remote = load_remote_pairs(*router_, nic, options_.spread, [&](LinkId link, double blocks) {
-    links_[link].blocks += blocks;
+    links_.add(link, {blocks});
     if (options_.counts_connections) connections_[link] += blocks;
   });
   for (Rank rank = 0; rank < ranks; ++rank) {
-    RankTotal& total = ranks_[rank];
+    RankTotal& total = total_of(rank);
     total.sends += ranks - slots;
     total.receives += ranks - slots;
     total.network_sends += remote.hosts_across_network[rank / slots] * slots;

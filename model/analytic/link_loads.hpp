@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "model/analytic/link_totals.hpp"
 #include "model/routing/router.hpp"
 #include "model/schedule/pattern.hpp"
 
@@ -12,26 +13,12 @@ namespace ringside {
 /// Several communicators may add their traffic to the same links.
 class LinkLoads final : public DemandSink {
  public:
-  struct LinkTotal {
-    double blocks = 0;
-    double reduced = 0;  ///< of them, those that are reduced on arrival
-
-    void add(LinkTotal more, double weight = 1) {
-      blocks += more.blocks * weight;
-      reduced += more.reduced * weight;
-    }
-  };
-
   struct RankTotal {
     int sends = 0;  ///< flows, not blocks
     int receives = 0;
     int network_sends = 0;
     int network_receives = 0;
     double reduced = 0;  ///< blocks
-    // Its traffic over the network that is not yet on the links of its host.
-    const NicLeg* exit = nullptr;
-    LinkTotal leaving;
-    LinkTotal entering;
   };
 
   struct Summary {
@@ -63,12 +50,10 @@ class LinkLoads final : public DemandSink {
   Chain add_all_pairs(NicChoice nic) override;
   Chain add_islands(std::span<const Island> islands, const std::function<Chain(int)>& add_island) override;
 
-  /// Puts on the links what `add` has only noted.
-  void settle();
-  /// Requires `settle`.
-  [[nodiscard]] const std::vector<LinkTotal>& links() const { return links_; }
+  [[nodiscard]] const LinkTotals& links() const { return links_; }
   /// On each link, weighted by their shares. Empty unless the options ask for it.
   [[nodiscard]] const std::vector<double>& connections() const { return connections_; }
+  /// In no order.
   [[nodiscard]] const std::vector<RankTotal>& ranks() const { return ranks_; }
   [[nodiscard]] const Summary& summary() const { return summary_; }
 
@@ -76,13 +61,14 @@ class LinkLoads final : public DemandSink {
   /// What the flows inside one island add. Its ranks and hosts count from its first.
   struct IslandLoad {
     Island island;
-    std::vector<std::vector<LinkTotal>> hosts;
+    std::vector<std::vector<std::pair<LinkId, LinkTotal>>> hosts;
     std::vector<RankTotal> ranks;
     double connections = 0;
     double messages = 0;
   };
 
-  [[nodiscard]] std::span<LinkTotal> links_of(const Island& island, int host);
+  void load_links(LinkTotal load);
+  [[nodiscard]] RankTotal& total_of(Rank rank);
   [[nodiscard]] int whole_hosts_of(const Island& island) const;
   [[nodiscard]] bool are_alike(const Island& a, const Island& b) const;
   [[nodiscard]] IslandLoad take_load(const Island& island);
@@ -90,16 +76,15 @@ class LinkLoads final : public DemandSink {
   [[nodiscard]] Chain add_pairs(Rank first, int count, NicChoice nic);
   /// The fast path for a hop within a host, which needs no route traced. Returns nothing for any other hop.
   [[nodiscard]] std::optional<Transport> load_within_host(const Flow& flow, LinkTotal load);
-  /// The same for a hop over the network. A rank's many flows are summed before they go on the links of its host.
+  /// The same for a hop over the network.
   [[nodiscard]] bool load_across_network(const Flow& flow, LinkTotal load);
   [[nodiscard]] Chain load_route(const Flow& flow, LinkTotal load);
   [[nodiscard]] Chain load_hop(const Flow& flow, LinkTotal load);
-  void load_leg(Rank rank, const NicLeg& leg, LinkTotal& load);
+  void load_leg(Rank rank, const NicLeg& leg, LinkTotal load);
 
   const Router* router_;
   Options options_;
-  std::vector<LinkTotal> links_;
-  bool is_settled_ = true;
+  LinkTotals links_;
   std::vector<double> connections_;
   std::vector<RankTotal> ranks_;
   Summary summary_;

@@ -87,26 +87,41 @@ class StageModel {
     }
     for (const Transport transport : transport_names.values()) costs.hop[transport] = hop_latency(transport);
     if (is_closed_ring()) {
-      costs.pieces = slicing_.protocol == Protocol::ll ? ll_pieces_in_ring : 1;
-      // A long message goes round in several laps, which the simulation folds into one.
-      const double laps = std::max(1.0, rounds() / stage_.chain.length() / slices_per_lap);
-      for (Seconds& hop : costs.hop.items) hop = hop * laps;
-      return costs;
+      cut_for_ring(limits, costs);
+    } else {
+      cut_for_pipeline(limits, costs);
     }
-    // A piece is the part of a slice that a hop waits for. The CPU's proxy waits for more of it.
-    const double waited_for = values_[protocol_.local_forwarding] * values_[algorithm_.fill_factor];
-    costs.pieces = waited_for > 0 ? rounds() / waited_for : HUGE_VAL;
-    const Seconds slice_on_wire = limits.healthy_network / rounds();
-    const double by_proxy = values_[protocol_.network_forwarding] * straggling() * values_[algorithm_.fill_factor];
-    costs.hop[Transport::network] +=
-        slice_on_wire * std::max(0.0, by_proxy - (stage_.chain.length() > 1 ? waited_for : 0));
-    // The last receiver still has to copy the last piece out of its buffer.
-    if (hops(Transport::network) < stage_.chain.length())
-      costs.startup += std::max(limits.healthy_local, kernel) * waited_for / rounds() * exposed_fill();
     return costs;
   }
 
  private:
+  /// The CPU's proxy waits for more of a slice than a GPU does. `simulated` is the share that the pieces already show.
+  [[nodiscard]] Seconds proxy_wait(const LinkLimits& limits, double simulated) const {
+    const double share = values_[protocol_.network_forwarding] * straggling() * values_[algorithm_.fill_factor];
+    return limits.healthy_network / rounds() * std::max(0.0, share - simulated);
+  }
+
+  void cut_for_ring(const LinkLimits& limits, StageCosts& costs) const {
+    costs.pieces = slicing_.protocol == Protocol::ll ? ll_pieces_in_ring : 1;
+    // A long message goes round in several laps, which the simulation folds into one.
+    const double laps = std::max(1.0, rounds() / stage_.chain.length() / slices_per_lap);
+    for (Seconds& hop : costs.hop.items) hop = hop * laps;
+    costs.hop[Transport::network] += proxy_wait(limits, 1 / costs.pieces);
+  }
+
+  /// A piece is the part of a slice that a hop waits for.
+  void cut_for_pipeline(const LinkLimits& limits, StageCosts& costs) const {
+    const double piece = values_[protocol_.local_forwarding] * values_[algorithm_.fill_factor];
+    costs.pieces = piece > 0 ? rounds() / piece : HUGE_VAL;
+    // Where two trees share a NIC, a hop's own piece is half of what the NIC has to send.
+    const bool has_two_trees = schedule_.algorithm == Algorithm::tree || schedule_.algorithm == Algorithm::nvls_tree;
+    costs.hop[Transport::network] +=
+        proxy_wait(limits, stage_.chain.length() > 1 ? piece / (has_two_trees ? 2 : 1) : 0);
+    // The last receiver still has to copy the last piece out of its buffer.
+    if (hops(Transport::network) < stage_.chain.length())
+      costs.startup += std::max(limits.healthy_local, costs.pace) * piece / rounds() * exposed_fill();
+  }
+
   [[nodiscard]] bool is_closed_ring() const {
     return schedule_.algorithm == Algorithm::ring && !is_rooted(schedule_.collective);
   }

@@ -362,8 +362,8 @@ FlowParameters add_flow(const Registrar& flow) {
       flow.add<double>("fill_error", {0.01, 1e-4, 1, fixed},
                        "A message is cut no finer than makes its pipeline fill in this share of its time",
                        "a trade of speed for error"),
-      flow.add<Bytes>("smallest_piece", {4, 1.0 / 64, 1 << 20, fixed}, "Nor into smaller pieces than this",
-                      "InfiniBand's largest packet"),
+      flow.add<Bytes>("smallest_piece", {0.125, 1.0 / 64, 1 << 20, fixed}, "Nor into smaller pieces than this",
+                      "a line of LL128, which a GPU passes on as soon as it has it"),
       flow.add<double>("runs_in_step", {32, 1, 1e4, fixed},
                        "A workload's like calls are joined into at most so many runs in a step",
                        "a trade of speed for error")};

@@ -74,13 +74,11 @@ struct Replay {
 void expect_same_views(const Pattern& pattern, const Router& router, int shares) {
   LinkLoads loads{router};
   const Chain chain = pattern.demand(loads);
-  loads.settle();
   const Replay replay{pattern, router, shares};
   EXPECT_EQ(longer(chain, replay.longest), chain);
   EXPECT_EQ(longer(replay.longest, chain), replay.longest);
-  for (std::size_t link = 0; link < replay.blocks.size(); ++link) {
-    ASSERT_NEAR(loads.links()[link].blocks, replay.blocks[link], 1e-6)
-        << router.topology().link_name(static_cast<LinkId>(link));
+  for (LinkId link = 0; link < std::ssize(replay.blocks); ++link) {
+    ASSERT_NEAR(loads.links().of(link).blocks, replay.blocks[link], 1e-6) << router.topology().link_name(link);
   }
 }
 

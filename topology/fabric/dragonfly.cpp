@@ -18,7 +18,9 @@ class Dragonfly final : public Fabric {
         size_{request.design.switches_per_group},
         groups_{divide_up(divide_up(request.nodes, nodes_per_switch_), size_)},
         lanes_{request.design.links_between_groups} {
-    request.check_cables(0.5 * groups_ * (size_ * (size_ - 1.0) + (groups_ - 1.0) * lanes_));
+    const double cables = 0.5 * groups_ * (size_ * (size_ - 1.0) + (groups_ - 1.0) * lanes_);
+    request.check_cables(cables);
+    wiring_.links.reserve(static_cast<std::size_t>(2 * cables));
     for (int index = 0; index < groups_ * size_; ++index)
       wiring_.switches.push_back({DeviceKind::plain_switch, no_host, index});
     for (DeviceId upper = 0; upper < groups_ * size_; ++upper) {
@@ -45,11 +47,11 @@ class Dragonfly final : public Fabric {
     const int first = hash ? pick(*hash, lanes_) : 0;
     const int count = hash ? 1 : lanes_;
     for (int lane = first; lane < first + count; ++lane) {
-      const LinkId global = global_link(from / size_, to / size_, lane);
-      const Link& link = wiring_.links[global];
-      if (link.from != from) links.push_back({local_link(from, link.from), weight / count});
-      links.push_back({global, weight / count});
-      if (link.to != to) links.push_back({local_link(link.to, to), weight / count});
+      const DeviceId out = gateway(from / size_, to / size_, lane);
+      const DeviceId in = gateway(to / size_, from / size_, lane);
+      if (out != from) links.push_back({local_link(from, out), weight / count});
+      links.push_back({global_link(from / size_, to / size_, lane), weight / count});
+      if (in != to) links.push_back({local_link(in, to), weight / count});
     }
   }
 
@@ -89,12 +91,15 @@ class Dragonfly final : public Fabric {
     return first_global_ + 2 * (pair_index(from, to) * lanes_ + lane) + (from > to ? 1 : 0);
   }
 
-  /// A group deals its global links to its switches in turn.
+  /// The switch of a group that has this link to another. A group deals its global links to its switches in turn.
+  [[nodiscard]] DeviceId gateway(int group, int other, int lane) const {
+    return group * size_ + ((other > group ? other - 1 : other) * lanes_ + lane) % size_;
+  }
+
   void join_groups(int lower, int upper, Bandwidth rate) {
-    for (int lane = 0; lane < lanes_; ++lane) {
-      wiring_.connect(lower * size_ + ((upper - 1) * lanes_ + lane) % size_,
-                      upper * size_ + (lower * lanes_ + lane) % size_, rate, lanes_ > size_ ? lane / size_ : -1);
-    }
+    for (int lane = 0; lane < lanes_; ++lane)
+      wiring_.connect(gateway(lower, upper, lane), gateway(upper, lower, lane), rate,
+                      lanes_ > size_ ? lane / size_ : -1);
   }
 
   int nodes_per_switch_;

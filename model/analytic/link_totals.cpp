@@ -1,0 +1,111 @@
+#include "model/analytic/link_totals.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace ringside {
+namespace {
+
+/// Judgements that affect only speed and memory: the tree's size, the children of a step that are compared, and a
+/// batch.
+constexpr std::size_t most_steps_per_host = 4;
+constexpr int most_siblings = 16;
+constexpr std::size_t most_pending = 256;
+
+}  // namespace
+
+LinkTotals::LinkTotals(const Topology& topology)
+    : topology_{topology}, places_(topology.hosts()), fabric_(topology.link_count() - topology.first_fabric_link()) {}
+
+void LinkTotals::Addition::apply(std::vector<LinkTotal>& totals) const {
+  if (leg == nullptr) {
+    totals[link].add(load);
+    return;
+  }
+  for (const auto& [crossed, weight] : leg->links) totals[crossed].add(load, weight);
+}
+
+void LinkTotals::add(int host, const Addition& addition) {
+  int& place = places_[host];
+  if (place >= 0) {
+    int child = steps_[place].first_child;
+    for (int tried = 0; child != 0 && tried < most_siblings; ++tried, child = steps_[child].next_sibling) {
+      if (steps_[child].addition != addition) continue;
+      place = child;
+      return;
+    }
+    if (steps_.size() < most_steps_per_host * places_.size()) {
+      steps_.push_back({addition, place, 0, steps_[place].first_child});
+      steps_[place].first_child = static_cast<int>(steps_.size()) - 1;
+      place = steps_[place].first_child;
+      return;
+    }
+    totals_[-1 - host] = totals_of(host);
+    place = -1 - host;
+  }
+  addition.apply(totals_[place]);
+}
+
+void LinkTotals::add(LinkId link, LinkTotal load) {
+  if (link < topology_.first_fabric_link()) {
+    add(link / topology_.links_per_host(), link % topology_.links_per_host(), load);
+    return;
+  }
+  __builtin_prefetch(&fabric_[pending_.emplace_back(link - topology_.first_fabric_link(), load).first]);
+  if (pending_.size() >= most_pending) add_pending();
+}
+
+void LinkTotals::add_pending() const {
+  for (const auto& [link, load] : pending_) fabric_[link].add(load);
+  pending_.clear();
+}
+
+const std::vector<LinkTotal>& LinkTotals::totals_of(int host) const {
+  const auto [entry, is_new] = totals_.try_emplace(places_[host], topology_.links_per_host());
+  for (int step = places_[host]; is_new && step > 0; step = steps_[step].parent)
+    steps_[step].addition.apply(entry->second);
+  return entry->second;
+}
+
+LinkTotal LinkTotals::of(LinkId link) const {
+  add_pending();
+  if (link >= topology_.first_fabric_link()) return fabric_[link - topology_.first_fabric_link()];
+  return totals_of(link / topology_.links_per_host())[link % topology_.links_per_host()];
+}
+
+std::vector<std::pair<LinkId, LinkTotal>> LinkTotals::take(int host) {
+  std::vector<std::pair<LinkId, LinkTotal>> taken;
+  const std::vector<LinkTotal>& totals = totals_of(host);
+  for (LinkId link = 0; link < std::ssize(totals); ++link) {
+    if (totals[link].blocks != 0) taken.emplace_back(link, totals[link]);
+  }
+  places_[host] = 0;
+  return taken;
+}
+
+void LinkTotals::clear() {
+  steps_.assign(1, {});
+  totals_.clear();
+  pending_.clear();
+  std::ranges::fill(places_, 0);
+  std::ranges::fill(fabric_, LinkTotal{});
+}
+
+std::vector<LinkId> LinkTotals::loaded(bool only_rivals) const {
+  add_pending();
+  std::vector<LinkId> links;
+  std::unordered_set<int> seen;
+  for (int host = 0; host < topology_.hosts(); ++host) {
+    if (places_[host] == 0 || (only_rivals && topology_.is_plain(host) && !seen.insert(places_[host]).second)) continue;
+    const std::vector<LinkTotal>& totals = totals_of(host);
+    for (LinkId link = 0; link < std::ssize(totals); ++link) {
+      if (totals[link].blocks > 0) links.push_back(topology_.on_host(host, link));
+    }
+  }
+  for (LinkId link = 0; link < std::ssize(fabric_); ++link) {
+    if (fabric_[link].blocks > 0) links.push_back(topology_.first_fabric_link() + link);
+  }
+  return links;
+}
+
+}  // namespace ringside
