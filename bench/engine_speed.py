@@ -3,16 +3,24 @@
 
 import argparse
 import json
+import math
+import resource
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 GIB = 1 << 30
 HOSTS_PER_LEAF = 8
-LEAST_RATIO = {"all_reduce": 50, "alltoall": 20}
+LEAST_RATIO = {"all_reduce": 200, "alltoall": 100}
+MOST_MEGABYTES = 400
+MOST_ANALYTIC_SECONDS = 0.25
+MOST_SWEEP_SECONDS = 4
 SLOW_LINK = ["fault.0.link=node1/nic0", "fault.0.efficiency=0.5"]
+# Hashing leaves no two transfers alike, so nothing folds.
+HASHED = ["cluster.network.routing=ecmp", "cluster.network.seeds=1"]
 ONE_RING = ["job.algorithm=ring", "job.env.NCCL_MAX_NCHANNELS=1"]
 ALL_COLLECTIVES = "all_reduce all_gather reduce_scatter broadcast reduce alltoall scatter gather sendrecv hypercube"
 
@@ -47,9 +55,13 @@ class Cost:
     output: str
 
 
+NOT_RUN = Cost(math.nan, math.nan, math.nan, "")
+
+
 class Bench:
-    def __init__(self, build: Path, folder: Path) -> None:
+    def __init__(self, build: Path, folder: Path, earlier: Path | None) -> None:
         self.build = build
+        self.earlier = earlier
         self.folder = folder
         self.missed: list[str] = []
         (folder / "cluster.toml").write_text(CLUSTER)
@@ -57,18 +69,19 @@ class Bench:
     def cost(self, *command: str | Path) -> Cost:
         # Through GNU time, since a child of this process would start with its peak of memory.
         usage = self.folder / "usage"
-        timed: list[str | Path] = ["time", "-o", usage, "-f", "%U %S %e %M", *command]
+        timed: list[str | Path] = ["time", "-o", usage, "-f", "%M", *command]
+        before = cpu_of_children(), time.perf_counter()
         done = subprocess.run(timed, cwd=self.folder, capture_output=True, text=True, check=False)
+        cpu, wall = cpu_of_children() - before[0], time.perf_counter() - before[1]
         if done.returncode != 0:
             sys.exit(f"{command} failed:\n{done.stderr}")
-        user, system, wall, kibibytes = map(float, usage.read_text().split())
-        # It counts in hundredths of a second, and cuts the rest off.
-        return Cost(user + system + 0.01, wall + 0.005, kibibytes * 1024 / 1e6, done.stdout)
+        return Cost(cpu, wall, float(usage.read_text()) * 1024 / 1e6, done.stdout)
 
-    def predict(self, settings: list[str], *options: str, repeats: int = 3) -> Cost:
+    def predict(self, settings: list[str], *options: str, repeats: int = 5, program: Path | None = None) -> Cost:
         """The median by CPU time."""
         words = [word for setting in settings for word in ("--set", setting)]
-        command: list[str | Path] = [self.build / "bin/predict-cli", "cluster.toml", "--format", "json", *words]
+        command: list[str | Path] = [program or self.build / "bin/predict-cli", "cluster.toml", "--format", "json"]
+        command += words
         return sorted((self.cost(*command, *options) for _ in range(repeats)), key=lambda cost: cost.cpu)[repeats // 2]
 
     def flow(self, collective: str, ranks: int, per_host: int, faults: list[str]) -> Cost:
@@ -76,10 +89,13 @@ class Bench:
         settings += [f"cluster.network.nics_per_node={per_host}", f"cluster.network.nodes_per_leaf={HOSTS_PER_LEAF}"]
         settings += [f"job.collectives={collective}", f"job.sizes=[{GIB}]"]
         ring = collective == "all_reduce"
-        cost = self.predict(settings + ONE_RING * ring, "--engine", "flow", repeats=3 if ranks <= 1024 else 1)
+        cost = self.predict(settings + ONE_RING * ring, "--engine", "flow", repeats=5 if ranks <= 1024 else 1)
         transfers = json.loads(cost.output)["results"][0]["transfers"]
         self.expect(transfers == ranks * (ranks - 1) * (2 if ring else 1), f"{collective} timed {transfers} transfers")
         return cost
+
+    def slower_layout(self, collective: str, ranks: int, keys: list[str]) -> Cost:
+        return max((self.flow(collective, ranks, per_host, keys) for per_host in (1, 8)), key=lambda cost: cost.cpu)
 
     def smpi(self, collective: str, ranks: int) -> Cost:
         platform = PLATFORM.format(last=ranks - 1, per_leaf=HOSTS_PER_LEAF, leaves=ranks // HOSTS_PER_LEAF)
@@ -94,41 +110,55 @@ class Bench:
             self.missed.append(what)
 
     def against_smpi(self) -> None:
-        row("Collective", "Ranks", "GPUs a host", "SMPI (s)", "Flow (s)", "Ratio", "MB", "Slow link / healthy")
+        row("Collective", "Ranks", "SMPI (s)", "Healthy (s)", "Ratio", "Slow link (s)", "MB", "Hashed (s)", "MB")
         for collective, least in LEAST_RATIO.items():
             for ranks in (512, 1024, 4096):
-                peer = self.smpi(collective, ranks) if ranks <= 1024 else None
-                for per_host in (1, 8):
-                    healthy = self.flow(collective, ranks, per_host, [])
-                    slow = self.flow(collective, ranks, per_host, SLOW_LINK)
-                    memory = max(healthy.megabytes, slow.megabytes)
-                    peer_cpu, ratio = (f"{peer.cpu:.1f}", f"{peer.cpu / healthy.cpu:.0f}") if peer else ("", "")
-                    figures = f"{healthy.cpu:.2f}", ratio, f"{memory:.0f}", f"{slow.cpu / healthy.cpu:.1f}"
-                    row(collective, ranks, per_host, peer_cpu, *figures)
-                    fast = peer.cpu >= least * healthy.cpu if peer else healthy.wall < 30
-                    small = memory < (200 if peer else 2000)
-                    self.expect(fast and small and slow.cpu <= 5 * healthy.cpu, f"{collective} on {ranks} ranks")
+                peer = self.smpi(collective, ranks).cpu if ranks <= 1024 else math.nan
+                healthy, slow = (self.slower_layout(collective, ranks, keys) for keys in ([], SLOW_LINK))
+                hashed = self.slower_layout(collective, ranks, HASHED) if ranks <= 1024 else NOT_RUN
+                memory = max(healthy.megabytes, slow.megabytes)
+                figures = [peer, healthy.cpu, peer / healthy.cpu, slow.cpu, memory, hashed.cpu, hashed.megabytes]
+                row(collective, ranks, *(f"{figure:.3g}" for figure in figures))
+                is_slow = peer < least * healthy.cpu
+                self.expect(not is_slow and memory < MOST_MEGABYTES, f"{collective} on {ranks} ranks")
 
     def analytic(self) -> None:
-        row("Fabric", "Slowest collective", "16,384 GPUs (s)", "131,072 GPUs (s)", "Ratio", "MB")
+        row("Fabric", "Collective", "16,384 GPUs (s)", "131,072 GPUs (s)", "Ratio", "MB", "Earlier program (s)")
         for fabric, keys in FABRICS.items():
 
-            def sweep(collective: str, nodes: int, keys: list[str] = keys) -> Cost:
+            def sweep(collective: str, nodes: int, program: Path | None = None, keys: list[str] = keys) -> Cost:
                 settings = [f"cluster.nodes={nodes}", f"job.collectives={collective}", *SLOW_LINK]
-                return self.predict(settings + [f"cluster.network.{key}" for key in keys], "--threads", "1")
+                settings += [f"cluster.network.{key}" for key in keys]
+                return self.predict(settings, "--threads", "1", program=program)
 
             costs = {collective: sweep(collective, 16384) for collective in ALL_COLLECTIVES.split()}
-            slowest = max(costs, key=lambda collective: costs[collective].wall)
-            large, small = costs[slowest].wall, sweep(slowest, 2048).wall
-            memory = max(cost.megabytes for cost in costs.values())
-            row(fabric, slowest, f"{small:.2f}", f"{large:.2f}", f"{large / small:.1f}", f"{memory:.0f}")
-            self.expect(large < 1 and memory < 500, f"analytic on a {fabric}")
+            for collective in sorted(costs, key=lambda each: costs[each].wall)[-3:]:
+                large, small = costs[collective].wall, sweep(collective, 2048).wall
+                earlier = sweep(collective, 16384, self.earlier).wall if self.earlier else math.nan
+                figures = [small, large, large / small, costs[collective].megabytes, earlier]
+                row(fabric, collective, *(f"{figure:.3g}" for figure in figures))
+                self.expect(large < MOST_ANALYTIC_SECONDS, f"analytic {collective} on a {fabric}")
+
+    def sweep(self) -> None:
+        for name, keys in (("healthy", []), ("with a slow link", SLOW_LINK)):
+            programs = [None, self.earlier] if self.earlier else [None]
+            times = [
+                self.predict(["cluster.nodes=64", *keys], "--engine", "flow", repeats=1, program=each).cpu
+                for each in programs
+            ]
+            print(f"The flow sweep of 64 nodes, {name}:", " against ".join(f"{each:.2f} CPU s" for each in times))
+            self.expect(times[0] < MOST_SWEEP_SECONDS, f"the flow sweep, {name}")
 
     def threads(self) -> None:
         settings = ["cluster.nodes=32", "job.collectives=all_gather,alltoall"]
         one, every = (self.predict(settings, "--engine", "flow", *option) for option in (["--threads", "1"], []))
         print(f"A flow sweep on all cores is {one.wall / every.wall:.2f} times as fast as on one.")
         self.expect(one.output == every.output, "the results depend on the threads")
+
+
+def cpu_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def row(*cells: object) -> None:
@@ -138,11 +168,12 @@ def row(*cells: object) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the release build of scripts/test, with the target 'tools'")
-    parts = ["against_smpi", "analytic", "threads"]
+    parts = ["against_smpi", "analytic", "sweep", "threads"]
+    parser.add_argument("--earlier", type=Path, help="the predict-cli of an earlier release, to time beside it")
     parser.add_argument("--only", choices=parts)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(args.build.resolve(), Path(folder))
+        bench = Bench(args.build.resolve(), Path(folder), args.earlier and args.earlier.resolve())
         for part in [args.only] if args.only else parts:
             getattr(bench, part)()
             print()

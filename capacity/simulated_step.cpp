@@ -33,7 +33,7 @@ class StepLayout {
   [[nodiscard]] SimulatedStep simulate(StepFactors factors, std::ostream& progress) && {
     factors.interference = 0;
     const FlowStep::Waits waits = step_.simulate(progress);
-    SimulatedStep result{.by_rule = time_step(plan_, factors).exposed, .transfers = waits.transfers};
+    SimulatedStep result{.by_rule = time_step(plan_, factors).exposed};
     for (StepCall& call : plan_.calls) call.each.time = {};
     for (std::size_t run = 0; run < owners_.size(); ++run) {
       StepCall& call = plan_.calls[owners_[run].planned];

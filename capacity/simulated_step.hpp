@@ -13,7 +13,6 @@ struct SimulatedStep {
   PerParallelism<Seconds> by_rule;
   PerParallelism<Seconds> by_rule_on_flow_times;  ///< each call takes what the flow engine gives it alone
   PerParallelism<Seconds> simulated;
-  std::int64_t transfers = 0;
 };
 
 /// Requires a design with a forecast that has a step time.

@@ -26,7 +26,10 @@ Reading read_number(std::string_view text, const Place& place, std::string_view 
   if (failure != std::errc{} || !std::isfinite(number) || number < 0) {
     throw InputError{place, fmt::format("'{}' must start with a number that is not negative, as in {}", text, example)};
   }
-  const std::string_view unit = trimmed(text.substr(end - text.data()));
+  std::string_view unit = trimmed(text.substr(end - text.data()));
+  // Text from a document often has a no-break space before its unit.
+  for (const std::string_view space : {"\u00a0", "\u202f"})
+    unit.remove_prefix(unit.starts_with(space) ? space.size() : 0);
   if (unit.starts_with(',')) {
     throw InputError{place, fmt::format("'{}' has a comma; use a decimal point and no thousands separator", text)};
   }

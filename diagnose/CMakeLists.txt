@@ -4,3 +4,4 @@ ringside_library(diagnose
   faults.cpp finding.cpp floors.cpp history.cpp host_causes.cpp host_scores.cpp impossible.cpp in_place.cpp locate.cpp
   matching.cpp merging.cpp noise.cpp rails.cpp retest.cpp tolerance.cpp trend.cpp trials.cpp)
 target_link_libraries(ringside_diagnose PUBLIC ringside_calibrate PRIVATE Boost::headers)
+ringside_optimise(ringside_diagnose -O1)

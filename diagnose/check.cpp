@@ -172,7 +172,7 @@ class JobChecker {
   /// The measurement that would turn a doubt into a verdict.
   [[nodiscard]] static std::string what_would_settle(const CheckedBand& band) {
     if (band.expected.novelty < calibrated_novelty_limit)
-      return "The gap is too small to be sure; three more launches would settle it";
+      return "Launches can differ by that much, so it may be noise; three more, on idle hosts, would tell";
     if (band.is_plateau && band.last < least_size_at_peak_bandwidth)
       return "The model is unsure at such sizes; measure up to 1 GiB, or calibrate on hosts that are known to be good";
     return "Some healthy clusters are this far from the model. To settle it, run the same test on hosts that are known "

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <regex>
 
+#include "core/regex.hpp"
 #include "diagnose/thresholds.hpp"
 #include "measure/runs_table.hpp"
 
@@ -15,18 +15,18 @@ using namespace std::chrono;
 
 /// The last date in a text that starts with its year, with the time and the zone that may follow it.
 std::optional<Timestamp> year_first_in(const std::string& text) {
-  static const std::regex pattern{
+  static const Regex pattern{
       R"((?:^|\D)((?:19|20)\d\d)(?:[-/._](\d\d?)[-/._](\d\d?)|(\d\d)(\d\d)))"
       R"((?:[T _-](\d\d?)[:._-]?(\d\d)(?:[:._-]?(\d\d))?(?:\.\d+)?\s?(?:([AP])M|([+-]\d\d):?(\d\d))?)?(?!\d))"};
   constexpr std::size_t longest_text = 1024;
   std::optional<Timestamp> found;
   if (text.size() > longest_text || (!contains(text, "20") && !contains(text, "19"))) return found;
-  for (std::sregex_iterator match{text.begin(), text.end(), pattern}; match != std::sregex_iterator{}; ++match) {
-    const auto number = [&](int group) { return (*match)[group].matched ? std::stoi(match->str(group)) : 0; };
+  for (const Regex::Match& match : pattern.matches_in(text)) {
+    const auto number = [&](int group) { return match[group].empty() ? 0 : std::stoi(match[group]); };
     const year_month_day date = year{number(1)} / (number(2) + number(4)) / (number(3) + number(5));
     if (!date.ok()) continue;
-    const int hour = (*match)[9].matched ? number(6) % 12 + (match->str(9) == "P" ? 12 : 0) : number(6);
-    const minutes zone = hours{number(10)} + minutes{match->str(10).starts_with('-') ? -number(11) : number(11)};
+    const int hour = match[9].empty() ? number(6) : number(6) % 12 + (match[9] == "P" ? 12 : 0);
+    const minutes zone = hours{number(10)} + minutes{match[10].starts_with('-') ? -number(11) : number(11)};
     // Other digits after a date, such as a job's number, are no time.
     const bool has_time = hour < 24 && number(7) < 60;
     found = sys_days{date} + (has_time ? hours{hour} + minutes{number(7)} + seconds{number(8)} - zone : seconds{});

@@ -152,7 +152,9 @@ class Locator {
     if (is_new) {
       if (const std::vector<double> rates = rates_of(healthy_); !rates.empty()) healthy_rate = median(rates);
     }
-    return healthy_rate ? fmt::format(" (busbw {:.4g} GB/s against {:.4g})", median(own), *healthy_rate) : "";
+    return healthy_rate
+               ? fmt::format(" (busbw {:.4g} GB/s against {:.4g} at {})", median(own), *healthy_rate, format_size(size))
+               : "";
   }
 
   /// "host a is slow: 3 of its 4 runs reach 51% of the healthy rate".

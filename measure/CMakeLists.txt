@@ -11,3 +11,4 @@ ringside_library(measure
 target_link_libraries(ringside_measure PUBLIC ringside_core PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json ZLIB::ZLIB)
 # Apart from the batch, so that the workers do not come to need zlib.
 set_source_files_properties(data.cpp text_file.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+ringside_optimise(ringside_measure -O1)

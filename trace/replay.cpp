@@ -44,8 +44,11 @@ class StepReplay {
       calls_.push_back(&call);
     }
     result.calls = static_cast<int>(calls_.size());
-    for (const TracedCall* call : calls_)
-      result.measured += exposed_part(*call, analysis.matching.calls[call->match].transfer);
+    for (const TracedCall* call : calls_) {
+      const MatchedCall& whole = analysis.matching.calls[call->match];
+      result.measured += exposed_part(*call, whole.transfer);
+      result.includes_late_ranks = result.includes_late_ranks || !whole.is_complete;
+    }
     for (const TracedCall& call : rank.calls) end_ = call.step == result.step ? std::max(end_, call.end()) : end_;
   }
 

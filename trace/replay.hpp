@@ -18,7 +18,8 @@ struct ReplayedStep {
   int rank = 0;
   int step = 0;
   int calls = 0;
-  Seconds measured;  ///< without the waiting for other ranks, where that can be told
+  Seconds measured;
+  bool includes_late_ranks = false;  ///< some calls lack a rank's trace, so the waiting for it cannot be taken out
   Waiting simulated;
   std::optional<Waiting> on_other_hardware;
 };

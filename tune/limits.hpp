@@ -35,6 +35,8 @@ inline constexpr std::size_t least_steps_for_roughness = 24;
 /// An unproven gain is worth more launches from this many standard errors. A judgement: noise reaches it at 1 size in
 /// 160.
 inline constexpr double promising_errors = 2.5;
+/// Noise that could hide a larger gain says nothing for the default. A judgement: so much would be worth having.
+inline constexpr double widest_conclusive_noise = 0.25;
 /// A rule does not span two measured sizes that are further apart. A judgement: winners change every few doublings.
 inline constexpr double widest_size_gap = 8;
 

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <cstring>
-#include <regex>
 #include <sstream>
 
 #include "core/date.hpp"
+#include "core/regex.hpp"
 #include "measure/logs/failure.hpp"
 #include "measure/logs/formats.hpp"
 
@@ -31,8 +31,8 @@ constexpr int srun_out_of_memory = 253;
 
 /// Open MPI labels each block that it reads from a rank, and a busy mpirun's blocks start in the middle of a line.
 std::string without_labels(std::string_view line) {
-  static const std::regex label{R"((\w{3} \w{3} [ \d]\d \d\d:\d\d:\d\d \d{4})?(\[\d+,\d+\])?<stdout>:)"};
-  return contains(line, "<stdout>:") ? std::regex_replace(std::string{line}, label, "") : std::string{line};
+  static const Regex label{R"((\w{3} \w{3} [ \d]\d \d\d:\d\d:\d\d \d{4})?(\[\d+,\d+\])?<stdout>:)"};
+  return contains(line, "<stdout>:") ? label.replace_in(std::string{line}, "") : std::string{line};
 }
 
 }  // namespace

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <regex>
 
+#include "core/regex.hpp"
 #include "core/text.hpp"
 #include "measure/logs/shell.hpp"
 
@@ -53,8 +53,8 @@ std::string host_of_command(TypedWords before, std::string host) {
 
 /// "gpu03" of "gpu03-ib1", the name of its address on a rail.
 std::string without_rail_suffix(const std::string& server) {
-  static const std::regex suffix{R"([-.](ib|roce|rdma|hsn)\d*$)"};
-  return std::regex_replace(server, suffix, "");
+  static const Regex suffix{R"([-.](ib|roce|rdma|hsn)\d*$)"};
+  return suffix.replace_in(server, "");
 }
 
 }  // namespace

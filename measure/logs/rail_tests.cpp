@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <regex>
 
+#include "core/regex.hpp"
 #include "measure/logs/line.hpp"
 
 namespace ringside {
@@ -16,20 +16,20 @@ constexpr double leeway_between_ends = 0.05;
 
 /// "gpu#" for "gpu07".
 std::string shape_of(const std::string& name) {
-  static const std::regex number{R"(\d+)"};
-  return std::regex_replace(name, number, "#");
+  static const Regex number{R"(\d+)"};
+  return number.replace_in(name, "#");
 }
 
 /// The one or two hosts in a name such as "ib_write_bw_gpu01_gpu02_mlx5_0" or "gpu-01-to-gpu-02". Each has a
 /// number, and two differ in nothing else.
 EndHosts hosts_in_name(const std::string& name, const std::string& rail) {
-  static const std::regex other_words{
+  static const Regex other_words{
       R"((^|[-_.])(ib|write|read|send|bw|perftest|server|client|to|from|vs|and|cuda|log|txt|out|gz|mlx\d_(bond_)?\d+|)"
       R"((run|try|test|results?|log|out|output|job|rack|leaf|rail|nic|hca|port|q|qp|ib)\d+|\d+(qps?|[kmg]i?b?)|\d{4}-?\d\d-?\d\d(T[\d:-]+Z?)?)(?=$|[-_.]))",
-      std::regex::icase};
+      Regex::Letters::any_case};
   std::string rest = name;
   if (const std::size_t at = rest.find(rail); !rail.empty() && at != std::string::npos) rest.erase(at, rail.size());
-  rest = std::regex_replace(rest, other_words, "_");
+  rest = other_words.replace_in(rest, "_");
   EndHosts hosts;
   for (std::string_view word : split(rest, "_,+ ")) {
     word.remove_prefix(std::min(word.find_first_not_of("-."), word.size()));
@@ -66,11 +66,10 @@ std::optional<EndHosts> hosts_of_both(const EndHosts& first, const EndHosts& sec
 
 void take_hosts_from_file(Observation& run) {
   const std::filesystem::path file = run.source.source;
-  static const std::regex device{R"(mlx\d_(bond_)?\d+)"};
-  std::smatch found;
+  static const Regex device{R"(mlx\d_(bond_)?\d+)"};
   // A test that could not start does not print its NIC.
-  if (const std::string name = file.filename(); run.rail.empty() && std::regex_search(name, found, device))
-    run.rail = found.str();
+  if (const auto found = device.matches_in(file.filename()); run.rail.empty() && !found.empty())
+    run.rail = found.front().front();
   if (run.hosts.size() == 2 && std::ranges::none_of(run.hosts, is_address)) return;
   EndHosts named = hosts_in_name(file.filename(), run.rail);
   const EndHosts with_folder = united(hosts_in_name(file.parent_path().filename(), run.rail), named);

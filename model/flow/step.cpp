@@ -115,10 +115,7 @@ FlowStep::Waits FlowStep::simulate(std::ostream& progress) const {
     return ringside::simulate(set, options);
   };
   const StepProgram program{runs_, calls_};
-  const SimulationResult together = run(program.tasks);
-  Waits waits{.together = program.waits_in(together),
-              .alone = std::vector<Seconds>(calls_.size()),
-              .transfers = together.messages};
+  Waits waits{.together = program.waits_in(run(program.tasks)), .alone = std::vector<Seconds>(calls_.size())};
   std::vector<FlowTask> apart = program.tasks;
   for (FlowTask& task : apart) {
     if (!task.call) continue;

@@ -26,7 +26,6 @@ class FlowStep {
     std::vector<Seconds> together;
     std::vector<Seconds> apart;  ///< if no call slowed another
     std::vector<Seconds> alone;  ///< by call: the time of one run by itself
-    std::int64_t transfers = 0;
   };
 
   /// The model must outlive the step, and all be on one cluster. Requires a size above 0 and two ranks.

@@ -178,9 +178,10 @@ Page bandwidth_page(std::span<const CurveFamily> families) {
     page.statements.push_back(
         {"Not shown", fmt::format("{} more; --format csv lists all.", families.size() - most_galleries)});
   }
-  page.statements.push_back({"How sure",
-                             "This is extrapolation from the description of the hardware, and from a calibration if "
-                             "one is given. A [workload] would show what the bandwidth is worth to a job."});
+  page.statements.push_back(
+      {"How sure",
+       "This is extrapolation from the description of the hardware, and from any calibration that is "
+       "named above. A [workload] would show what the bandwidth is worth to a job."});
   return page;
 }
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
+#include <algorithm>
 
 #include "core/rounded.hpp"
 #include "report/capacity/plan_report.hpp"
@@ -34,14 +34,12 @@ void add_simulation(const CapacityPlan& plan, const SimulatedStep& step, Documen
   }
   table.rows.push_back({"all", by_rule.value(), on_flow_times.value(), simulated.value()});
   document.tables.push_back(std::move(table));
+  const double change = (simulated - by_rule) / plan.forecast(focus).step.total();
   document.page->statements.push_back(
-      {"Second opinion",
-       fmt::format(
-           "with all {} transfers of a step simulated together{}, the compute waits {} for traffic, where this plan "
-           "counts {}. The step would be {:.1f}% {}.",
-           rounded(static_cast<double>(step.transfers)), whose, rounded(simulated), rounded(by_rule),
-           100 * std::abs((simulated - by_rule) / plan.forecast(focus).step.total()),
-           simulated > by_rule ? "longer" : "shorter")});
+      {"Second opinion", fmt::format("when the flow engine runs all calls of a step together{}, the compute waits {} "
+                                     "for traffic, where this plan "
+                                     "counts {}. That is {:+.1f}% of the step.",
+                                     whose, rounded(simulated), rounded(by_rule), 100 * change)});
 }
 
 }  // namespace ringside

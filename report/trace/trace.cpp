@@ -99,10 +99,10 @@ std::string replay_line(const ReplayedStep& replayed) {
     return fmt::format("{} ({} if no call slowed another)", rounded(waiting.together), rounded(waiting.apart));
   };
   return fmt::format(
-      "in a step of rank {} with {}, the compute waits for transfers for {}{}. In the trace it waited {}",
+      "in a step of rank {} with {}, the compute waits for transfers for {}{}. In the trace it waited {}{}",
       replayed.rank, counted(replayed.calls, "call"), words(replayed.simulated),
       replayed.on_other_hardware ? ", and on the other hardware for " + words(*replayed.on_other_hardware) : "",
-      rounded(replayed.measured));
+      rounded(replayed.measured), replayed.includes_late_ranks ? ", which may include waiting for other ranks" : "");
 }
 
 Table replay_table(const ReplayedStep& replayed) {

@@ -54,6 +54,25 @@ TEST_F(CapacityCommand, AListedStepIsItsComputePlusThePredictedCalls) {
   EXPECT_GT(row["step_time_s_high"], step);
 }
 
+TEST_F(CapacityCommand, TheSimulatedStepMeetsTheRuleUntilCallsMeetOnALink) {
+  const auto waits = [&](const std::string& text, int row) {
+    return answer(text, {"--engine", "flow"})["simulated_step"][row];
+  };
+  const double call = Case{cluster}.simulate(gibibytes(1)).timing.total().value();
+  EXPECT_NEAR(waits(listed, 0)["simulated_s"], 3 * call, 0.01 * call);
+  EXPECT_NEAR(waits(listed + "overlap = 0.75\n", 0)["simulated_s"], 0.75 * call, 0.01 * call);
+  // Behind 1 ms of compute, only so much can hide.
+  const json short_step = answer(listed + "overlap = 1\n", {"--engine", "flow", "--set", "workload.compute_time=1ms"});
+  EXPECT_NEAR(short_step["simulated_step"][0]["simulated_s"], 3 * call - 0.001, 0.01 * call);
+  // The rule lets the first hide, and charges the second only its own time. In fact they start together.
+  const json both =
+      waits(listed + "overlap = 1\n[[workload.collective]]\nname = 'all_reduce'\nsize = '1G'\nkind = 'ep'\n", 1);
+  EXPECT_EQ(both["kind"], "ep");
+  EXPECT_NEAR(both["rule_on_flow_times_s"], call, 0.01 * call);
+  EXPECT_NEAR(both["simulated_s"], 2 * call, 0.25 * call);
+  EXPECT_THAT(run_on(cluster, {"--engine", "flow"}).err, HasSubstr("add a [workload]"));
+}
+
 TEST_F(CapacityCommand, TheAnchorIsMetAndWhatDiffersFromItIsLabelled) {
   const json output = answer(llama + anchor, {"--set", "workload.global_batch=128", "--vary", "cluster.nodes=2,4",
                                               "--vary", "cluster.network.nics_per_node=8,1"});
@@ -172,6 +191,7 @@ TEST_F(CapacityCommand, OptionsShareAWorkloadAndAreSizedToEqualTerms) {
   EXPECT_THAT(nodes("budget"), ElementsAre(4, 8));
   EXPECT_THAT(nodes("power"), ElementsAre(4, 6));
   EXPECT_THAT(nodes("budget=300"), ElementsAre(3, 6));
+  EXPECT_THAT(run_on(listed + prices, {"--equal", "budget=1e9"}).err, HasSubstr("stops at the limit of 262144 GPUs"));
   EXPECT_THAT(run_on(llama, {other, "--equal", "budget"}).err, HasSubstr("needs the cost of every option"));
   EXPECT_EQ(run_on(first, {scratch.write("typo.toml", "[cluster]\nnodse = 1")}).status, 2);
 }

@@ -42,6 +42,7 @@ TEST(Units, SizesAreBinaryAsInNcclTests) {
 
 TEST(Units, TimesNeedAUnit) {
   EXPECT_DOUBLE_EQ(parse_duration("2.5 us", {}).value(), 2.5e-6);
+  EXPECT_DOUBLE_EQ(parse_duration("8\u00a0ms", {}).value(), 8e-3);
   EXPECT_DOUBLE_EQ(parse_duration("8ms", {}).value(), 8e-3);
   EXPECT_THROW((void)parse_duration("2.5", {}), InputError);
 }

@@ -125,7 +125,7 @@ TEST(Locate, SaysWhatOneRoundCannotTellApartAndPrintsTheTest) {
   // A healthy run has 100 GB/s x 2 x 15 / 16 = 187.5, less 0.02% for latency; the others' median is 0.5% lower.
   EXPECT_THAT(location.findings.at(0).summary,
               HasSubstr("pair h2 and h3 is slow: its run reaches 50% of the healthy rate (busbw 93.73 GB/s against "
-                        "186.5); the data cannot tell it from host h2, host h3. To tell them apart: "));
+                        "186.5 at 8 GiB); the data cannot tell it from host h2, host h3. To tell them apart: "));
   EXPECT_THAT(location.suspects.at(0).next_test,
               HasSubstr("--plan pairs --rounds 4 --collective all_reduce --hosts h2,h3,h0,h1 --per-node 8"));
 }

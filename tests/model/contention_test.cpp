@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <sstream>
+
+#include "model/flow/step.hpp"
 #include "tests/support/case.hpp"
 #include "tests/support/fabrics.hpp"
 
@@ -55,6 +58,22 @@ TEST(Contention, GroupsShareWhatTheyCross) {
   // Four pairs, each with one rank under either leaf.
   expect_ms(singles(8, "nodes_per_leaf = 4\noversubscription = 4") + forced_ring("group_stride = 4"), all_gather,
             4 * 500.0 / 50);
+}
+
+TEST(FlowStep, ACallBehindComputeSlowsOneThatTheComputeWaitsFor) {
+  // Either call alone takes T on the same slow NIC. The first has half of its bytes left when the second starts, so
+  // they share for T, and the second then needs T / 2 more. The first is done before it is needed.
+  Case cluster{singles(4) + forced_ring() + fault("node2/nic0", "efficiency = 0.1")};
+  Predictor& predictor = cluster.model.predictor(all_gather, cluster.warnings);
+  const Seconds alone = cluster.simulate(gigabyte, all_gather).timing.total();
+  FlowStep step;
+  step.add_run({step.add_call(cluster.model, predictor, gigabyte), 0, {}, alone * 2});
+  step.add_run({step.add_call(cluster.model, predictor, gigabyte), 1, alone / 2, alone / 2});
+  std::ostringstream progress;
+  const FlowStep::Waits waits = step.simulate(progress);
+  EXPECT_EQ(waits.together[0], Seconds{});
+  EXPECT_NEAR(waits.together[1] / alone, 1.5, 0.02);
+  EXPECT_NEAR(waits.apart[1] / alone, 1, 0.001);
 }
 
 TEST(Contention, AnotherJobTakesItsFairShareAndNoMore) {

@@ -99,6 +99,46 @@ TEST(Pipeline, ADeadlockIsAnErrorAndNoResult) {
   EXPECT_THROW(std::ignore = simulate(FlowSet{stuck.graph}, {}), std::logic_error);
 }
 
+/// Calls 0 and 1 each send 10 B over one link of 10 B/s.
+std::vector<double> task_ends(std::vector<FlowTask> program) {
+  Flows calls{10};
+  calls.add(10, {{0}}, 0, 0).add(10, {{0}}, 0, 1);
+  std::vector<double> ends;
+  for (const Seconds end : simulate(FlowSet{calls.graph}, {.program = std::move(program)}).task_ends)
+    ends.push_back(end.value());
+  return ends;
+}
+
+TEST(Program, ACallWaitsForOtherCallsAndSharesWithThoseThatRun) {
+  using testing::DoubleNear;
+  const auto expect = [](const std::vector<FlowTask>& program, const std::vector<double>& ends) {
+    EXPECT_THAT(task_ends(program), Pointwise(DoubleNear(1e-6), ends));
+  };
+  expect({{.call = 0}, {{0}, Seconds{2}}, {{1}, {}, 1}}, {1, 3, 4});
+  // The first has 5 B left when the second starts. They share for 1 s, and the second sends its last 5 B alone.
+  expect({{.call = 0}, {{}, Seconds{0.5}, 1}, {{0, 1}}}, {1.5, 2, 2});
+  // One call runs its tasks in turn.
+  expect({{.call = 0}, {{}, Seconds{0.5}, 0}}, {1, 2});
+}
+
+TEST(Folding, LeavesOneStreamForEachWayOfMeetingTheSlowHost) {
+  // Each of 20 hosts sends 1 B to each other, on links of 19 B/s; host 0 sends at half of that. The others are done
+  // after 1 s, and host 0 after 2 s.
+  constexpr int hosts = 20;
+  Flows all{};
+  for (int link = 0; link < 2 * hosts; ++link) all.graph.add_resource(Bandwidth{link == 0 ? 9.5 : 19});
+  for (int pair = 0; pair < hosts * hosts; ++pair) {
+    if (pair / hosts != pair % hosts) all.add(1, {{pair / hosts}, {hosts + pair % hosts}});
+  }
+  const FlowSet folded{all.graph, 16};
+  EXPECT_EQ(folded.size(), 3);
+  const SimulationResult result = simulate(folded, {});
+  EXPECT_EQ(result.messages, hosts * (hosts - 1));
+  for (int job = 0; job < result.messages; ++job)
+    EXPECT_NEAR(result.jobs[job].end.value(), job < hosts - 1 ? 2 : 1, 1e-6);
+  for (const Bytes carried : result.carried) EXPECT_NEAR(carried.value(), 19, 1e-6);
+}
+
 /// Rates are max-min fair if and only if they fit, and each flow is the fastest on some full link (Bertsekas and
 /// Gallager, Data Networks, 6.5.2).
 void expect_fair(const FlowSet& set, const FairShare& sharing, const std::vector<StreamId>& sending) {

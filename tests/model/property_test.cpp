@@ -201,7 +201,7 @@ TEST_P(RandomCluster, TheFlowEngineTimesEveryTransferAndFillsNoLinkBeyondItsRate
                      parameters};
     };
     // So small a message is not cut into pieces.
-    const FlowResult tiny = run_of(kibibytes(1)).simulate();
+    const FlowResult tiny = run_of(bytes(128)).simulate();
     int listed = 0;
     for (const Phase& phase :
          make_schedule(option.algorithm, collective, cluster.model.graphs().layout, tiny.timing.channels).phases) {
@@ -213,6 +213,30 @@ TEST_P(RandomCluster, TheFlowEngineTimesEveryTransferAndFillsNoLinkBeyondItsRate
     EXPECT_NEAR(static_cast<double>(large.transfers), run.transfers(), 0.5);
     EXPECT_LE(large.links.at(0).busy, 1.001);
   });
+}
+
+TEST(Folding, GivesTheTimesOfASimulationOfEveryStream) {
+  for (const std::string& text :
+       {dgx(4), dgx(5, "nodes_per_leaf = 2\noversubscription = 2\n") + fault("node1/nic0", "efficiency = 0.3"),
+        dgx(4) + job("group_stride = 4") + fault("node2/gpu1/nvlink", "latency = '5 us'"),
+        hosts(6, "L40S", 4) + nics(1, 100),
+        singles(20, "nodes_per_leaf = 4\noversubscription = 2\n") + job("nodes = 18") +
+            "[[other_job]]\nsize = '1M'\n"}) {
+    SCOPED_TRACE(text);
+    Case cluster{text};
+    const Parameters& parameters = cluster.scenario.parameters;
+    for (const Collective collective : {Collective::all_reduce, Collective::broadcast, Collective::alltoall}) {
+      Predictor& predictor = cluster.model.predictor(collective, cluster.warnings);
+      for (const Bytes size : {kibibytes(64), mebibytes(8)}) {
+        const auto [algorithm, protocol] = predictor.choose(size, parameters);
+        const FlowRun run{
+            {&cluster.model, &predictor.compiled(algorithm), protocol, size}, predictor.background(), parameters};
+        // A run that is traced is not folded.
+        EXPECT_NEAR(run.simulate().timing.total() / run.simulate(true).timing.total(), 1, 1e-3)
+            << collective_names[collective] << " of " << format_size(size);
+      }
+    }
+  }
 }
 
 TEST(AllPairsByHost, IsTheSumOfItsTransfersOnLargeFabricsWithDeadParts) {

@@ -25,6 +25,16 @@ TEST(Report, TextAlignsColumnsAndMarksAllElseAsComment) {
             "# Note\n");
 }
 
+TEST(Report, RowsThatAreMadeOnDemandLookLikeStoredOnes) {
+  const Document stored = sample_document("a name");
+  Document on_demand = stored;
+  on_demand.tables[0].rows.clear();
+  on_demand.tables[0].rows_to_make = 1;
+  on_demand.tables[0].make_row = [&](std::size_t row) { return stored.tables[0].rows.at(row); };
+  for (const Format format : {Format::text, Format::csv, Format::json, Format::html})
+    EXPECT_EQ(render(on_demand, format), render(stored, format));
+}
+
 TEST(Report, ANumberThatRoundsToZeroHasNoSign) {
   EXPECT_EQ(cell_text(-0.04, 1), "0.0");
   EXPECT_EQ(cell_text(-0.06, 1), "-0.1");

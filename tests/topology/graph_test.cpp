@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <set>
+
 #include "tests/support/case.hpp"
 #include "topology/host_paths.hpp"
 
@@ -55,6 +57,25 @@ TEST(Graph, AnNvlinkDomainSharesOneSwitch) {
   EXPECT_EQ(racks.scenario.topology().count_of(DeviceKind::nvswitch), 2);
   EXPECT_THAT(names_along(racks, 0, 71, NicChoice::own), ElementsAre("node0/gpu0/nvlink", "node17/gpu3/nvlink"));
   EXPECT_EQ(racks.model.router().transport(71, 72), Transport::network);
+}
+
+TEST(Graph, EachLinkLeavesTheDeviceThatListsIt) {
+  const Case racks{hosts(5, "GB200", 2, "nvlink_domain = 4") + nics(2, 400) + "nodes_per_leaf = 2\n" +
+                   "[[fault]]\nlink = 'node3/nic1'\nefficiency = 0.5\n"};
+  const Topology& topology = racks.scenario.topology();
+  std::vector<LinkId> listed;
+  for (DeviceId device = 0; device < topology.device_count(); ++device) {
+    for (const LinkId link : topology.links_from(device))
+      EXPECT_EQ(topology.link(listed.emplace_back(link)).from, device);
+  }
+  EXPECT_EQ(std::ssize(listed), topology.link_count() - 2 * std::ssize(topology.wiring().trunks));
+  const auto ends_of = [&](const std::string& name) {
+    const Link link =
+        topology.link(*std::ranges::find(listed, name, [&](LinkId id) { return topology.link_name(id); }));
+    return std::set{topology.device_name(link.from), topology.device_name(link.to)};
+  };
+  EXPECT_EQ(ends_of("node4/gpu1/nvlink"), (std::set<std::string>{"node4/gpu1", "nvswitch2"}));
+  EXPECT_EQ(ends_of("node3/nic1"), (std::set<std::string>{"node3/nic1", "leaf3"}));
 }
 
 TEST(Graph, PxnKeepsTrafficOnTheReceiversRail) {

@@ -95,6 +95,19 @@ class ByHand(TraceTest):
         self.assertNear([result["ranks"][0][key] for key in keys], [900, 700, 200, 500, 200])
         self.assertNear([result["ranks"][1][key] for key in keys], [200, 150, 150, 0, 200])
 
+    def test_a_replayed_step_keeps_the_compute_and_simulates_the_transfers(self):
+        # The compute waits for the first call. The second has 1 ms of compute beside it, and the third 100 ms.
+        calls = [nccl(start, time, size=1024 * MIB) for start, time in ((0, 9000), (10_000, 9000), (20_000, 9000))]
+        compute = [event("kernel", "gemm", start, time) for start, time in ((9000, 2000), (19_000, 101_000))]
+        last = nccl(120_000, 9000, size=1024 * MIB)
+        self.write(*(trace_of(rank, [*calls, *compute, last]) for rank in (0, 1)))
+        (self.folder / "host.toml").write_text('[cluster]\nnodes = 1\ngpu = "H100"\ngpus_per_node = 2\n')
+        alone = self.cli("host.toml", "-b", "1G", "-e", "1G", "--engine", "flow", "--format", "json")
+        call = json.loads(alone.stdout)["results"][0]["time_us"]
+        step = self.trace("--scenario", "host.toml", "--engine", "flow")["simulated_step"][0]
+        self.assertNear([step["measured_us"], step["simulated_us"]], [3 * 9000 - 1000, 3 * call - 1000], 5)
+        self.assertIn("give --scenario", self.cli("trace", self.traces, "--engine", "flow", status=2).stderr)
+
     def test_other_libraries_count_as_communication_apart_from_nccl(self):
         vllm = event("kernel", "void vllm::cross_device_reduce_1stage<half, 2>(int)", 50, 100)
         deepep = event("kernel", "void dpsk::ep::internode::dispatch<4>(int)", 200, 40)

@@ -103,6 +103,12 @@ class Rules(TuneTest):
         self.add(TREE, times())
         self.assertIn("The default is right", self.tune("runs.csv")["conclusion"])
 
+    def test_wild_noise_does_not_speak_for_the_default(self):
+        for factor in (1, 3, 0.4):
+            for setting in ("", TREE):
+                self.add(setting, {size: time * factor for size, time in times().items()})
+        self.assertIn("no answer", self.tune("runs.csv")["conclusion"])
+
     def test_a_small_gain_needs_repeats(self):
         self.add("", times(), repeats=1)
         self.add(TREE, times(0.85), repeats=1)

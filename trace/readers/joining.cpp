@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <map>
-#include <regex>
 #include <set>
 
 #include "core/name_ranges.hpp"
+#include "core/regex.hpp"
 #include "model/routing/communicator.hpp"
 #include "trace/readers/trace_files.hpp"
 
@@ -45,10 +45,10 @@ bool rank_by_widest_communicator(std::vector<Recording>& recordings) {
 
 /// Returns false unless the name of each file that does not say its rank has one, as "rank3.json" does.
 bool rank_by_file_names(std::vector<Recording>& recordings) {
-  static const std::regex pattern{R"(rank[-_]?(\d{1,5})(\D|$))", std::regex::icase};
+  static const Regex pattern{R"(rank[-_]?(\d{1,5})(\D|$))", Regex::Letters::any_case};
   return std::ranges::all_of(recordings, [](Recording& recording) {
-    std::smatch match;
-    if (!recording.rank && std::regex_search(recording.file, match, pattern)) recording.rank = std::stoi(match[1]);
+    const std::vector<Regex::Match> matches = pattern.matches_in(recording.file);
+    if (!recording.rank && !matches.empty()) recording.rank = std::stoi(matches.front()[1]);
     return recording.rank.has_value();
   });
 }
