@@ -131,6 +131,7 @@ struct TraceOutcome {
   TraceAnalysis analysis;
   bool lists_calls = false;
   std::optional<ReplayedStep> replayed;
+  std::string workload_file;
 };
 
 /// A setting that is worth measuring, or measuring again.
@@ -164,7 +165,7 @@ struct TuneOutcome {
   [[nodiscard]] bool is_inconclusive() const {
     const auto of_default = [](const FailedSetting& each) { return each.setting.empty(); };
     return tuning.rules.empty() &&
-           (tuning.compared == 0 || (race && race->is_cut_short) || std::ranges::any_of(contests.failed, of_default));
+           (tuning.compared == 0 || tuning.is_too_noisy() || (race && race->is_cut_short) || std::ranges::any_of(contests.failed, of_default));
   }
 };
 

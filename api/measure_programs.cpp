@@ -30,22 +30,22 @@ std::string own_worker(const api::Caller& caller, Backend backend) {
   return beside.empty() ? find_program(name) : beside;
 }
 
-std::string worker_of(const api::MeasureRequest& given, const api::Caller& caller, const Request& request) {
+std::string worker_of(const api::MeasureRequest& given, Context& context, const Request& request) {
   std::string name{worker_names[request.backend]};
   if (!given.mpijob.empty()) return given.worker.empty() ? name : given.worker;
-  if (std::string found = given.worker.empty() ? own_worker(caller, request.backend) : find_program(given.worker);
+  if (std::string found = given.worker.empty() ? own_worker(context.caller, request.backend) : find_program(given.worker);
       !found.empty())
     return found;
   if (!given.worker.empty() && may_be_elsewhere(given, request)) return given.worker;
   if (!given.worker.empty()) throw InputError{{"--worker " + given.worker}, "is no program; check the path"};
-  if (only_plans(given)) return name;
   const bool is_mpi = request.backend == Backend::mpi;
-  throw InputError{{},
-                   fmt::format("{0} is neither beside predict-cli nor on PATH; give --tool with the folder of {1}, or "
-                               "install the package {0}, or install {2} "
-                               "and build again",
-                               name, is_mpi ? "OSU or IMB" : "nccl-tests",
-                               is_mpi ? "an MPI library with its headers" : "CUDA and NCCL")};
+  const std::string missing = fmt::format(
+      "{0} is neither beside predict-cli nor on PATH; give --tool with the folder of {1}, or install the package {0}, "
+      "or install {2} and build again",
+      name, is_mpi ? "OSU or IMB" : "nccl-tests", is_mpi ? "an MPI library with its headers" : "CUDA and NCCL");
+  if (!only_plans(given)) throw InputError{{}, missing};
+  context.warnings.add({}, "the plan needs its worker where it runs, and here " + missing);
+  return name;
 }
 
 /// nccl-tests has no "-g all". The GPUs can be counted only for a launch on this host.
@@ -107,7 +107,7 @@ std::vector<Round> plan_with_tools(const api::MeasureRequest& given, Context& co
           {}, fmt::format("Ringside's own worker measures, and not the nccl-tests on PATH ({})", error.what()));
     }
   }
-  request.tools.worker = worker_of(given, context.caller, request);
+  request.tools.worker = worker_of(given, context, request);
   return make_plan(request);
 }
 

@@ -67,6 +67,7 @@ TraceOutcome execute(const api::TraceRequest& request, Context& context) {
   if (!request.scenario.empty() && !has_room_for_workload)
     context.warnings.add({"-o"}, "the scenario has a [workload] already, so the file has only the new one");
   write_workload(request, outcome.analysis, has_room_for_workload, context.warnings);
+  outcome.workload_file = request.output;
   return outcome;
 }
 

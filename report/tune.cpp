@@ -9,7 +9,6 @@
 #include "render/page.hpp"
 #include "report/heading.hpp"
 #include "report/reports.hpp"
-#include "tune/limits.hpp"
 
 namespace ringside {
 namespace {
@@ -94,6 +93,12 @@ std::string tuning_conclusion(const TuneOutcome& outcome) {
     return "Nothing was compared: that takes good runs of one job at the same sizes, with the default and with another "
            "setting. A log shows its variables under NCCL_DEBUG=INFO, and a CSV file in the column env.";
   }
+  if (tuning.is_too_noisy()) {
+    return fmt::format(
+        "No rule, and no answer: the launches are so noisy that they could hide a gain of {:.0f}%. Measure again on "
+        "idle hosts, or with more launches.",
+        saved_percent(tuning.resolution));
+  }
   if (outcome.is_inconclusive())
     return "No rule, and no verdict: the race was cut short, or a run of the default failed.";
   if (!tuning.rules.empty()) {
@@ -111,12 +116,6 @@ std::string tuning_conclusion(const TuneOutcome& outcome) {
     return "No rule: a setting wins at some sizes, but it holds for a whole job, and not all sizes are known to gain.";
   if (!tuning.unproven.empty())
     return "No rule yet: some settings look faster, but not beyond the noise. Launch them and the default again.";
-  if (tuning.resolution > widest_conclusive_noise) {
-    return fmt::format(
-        "No rule, and no answer: the launches are so noisy that they could hide a gain of {:.0f}%. Measure again on "
-        "idle hosts, or with more launches.",
-        saved_percent(tuning.resolution));
-  }
   return fmt::format(
       "The default is right: no setting that was measured beats it beyond the noise, which could hide a gain of "
       "{:.0f}%.",

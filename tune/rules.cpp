@@ -144,6 +144,10 @@ bool has_lists_by_collective(const TuningRule& rule) {
   }
 }
 
+bool Tuning::is_too_noisy() const {
+  return rules.empty() && !has_barred_win && unusable.empty() && resolution > widest_conclusive_noise;
+}
+
 Tuning tuning_from(std::span<const Standings> standings) {
   Tuning tuning;
   std::set<Collective> collectives;

@@ -37,6 +37,9 @@ struct Tuning {
   std::size_t compared = 0;     ///< pairs of a setting and a size
   bool has_barred_win = false;  ///< a setting won, but failed elsewhere or lost on a job that a rule would hit too
   double resolution = 0;        ///< a smaller gain would not even look real, at the median size
+
+  /// Nothing won, but that does not speak for the default.
+  [[nodiscard]] bool is_too_noisy() const;
 };
 
 /// Before 2.24, NCCL_ALGO and NCCL_PROTO cannot name a collective. An unknown release is taken to be newer.

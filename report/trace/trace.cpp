@@ -146,6 +146,7 @@ std::vector<Statement> first_lines(const TraceOutcome& outcome) {
   if (analysis.repricing) lines.push_back({"On the other hardware", repricing_line(analysis, *analysis.repricing)});
   if (outcome.replayed) lines.push_back({"Simulated", replay_line(*outcome.replayed)});
   if (const auto advice = advice_line(analysis)) lines.push_back({"What to do first", *advice});
+  if (!outcome.workload_file.empty()) lines.push_back({"The workload", "written to " + outcome.workload_file});
   return lines;
 }
 

@@ -1,6 +1,7 @@
 """`measure` and `accept` with stand-ins for a site's launcher and benchmarks. Nothing here asserts a time."""
 
 import json
+import shutil
 import signal
 import subprocess
 import time
@@ -34,6 +35,12 @@ class SiteTools(StandInTest):
             "has no test of reduce", self.cli(*NCCL, "--tool", self.tools, "--collective", "reduce", status=2).stderr
         )
         self.assertIn("found no /absent/all_reduce_perf", self.cli(*NCCL, "--tool", "/absent", status=2).stderr)
+
+    def test_a_dry_run_warns_of_a_missing_worker(self):
+        alone = shutil.copy(PROGRAM, self.folder)
+        command = [alone, "measure", "--backend", "mpi", "--dry-run"]
+        done = subprocess.run(command, env={"PATH": str(self.tools)}, capture_output=True, text=True, check=True)
+        self.assertIn("ringside-mpi is neither beside predict-cli nor on PATH", done.stderr)
 
     def test_a_build_without_mpi_is_refused_for_several_processes(self):
         (self.tools / "all_reduce_perf").unlink()

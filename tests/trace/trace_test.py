@@ -346,6 +346,7 @@ class MadeUp(TraceTest):
 
     def test_capacity_takes_the_workload_and_gives_the_step_again(self):
         result = self.judge(Job(dp=2, tp=8, noise=0), "-o", "job.toml")
+        self.assertIn("written to again.toml", self.cli("trace", self.traces, "-o", "again.toml", status=None).stdout)
         calls = tomllib.loads((self.folder / "job.toml").read_text())["workload"]["collective"]
         found = [
             (call["size"], call["count"], call.get("group_size"), call.get("group_stride"), call.get("overlap"))

@@ -107,7 +107,8 @@ class Rules(TuneTest):
         for factor in (1, 3, 0.4):
             for setting in ("", TREE):
                 self.add(setting, {size: time * factor for size, time in times().items()})
-        self.assertIn("no answer", self.tune("runs.csv")["conclusion"])
+        self.assertIn("no answer", self.tune("runs.csv", "-o", "rules.conf", status=3)["conclusion"])
+        self.assertFalse((self.folder / "rules.conf").exists())
 
     def test_a_small_gain_needs_repeats(self):
         self.add("", times(), repeats=1)
