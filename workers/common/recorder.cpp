@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <iostream>
+#include <sstream>
 #include <utility>
 
 #include "core/file.hpp"
@@ -22,7 +23,11 @@ constexpr Seconds pause_between_saves{1};
 /// nccl-tests fails a run below this share of NCCL_TESTS_MIN_BW.
 constexpr double share_of_least_busbw = 0.9;
 
-std::string json_of(const Observation& run) { return render(runs_document({&run, 1}), Format::json); }
+std::string json_of(const Observation& run) {
+  std::ostringstream out;
+  write_json(out, runs_document({&run, 1}));
+  return std::move(out).str();
+}
 
 }  // namespace
 

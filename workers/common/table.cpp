@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <sstream>
 
 #include "core/date.hpp"
 #include "core/statistics.hpp"
@@ -26,7 +27,14 @@ std::string heading(const Benchmark& benchmark) {
       units.substr(0, units.rfind(')') + 1));
 }
 
-std::string comments(std::vector<std::string> lines) { return render({.heading = std::move(lines)}, Format::text); }
+/// Not through `render`, which would link every format into the worker.
+std::string as_text(const Document& document) {
+  std::ostringstream out;
+  write_text(out, document);
+  return std::move(out).str();
+}
+
+std::string comments(std::vector<std::string> lines) { return as_text({.heading = std::move(lines)}); }
 
 std::string parameter_line(const Benchmark& benchmark, const Observation& run) {
   const auto [smallest, largest] = std::ranges::minmax_element(benchmark.sweep.sizes);
@@ -137,7 +145,7 @@ std::string overheads_text(const Observation& run) {
   Table table = overheads_table(run);
   table.title = "Overheads: the median time with a construct less the time without it, on " +
                 counted(run.ranks.value_or(1), "rank") + " at once";
-  return comments({""}) + render({.tables = {std::move(table)}}, Format::text) + notes_text(run);
+  return comments({""}) + as_text({.tables = {std::move(table)}}) + notes_text(run);
 }
 
 }  // namespace ringside
