@@ -158,7 +158,7 @@ class Topology {
   /// Host 0's devices of a kind, in order.
   [[nodiscard]] std::vector<DeviceId> first_host_devices(DeviceKind kind) const;
   /// Without trunks.
-  [[nodiscard]] std::vector<LinkId> links_from(DeviceId device) const;
+  [[nodiscard]] std::vector<LinkId> links_from(DeviceId id) const;
 
   /// Breadth-first search over the usable links: for each device reached, the link that reaches it.
   [[nodiscard]] std::map<DeviceId, LinkId> search(DeviceId start, const std::function<bool(LinkId)>& usable) const;

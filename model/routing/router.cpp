@@ -125,24 +125,27 @@ void Router::add_switch_leg(Rank rank, bool upward, Route& route) const {
     route.links.push_back({topology().on_host(communicator_.host_of(rank), upward ? link : reversed(link))});
 }
 
-const NicLeg& Router::add_leg(const NicLeg& leg, Rank rank, Route& route) const {
+void Router::add_leg(const NicLeg& leg, Rank rank, Route& route) const {
   const int host = communicator_.host_of(rank);
   for (const auto& [link, weight] : leg.links) route.links.push_back({topology().on_host(host, link), weight});
   route.transport = Transport::network;
   route.type = std::max(route.type, leg.type);
   route.staged = route.staged || leg.staged;
-  return leg;
 }
 
 const NicLeg& Router::trace_exit(Rank from, int receiver_slot, NicChoice choice, Route& route) const {
   route.clear();
   const NicAccess& access = hosts_[communicator_.index_of(from)]->nics();
-  return add_leg(access.sending(communicator_.slot_of(from), receiver_slot, possible(choice)), from, route);
+  const NicLeg& leg = access.sending(communicator_.slot_of(from), receiver_slot, possible(choice));
+  add_leg(leg, from, route);
+  return leg;
 }
 
 const NicLeg& Router::trace_entry(Rank to, Route& route) const {
   route.clear();
-  return add_leg(hosts_[communicator_.index_of(to)]->nics().receiving(communicator_.slot_of(to)), to, route);
+  const NicLeg& leg = hosts_[communicator_.index_of(to)]->nics().receiving(communicator_.slot_of(to));
+  add_leg(leg, to, route);
+  return leg;
 }
 
 int Router::slot_on_rail(Rank from, Rank to) const {

@@ -121,7 +121,7 @@ class Router {
   [[nodiscard]] const HostRoutes& healthy_of(Rank rank) const {
     return *healthy_[communicator_.gpu_set_of(communicator_.index_of(rank))];
   }
-  const NicLeg& add_leg(const NicLeg& leg, Rank rank, Route& route) const;
+  void add_leg(const NicLeg& leg, Rank rank, Route& route) const;
   void add_switch_leg(Rank rank, bool upward, Route& route) const;
   void trace_ranks(Rank from, Rank to, NicChoice choice, Route& route, PathSpread spread) const;
   void trace_to_switch(Endpoint from, Endpoint to, Route& route) const;

@@ -4,20 +4,6 @@
 #include <utility>
 
 namespace ringside {
-namespace {
-
-Flow flow_of(const Transfer& transfer) {
-  return {transfer.from, transfer.to, transfer.blocks.count, 1, transfer.reduces, transfer.nic, transfer.blocks.stripe};
-}
-
-/// The demand of a pattern whose transfers together make one hop.
-Chain single_hop_demand(const Pattern& pattern, DemandSink& sink) {
-  Chain longest;
-  pattern.transfers([&](const Transfer& transfer) { longest = longer(longest, sink.add(flow_of(transfer))); });
-  return longest;
-}
-
-}  // namespace
 
 void RingPass::send_round(int step, const TransferSink& sink) const {
   const std::vector<Rank>& order = *order_;
@@ -95,7 +81,16 @@ void Exchange::transfers(const TransferSink& sink) const {
   }
 }
 
-Chain Exchange::demand(DemandSink& sink) const { return single_hop_demand(*this, sink); }
+Chain Exchange::demand(DemandSink& sink) const {
+  Chain longest;
+  for (int index = 0; index < count_; ++index) {
+    const Send send = send_(index);
+    if (send.from == send.to || send.blocks.count <= 0) continue;
+    const Flow flow{{send.from}, {send.to}, send.blocks.count, 1, reduces_, nic_, send.blocks.stripe};
+    longest = longer(longest, sink.add(flow));
+  }
+  return longest;
+}
 
 void AllPairs::transfers(const TransferSink& sink) const {
   for (Rank from = 0; from < ranks_; ++from) {
@@ -134,6 +129,14 @@ void SwitchPass::transfers(const TransferSink& sink) const {
   for (const Port& receiver : receivers_) sink({hub_, {receiver.rank}, receiver.blocks, false, 1});
 }
 
-Chain SwitchPass::demand(DemandSink& sink) const { return single_hop_demand(*this, sink); }
+Chain SwitchPass::demand(DemandSink& sink) const {
+  // The way in and the way out together make one hop.
+  Chain longest;
+  transfers([&](const Transfer& each) {
+    longest = longer(longest,
+                     sink.add({each.from, each.to, each.blocks.count, 1, each.reduces, each.nic, each.blocks.stripe}));
+  });
+  return longest;
+}
 
 }  // namespace ringside

@@ -66,6 +66,7 @@ std::vector<Seconds> simgrids_ends(const Topology& topology, const std::vector<E
     s4u::Engine::set_config(setting);
   s4u::NetZone* zone = s4u::create_full_zone("cluster");
   std::vector<s4u::Link*> links;
+  links.reserve(topology.link_count());
   for (LinkId id = 0; id < topology.link_count(); ++id)
     links.push_back(zone->create_link(std::to_string(id), rate_of(topology.link(id)).value())->seal());
   std::vector<std::pair<s4u::Host*, s4u::Host*>> pairs;

@@ -41,7 +41,7 @@ class Dragonfly final : public Fabric {
 
   void route(DeviceId from, DeviceId to, PathHash hash, double weight, std::vector<LinkShare>& links) const override {
     if (from / size_ == to / size_) {
-      links.push_back({local_link(from, to), weight});
+      links.emplace_back(local_link(from, to), weight);
       return;
     }
     const int first = hash ? pick(*hash, lanes_) : 0;
@@ -49,9 +49,9 @@ class Dragonfly final : public Fabric {
     for (int lane = first; lane < first + count; ++lane) {
       const DeviceId out = gateway(from / size_, to / size_, lane);
       const DeviceId in = gateway(to / size_, from / size_, lane);
-      if (out != from) links.push_back({local_link(from, out), weight / count});
-      links.push_back({global_link(from / size_, to / size_, lane), weight / count});
-      if (in != to) links.push_back({local_link(in, to), weight / count});
+      if (out != from) links.emplace_back(local_link(from, out), weight / count);
+      links.emplace_back(global_link(from / size_, to / size_, lane), weight / count);
+      if (in != to) links.emplace_back(local_link(in, to), weight / count);
     }
   }
 
@@ -97,9 +97,10 @@ class Dragonfly final : public Fabric {
   }
 
   void join_groups(int lower, int upper, Bandwidth rate) {
-    for (int lane = 0; lane < lanes_; ++lane)
+    for (int lane = 0; lane < lanes_; ++lane) {
       wiring_.connect(gateway(lower, upper, lane), gateway(upper, lower, lane), rate,
                       lanes_ > size_ ? lane / size_ : -1);
+    }
   }
 
   int nodes_per_switch_;

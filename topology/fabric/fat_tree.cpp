@@ -40,6 +40,7 @@ void FatTree::wire_upward(std::size_t tier, int width, DeviceId first, DeviceId 
   const auto& [nodes, parents, lanes, rate] = shape_.tiers[tier];
   int earlier_pods = 0;
   for (std::size_t below = 1; below < tier; ++below) earlier_pods += block_count(below);
+  wiring_.links.reserve(wiring_.links.size() + 2UL * block_count(tier) * (width * parents * lanes + 1));
   std::vector<Block>& blocks = blocks_.emplace_back(block_count(tier));
   for (int index = 0; index < std::ssize(blocks); ++index) {
     Block& block = blocks[index];
@@ -72,11 +73,11 @@ void FatTree::route(DeviceId from, DeviceId to, PathHash hash, double weight, st
       const FatTreeTier& cabling = shape_.tiers[tier];
       const auto choose = [&](int count) { return pick(*(hash = mixed(hash.value_or(0), tier)), count); };
       port = port * cabling.parents + choose(cabling.parents);
-      links.push_back({up.first_cable + 2 * (port * cabling.lanes + choose(cabling.lanes)), weight});
-      links.push_back({reversed(down.first_cable + 2 * (port * cabling.lanes + choose(cabling.lanes))), weight});
+      links.emplace_back(up.first_cable + 2 * (port * cabling.lanes + choose(cabling.lanes)), weight);
+      links.emplace_back(reversed(down.first_cable + 2 * (port * cabling.lanes + choose(cabling.lanes))), weight);
     } else {
-      links.push_back({up.trunk, weight});
-      links.push_back({reversed(down.trunk), weight});
+      links.emplace_back(up.trunk, weight);
+      links.emplace_back(reversed(down.trunk), weight);
     }
     from = up.parent;
     to = down.parent;
