@@ -164,8 +164,8 @@ struct TuneOutcome {
   /// No rule, and no ground to say that the default is right.
   [[nodiscard]] bool is_inconclusive() const {
     const auto of_default = [](const FailedSetting& each) { return each.setting.empty(); };
-    return tuning.rules.empty() &&
-           (tuning.compared == 0 || tuning.is_too_noisy() || (race && race->is_cut_short) || std::ranges::any_of(contests.failed, of_default));
+    return tuning.rules.empty() && (tuning.compared == 0 || tuning.is_too_noisy() || (race && race->is_cut_short) ||
+                                    std::ranges::any_of(contests.failed, of_default));
   }
 };
 

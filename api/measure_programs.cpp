@@ -33,7 +33,8 @@ std::string own_worker(const api::Caller& caller, Backend backend) {
 std::string worker_of(const api::MeasureRequest& given, Context& context, const Request& request) {
   std::string name{worker_names[request.backend]};
   if (!given.mpijob.empty()) return given.worker.empty() ? name : given.worker;
-  if (std::string found = given.worker.empty() ? own_worker(context.caller, request.backend) : find_program(given.worker);
+  if (std::string found =
+          given.worker.empty() ? own_worker(context.caller, request.backend) : find_program(given.worker);
       !found.empty())
     return found;
   if (!given.worker.empty() && may_be_elsewhere(given, request)) return given.worker;

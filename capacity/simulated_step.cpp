@@ -30,9 +30,9 @@ class StepLayout {
     }
   }
 
-  [[nodiscard]] SimulatedStep simulate(StepFactors factors, std::ostream& progress) && {
+  [[nodiscard]] SimulatedStep simulate(StepFactors factors, std::ostream& progress, Warnings& warnings) && {
     factors.interference = 0;
-    const FlowStep::Waits waits = step_.simulate(progress);
+    const FlowStep::Waits waits = step_.simulate(progress, warnings);
     SimulatedStep result{.by_rule = time_step(plan_, factors).exposed};
     for (StepCall& call : plan_.calls) call.each.time = {};
     for (std::size_t run = 0; run < owners_.size(); ++run) {
@@ -78,7 +78,7 @@ class StepLayout {
     const bool throughout = first.phase == OverlapPhase::whole_step;
     const Seconds span = throughout ? compute_ : compute_ * first.window;
     const Seconds start = first.phase == OverlapPhase::last_backward ? compute_ - span : Seconds{};
-    const auto place_of = [&](double turn) { return start + span * (turn / turns); };
+    const auto place_of = [&](double turn) { return FlowStep::Place{start + span * (turn / turns)}; };
     for (int turn = 0; turn < turns; ++turn) {
       for (const Part& part : parts) {
         const double window = throughout ? plan_.calls[part.planned].window : 1;
@@ -97,8 +97,8 @@ class StepLayout {
 
 }  // namespace
 
-SimulatedStep simulate_step(const Study& study, const Choices& design, const Forecast& forecast,
-                            std::ostream& progress) {
+SimulatedStep simulate_step(const Study& study, const Choices& design, const Forecast& forecast, std::ostream& progress,
+                            Warnings& warnings) {
   Warnings told_before;
   const Scenario scenario = scenario_of(study, design, told_before).scenario;
   CallTimes times{scenario, study.request.calibration, true};
@@ -106,7 +106,7 @@ SimulatedStep simulate_step(const Study& study, const Choices& design, const For
   const Seconds compute = forecast.step.compute - plan.update;
   StepLayout layout{plan, compute * (1 + plan.imbalance)};
   layout.add_all(times, scenario.parameters[catalog().flow.runs_in_step]);
-  return std::move(layout).simulate({.compute = compute / plan.compute}, progress);
+  return std::move(layout).simulate({.compute = compute / plan.compute}, progress, warnings);
 }
 
 }  // namespace ringside

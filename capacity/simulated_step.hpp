@@ -17,6 +17,6 @@ struct SimulatedStep {
 
 /// Requires a design with a forecast that has a step time.
 [[nodiscard]] SimulatedStep simulate_step(const Study& study, const Choices& design, const Forecast& forecast,
-                                          std::ostream& progress);
+                                          std::ostream& progress, Warnings& warnings);
 
 }  // namespace ringside

@@ -33,7 +33,7 @@ int run(std::vector<std::string> words, std::istream& in, std::ostream& out, std
   const api::Result result = std::visit(run_request, arguments->request);
   result.write(out, arguments->format);
   if (!out.flush())
-    throw InputError{{}, "cannot write to standard output; check the free space where it is redirected"};
+    throw InputError{{}, "cannot write to standard output; check the pipe, or the free space where it is redirected"};
   return result.exit_status();
 } catch (const std::exception& error) {
   // Whatever goes wrong here must not look like a verdict on the cluster.

@@ -1,34 +1,52 @@
 #include "trace/replay.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "model/flow/step.hpp"
 
 namespace ringside {
 namespace {
 
-/// Turns the rank's times into places in its step, by a clock that stands still while a replayed call is exposed.
-class ComputeClock {
- public:
-  explicit ComputeClock(std::vector<const TracedCall*> calls)
-      : by_end_{std::move(calls)}, origin_{by_end_.front()->start} {
-    std::ranges::sort(by_end_, {}, &TracedCall::end);
-    for (const TracedCall* call : by_end_) stopped_.push_back(stopped_.back() + call->exposed);
-  }
+/// Time stamps are rounded to a microsecond at worst, so kernels that overlap by less than this ran one after another.
+constexpr Seconds stamp_rounding{2e-6};
+/// A judgement: the compute waits for a call that it hides less of, even if it resumes just before that call's end.
+constexpr double least_hidden_share = 0.5;
 
-  /// A call is taken to be exposed at its end.
-  [[nodiscard]] Seconds place_at(Seconds time) const {
-    const auto next = std::ranges::upper_bound(by_end_, time, {}, &TracedCall::end);
-    const Seconds counted_until = next == by_end_.end() ? time : std::min(time, (*next)->end() - (*next)->exposed);
-    return std::max(Seconds{}, counted_until - origin_ - stopped_[next - by_end_.begin()]);
-  }
+/// To the nanosecond, so that places which differ only by the rounding of sums are equal.
+Seconds on_grid(Seconds place) { return Seconds{std::round(std::max(0.0, place.value()) * 1e9) / 1e9}; }
 
- private:
-  std::vector<const TracedCall*> by_end_;
-  Seconds origin_;
-  std::vector<Seconds> stopped_{Seconds{}};  ///< before each call
-};
+/// The calls' starts and ends as places in the step: by a clock that stands still while they run without compute.
+std::vector<FlowStep::Run> runs_of(std::span<const TracedCall* const> calls, Seconds end_of_step) {
+  std::vector<FlowStep::Run> runs;
+  // Of the calls so far, the one that ends last, and the place of that end.
+  const TracedCall* latest = calls.front();
+  Seconds reached = latest->compute_by_end - latest->compute_by_start;
+  for (const TracedCall* call : calls) {
+    if (call->start > latest->end()) {
+      reached += call->start - latest->end() + call->compute_by_end - call->compute_by_start;
+      latest = call;
+    } else if (call->end() > latest->end()) {
+      reached += call->compute_by_end - std::exchange(latest, call)->compute_by_end;
+    }
+    const auto place_at = [&](Seconds compute) { return on_grid(reached - (latest->compute_by_end - compute)); };
+    runs.push_back(
+        {.communicator = call->group,
+         .issued = {place_at(call->compute_by_start), call->start + std::min(stamp_rounding, call->duration / 2)},
+         .needed = {place_at(call->compute_by_end), call->end()}});
+  }
+  // The trace does not show what waits for a call that compute hid to its end.
+  const FlowStep::Place end{on_grid(reached + std::max(Seconds{}, end_of_step - latest->end())), latest->end()};
+  for (std::size_t index = 0; index < calls.size(); ++index) {
+    const TracedCall& call = *calls[index];
+    if (call.after_compute <= Seconds{} &&
+        call.compute_by_end - call.compute_by_start >= call.duration * least_hidden_share)
+      runs[index].needed = end;
+  }
+  return runs;
+}
 
 class StepReplay {
  public:
@@ -49,11 +67,11 @@ class StepReplay {
       result.measured += exposed_part(*call, whole.transfer);
       result.includes_late_ranks = result.includes_late_ranks || !whole.is_complete;
     }
-    for (const TracedCall& call : rank.calls) end_ = call.step == result.step ? std::max(end_, call.end()) : end_;
+    end_ = rank.end_of_steps;
   }
 
   [[nodiscard]] ReplayedStep::Waiting simulate_on(const TraceHardware& hardware, bool on_own_hosts,
-                                                  std::ostream& progress) const {
+                                                  std::ostream& progress, Warnings& warnings) const {
     std::map<int, int> number_of_kind;
     std::vector<CallKind> kinds;
     for (const TracedCall* call : calls_) {
@@ -67,14 +85,12 @@ class StepReplay {
       Predictor& predictor = models[index]->predictor(kinds[index].collective.value_or(Collective{}), told_before);
       std::ignore = step.add_call(*models[index], predictor, kinds[index].size);
     }
-    const ComputeClock clock{calls_};
-    for (const TracedCall* call : calls_) {
-      // The trace does not show what waits for a call that compute hid to its end.
-      const Seconds issued = clock.place_at(call->start);
-      const Seconds needed = clock.place_at(call->after_compute > Seconds{} ? call->end() : end_);
-      step.add_run({number_of_kind.at(kind_of(*call)), call->group, issued, std::max(issued, needed)});
+    std::vector<FlowStep::Run> runs = runs_of(calls_, end_);
+    for (std::size_t index = 0; index < runs.size(); ++index) {
+      runs[index].call = number_of_kind.at(kind_of(*calls_[index]));
+      step.add_run(runs[index]);
     }
-    const FlowStep::Waits waits = step.simulate(progress);
+    const FlowStep::Waits waits = step.simulate(progress, warnings);
     return {std::accumulate(waits.together.begin(), waits.together.end(), Seconds{}),
             std::accumulate(waits.apart.begin(), waits.apart.end(), Seconds{})};
   }
@@ -86,24 +102,25 @@ class StepReplay {
 
   const TraceAnalysis& analysis_;
   std::vector<const TracedCall*> calls_;  ///< in the order of their starts
-  Seconds end_;                           ///< of the step's last call
+  Seconds end_;                           ///< of the step
 };
 
 }  // namespace
 
 std::optional<ReplayedStep> replay_step(const TraceAnalysis& analysis, std::ostream& progress, Warnings& warnings) {
   const auto give_up = [&](const char* reason) {
-    warnings.add({"--engine flow"}, std::string{reason} + ", so no step is simulated");
+    warnings.add({"--engine flow"}, std::string{"no step is simulated: "} + reason);
     return std::nullopt;
   };
   if (!analysis.job.has_times() || !std::ranges::all_of(analysis.job.ranks, &TracedRank::has_clock))
-    return give_up("these traces do not say when each call ran, as those of the PyTorch profiler do");
+    return give_up("these traces do not say when each call ran; record the job with the PyTorch profiler");
   StepReplay replay{analysis};
   if (!analysis.hardware || replay.result.calls == 0) return give_up("no call has a known size and group");
-  replay.result.simulated = replay.simulate_on(*analysis.hardware, true, progress);
-  if (analysis.repricing)
+  replay.result.simulated = replay.simulate_on(*analysis.hardware, true, progress, warnings);
+  if (analysis.repricing) {
     replay.result.on_other_hardware =
-        replay.simulate_on(analysis.repricing->hardware, analysis.repricing->has_same_hosts, progress);
+        replay.simulate_on(analysis.repricing->hardware, analysis.repricing->has_same_hosts, progress, warnings);
+  }
   return replay.result;
 }
 

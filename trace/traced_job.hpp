@@ -30,8 +30,10 @@ inline constexpr int no_index = -1;
 struct TracedCall {
   Seconds start;  ///< by the rank's own clock, from its origin
   Seconds duration;
-  Seconds exposed;                   ///< with no compute beside it, and no communication that began earlier
-  Seconds after_compute;             ///< from the end of the last compute beside it to its own end
+  Seconds exposed;           ///< with no compute beside it, and no communication that began earlier
+  Seconds after_compute;     ///< from the end of the last compute beside it to its own end
+  Seconds compute_by_start;  ///< the rank's compute time so far
+  Seconds compute_by_end;
   Seconds beside_traffic;            ///< in which another call of the rank ran
   Bytes size;                        ///< as nccl-tests means it
   std::int64_t sequence = no_index;  ///< the same on all ranks of the call, where the trace has one
@@ -59,6 +61,7 @@ struct TracedRank {
   Seconds on_cpu;            ///< the time of all steps together
   Seconds on_gpu;            ///< from the first kernel that they launched to the last
   Seconds compute;           ///< within that
+  Seconds end_of_steps;      ///< on the GPU, by the rank's own clock
   Seconds nccl_alone;        ///< in the whole trace: the time in which NCCL's kernels ran and no other did
   Seconds logged_span;       ///< of the job's time that the Inspector's records stand for
   std::int64_t process = 0;  ///< its id, in NCCL's own records

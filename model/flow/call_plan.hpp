@@ -20,6 +20,8 @@ struct CallPlan {
 
   /// The amount of work, as --max-events counts it.
   [[nodiscard]] double events(double runs) const;
+  /// The analytic engine's.
+  [[nodiscard]] Seconds scaled_time() const { return analytic.total() * (size / call.size); }
 
   JobCall call;
   Bytes size;  ///< scaled

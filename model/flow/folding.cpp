@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <bit>
 #include <unordered_map>
+#include <utility>
 
 #include "core/hashing.hpp"
+#include "core/interruption.hpp"
 
 namespace ringside {
 namespace {
@@ -67,6 +69,7 @@ class Colouring {
   [[nodiscard]] bool settle(int most_passes) {
     std::size_t before = 0;
     for (int pass = 0; pass < most_passes; ++pass) {
+      stop_if_asked();
       refine();
       const std::size_t resources = ColourClasses{resources_}.classes().size();
       if (static_cast<double>(resources) > most_classes_per_resource * static_cast<double>(resources_.size()))

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "model/flow/progress.hpp"
 #include "model/flow/simulation.hpp"
@@ -19,8 +20,8 @@ constexpr double most_transfers_in_step = 1e9;
 void require_within(double count, double most, const char* what) {
   if (count <= most) return;
   throw InputError{{"--engine flow"},
-                   fmt::format("this step has {:.0f} {}, and the limit is {:.0f}; simulate the job on fewer nodes, or "
-                               "leave out --engine",
+                   fmt::format("this step has {:.0f} {}, and the limit is {:.0f}; simulate the job on fewer nodes "
+                               "or without other jobs, or leave out --engine",
                                count, what, most)};
 }
 
@@ -30,15 +31,16 @@ class StepProgram {
   StepProgram(std::span<const FlowStep::Run> runs, std::span<const CallPlan> calls)
       : task_of_(runs.size()), joins_(runs.size()) {
     // Place, run, and whether it is the run's end.
-    std::vector<std::tuple<Seconds, std::size_t, bool>> marks;
+    std::vector<std::tuple<FlowStep::Place, std::size_t, bool>> marks;
     for (std::size_t run = 0; run < runs.size(); ++run)
-      marks.insert(marks.end(), {{runs[run].issued, run, false}, {runs[run].needed, run, true}});
+      marks.insert(marks.end(),
+                   {{runs[run].issued, run, false}, {std::max(runs[run].issued, runs[run].needed), run, true}});
     std::ranges::sort(marks);
     std::map<int, int> latest_on_communicator;
     Seconds reached;
     int compute = add({});
     for (const auto& [place, run, is_end] : marks) {
-      if (place > reached) compute = add({{compute}, place - std::exchange(reached, place)});
+      if (place.compute > reached) compute = add({{compute}, place.compute - std::exchange(reached, place.compute)});
       if (is_end) {
         joins_[run] = compute = add({{compute, task_of_[run]}});
         continue;
@@ -71,11 +73,11 @@ class StepProgram {
 };
 
 /// Of the transfers that folding leaves.
-double transfers_to_simulate(const FlowSet& set, std::span<const double> runs_of_call) {
+double transfers_to_simulate(const FlowSet& set, std::span<const double> runs_of_call, double background_runs) {
   double transfers = 0;
   for (StreamId id = 0; id < set.size(); ++id) {
     const int call = set.jobs[set.stages[set.kind(id).stage].job].call;
-    if (call != FlowSet::background) transfers += set.kind(id).stream.messages * runs_of_call[call];
+    transfers += set.kind(id).stream.messages * (call == FlowSet::background ? background_runs : runs_of_call[call]);
   }
   return transfers;
 }
@@ -92,20 +94,42 @@ int FlowStep::add_call(const JobModel& model, Predictor& predictor, Bytes size, 
   return static_cast<int>(calls_.size()) - 1;
 }
 
-FlowStep::Waits FlowStep::simulate(std::ostream& progress) const {
+double FlowStep::background_runs(std::span<const double> runs_of_call) const {
+  Seconds span;
+  for (const Run& run : runs_) span = std::max(span, run.needed.compute);
+  for (std::size_t call = 0; call < calls_.size(); ++call) span += calls_[call].scaled_time() * runs_of_call[call];
+  double transfers = 0;
+  double in_one_run = 0;
+  for (const CallPlan& other : background_) {
+    transfers += other.transfers * (span / other.scaled_time());
+    in_one_run += other.transfers;
+  }
+  return in_one_run > 0 ? transfers / in_one_run : 0;
+}
+
+FlowStep::Waits FlowStep::simulate(std::ostream& progress, Warnings& warnings) const {
   if (runs_.empty()) return {};
+  if (calls_.front().call.model->trials() > 1) {
+    warnings.add({"--engine flow"},
+                 "the step is simulated with only the first seed of the hashed routing; set cluster.network.seed to "
+                 "try others");
+  }
   // Each call also runs once by itself.
   std::vector<double> runs_of_call(calls_.size(), 1);
   for (const Run& run : runs_) ++runs_of_call[run.call];
-  double transfers = 0;
-  for (std::size_t call = 0; call < calls_.size(); ++call) transfers += calls_[call].transfers * runs_of_call[call];
+  const double repeats = background_runs(runs_of_call);
   std::vector<CallPlan> all = calls_;
   all.insert(all.end(), background_.begin(), background_.end());
+  double transfers = 0;
   double connections = 0;
-  for (const CallPlan& call : all) connections += call.connections;
+  for (std::size_t call = 0; call < all.size(); ++call) {
+    transfers += all[call].transfers * (call < calls_.size() ? runs_of_call[call] : repeats);
+    connections += all[call].connections;
+  }
   require_within(connections, most_connections_in_step, "connections");
-  const FlowSet set{make_streams(all, static_cast<int>(calls_.size()), false).graph, folding_passes(all, transfers)};
-  require_within(transfers_to_simulate(set, runs_of_call), most_transfers_in_step, "transfers that differ");
+  const FlowSet set{make_streams(all, static_cast<int>(calls_.size()), false).graph,
+                    folding_passes(all, std::min(transfers, most_transfers_in_step))};
+  require_within(transfers_to_simulate(set, runs_of_call, repeats), most_transfers_in_step, "transfers that differ");
 
   FlowProgress lines{transfers, progress};
   SimulationOptions options{.resolution = std::ranges::min(all, {}, &CallPlan::resolution).resolution,

@@ -13,12 +13,19 @@ namespace ringside {
 /// time that is done by then.
 class FlowStep {
  public:
+  struct Place {
+    Seconds compute;
+    Seconds recorded;  ///< a trace's time, which orders what happens while the compute stands still
+
+    auto operator<=>(const Place&) const = default;
+  };
+
   /// One run of a call.
   struct Run {
     int call = 0;
     int communicator = 0;  ///< whose runs go one after another
-    Seconds issued;
-    Seconds needed;  ///< the compute does not pass this place until the run is done
+    Place issued;
+    Place needed;  ///< the compute does not pass this place until the run is done
   };
 
   /// By run: how long the compute waited for it.
@@ -34,9 +41,12 @@ class FlowStep {
   void add_run(const Run& run) { runs_.push_back(run); }
 
   /// Throws an InputError where that would be too much work.
-  [[nodiscard]] Waits simulate(std::ostream& progress) const;
+  [[nodiscard]] Waits simulate(std::ostream& progress, Warnings& warnings) const;
 
  private:
+  /// How often each of the other jobs repeats its call, on average, while the step and each call alone are simulated.
+  [[nodiscard]] double background_runs(std::span<const double> runs_of_call) const;
+
   std::vector<CallPlan> calls_;
   std::vector<CallPlan> background_;
   std::vector<Run> runs_;

@@ -51,10 +51,10 @@ std::string_view loss_name(std::string_view bottleneck) {
   return bottleneck == "stragglers" ? "waiting for the slowest GPU" : bottleneck;
 }
 
-Report report_of(const CapacityOutcome& outcome, Format /*format*/) {
+Report report_of(const CapacityOutcome& outcome, Format format) {
   Document document =
       outcome.plan ? plan_report(*outcome.plan) : bandwidth_report(outcome.variations, outcome.bandwidths);
-  if (outcome.plan && outcome.simulated) add_simulation(*outcome.plan, *outcome.simulated, document);
+  if (outcome.plan && outcome.simulated) add_simulation(*outcome.plan, *outcome.simulated, format, document);
   if (!outcome.calibration.empty())
     document.page->conditions.push_back("Collectives are timed with the calibration " + outcome.calibration);
   document.facts.emplace_back("calibration", unless_empty(outcome.calibration));

@@ -30,7 +30,7 @@ namespace ringside {
 [[nodiscard]] std::string layout_words(const Workload& workload);
 
 /// Adds what the flow engine says of the focus to the plan's tables and page.
-void add_simulation(const CapacityPlan& plan, const SimulatedStep& step, Document& document);
+void add_simulation(const CapacityPlan& plan, const SimulatedStep& step, Format format, Document& document);
 
 // These require a forecast of inference.
 [[nodiscard]] std::string decode_words(const Forecast& forecast);

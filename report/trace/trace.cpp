@@ -261,11 +261,12 @@ Report report_of(const TraceOutcome& outcome, Format format) {
   add_main_table(std::move(ranks), document);
   kinds.in_text = !kinds.rows.empty();
   document.tables.push_back(std::move(kinds));
-  if (outcome.replayed) document.tables.push_back(replay_table(*outcome.replayed));
-  if (outcome.lists_calls) {
-    Table calls = traced_calls_table(analysis, format == Format::csv);
-    document.tables.insert(format == Format::csv ? document.tables.begin() : document.tables.end(), std::move(calls));
-  }
+  // CSV holds only the first table.
+  const auto add_asked_for = [&](Table table) {
+    document.tables.insert(format == Format::csv ? document.tables.begin() : document.tables.end(), std::move(table));
+  };
+  if (outcome.replayed) add_asked_for(replay_table(*outcome.replayed));
+  if (outcome.lists_calls) add_asked_for(traced_calls_table(analysis, format == Format::csv));
   if (format == Format::html) {
     document.page->statements.insert(document.page->statements.begin(), summary.begin(), summary.end());
     draw_trace(analysis, *document.page);

@@ -71,6 +71,15 @@ TEST_F(CapacityCommand, TheSimulatedStepMeetsTheRuleUntilCallsMeetOnALink) {
   EXPECT_NEAR(both["rule_on_flow_times_s"], call, 0.01 * call);
   EXPECT_NEAR(both["simulated_s"], 2 * call, 0.25 * call);
   EXPECT_THAT(run_on(cluster, {"--engine", "flow"}).err, HasSubstr("add a [workload]"));
+  EXPECT_THAT(run_cli({"capacity", scratch.write("plan.toml", listed), "--engine", "flow", "--format", "csv"}).out,
+              HasSubstr("kind,rule_s,"));
+}
+
+TEST_F(CapacityCommand, OtherJobsCountTowardsTheLimitOfASimulatedStep) {
+  const Outcome outcome =
+      run_on(listed + "[[other_job]]\nnodes = 2\ncollective = 'all_reduce'\nsize = '1K'\n",
+             {"--engine", "flow", "--set", "cluster.nodes=4", "--set", "workload.compute_time=80000s"});
+  EXPECT_THAT(outcome.err, HasSubstr("transfers that differ, and the limit is"));
 }
 
 TEST_F(CapacityCommand, TheAnchorIsMetAndWhatDiffersFromItIsLabelled) {

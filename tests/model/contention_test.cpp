@@ -67,10 +67,10 @@ TEST(FlowStep, ACallBehindComputeSlowsOneThatTheComputeWaitsFor) {
   Predictor& predictor = cluster.model.predictor(all_gather, cluster.warnings);
   const Seconds alone = cluster.simulate(gigabyte, all_gather).timing.total();
   FlowStep step;
-  step.add_run({step.add_call(cluster.model, predictor, gigabyte), 0, {}, alone * 2});
-  step.add_run({step.add_call(cluster.model, predictor, gigabyte), 1, alone / 2, alone / 2});
+  step.add_run({step.add_call(cluster.model, predictor, gigabyte), 0, {}, {alone * 2}});
+  step.add_run({step.add_call(cluster.model, predictor, gigabyte), 1, {alone / 2}, {alone / 2}});
   std::ostringstream progress;
-  const FlowStep::Waits waits = step.simulate(progress);
+  const FlowStep::Waits waits = step.simulate(progress, cluster.warnings);
   EXPECT_EQ(waits.together[0], Seconds{});
   EXPECT_NEAR(waits.together[1] / alone, 1.5, 0.02);
   EXPECT_NEAR(waits.apart[1] / alone, 1, 0.001);

@@ -100,13 +100,38 @@ class ByHand(TraceTest):
         calls = [nccl(start, time, size=1024 * MIB) for start, time in ((0, 9000), (10_000, 9000), (20_000, 9000))]
         compute = [event("kernel", "gemm", start, time) for start, time in ((9000, 2000), (19_000, 101_000))]
         last = nccl(120_000, 9000, size=1024 * MIB)
-        self.write(*(trace_of(rank, [*calls, *compute, last]) for rank in (0, 1)))
-        (self.folder / "host.toml").write_text('[cluster]\nnodes = 1\ngpu = "H100"\ngpus_per_node = 2\n')
+        self.replayed_us(*calls, *compute, last)
         alone = self.cli("host.toml", "-b", "1G", "-e", "1G", "--engine", "flow", "--format", "json")
         call = json.loads(alone.stdout)["results"][0]["time_us"]
         step = self.trace("--scenario", "host.toml", "--engine", "flow")["simulated_step"][0]
         self.assertNear([step["measured_us"], step["simulated_us"]], [3 * 9000 - 1000, 3 * call - 1000], 5)
         self.assertIn("give --scenario", self.cli("trace", self.traces, "--engine", "flow", status=2).stderr)
+
+    def replayed_us(self, *events):
+        self.write(*(trace_of(rank, events) for rank in (0, 1)))
+        (self.folder / "host.toml").write_text('[cluster]\nnodes = 1\ngpu = "H100"\ngpus_per_node = 2\n')
+        step = self.trace("--scenario", "host.toml", "--engine", "flow")["simulated_step"][0]
+        return step["simulated_us"], step["without_sharing_us"]
+
+    def test_a_replay_follows_what_the_compute_waited_for(self):
+        def gemm(start, time):
+            return event("kernel", "gemm", start, time)
+
+        def call(start, time, group="g", stream=20):
+            return nccl(start, time, size=1024 * MIB, **{"Process Group Name": group}) | {"tid": stream}
+
+        alone, _ = self.replayed_us(call(0, 3000), gemm(3100, 1000))
+        with self.subTest("compute that resumes a moment early"):
+            self.assertNear(self.replayed_us(call(0, 3000), gemm(2999, 50_000)), [alone, alone], 5)
+        with self.subTest("a hidden call has the rest of the step"):
+            self.assertNear(self.replayed_us(gemm(0, 50_000), call(1000, 1000)), [0, 0])
+        with self.subTest("calls side by side share the link"):
+            both = self.replayed_us(call(0, 6000), call(0, 6000, group="other", stream=21), gemm(6000, 1000))
+            self.assertGreater(both[0], 1.25 * alone)
+            self.assertAlmostEqual(both[1], alone, delta=5)
+        with self.subTest("a blocking call inside a long one"):
+            events = [call(0, 40_000, group="other", stream=21), gemm(0, 20_000), call(20_000, 3000)]
+            self.assertNear(self.replayed_us(*events, gemm(23_000, 15_000), gemm(40_000, 1000)), [alone, alone], 5)
 
     def test_other_libraries_count_as_communication_apart_from_nccl(self):
         vllm = event("kernel", "void vllm::cross_device_reduce_1stage<half, 2>(int)", 50, 100)

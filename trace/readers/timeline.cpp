@@ -57,6 +57,7 @@ Seconds BusyTimes::last_within(TimeSpan span) const {
 void find_overlaps(std::vector<TimeSpan> compute, TimeSpan steps, TracedRank& rank) {
   const BusyTimes computing{std::move(compute)};
   rank.compute = computing.within(steps);
+  rank.end_of_steps = steps.end;
   rank.nccl_alone = nccl_alone(computing, rank.calls);
 
   std::vector<TimeSpan> shared;
@@ -66,6 +67,8 @@ void find_overlaps(std::vector<TimeSpan> compute, TimeSpan steps, TracedRank& ra
     const TimeSpan own{std::clamp(covered, call.start, call.end()), call.end()};
     call.exposed = std::clamp(own.end - own.start - computing.within(own), Seconds{}, call.duration);
     call.after_compute = call.end() - computing.last_within({call.start, call.end()});
+    call.compute_by_start = computing.before(call.start);
+    call.compute_by_end = computing.before(call.end());
     covered = std::max(covered, call.end());
   }
   const BusyTimes sharing{std::move(shared)};

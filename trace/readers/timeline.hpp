@@ -17,6 +17,7 @@ class BusyTimes {
   /// They may overlap, and come in any order.
   explicit BusyTimes(std::vector<TimeSpan> spans);
 
+  [[nodiscard]] Seconds before(Seconds moment) const;
   [[nodiscard]] Seconds within(TimeSpan span) const {
     return std::max(Seconds{}, before(span.end) - before(span.start));
   }
@@ -26,7 +27,6 @@ class BusyTimes {
 
  private:
   [[nodiscard]] std::size_t count_begun(Seconds moment) const;
-  [[nodiscard]] Seconds before(Seconds moment) const;
 
   std::vector<TimeSpan> spans_;
   std::vector<Seconds> totals_;  ///< up to the end of each
