@@ -76,9 +76,8 @@ TEST_F(CapacityCommand, TheSimulatedStepMeetsTheRuleUntilCallsMeetOnALink) {
 }
 
 TEST_F(CapacityCommand, OtherJobsCountTowardsTheLimitOfASimulatedStep) {
-  const Outcome outcome =
-      run_on(listed + "[[other_job]]\nnodes = 2\ncollective = 'all_reduce'\nsize = '1K'\n",
-             {"--engine", "flow", "--set", "cluster.nodes=4", "--set", "workload.compute_time=80000s"});
+  const Outcome outcome = run_on(listed + "[[other_job]]\nnodes = 2\ncollective = 'all_reduce'\nsize = '1K'\n",
+                                 {"--engine", "flow", "--set", "job.nodes=2", "--set", "workload.compute_time=80000s"});
   EXPECT_THAT(outcome.err, HasSubstr("transfers that differ, and the limit is"));
 }
 

@@ -123,7 +123,7 @@ class Rules(TuneTest):
         self.add("", times(), repeats=2)
         self.add("", times(3), repeats=1)
         self.add(TREE, times())
-        self.assertEqual(self.rules(), [])
+        self.assertEqual(self.tune("runs.csv", status=3)["rules"], [])
 
     def test_a_setting_that_gave_wrong_results_anywhere_is_never_advised(self):
         self.add("", times())
