@@ -69,6 +69,15 @@ bool LinkLoads::load_across_network(const Flow& flow, LinkTotal load) {
   const NicLegs legs = router_->legs_between(from, to, flow.nic);
   load_leg(from, *legs.out, load);
   load_leg(to, *legs.in, load);
+  if (options_.spread.paths == 0 && router_->crosses_fabric()) {
+    const Communicator& communicator = router_->communicator();
+    for_each_nic_pair(*legs.out, *legs.in, [&](int sender, int receiver, double weight) {
+      links_.add_crossing(router_->fabric(), router_->edge_of(communicator.index_of(from), sender),
+                          router_->edge_of(communicator.index_of(to), receiver),
+                          {load.blocks * weight, load.reduced * weight});
+    });
+    return true;
+  }
   route_.clear();
   router_->add_crossing(from, to, legs, route_, options_.spread.of_stripe(flow.stripe));
   load_links(load);

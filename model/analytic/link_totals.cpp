@@ -6,11 +6,9 @@
 namespace ringside {
 namespace {
 
-/// Judgements that affect only speed and memory: the tree's size, the children of a step that are compared, and a
-/// batch.
+/// Judgements that affect only speed and memory: the tree's size, and the children of a step that are compared.
 constexpr std::size_t most_steps_per_host = 4;
 constexpr int most_siblings = 16;
-constexpr std::size_t most_pending = 256;
 
 }  // namespace
 
@@ -51,13 +49,32 @@ void LinkTotals::add(LinkId link, LinkTotal load) {
     add(link / topology_.links_per_host(), link % topology_.links_per_host(), load);
     return;
   }
-  __builtin_prefetch(&fabric_[pending_.emplace_back(link - topology_.first_fabric_link(), load).first]);
-  if (pending_.size() >= most_pending) add_pending();
+  fabric_[link - topology_.first_fabric_link()].add(load);
 }
 
-void LinkTotals::add_pending() const {
-  for (const auto& [link, load] : pending_) fabric_[link].add(load);
-  pending_.clear();
+void LinkTotals::add_crossing(const FabricRoutes& routes, DeviceId entry, DeviceId exit, LinkTotal load) {
+  if (entry == exit) return;
+  routes_ = &routes;
+  Crossing& pending = pending_[static_cast<std::size_t>(entry) % most_pending];
+  if (pending.entry != entry || pending.exit != exit) {
+    route(pending);
+    pending = {entry, exit};
+  }
+  pending.load.add(load);
+}
+
+void LinkTotals::route(Crossing& crossing) const {
+  if (crossing.entry == crossing.exit) return;
+  route_.clear();
+  routes_->route(crossing.entry, crossing.exit, std::nullopt, 1, route_);
+  for (const auto& [link, weight] : route_) fabric_[link - topology_.first_fabric_link()].add(crossing.load, weight);
+  crossing = {};
+}
+
+void LinkTotals::route_pending() const {
+  if (routes_ == nullptr) return;
+  for (Crossing& crossing : pending_) route(crossing);
+  routes_ = nullptr;
 }
 
 const std::vector<LinkTotal>& LinkTotals::totals_of(int host) const {
@@ -68,7 +85,7 @@ const std::vector<LinkTotal>& LinkTotals::totals_of(int host) const {
 }
 
 LinkTotal LinkTotals::of(LinkId link) const {
-  add_pending();
+  route_pending();
   if (link >= topology_.first_fabric_link()) return fabric_[link - topology_.first_fabric_link()];
   return totals_of(link / topology_.links_per_host())[link % topology_.links_per_host()];
 }
@@ -86,13 +103,13 @@ std::vector<std::pair<LinkId, LinkTotal>> LinkTotals::take(int host) {
 void LinkTotals::clear() {
   steps_.assign(1, {});
   totals_.clear();
-  pending_.clear();
+  pending_ = {};
   std::ranges::fill(places_, 0);
   std::ranges::fill(fabric_, LinkTotal{});
 }
 
 std::vector<LinkId> LinkTotals::loaded(bool only_rivals) const {
-  add_pending();
+  route_pending();
   std::vector<LinkId> links;
   std::unordered_set<int> seen;
   for (int host = 0; host < topology_.hosts(); ++host) {

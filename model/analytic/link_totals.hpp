@@ -2,10 +2,12 @@
 
 // The traffic on each link of a cluster, in blocks.
 
+#include <array>
 #include <unordered_map>
 #include <vector>
 
 #include "model/routing/nic_access.hpp"
+#include "topology/fabric/routes.hpp"
 
 namespace ringside {
 
@@ -31,6 +33,8 @@ class LinkTotals {
   void add(LinkId link, LinkTotal load);
   void add(int host, LinkId link_of_first_host, LinkTotal load) { add(host, {nullptr, link_of_first_host, load}); }
   void add(int host, const NicLeg& leg, LinkTotal load) { add(host, {&leg, 0, load}); }
+  /// Over all paths between two switches.
+  void add_crossing(const FabricRoutes& routes, DeviceId entry, DeviceId exit, LinkTotal load);
   [[nodiscard]] LinkTotal of(LinkId link) const;
 
   /// Removes and returns a host's traffic, by the links of host 0.
@@ -57,9 +61,17 @@ class LinkTotals {
     int first_child = 0;
     int next_sibling = 0;
   };
+  struct Crossing {
+    DeviceId entry = 0;
+    DeviceId exit = 0;
+    LinkTotal load;
+  };
+  /// A judgement that affects only speed: a host has no more NICs.
+  static constexpr std::size_t most_pending = 64;
 
   void add(int host, const Addition& addition);
-  void add_pending() const;
+  void route(Crossing& crossing) const;
+  void route_pending() const;
   [[nodiscard]] const std::vector<LinkTotal>& totals_of(int host) const;
 
   const Topology& topology_;
@@ -68,8 +80,10 @@ class LinkTotals {
   std::vector<int> places_;
   mutable std::unordered_map<int, std::vector<LinkTotal>> totals_;  ///< by place; in the tree, made when asked for
   mutable std::vector<LinkTotal> fabric_;
-  /// For the fabric. They are added in batches, so that their cache misses overlap.
-  mutable std::vector<std::pair<LinkId, LinkTotal>> pending_;
+  /// Neighbouring hosts mostly send between the same switches, so their loads are summed before they are routed.
+  mutable std::array<Crossing, most_pending> pending_;
+  mutable const FabricRoutes* routes_ = nullptr;  ///< null while nothing is pending
+  mutable std::vector<LinkShare> route_;
 };
 
 }  // namespace ringside

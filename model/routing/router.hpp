@@ -113,7 +113,8 @@ class Router {
   [[nodiscard]] DeviceId edge_of(int host, int nic) const {
     return topology().edge_of(communicator_.hosts()[host], nic);
   }
-  /// Requires a network.
+  [[nodiscard]] bool crosses_fabric() const { return fabric_ != nullptr; }
+  /// Requires `crosses_fabric`.
   [[nodiscard]] const FabricRoutes& fabric() const { return *fabric_; }
   [[nodiscard]] std::uint64_t identity() const { return identity_; }
 
