@@ -23,10 +23,9 @@ HostRoutes::LocalPath find_local_path(const HostPaths& paths, int from_gpu, int 
 
 }  // namespace
 
-HostRoutes::HostRoutes(const Topology& topology, std::span<const int> gpus, const TransportRules& rules,
+HostRoutes::HostRoutes(const HostPaths& paths, std::span<const int> gpus, const TransportRules& rules,
                        const HostOutage& loss)
     : slots_{static_cast<int>(gpus.size())} {
-  const HostPaths paths{topology, rules.on_cpus ? DeviceKind::cpu : DeviceKind::gpu, loss.gpu_links};
   for (const int from : gpus) {
     for (const int to : gpus) local_.push_back(find_local_path(paths, from, to, rules));
   }

@@ -25,8 +25,8 @@ class HostRoutes {
     Path path;
   };
 
-  /// Requires that a NIC is left, if any is lost.
-  HostRoutes(const Topology& topology, std::span<const int> gpus, const TransportRules& rules, const HostOutage& loss);
+  /// The paths avoid the lost GPU links. Requires that a NIC is left, if any is lost.
+  HostRoutes(const HostPaths& paths, std::span<const int> gpus, const TransportRules& rules, const HostOutage& loss);
 
   [[nodiscard]] const LocalPath& local(int from, int to) const { return local_[from * slots_ + to]; }
   [[nodiscard]] bool has_nvswitch() const { return !to_nvswitch_.empty(); }

@@ -24,7 +24,9 @@ RouteCache::RouteCache(SharedCluster cluster, TransportRules rules)
                             : 1} {}
 
 const HostRoutes& RouteCache::host_routes(const std::vector<int>& gpus, const HostOutage& loss) {
-  return host_routes_.try_emplace({gpus, loss}, topology_, gpus, rules_, loss).first->second;
+  const DeviceKind ranks_on = rules_.on_cpus ? DeviceKind::cpu : DeviceKind::gpu;
+  const HostPaths& paths = host_paths_.try_emplace(loss.gpu_links, topology_, ranks_on, loss.gpu_links).first->second;
+  return host_routes_.try_emplace({gpus, loss}, paths, gpus, rules_, loss).first->second;
 }
 
 const Outages& RouteCache::outages(const std::vector<int>& hosts, bool uses_network) {

@@ -63,6 +63,7 @@ class RouteCache {
   const Topology& topology_;
   TransportRules rules_;
   int hosts_per_domain_;
+  std::map<std::vector<LinkId>, HostPaths> host_paths_;  ///< by the lost GPU links
   std::map<std::pair<std::vector<int>, HostOutage>, HostRoutes> host_routes_;
   std::map<std::pair<std::vector<int>, bool>, Outages> outages_;
 };
