@@ -65,9 +65,10 @@ bool searches_layouts(const std::string& layout) {
 }
 
 std::optional<SimulatedStep> simulate_focus(const CapacityPlan& plan, Context& context) {
-  if (plan.focus && plan.forecast(*plan.focus).has_step_time())
+  if (plan.focus && plan.forecast(*plan.focus).has_step_time()) {
     return simulate_step(plan.study, plan.design(*plan.focus).choices, plan.forecast(*plan.focus), context.progress(),
                          context.warnings);
+  }
   context.warnings.add({"--engine flow"},
                        "nothing is simulated, since no design has a step time; inference needs "
                        "workload.inference.decode_compute for one");

@@ -32,9 +32,10 @@ class StepProgram {
       : task_of_(runs.size()), joins_(runs.size()) {
     // Place, run, and whether it is the run's end.
     std::vector<std::tuple<FlowStep::Place, std::size_t, bool>> marks;
-    for (std::size_t run = 0; run < runs.size(); ++run)
-      marks.insert(marks.end(),
-                   {{runs[run].issued, run, false}, {std::max(runs[run].issued, runs[run].needed), run, true}});
+    for (std::size_t run = 0; run < runs.size(); ++run) {
+      marks.emplace_back(runs[run].issued, run, false);
+      marks.emplace_back(std::max(runs[run].issued, runs[run].needed), run, true);
+    }
     std::ranges::sort(marks);
     std::map<int, int> latest_on_communicator;
     Seconds reached;
