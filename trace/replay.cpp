@@ -19,7 +19,7 @@ constexpr double least_hidden_share = 0.5;
 Seconds on_grid(Seconds place) { return Seconds{std::round(std::max(0.0, place.value()) * 1e9) / 1e9}; }
 
 /// The calls' starts and ends as places in the step: by a clock that stands still while they run without compute.
-std::vector<FlowStep::Run> runs_of(std::span<const TracedCall* const> calls, Seconds end_of_step) {
+std::vector<FlowStep::Run> place_in_step(std::span<const TracedCall* const> calls, Seconds end_of_step) {
   std::vector<FlowStep::Run> runs;
   // Of the calls so far, the one that ends last, and the place of that end.
   const TracedCall* latest = calls.front();
@@ -85,7 +85,7 @@ class StepReplay {
       Predictor& predictor = models[index]->predictor(kinds[index].collective.value_or(Collective{}), told_before);
       std::ignore = step.add_call(*models[index], predictor, kinds[index].size);
     }
-    std::vector<FlowStep::Run> runs = runs_of(calls_, end_);
+    std::vector<FlowStep::Run> runs = place_in_step(calls_, end_);
     for (std::size_t index = 0; index < runs.size(); ++index) {
       runs[index].call = number_of_kind.at(kind_of(*calls_[index]));
       step.add_run(runs[index]);
