@@ -5,6 +5,7 @@
 #include "capacity/plan.hpp"
 #include "capacity/simulated_step.hpp"
 #include "core/document.hpp"
+#include "render/format.hpp"
 #include "render/page.hpp"
 
 namespace ringside {
